@@ -1,0 +1,46 @@
+"""The ``scenetree`` command. Each subcommand is a module with ``configure`` and ``run``."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from scenetree.scene.errors import SceneError
+
+# Command: (module, summary). Only the module of the chosen command is imported.
+COMMANDS = {
+    "segment": ("segment", "write the segment hierarchy of each image as a UCM"),
+    "bench": ("bench", "score predictions against ground truth"),
+    "import": ("import_", "bring in annotations from another tool"),
+    "export": ("export", "write annotations for another tool or for training"),
+    "check": ("check", "find damaged files, missing images and near-duplicate names"),
+    "prepare": ("prepare", "compute segments ahead of annotating"),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments and arguments[0] in COMMANDS:
+        command = arguments.pop(0)
+        module_name, summary = COMMANDS[command]
+        parser = argparse.ArgumentParser(prog=f"scenetree {command}", description=summary)
+    else:
+        module_name = "launch"
+        parser = argparse.ArgumentParser(
+            prog="scenetree",
+            description="Open JupyterLab with the editor on a folder of photos.",
+            epilog="other commands:\n"
+            + "\n".join(f"  {name:10}{summary}" for name, (_, summary) in COMMANDS.items()),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    module = importlib.import_module(f"{__name__}.{module_name}")
+    module.configure(parser)
+    try:
+        return module.run(parser.parse_args(arguments))
+    except (SceneError, OSError) as error:
+        print(f"{parser.prog}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print(f"{parser.prog}: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,17 @@
+"""The refusals that scenetree raises."""
+
+
+class SceneError(Exception):
+    """Base of every refusal. The message is written for the person annotating."""
+
+
+class ContainmentError(SceneError):
+    """An edit would leave a part reaching outside its whole."""
+
+
+class LimitError(SceneError):
+    """An image or a scene is past a stated limit."""
+
+
+class FileError(SceneError):
+    """A file cannot be read or written. The message names it."""
