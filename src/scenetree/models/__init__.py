@@ -1,0 +1,1 @@
+"""Pretrained networks: their graphs, their weights and inference on onnxruntime."""
