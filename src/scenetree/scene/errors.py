@@ -15,3 +15,7 @@ class LimitError(SceneError):
 
 class FileError(SceneError):
     """A file cannot be read or written. The message names it."""
+
+
+class SceneWarning(UserWarning):
+    """An edit had a side effect, such as dropping a virtual link."""

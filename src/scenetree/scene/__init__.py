@@ -1,0 +1,28 @@
+"""The scene model: masks, the tree and its rules, edits and undo, rendering, images and files."""
+
+from scenetree.scene.errors import (
+    ContainmentError,
+    FileError,
+    LimitError,
+    SceneError,
+    SceneWarning,
+)
+from scenetree.scene.history import Change
+from scenetree.scene.images import read_image
+from scenetree.scene.mask import Mask
+from scenetree.scene.region import Region
+from scenetree.scene.scene import Scene, load
+
+__all__ = [
+    "Change",
+    "ContainmentError",
+    "FileError",
+    "LimitError",
+    "Mask",
+    "Region",
+    "Scene",
+    "SceneError",
+    "SceneWarning",
+    "load",
+    "read_image",
+]

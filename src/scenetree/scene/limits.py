@@ -1,0 +1,22 @@
+"""The stated limits of a scene."""
+
+from collections.abc import Sequence
+
+from scenetree.scene.errors import LimitError, SceneError
+
+MAX_PIXELS = 120_000_000
+MAX_REGIONS = 10_000
+MAX_LEVELS = 32
+MAX_FILE_BYTES = 512 * 2**20
+
+
+def check_size(shape: Sequence[int]) -> tuple[int, int]:
+    """Return ``(height, width)``, or refuse a size that is empty or past the limit."""
+    if len(shape) != 2 or any(side < 1 or side != int(side) for side in shape):
+        raise SceneError(f"A size is (height, width) in whole pixels, not {tuple(shape)}.")
+    height, width = int(shape[0]), int(shape[1])
+    if height * width > MAX_PIXELS:
+        raise LimitError(
+            f"{width} × {height} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels."
+        )
+    return height, width

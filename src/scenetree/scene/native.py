@@ -1,0 +1,233 @@
+"""The scene file: one JSON document for each image. docs/storage.md describes it."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any
+
+import msgspec
+
+from scenetree.scene import rules
+from scenetree.scene.errors import FileError, LimitError, SceneError
+from scenetree.scene.files import write_atomically
+from scenetree.scene.limits import MAX_FILE_BYTES, check_size
+from scenetree.scene.mask import Mask
+from scenetree.scene.tree import ROOT, Node, Tree
+from scenetree.scene.values import as_attributes, as_color, as_name, default_color
+
+SUFFIX = ".scenetree.json"
+VERSION = 1
+
+_Id = Annotated[int, msgspec.Meta(ge=1, lt=2**30)]
+
+
+class Receipt(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The last edit applied for one browser, and the regions that its recent edits made."""
+
+    edit: int = 0
+    made: dict[int, int] = {}
+
+
+@dataclass
+class Document:
+    """Everything that a scene file holds."""
+
+    tree: Tree
+    image_path: Path | None
+    receipts: dict[str, Receipt] = field(default_factory=dict)
+
+
+# Unknown fields are refused, since saving again would drop them.
+class _Record(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class _Runs(_Record, kw_only=True):
+    size: tuple[int, int]
+    counts: str | list[int]
+
+
+class _Region(_Record, kw_only=True):
+    id: _Id
+    name: str
+    parent: _Id | None
+    color: str | None = None
+    virtual: bool = False
+    in_front_of: _Id | None = None
+    locked: bool = False
+    attributes: dict[str, Any] = {}
+    mask: _Runs
+
+
+class _Image(_Record, kw_only=True):
+    file: str | None
+    height: int
+    width: int
+
+
+class _File(_Record, kw_only=True):
+    format: str
+    version: int
+    image: _Image
+    done: bool = False
+    next_id: _Id = 1
+    regions: list[_Region]
+    receipts: dict[str, Receipt] = {}
+
+
+def read(path: Path) -> Document:
+    return decode(read_bytes(path), path)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise LimitError(f"{path} is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def write(path: Path, document: Document) -> None:
+    """Write a scene file, unless that would destroy a file of another kind or a newer format."""
+    if path.is_file() and (existing := read_bytes(path)):
+        try:
+            _parse(existing, path)
+        except FileError as error:
+            raise FileError(f"{error} It was not overwritten.") from None
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, encode(document, path))
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def encode(document: Document, path: Path) -> bytes:
+    """The file's bytes, with one line for each region so that it reads and diffs well."""
+    tree = document.tree
+    image = {"file": _relative(document.image_path, path)}
+    head = {
+        "format": "scenetree",
+        "version": VERSION,
+        "image": image | {"height": tree.shape[0], "width": tree.shape[1]},
+        "done": bool(tree[ROOT].attributes.get("done")),
+        "next_id": tree.next_id,
+    }
+    if document.receipts:
+        head["receipts"] = msgspec.to_builtins(document.receipts)
+    lines = [f'  "{key}": {json.dumps(value)},'.encode() for key, value in head.items()]
+    regions = b",\n".join(b"    " + _encode_region(node) for node in tree.descendants())
+    content = b"\n".join([b"{", *lines, b'  "regions": [', regions, b"  ]", b"}\n"])
+    if len(content) > MAX_FILE_BYTES:
+        raise LimitError(f"{path} would be past the limit of {MAX_FILE_BYTES >> 20} MiB.")
+    return content
+
+
+def _relative(image_path: Path | None, path: Path) -> str | None:
+    if image_path is None:
+        return None
+    image_path, folder = image_path.parent.resolve() / image_path.name, path.parent.resolve()
+    same_drive = image_path.drive == folder.drive
+    return Path(os.path.relpath(image_path, folder) if same_drive else image_path).as_posix()
+
+
+def _encode_region(node: Node) -> bytes:
+    record = _Region(
+        id=node.id,
+        name=node.name,
+        parent=node.parent or None,
+        color=node.color,
+        virtual=node.virtual,
+        in_front_of=node.link,
+        locked=node.locked,
+        attributes=dict(node.attributes),
+        mask=_Runs(**node.mask.to_coco()),
+    )
+    return msgspec.json.format(msgspec.json.encode(record), indent=0)
+
+
+def decode(content: bytes, path: Path) -> Document:
+    """Check a file's bytes against the format and the scene's rules."""
+    file = _parse(content, path)
+    try:
+        tree = _build_tree(file)
+    except LimitError as error:
+        raise LimitError(f"{path}: {error}") from None
+    except SceneError as error:
+        raise FileError(f"{path} is damaged. {error}") from None
+    return Document(tree, _find_image(file.image.file, path), file.receipts)
+
+
+def _parse(content: bytes, path: Path) -> _File:
+    try:
+        plain = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{path} is damaged or is not JSON: {error}.") from None
+    if not isinstance(plain, dict) or plain.get("format") != "scenetree":
+        raise FileError(f"{path} is not a scenetree file.")
+    if isinstance(version := plain.get("version"), int) and version > VERSION:
+        raise FileError(
+            f"{path} has format version {version}, from a newer scenetree. "
+            f"This one reads up to version {VERSION}: upgrade to open it."
+        )
+    try:
+        return msgspec.convert(plain, _File, str_keys=True)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise FileError(f"{path} is damaged: {error}.") from None
+
+
+def _build_tree(file: _File) -> Tree:
+    tree = Tree(check_size((file.image.height, file.image.width)))
+    rules.check_region_count(len(file.regions))
+    children: dict[int, list[int]] = {ROOT: []} | {record.id: [] for record in file.regions}
+    if len(children) != len(file.regions) + 1:
+        raise SceneError("Two regions have the same id.")
+    for record in file.regions:
+        if (record.parent or ROOT) not in children:
+            raise SceneError(
+                f"Region {record.id} names a parent, {record.parent}, that is missing."
+            )
+        children[record.parent or ROOT].append(record.id)
+    for record in file.regions:
+        try:
+            tree.put(record.id, _build_node(record, children[record.id], tree))
+        except SceneError as error:
+            raise SceneError(f"Region {record.id}: {error}") from None
+    tree.update(
+        ROOT, children=tuple(children[ROOT]), attributes={"done": True} if file.done else {}
+    )
+    tree.next_id = max(file.next_id, max(children) + 1)
+    reached = [node.id for node in tree.descendants()]
+    if len(reached) != len(file.regions):
+        raise SceneError("Some regions are parts of one another in a cycle.")
+    rules.check(tree, dict.fromkeys(reached))
+    return tree
+
+
+def _build_node(record: _Region, children: list[int], tree: Tree) -> Node:
+    if record.mask.size != tree.shape:
+        raise SceneError(f"Its mask has size {record.mask.size}, not the image's {tree.shape}.")
+    return Node(
+        id=record.id,
+        name=as_name(record.name),
+        mask=Mask.from_coco(msgspec.structs.asdict(record.mask)),
+        color=as_color(record.color or default_color(record.id)),
+        parent=record.parent or ROOT,
+        children=tuple(children),
+        virtual=record.virtual,
+        link=record.in_front_of,
+        locked=record.locked,
+        attributes=as_attributes(record.attributes or None),
+    )
+
+
+def _find_image(recorded: str | None, path: Path) -> Path | None:
+    # The image that the file is named after wins, so a pair that was renamed still opens.
+    if path.name.lower().endswith(SUFFIX):
+        beside = path.absolute().parent / path.name[: -len(SUFFIX)]
+        if beside.is_file():
+            return beside
+    if not recorded:
+        return None
+    return Path(os.path.normpath(path.parent.resolve() / PureWindowsPath(recorded).as_posix()))

@@ -1,0 +1,110 @@
+"""The doubly ordered tree as plain data, with a journal so that any change can be taken back."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from scenetree.scene.mask import Mask, Shape
+
+ROOT = 0
+
+
+class Node(msgspec.Struct, frozen=True, kw_only=True):
+    """One state of one region. The root is a node too, and its attributes are the scene's."""
+
+    id: int
+    name: str
+    mask: Mask
+    color: str = "#000000"
+    parent: int = ROOT
+    children: tuple[int, ...] = ()
+    virtual: bool = False
+    link: int | None = None
+    locked: bool = False
+    attributes: Mapping[str, Any] = {}
+
+    @property
+    def title(self) -> str:
+        """How messages call this region."""
+        return f"“{self.name}”" if self.name else f"region {self.id}"
+
+
+# The states of some nodes by id; None where the node does not exist.
+States = dict[int, Node | None]
+
+
+class Tree:
+    """Nodes by id. It keeps no rules; :mod:`scenetree.scene.rules` checks them."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        whole_image = Mask((0, shape[0] * shape[1]), shape)
+        self.nodes = {ROOT: Node(id=ROOT, name="the image", mask=whole_image)}
+        self.next_id = 1
+        self.writes = 0
+        self._journals: list[States] = []
+
+    def __getitem__(self, id: int) -> Node:
+        return self.nodes[id]
+
+    def copy(self) -> "Tree":
+        twin = Tree(self.shape)
+        twin.nodes, twin.next_id = dict(self.nodes), self.next_id
+        return twin
+
+    def put(self, id: int, node: Node | None) -> None:
+        """Set one node, or delete it with None."""
+        if self._journals:
+            self._journals[-1].setdefault(id, self.nodes.get(id))
+        self._write(id, node)
+
+    def update(self, id: int, **fields: Any) -> None:
+        self.put(id, msgspec.structs.replace(self.nodes[id], **fields))
+
+    def _write(self, id: int, node: Node | None) -> None:
+        self.writes += 1
+        if node is None:
+            self.nodes.pop(id, None)
+        else:
+            self.nodes[id] = node
+
+    @property
+    def in_transaction(self) -> bool:
+        return bool(self._journals)
+
+    def begin(self) -> States:
+        """Open a transaction. The result fills with the earlier state of each node written."""
+        self._journals.append({})
+        return self._journals[-1]
+
+    def keep(self) -> None:
+        journal = self._journals.pop()
+        if self._journals:
+            for id, node in journal.items():
+                self._journals[-1].setdefault(id, node)
+
+    def roll_back(self) -> None:
+        for id, node in self._journals.pop().items():
+            self._write(id, node)
+
+    def ancestors(self, id: int) -> Iterator[Node]:
+        """The wholes that hold a region, innermost first, without the root."""
+        while (id := self.nodes[id].parent) != ROOT:
+            yield self.nodes[id]
+
+    def descendants(self, id: int = ROOT) -> Iterator[Node]:
+        """Everything under a node: each whole before its parts, siblings nearest first."""
+        waiting = list(reversed(self.nodes[id].children))
+        while waiting:
+            node = self.nodes[waiting.pop()]
+            yield node
+            waiting.extend(reversed(node.children))
+
+    def subtree(self, id: int) -> list[Node]:
+        return [self.nodes[id], *self.descendants(id)]
+
+    def real_path(self, id: int) -> list[int]:
+        """Ids from the top level down to a region, leaving out the virtual ones."""
+        path = [self.nodes[id], *self.ancestors(id)]
+        return [node.id for node in reversed(path) if not node.virtual]
