@@ -1,0 +1,5 @@
+from .detectors import Detector as Detector
+from .detectors import GradientDetector as GradientDetector
+from .detectors import default_detector as default_detector
+from .hierarchy import Hierarchy as Hierarchy
+from .segmenting import segment as segment

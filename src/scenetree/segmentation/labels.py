@@ -1,0 +1,66 @@
+"""Label maps: their connected pieces, and the pixels that face each other across a boundary."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+
+def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Number, from 0, the groups that pairs (first[i], second[i]) join `count` things into."""
+    pairs = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return connected_components(pairs, directed=False)[1]
+
+
+def connected_pieces(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Label the 4-connected pieces of equal value from 0, and give each one's area.
+
+    It works on runs, which takes a quarter of the memory of `skimage.measure.label`.
+    """
+    width = values.shape[1]
+    begins = np.ones(values.shape, bool)
+    np.not_equal(values[:, 1:], values[:, :-1], out=begins[:, 1:])
+    starts = np.flatnonzero(begins)
+    # Wherever two runs of neighbouring rows overlap, one of them begins.
+    above = np.flatnonzero((begins[:-1] | begins[1:]) & (values[:-1] == values[1:]))
+    upper = np.searchsorted(starts, above, "right") - 1
+    lower = np.searchsorted(starts, above + width, "right") - 1
+    pieces = components(len(starts), upper, lower)
+    lengths = np.diff(starts, append=values.size)
+    areas = np.bincount(pieces, lengths).astype(np.int64)
+    return np.repeat(pieces, lengths).reshape(values.shape), areas
+
+
+def facing_pixels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Flat indices of each pair of 4-neighbours that differ: the upper or left one, the other."""
+    width = labels.shape[1]
+    differs = np.zeros(labels.shape, bool)
+    np.not_equal(labels[:, :-1], labels[:, 1:], out=differs[:, :-1])
+    left = np.flatnonzero(differs)
+    upper = np.flatnonzero(labels[:-1] != labels[1:])
+    return np.concatenate([left, upper]), np.concatenate([left + 1, upper + width])
+
+
+def relabel(labels: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """``table[labels]``, without the 64-bit copy of the whole map that numpy would index by."""
+    result = np.empty(labels.shape, table.dtype)
+    rows = max(1, 2**18 // labels.shape[1])
+    for top in range(0, len(labels), rows):
+        result[top : top + rows] = table.take(labels[top : top + rows])
+    return result
+
+
+def basins(relief: np.ndarray) -> np.ndarray:
+    """Label each pixel, from 0, by the minimum that it reaches in steepest descent."""
+    pixels = np.arange(relief.size).reshape(relief.shape)
+    downhill, lowest = pixels.copy(), relief.copy()
+    before, after, every = slice(None, -1), slice(1, None), slice(None)
+    for near, far in ((before, after), (after, before)):
+        for here, there in (((near, every), (far, every)), ((every, near), (every, far))):
+            is_lower = relief[there] < lowest[here]
+            downhill[here] += is_lower * (pixels[there] - downhill[here])
+            np.minimum(lowest[here], relief[there], out=lowest[here])
+    reached = downhill.ravel()
+    numbers = np.cumsum(reached == pixels.ravel(), dtype=np.int32) - 1
+    while not np.array_equal(further := reached.take(reached), reached):
+        reached = further
+    return numbers.take(reached).reshape(relief.shape)
