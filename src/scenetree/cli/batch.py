@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
-from scenetree.project.batch import failure_lines
 from scenetree.scene.errors import SceneError
+from scenetree.scene.jobs import failure_lines
 
 
 def add_batch_options(parser: argparse.ArgumentParser) -> None:

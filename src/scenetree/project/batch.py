@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic
 
-from scenetree.scene.jobs import Item, Result, run_jobs
+from scenetree.scene.jobs import Item, Result, failure_lines, run_jobs
 
 
 @dataclass(repr=False)
@@ -40,11 +40,6 @@ class BatchReport(Generic[Result]):
         return "\n".join([self.summary(), *failure_lines(self.failures)])
 
 
-def failure_lines(failures: dict[str, str]) -> list[str]:
-    """A line for each failure, which names its item once."""
-    return [reason if name in reason else f"{name}: {reason}" for name, reason in failures.items()]
-
-
 def run_batch(
     function: Callable[[Item], Result],
     items: Iterable[Item],
@@ -54,7 +49,7 @@ def run_batch(
     executor: Executor | None = None,
     progress: str | None = None,
     threads: bool = False,
-    chunk_size: int = 1,
+    chunk_size: int | None = 1,
 ) -> BatchReport[Result]:
     """Call `function` on each item that an earlier run did not finish.
 

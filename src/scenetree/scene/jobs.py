@@ -2,8 +2,9 @@
 
 import signal
 import sys
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ _Reply = tuple[Any, str | None]
 # Bounds the memory held by waiting work. Another's executor may have many machines to keep busy.
 _CHUNKS_AHEAD_PER_CORE = 8
 _CHUNKS_AHEAD_ELSEWHERE = 512
+
+_LARGEST_CHUNK = 100
+_ITEMS_WORTH_WORKERS = 3000
+_SECONDS_WORTH_WORKERS = 2
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -42,7 +47,7 @@ def run_jobs(
     progress: str | None = None,
     total: int | None = None,
     threads: bool = False,
-    chunk_size: int = 1,
+    chunk_size: int | None = 1,
 ) -> Iterator[Outcome[Item, Result]]:
     """Yield the outcome of ``function(item)`` for every item, in the items' order.
 
@@ -63,8 +68,9 @@ def run_jobs(
         How many items there are, if `items` has no length.
     threads : bool
         Default to threads, which suit a function that releases the GIL.
-    chunk_size : int
-        Items sent to a worker at a time. Work that fits one chunk runs in this process.
+    chunk_size : int or None
+        Items sent to a worker at a time. Work that fits one chunk runs in this process. None
+        suits items of unknown cost: a short job is over before workers would have started.
 
     Examples
     --------
@@ -73,10 +79,9 @@ def run_jobs(
     """
     from tqdm.auto import tqdm
 
-    remaining = iter(items)
-    chunks = iter(lambda: list(islice(remaining, chunk_size)), [])
+    total = len(items) if isinstance(items, Sized) else total
     bar = tqdm(
-        total=len(items) if isinstance(items, Sized) else total,
+        total=total,
         desc=progress,
         unit="image",
         disable=progress is None,
@@ -84,7 +89,8 @@ def run_jobs(
         mininterval=0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5,
     )
     failed = 0
-    with bar, closing(_run_chunks(function, chunks, executor, threads)) as answers:
+    answers = _run_chunks(function, iter(items), total or 0, chunk_size, executor, threads)
+    with bar, closing(answers):
         for chunk, replies in answers:
             for item, (result, error) in zip(chunk, replies, strict=True):
                 if error is not None:
@@ -101,6 +107,11 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
+def failure_lines(failures: dict[str, str]) -> list[str]:
+    """A line for each failure, which names its item once."""
+    return [reason if name in reason else f"{name}: {reason}" for name, reason in failures.items()]
+
+
 def _call_each(function: Callable[[Any], Any], chunk: Sequence[Any]) -> list[_Reply]:
     replies: list[_Reply] = []
     for item in chunk:
@@ -113,10 +124,21 @@ def _call_each(function: Callable[[Any], Any], chunk: Sequence[Any]) -> list[_Re
 
 def _run_chunks(
     function: Callable[[Any], Any],
-    chunks: Iterator[list[Any]],
+    items: Iterator[Any],
+    total: int,
+    chunk_size: int | None,
     executor: Executor | None,
     threads: bool,
-) -> Any:
+) -> Generator[tuple[list[Any], list[_Reply]], None, None]:
+    if chunk_size is None:
+        chunk_size = min(1 + total // 40, _LARGEST_CHUNK)
+        if executor is None and total < _ITEMS_WORTH_WORKERS:
+            deadline = time.monotonic() + _SECONDS_WORTH_WORKERS
+            for item in items:
+                yield [item], _call_each(function, [item])
+                if time.monotonic() > deadline:
+                    break
+    chunks: Iterator[list[Any]] = iter(lambda: list(islice(items, chunk_size)), [])
     first = list(islice(chunks, 2))
     if executor is None and len(first) < 2:
         yield from ((chunk, _call_each(function, chunk)) for chunk in first)
