@@ -1,0 +1,200 @@
+"""A simulated annotator, who outlines a known region with the editor's tools and counts clicks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from scenetree.bench.annotator_brush import Brush
+from scenetree.scene.errors import SceneError
+from scenetree.segmentation.hierarchy import Hierarchy
+
+if TYPE_CHECKING:
+    from scenetree.segmentation.prompts import ClickTool, Outline
+
+GOAL = 0.9
+MAX_CLICKS = 20
+SNAP_SHARE = 0.5
+"""With both tools, a snap is taken if it closes this share of the gap to the goal."""
+
+
+class Move(NamedTuple):
+    """The region after one click, and the changes of scale that the click needed."""
+
+    region: np.ndarray
+    scale_changes: int
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What it cost to outline one region.
+
+    Attributes
+    ----------
+    ious : tuple of float
+        The IoU with the truth after each click.
+    scale_changes : int
+        How often the brush was set to another scale, plus the steps through SAM's answers.
+    reached : bool
+        Whether the last IoU meets the goal.
+    clicks : int
+        The clicks made, or all that were allowed if the goal was not reached.
+    """
+
+    ious: tuple[float, ...]
+    scale_changes: int
+    reached: bool
+    clicks: int
+
+
+class Effort(NamedTuple):
+    """Means over attempts: clicks, changes of scale, and the share that never reach the goal."""
+
+    clicks: float
+    scale_changes: float
+    never: float
+
+    @classmethod
+    def of(cls, attempts: Iterable[Attempt]) -> "Effort":
+        rows = [(each.clicks, each.scale_changes, not each.reached) for each in attempts]
+        if not rows:
+            raise SceneError("There are no attempts to average.")
+        return cls(*np.mean(rows, axis=0).tolist())
+
+    def __str__(self) -> str:
+        return (
+            f"{self.clicks:.2f} clicks, {self.scale_changes:.2f} changes of scale, "
+            f"{self.never:.1%} never reached"
+        )
+
+
+def target_regions(segmentation: np.ndarray) -> list[np.ndarray]:
+    """The up to four largest regions of a label map that cover 1% to 50% of it."""
+    labels, areas = np.unique(segmentation, return_counts=True)
+    fits = (areas >= 0.01 * segmentation.size) & (areas <= 0.5 * segmentation.size)
+    largest = labels[fits][np.argsort(-areas[fits], kind="stable")[:4]]
+    return [segmentation == label for label in largest]
+
+
+def simulate(
+    truth: np.ndarray,
+    hierarchy: Hierarchy | None = None,
+    tool: "ClickTool | None" = None,
+    *,
+    scale: float | None = None,
+    step: bool = True,
+    goal: float = GOAL,
+    max_clicks: int = MAX_CLICKS,
+) -> Attempt:
+    """Outline a region by snapping, with the click tool, or with both.
+
+    A snap adds or removes the segment that helps IoU most, which the brush shows before the
+    click. The click tool is aimed deepest inside the largest error, and its answer is unknown
+    until the click is paid for.
+
+    Parameters
+    ----------
+    truth : (height, width) array of bool
+    hierarchy : Hierarchy, optional
+        What the brush snaps to.
+    tool : ClickTool, optional
+    scale : float, optional
+        Keep the brush at this threshold. By default it takes a segment of any scale.
+    step : bool
+        Whether to step through the click tool's answers to the best one.
+    goal : float
+        The IoU at which to stop.
+    max_clicks : int
+        When to give up.
+
+    Examples
+    --------
+    >>> hierarchy = Hierarchy([[0, 1, 2]], [3, 3, 4, 4, 4], [0, 0, 0, 0.25, 0.75])
+    >>> simulate([[False, True, True]], hierarchy).clicks
+    2
+    """
+    truth = np.asarray(truth, bool)
+    if not truth.any():
+        raise SceneError("The region to outline is empty.")
+    for shape in (hierarchy and hierarchy.shape, tool and tool.encoding.shape):
+        if shape and shape != truth.shape:
+            raise SceneError(f"The region has shape {truth.shape}, but the image has {shape}.")
+    if hierarchy and tool:
+        moves = _with_both(truth, Brush(hierarchy, truth, scale), tool, step, goal)
+    elif hierarchy:
+        moves = _snapping(Brush(hierarchy, truth, scale), np.zeros_like(truth))
+    elif tool:
+        moves = _prompting(truth, tool, step)
+    else:
+        raise SceneError("The annotator needs a hierarchy to snap to, a click tool, or both.")
+    ious, scale_changes = [], 0
+    for move in islice(moves, max_clicks):
+        ious.append(iou(move.region, truth))
+        scale_changes += move.scale_changes
+        if ious[-1] >= goal:
+            return Attempt(tuple(ious), scale_changes, True, len(ious))
+    return Attempt(tuple(ious), scale_changes, False, max_clicks)
+
+
+def iou(region: np.ndarray, truth: np.ndarray) -> float:
+    return np.count_nonzero(region & truth) / np.count_nonzero(region | truth)
+
+
+def deepest_error(region: np.ndarray, truth: np.ndarray) -> tuple[int, int, bool]:
+    """The pixel deepest inside the largest connected error, and whether it belongs in the truth."""
+    missed, count = ndimage.label(truth & ~region)
+    extra, _ = ndimage.label(region & ~truth)
+    errors = np.where(extra, extra + count, missed)
+    largest = np.bincount(errors.ravel())[1:].argmax() + 1
+    rows, columns = box = ndimage.find_objects(errors, largest)[-1]
+    depth = ndimage.distance_transform_edt(np.pad(errors[box] == largest, 1))
+    row, column = np.unravel_index(depth.argmax(), depth.shape)
+    return int(rows.start + row - 1), int(columns.start + column - 1), bool(largest <= count)
+
+
+def _snapping(brush: Brush, region: np.ndarray) -> Iterator[Move]:
+    while snap := brush.best_snap(region):
+        region, changed = brush.apply(snap, region)
+        yield Move(region, changed)
+
+
+def _prompting(truth: np.ndarray, tool: "ClickTool", step: bool) -> Iterator[Move]:
+    outline, region = tool.start(), np.zeros_like(truth)
+    while True:
+        outline, move = _prompt(outline, np.zeros_like(truth), region, truth, step)
+        region = move.region
+        yield move
+
+
+def _with_both(
+    truth: np.ndarray, brush: Brush, tool: "ClickTool", step: bool, goal: float
+) -> Iterator[Move]:
+    """Prompt until snapping promises more or a click does harm, which is undone; then snap."""
+    outline, region, reached = tool.start(), np.zeros_like(truth), 0.0
+    while True:
+        snap = brush.best_snap(region)
+        enough = reached + SNAP_SHARE * (goal - reached) if outline.clicks else goal
+        if snap and snap.iou >= enough:
+            break
+        outline, move = _prompt(outline, np.zeros_like(truth), region, truth, step)
+        if iou(move.region, truth) <= reached:
+            yield Move(region, move.scale_changes)
+            break
+        region, reached = move.region, iou(move.region, truth)
+        yield move
+    yield from _snapping(brush, region)
+
+
+def _prompt(
+    outline: "Outline", base: np.ndarray, region: np.ndarray, truth: np.ndarray, step: bool
+) -> tuple["Outline", Move]:
+    """Click on the worst error, then step to the best answer by the shorter way round."""
+    outline = outline.click(*deepest_error(region, truth))
+    turns: Sequence[int] = (0, 1, -1, 2)[: outline.count if step else 1]
+    answers = [outline.step(turn) for turn in turns]
+    regions = [base | answer.mask.to_array() for answer in answers]
+    best = int(np.argmax([iou(each, truth) for each in regions]))
+    return answers[best], Move(regions[best], abs(turns[best]))

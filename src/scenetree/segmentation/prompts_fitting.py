@@ -1,0 +1,71 @@
+"""From SAM's coarse logits to a mask at full resolution, in time that follows its outline."""
+
+import numpy as np
+
+from scenetree.models.sam import Box
+from scenetree.scene.mask import Mask, Shape
+from scenetree.scene.runs import LabelRuns, label_runs
+from scenetree.segmentation.hierarchy import Hierarchy
+
+DOUBT = 2.0
+"""Where a logit is nearer to 0 than this, the leaves may overrule it."""
+MAJORITY = 0.7
+"""The share of a leaf that must lie on one side of the outline for the rest to follow."""
+
+
+def level_set(logits: np.ndarray, level: float, window: Box, shape: Shape) -> Mask:
+    """Where `logits`, stretched bilinearly over `window`, are above `level`."""
+    top, left, bottom, right = window
+    cells_down, cells_across = logits.shape
+    across = (np.arange(right - left) + 0.5) * cells_across / (right - left) - 0.5
+    across = across.clip(0, cells_across - 1)
+    before = across.astype(int)
+    after = np.minimum(before + 1, cells_across - 1)
+    heights = np.ascontiguousarray(logits.T) - np.float32(level)
+    reached = (heights > 0).any(axis=1)
+    columns = np.flatnonzero(reached[before] | reached[after])
+    share = (across - before)[columns, None].astype(np.float32)
+    profiles = heights[before[columns]] * (1 - share) + heights[after[columns]] * share
+
+    # Down each column of pixels the logits are piecewise linear, so the crossings can be solved.
+    changes = np.diff(profiles > 0, axis=1, prepend=False, append=False)
+    which, cell = np.divmod(np.flatnonzero(changes), cells_down + 1)
+    rows = np.where(cell == 0, 0, bottom - top)
+    inner = (cell > 0) & (cell < cells_down)
+    above, below = (profiles[which[inner], cell[inner] + step] for step in (-1, 0))
+    crossing = cell[inner] - 0.5 + above / (above - below)
+    rows[inner] = np.ceil(crossing * (bottom - top) / cells_down - 0.5)
+    return Mask.from_edges((columns[which] + left) * shape[0] + top + rows, shape)
+
+
+class Leaves:
+    """A hierarchy's leaves as runs over the whole image. Label 0 is outside its window."""
+
+    def __init__(self, hierarchy: Hierarchy, shape: Shape) -> None:
+        top, left, bottom, right = hierarchy.box
+        labels = np.zeros(shape, np.int32)
+        np.add(hierarchy.leaves, 1, out=labels[top:bottom, left:right])
+        self.runs: LabelRuns = label_runs(labels)
+        self.ends = np.append(self.runs.starts, labels.size)
+        self.areas = np.bincount(self.runs.labels, np.diff(self.ends))
+
+    def overlaps(self, mask: Mask) -> np.ndarray:
+        """The number of the mask's pixels with each label."""
+        if not mask:
+            return np.zeros_like(self.areas)
+        lengths = np.diff(mask.edges, prepend=0)
+        lengths[0::2] = 0
+        covered_before = np.interp(self.ends, mask.edges, lengths.cumsum())
+        return np.bincount(self.runs.labels, np.diff(covered_before))
+
+    def fit(self, logits: np.ndarray, window: Box) -> Mask:
+        """The logits' mask, moved to nearby boundaries between leaves where it is in doubt."""
+        sure, likely, possible = (
+            level_set(logits, level, window, self.runs.shape) for level in (DOUBT, 0, -DOUBT)
+        )
+        inside = self.overlaps(likely)
+        joins, leaves = inside > MAJORITY * self.areas, inside < (1 - MAJORITY) * self.areas
+        joins[0] = leaves[0] = False
+        gained = self.runs.where(joins, possible - likely)
+        lost = self.runs.where(leaves, likely - sure)
+        return (likely | gained) - lost

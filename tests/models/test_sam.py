@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+from scenetree.models.sam import INSIDE, Encoding, decode, encode
+from scenetree.scene.errors import SceneError
+from tests.models.still_life import IMAGE, encoding
+
+
+def test_a_stored_encoding_gives_the_same_answers(tmp_path):
+    np.savez(tmp_path / "encoding.npz", **encoding().to_arrays())
+    with np.load(tmp_path / "encoding.npz") as arrays:
+        stored = Encoding.from_arrays(arrays)
+    assert (stored.shape, stored.window) == ((240, 360), (0, 0, 240, 360))
+    answers = [decode(each, [(130, 270)], [INSIDE])[0] for each in (stored, encoding())]
+    assert np.array_equal(*answers)
+
+
+@pytest.mark.parametrize("change", [{"version": np.array("old")}, {"fine": np.zeros(3)}])
+def test_stale_or_damaged_arrays_are_refused(change):
+    with pytest.raises(SceneError, match="encoding"):
+        Encoding.from_arrays(encoding().to_arrays() | change)
+
+
+@pytest.mark.parametrize("window", [(0, 0, 241, 360), (5, 5, 5, 9), (-1, 0, 9, 9)])
+def test_a_window_lies_in_the_image(window):
+    with pytest.raises(SceneError, match="not a part of"):
+        encode(IMAGE, window)
