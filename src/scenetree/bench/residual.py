@@ -1,0 +1,122 @@
+"""The residual picture: what is left after matching one image at one threshold."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from scenetree.bench import planes
+from scenetree.bench.matching import sweep
+from scenetree.bench.pairing import Pair
+from scenetree.bench.scoring import read_pair
+from scenetree.bench.settings import Settings
+from scenetree.scene.errors import SceneError
+
+# The paper's green and red, in the shades that Okabe and Ito chose for colour-blind readers.
+COLORS = {"misranked": "#6e6e6e", "missed": "#009e73", "extra": "#d55e00"}
+_FAINTEST = 0.15
+
+
+@dataclass(repr=False)
+class Residual:
+    """One image's errors, each as an (H, W) map of their size in [0, 1]; NaN where there is none.
+
+    Attributes
+    ----------
+    missed : array
+        True pixels without a match, by their true strength. With several annotators, by the share
+        of them whose pixel this is.
+    extra : array
+        Machine pixels without a match, by their strength.
+    misranked : array
+        Matched machine pixels, by how far their strength is from the true one, which is 1 on level
+        1 and falls with each level. It is 0 throughout if the truth has no levels.
+    """
+
+    name: str
+    threshold: float
+    precision: float
+    recall: float
+    missed: np.ndarray
+    extra: np.ndarray
+    misranked: np.ndarray
+
+    def picture(self, side: int = 900, background: str | None = "white") -> Image.Image:
+        """Missed boundaries in green, extra ones in red, and those at the wrong level in grey.
+
+        The picture is at most ``side`` pixels long. With no ``background`` it is transparent.
+        """
+        from scipy.ndimage import maximum_filter
+
+        scale = min(side / max(self.missed.shape), 1)
+        height, width = (max(round(length * scale), 1) for length in self.missed.shape)
+        picture = Image.new("RGBA", (width, height), background or (0, 0, 0, 0))
+        for kind, color in COLORS.items():
+            errors = getattr(self, kind)
+            rows, columns = np.nonzero(~np.isnan(errors))
+            opacity = np.zeros((height, width), np.uint8)
+            at = rows * height // errors.shape[0], columns * width // errors.shape[1]
+            strength = _FAINTEST + (1 - _FAINTEST) * errors[rows, columns]
+            np.maximum.at(opacity, at, np.rint(255 * strength).astype(np.uint8))
+            layer = Image.new("RGBA", picture.size, color)
+            layer.putalpha(Image.fromarray(maximum_filter(opacity, 1 + max(picture.size) // 300)))
+            picture.alpha_composite(layer)
+        return picture
+
+    def png(self, side: int = 900, background: str | None = "white") -> bytes:
+        """:meth:`picture` as a PNG file."""
+        file = io.BytesIO()
+        self.picture(side, background).save(file, "png", compress_level=3)
+        return file.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.png()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Residual of {self.name!r} at {self.threshold:.3g}: "
+            f"precision {self.precision:.3f}, recall {self.recall:.3f}>"
+        )
+
+
+class Residuals:
+    """One image, loaded once, to be matched at any threshold."""
+
+    def __init__(self, pair: Pair, settings: Settings) -> None:
+        self.name, self.settings = pair.name, settings
+        self.prediction, self.truth = read_pair(pair)
+
+    def at(self, threshold: float) -> Residual:
+        """For a list of segmentations, the threshold is the number of one, from 1."""
+        prediction, truth = self.prediction, self.truth
+        count = len(prediction.segmentations)
+        if not (1 <= threshold <= count if count else 0 < threshold <= 1):
+            raise SceneError(f"{threshold} is not among the thresholds, which end at {count or 1}.")
+        stack = prediction.boundaries(truth.protocol, self.settings, np.array([threshold], float))
+        stack = stack[round(threshold) - 1 if count else 0][None]
+        on = planes.unpack(stack[0], truth.shape[1])
+        strength = on if prediction.strength is None else prediction.strength
+        true_strength = None if truth.scene is None else truth.scene.ucm()
+        counts = sweep(stack, truth.boundaries, self.settings.pixels(truth.shape))
+
+        missed = np.zeros(truth.shape, np.float32)
+        misranked = np.full(truth.shape, np.nan, np.float32)
+        for boundaries, (machine, true) in zip(truth.boundaries, counts.pairs, strict=True):
+            unmatched = boundaries != 0
+            unmatched[*true.T] = False
+            missed += unmatched / len(truth.boundaries)
+            misranked[*machine.T] = (
+                0 if true_strength is None else abs(strength[*machine.T] - true_strength[*true.T])
+            )
+        if true_strength is not None:
+            missed *= true_strength
+        return Residual(
+            self.name,
+            float(threshold),
+            float(counts.matched[0] / max(on.sum(), 1)),
+            float(counts.recalled.sum() / max(np.count_nonzero(truth.boundaries), 1)),
+            np.where(missed > 0, missed, np.nan),
+            np.where(on & np.isnan(misranked), strength, np.nan).astype(np.float32),
+            misranked,
+        )

@@ -1,0 +1,138 @@
+"""Everything that is counted on one image."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from scenetree.bench.comparison import compare
+from scenetree.bench.matching import sweep
+from scenetree.bench.occlusion import figure_ground
+from scenetree.bench.pairing import Pair
+from scenetree.bench.planes import count_on
+from scenetree.bench.predictions import Prediction, as_prediction, grey_values, own_shape, read_map
+from scenetree.bench.records import ImageScore
+from scenetree.bench.regions import region_scores
+from scenetree.bench.settings import Settings
+from scenetree.bench.truths import Truth, as_truth
+from scenetree.formats.ann import read_ann
+from scenetree.formats.photos import Photos
+from scenetree.scene.errors import FileError, LimitError, SceneError
+from scenetree.scene.images import image_shape, read_image
+from scenetree.scene.scene import Scene
+
+
+def score_pair(
+    pair: Pair,
+    settings: Settings,
+    stop: np.ndarray | None = None,
+    turns: "threading.Lock | None" = None,
+) -> ImageScore:
+    """Score one image. ``stop[0]`` abandons it; a user's function is called holding ``turns``."""
+    prediction, truth = read_pair(pair, turns)
+    planes = prediction.boundaries(truth.protocol, settings, settings.cuts)
+    counts = sweep(planes, truth.boundaries, settings.pixels(truth.shape), stop)
+    classes = counts.recalled.shape[1]
+    true = sum(np.bincount(each[each != 0], minlength=classes) for each in truth.boundaries)
+    score = ImageScore(
+        name=pair.name,
+        protocol=truth.protocol,
+        numbered=prediction.strength is None,
+        annotators=len(truth.boundaries),
+        area=int(np.prod(truth.shape)),
+        true=np.asarray(true)[1:].tolist(),
+        recalled=counts.recalled[:, 1:].tolist(),
+        machine=count_on(planes).tolist(),
+        matched=counts.matched.tolist(),
+        notes=dict(truth.notes + prediction.notes),
+    )
+    del planes, counts
+    if settings.regions is not False and prediction.has_regions and truth.segmentations:
+        series = prediction.merges(settings.cuts)
+        tables = [region_scores(merges, truth.segmentations) for merges in series]
+        score.regions = np.hstack(tables).tolist()
+    elif settings.regions:
+        with _blaming(pair.truth if prediction.has_regions else pair.prediction, pair):
+            raise SceneError("It has boundaries only, so there are no region scores.")
+    depths = prediction.nested if isinstance(prediction.nested, Scene) else None
+    if truth.scene is not None and depths is not None:
+        score.agreement = compare(depths, truth.scene).counts
+    with _blaming(pair.depth, pair):
+        if pair.depth is not None:
+            depths = _read_depths(pair, truth, turns)
+        if truth.scene is not None and depths is not None:
+            score.sides = figure_ground(depths, truth.scene, tolerance=settings.tolerance)
+    return score
+
+
+def read_pair(pair: Pair, turns: "threading.Lock | None" = None) -> tuple[Prediction, Truth]:
+    """Load and check both sides of a pair."""
+    value = _fetch(pair.prediction, pair, turns)
+    shape = None
+    if isinstance(pair.truth, Path) and pair.truth.suffix.lower() == ".ann":
+        shape = _size_for_ann(pair, value)
+    with _blaming(pair.truth, pair):
+        truth = as_truth(pair.truth, shape)
+    with _blaming(pair.prediction, pair):
+        return as_prediction(value, truth.shape), truth
+
+
+def _size_for_ann(pair: Pair, value: Any) -> tuple[int, ...] | None:
+    photo = pair.image
+    if photo is None:
+        folder = pair.truth.parent
+        photo = Photos(folder).matching(pair.truth, folder)
+    if photo is not None:
+        return image_shape(photo) if isinstance(photo, Path) else read_image(photo).shape[:2]
+    with _blaming(pair.prediction, pair):
+        return own_shape(value)
+
+
+def _fetch(source: Any, pair: Pair, turns: "threading.Lock | None") -> Any:
+    if isinstance(source, Path):
+        return read_map(source)
+    if not callable(source):
+        return source
+    image = read_image(_photo(pair))
+    with _blaming(source, pair), turns or nullcontext():
+        return source(image)
+
+
+def _photo(pair: Pair) -> Any:
+    photo, truth = pair.image, pair.truth
+    if photo is None and isinstance(truth, Path):
+        is_scene = truth.suffix.lower() == ".json"
+        truth = read_map(truth) if is_scene else truth
+        photo = None if is_scene else Photos().matching(truth, truth.parent)
+    if photo is None and isinstance(truth, Scene):
+        photo = truth.image_path or truth.image
+    if photo is None:
+        raise SceneError("It has no photo to give the function. Pass the photos as images=.")
+    return photo
+
+
+def _read_depths(pair: Pair, truth: Truth, turns: "threading.Lock | None") -> Any:
+    if truth.scene is None:
+        raise SceneError("A depth map can only be scored against a scene.")
+    value = _fetch(pair.depth, pair, turns)
+    if isinstance(value, Path):
+        return read_ann(value, shape=truth.shape)
+    return grey_values(value) if isinstance(value, Image.Image) else value
+
+
+@contextmanager
+def _blaming(source: Any, pair: Pair) -> Iterator[None]:
+    """Make a refusal name the file, or the image, that caused it."""
+    try:
+        yield
+    except (FileError, LimitError):
+        raise
+    except SceneError as error:
+        if isinstance(source, Path):
+            raise FileError(f"{source}: {error}") from None
+        side = "truth" if source is pair.truth is not pair.prediction else "prediction"
+        raise FileError(f"Its {side}: {error}") from None

@@ -1,0 +1,95 @@
+"""The MATLAB files of the Berkeley Segmentation Data Set."""
+
+import io
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from scenetree.scene import rules
+from scenetree.scene.errors import FileError
+from scenetree.scene.images import ImageSource
+from scenetree.scene.native import read_bytes
+from scenetree.scene.runs import masks_by_label
+from scenetree.scene.scene import Scene
+
+
+class Annotation(NamedTuple):
+    """One person's work. Edge data sets in this format have no segmentation."""
+
+    segmentation: np.ndarray | None
+    boundaries: np.ndarray
+
+
+def read_bsds(
+    path: str | PathLike[str],
+    *,
+    image: ImageSource | None = None,
+    losses: Counter[str] | None = None,
+) -> list[Scene]:
+    """Read a ``groundTruth`` file as one flat scene for each person. Segments have no names."""
+    path = Path(path).expanduser()
+    scenes = []
+    for annotation in read_annotations(path):
+        if annotation.segmentation is None:
+            raise FileError(f"{path} holds boundaries, but no Segmentation.")
+        shape = annotation.segmentation.shape
+        scene = Scene(image, shape=shape, name=path.stem if image is None else None)
+        masks = masks_by_label(annotation.segmentation)
+        rules.check_region_count(len(masks))
+        with scene.batch():
+            for mask in sorted(masks.values(), key=lambda mask: -mask.area):
+                scene.add("", mask)
+        scenes.append(scene.copy())
+    return scenes
+
+
+def read_annotations(path: Path) -> list[Annotation]:
+    """The label map and the boundary map of each person in a ``groundTruth`` file."""
+    annotations = []
+    for cell in _read_variable(path, ["groundTruth"])[1].flat:
+        fields = cell.dtype.names or ()
+        if "Boundaries" not in fields or cell.size != 1:
+            raise FileError(f"{path}: each cell of groundTruth must be a struct with Boundaries.")
+        maps = dict(zip(fields, cell.item(), strict=True))
+        labels = _labels(maps["Segmentation"], path) if "Segmentation" in maps else None
+        annotations.append(Annotation(labels, _labels(maps["Boundaries"], path) != 0))
+    if len({part.shape for person in annotations for part in person if part is not None}) != 1:
+        raise FileError(f"{path}: groundTruth must hold one or more maps, all of one size.")
+    return annotations
+
+
+def read_prediction(path: Path) -> np.ndarray | list[np.ndarray]:
+    """A file's contour map (``ucm2`` or ``ucm``), or its list of label maps (``segs``)."""
+    name, value = _read_variable(path, ["ucm2", "ucm", "segs"])
+    if name != "segs":
+        return value
+    return [_labels(cell, path) for cell in (value.flat if value.dtype == object else [value])]
+
+
+def _read_variable(path: Path, names: list[str]) -> tuple[str, np.ndarray]:
+    from scipy.io import loadmat
+
+    content = io.BytesIO(read_bytes(path))
+    try:
+        variables = loadmat(content, variable_names=names)
+    except NotImplementedError:
+        raise FileError(f"{path} is a MATLAB 7.3 file. Save it with the option -v7.") from None
+    except Exception as error:  # scipy answers a damaged file with errors of many kinds
+        raise FileError(f"{path} is damaged or is not a MATLAB file: {error}") from None
+    for name in names:
+        if isinstance(variables.get(name), np.ndarray):
+            return name, variables[name]
+    raise FileError(f"{path} holds no array named {' or '.join(names)}.")
+
+
+def _labels(values: object, path: Path) -> np.ndarray:
+    labels = np.asarray(values)
+    is_map = labels.ndim == 2 and labels.size and labels.dtype.kind in "biuf"
+    if not is_map or (labels.dtype.kind == "f" and not (np.abs(labels) < 2**31).all()):
+        raise FileError(f"{path}: expected a 2-D map of finite numbers, not {labels.dtype}.")
+    if labels.dtype.kind == "f" and (labels % 1).any():
+        raise FileError(f"{path}: a map of labels or of true boundaries holds fractions.")
+    return labels.astype(np.int32) if labels.dtype.kind == "f" else labels
