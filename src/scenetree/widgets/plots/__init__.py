@@ -1,0 +1,1 @@
+"""bqplot figures that follow the notebook's theme."""

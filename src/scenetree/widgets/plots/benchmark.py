@@ -1,0 +1,198 @@
+"""The benchmark's figures: precision and recall, recovery by level, strength by level."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from typing import Any
+
+import bqplot
+import numpy as np
+
+from scenetree.bench.measures import f_measure
+from scenetree.bench.report import Report
+from scenetree.bench.tables import recall_by_class
+from scenetree.widgets.plots import theme
+
+_LONGEST_LABEL = 26
+_STRENGTH_BINS = 20
+# A level with less of the boundary than this has a curve that is mostly noise.
+_LEAST_SHARE = 0.001
+
+
+class BenchmarkFigures(theme.Panel):
+    """The figures of one or more reports. Without levels there is only the first.
+
+    Attributes
+    ----------
+    figures : dict
+        The ``bqplot.Figure`` of ``"precision_recall"``, ``"recovery"`` and ``"strength"``.
+    """
+
+    def __init__(self, reports: Sequence[Report]) -> None:
+        self.figures = figures_of(reports)
+        super().__init__(theme.row(*map(theme.chart, self.figures.values())))
+
+
+def figures_of(reports: Sequence[Report]) -> dict[str, bqplot.Figure]:
+    figures = {"precision_recall": precision_recall(reports)}
+    with_levels = [report for report in reports if level_curves(report)]
+    if with_levels:
+        figures["recovery"] = recovery_by_level(with_levels)
+    if with_strengths := [report for report in with_levels if not report.records[0].numbered]:
+        figures["strength"] = strength_by_level(with_strengths)
+    return figures
+
+
+def precision_recall(reports: Sequence[Report]) -> bqplot.Figure:
+    """Each method's curve, with a dot at its ODS, over lines of equal F."""
+    scales = theme.unit_scales()
+    marks = iso_f_marks(scales)
+    for report, color, style in zip(reports, cycle(theme.COLORS), cycle(theme.LINE_STYLES)):
+        # Where nothing is predicted, precision means nothing.
+        shown = report.counts.machine.any(axis=0)
+        recall, precision = report.counts.recall[shown], report.counts.precision[shown]
+        notes = [
+            f"{report.name}: F {f:.3f} at {threshold:.3g}"
+            for f, threshold in zip(
+                f_measure(precision, recall), report.thresholds[shown], strict=True
+            )
+        ]
+        label = f"{report.ods:.3f}  {_shortened(report.name)}"
+        marks += _curve(recall, precision, scales, color, style, label)
+        marks += [
+            points(recall, precision, scales, color, notes, ("Recall", "Precision"), hidden=True),
+            points(
+                [report.recall],
+                [report.precision],
+                scales,
+                color,
+                [f"{report.name}: ODS {report.ods:.3f} at {report.threshold:.3g}"],
+                ("Recall", "Precision"),
+            ),
+        ]
+    labels = "Recall", "Precision"
+    return theme.figure("Boundary detection", marks, scales, labels, legend_location="bottom-left")
+
+
+def recovery_by_level(reports: Sequence[Report]) -> bqplot.Figure:
+    """The paper's Figure 8: each level's recall against that of the whole boundary."""
+    scales = theme.unit_scales()
+    marks = [_guides([0, 1], [0, 1], scales)]
+    labels = "Overall recall", "Recall of the level"
+    for report, level, recall, look in _each_level(reports):
+        notes = [f"{report.name}: {level} at {threshold:.3g}" for threshold in report.thresholds]
+        marks += _curve(report.counts.recall, recall, scales, *look)
+        marks += [points(report.counts.recall, recall, scales, look[0], notes, labels, hidden=True)]
+    return theme.figure("Recovery by level", marks, scales, labels, legend_location="bottom-right")
+
+
+def strength_by_level(reports: Sequence[Report]) -> bqplot.Figure:
+    """How strongly each level is predicted: the threshold at which its pixels are first found."""
+    scales = theme.unit_scales() | {"y": bqplot.LinearScale(min=0)}
+    marks, highest = [], 0.0
+    labels = "Predicted strength", "Share of the level's pixels"
+    for report, level, recall, look in _each_level(reports):
+        bins = min(_STRENGTH_BINS, len(recall) + 1)
+        gained = -np.diff(recall, append=0)
+        shares = np.bincount((report.thresholds * bins + 1e-9).astype(int), gained, bins).clip(0)
+        centres = (np.arange(bins) + 0.5) / bins
+        notes = [f"{report.name}: {level}"] * bins
+        marks += _curve(centres, shares, scales, *look)
+        marks += [points(centres, shares, scales, look[0], notes, labels, hidden=True)]
+        highest = max(highest, shares.max())
+    scales["y"].max = float(highest // 0.05 + 1) * 0.05
+    return theme.figure("Strength by level", marks, scales, labels, legend_location="top-left")
+
+
+def level_curves(report: Report) -> dict[str, np.ndarray]:
+    """The recall at each threshold of each level that is worth drawing."""
+    return {
+        name: recall
+        for name, (pixels, recall) in recall_by_class(report).items()
+        if name.startswith("level") and pixels >= _LEAST_SHARE * report.counts.true.sum()
+    }
+
+
+def level_color(level: str) -> str:
+    return theme.COLORS[(int(level.split()[-1]) - 1) % len(theme.COLORS)]
+
+
+def iso_f_marks(scales: theme.Scales) -> list[Any]:
+    """The lines on which F is 0.1, 0.2 … 0.9, each with its value."""
+    f = np.arange(1, 10)[:, None] / 10
+    recall = np.geomspace(f / (2 - f), 1, 60, axis=1)[..., 0]
+    precision = f * recall / (2 * recall - f)
+    values = bqplot.Label(
+        x=recall[:, -1],
+        y=precision[:, -1],
+        text=[f"F {value:.1f}" for value in f.flat],
+        scales=scales,
+        colors=[theme.MUTED],
+        default_size=9,
+        font_weight="normal",
+        align="end",
+        x_offset=-2,
+        y_offset=6,
+    )
+    return [_guides(recall, precision, scales), values]
+
+
+def points(
+    x: Any,
+    y: Any,
+    scales: theme.Scales,
+    color: str,
+    notes: Sequence[str],
+    labels: tuple[str, str],
+    hidden: bool = False,
+) -> bqplot.Scatter:
+    """Dots with a tooltip each. Hidden ones appear under the pointer."""
+    tooltip = bqplot.Tooltip(
+        fields=["name", "x", "y"], labels=["", *labels], formats=["", ".3f", ".3f"]
+    )
+    return bqplot.Scatter(
+        x=x,
+        y=y,
+        scales=scales,
+        colors=[color],
+        names=list(notes),
+        display_names=False,
+        default_size=56,
+        opacities=[0.0 if hidden else 1.0],
+        hovered_style={"opacity": 1},
+        tooltip=tooltip,
+        tooltip_style={"opacity": 1},
+        apply_clip=False,
+    )
+
+
+def _each_level(
+    reports: Sequence[Report],
+) -> Iterator[tuple[Report, str, np.ndarray, tuple[str, str, str]]]:
+    """Colour tells the level, and the kind of line the method, as in the first figure."""
+    named = set()
+    for report, style in zip(reports, cycle(theme.LINE_STYLES)):
+        for at, (level, recall) in enumerate(level_curves(report).items()):
+            label = "" if level in named and at else level.capitalize()
+            if len(reports) > 1 and not at:
+                label += f", {_shortened(report.name)}"
+            named.add(level)
+            yield report, level, recall, (level_color(level), style, label)
+
+
+def _curve(x: Any, y: Any, scales: theme.Scales, color: str, style: str, label: str) -> list[Any]:
+    if not len(x):
+        return []
+    line = bqplot.Lines(x=x, y=y, scales=scales, colors=[color], line_style=style, stroke_width=2)
+    line.labels, line.display_legend = [label], bool(label)
+    return [line]
+
+
+def _guides(x: Any, y: Any, scales: theme.Scales) -> bqplot.Lines:
+    faint = [0.35] * len(np.atleast_2d(x))
+    return bqplot.Lines(
+        x=x, y=y, scales=scales, colors=[theme.MUTED], opacities=faint, stroke_width=1
+    )
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"

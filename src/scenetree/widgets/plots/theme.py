@@ -1,0 +1,74 @@
+"""One look for every figure, in the light and the dark theme."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+import bqplot
+import ipywidgets
+
+from scenetree.widgets.plots.export import ExportButtons
+
+# Okabe and Ito's colours, in an order in which the first few read well on both backgrounds.
+COLORS = ("#1f88c9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c8c8c")
+LINE_STYLES = ("solid", "dashed", "dotted", "dash_dotted")
+MUTED = "#8c8c8c"
+
+Scales = Mapping[str, Any]
+
+
+class Panel(ipywidgets.VBox):
+    """A column of widgets that brings the style sheet with it."""
+
+    def __init__(self, *children: ipywidgets.Widget) -> None:
+        sheet = files(__package__).joinpath("plots.css").read_text(encoding="utf-8")
+        style = ipywidgets.HTML(f"<style>{sheet}</style>", layout={"display": "none"})
+        super().__init__([style, *children], layout={"overflow": "visible"})
+        self.add_class("scenetree-plots")
+
+
+def row(*children: ipywidgets.Widget) -> ipywidgets.Box:
+    """Up to three widgets side by side, which wrap in a narrow window."""
+    return ipywidgets.Box(children).add_class("scenetree-row")
+
+
+def unit_scales() -> dict[str, Any]:
+    """An x and a y scale from 0 to 1."""
+    return {axis: bqplot.LinearScale(min=0, max=1, allow_padding=False) for axis in "xy"}
+
+
+def figure(
+    title: str, marks: Sequence[Any], scales: Scales, labels: tuple[str, str], **options: Any
+) -> bqplot.Figure:
+    """A figure with an x and a y axis. ``options`` go to ``bqplot.Figure``."""
+    axes = [
+        bqplot.Axis(scale=scales["x"], label=labels[0], label_offset="32px", num_ticks=6),
+        bqplot.Axis(
+            scale=scales["y"], label=labels[1], label_offset="36px", num_ticks=6, side="left"
+        ),
+    ]
+    for axis in axes:
+        axis.grid_lines = "none"
+    defaults = {
+        "fig_margin": {"top": 32, "bottom": 46, "left": 52, "right": 14},
+        "padding_y": 0,
+        "display_toolbar": False,
+        "legend_style": {"stroke": "none", "fill-opacity": 0.85},
+        "legend_text": {"font-size": "11px"},
+        "layout": {"height": "330px", "width": "100%", "margin": "0"},
+    }
+    return bqplot.Figure(title=title, marks=list(marks), axes=axes, **defaults | options)
+
+
+def chart(plot: bqplot.Figure) -> ipywidgets.VBox:
+    """A figure with its export buttons."""
+    return ipywidgets.VBox([plot, ExportButtons(plot)]).add_class("scenetree-chart")
+
+
+def color_key(colors: Mapping[str, str]) -> str:
+    """A legend as HTML, from each label to its colour."""
+    return " ".join(
+        f'<span class="scenetree-key"><i style="background:{color}"></i>{escape(label)}</span>'
+        for label, color in colors.items()
+    )
