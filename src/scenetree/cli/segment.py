@@ -1,0 +1,120 @@
+"""``scenetree segment``: write each image's UCM as a PNG."""
+
+import argparse
+import io
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PIL.PngImagePlugin import PngImageFile, PngInfo
+
+from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
+from scenetree.project.batch import is_up_to_date, run_batch
+from scenetree.scene.errors import FileError
+from scenetree.scene.files import write_atomically
+from scenetree.scene.images import list_images
+from scenetree.segmentation.detectors import DETECTORS, as_detector
+
+# A text entry of the PNG. It says how the map was made, and that it is ours to replace.
+STAMP = "scenetree-ucm"
+VERSION = 1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "images", metavar="IMAGES", type=Path, nargs="+", help="image files, or folders of them"
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, required=True, help="where a.jpg's UCM goes, as a.png"
+    )
+    parser.add_argument(
+        "--detector", choices=DETECTORS, help="what finds the boundaries (default: network)"
+    )
+    parser.add_argument(
+        "--double",
+        action="store_true",
+        help="write at BSDS's double size, from which `scenetree bench` also scores regions",
+    )
+    add_batch_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    out = args.out.expanduser().resolve()
+    outputs = _outputs([path.expanduser() for path in args.images], out)
+    size = "double size" if args.double else "image size"
+    stamp = f"version {VERSION}, {as_detector(args.detector).key}, {size}"
+
+    def is_finished(job: tuple[Path, Path]) -> bool:
+        image, output = job
+        return is_up_to_date(output, image) and _stamp_of(output) == _stamp_for(image, stamp)
+
+    out.mkdir(parents=True, exist_ok=True)
+    with chosen_executor(args) as executor:
+        report = run_batch(
+            partial(_write_ucm, detector=args.detector, double=args.double, stamp=stamp),
+            outputs.items(),
+            is_finished=is_finished,
+            name=lambda job: str(job[0]),
+            executor=executor,
+            progress=None if args.quiet else "Segmenting",
+        )
+    print(report.summary())
+    return exit_status(report.failures)
+
+
+def _outputs(sources: list[Path], out: Path) -> dict[Path, Path]:
+    """Where each image's UCM goes. Subfolders are mirrored, and no two images share a file."""
+    names: dict[Path, Path] = {}
+    for source in sources:
+        if not source.exists():
+            raise FileError(f"{source} does not exist.")
+        folder = (source if source.is_dir() else source.parent).resolve()
+        if folder == out:
+            raise FileError(f"{out} holds the images themselves; choose another folder for --out.")
+        images = list_images(folder) if source.is_dir() else [folder / source.name]
+        # The output folder may lie among the images.
+        images = [path for path in images if not (path.is_relative_to(out) and _stamp_of(path))]
+        if not images:
+            raise FileError(f"{source} holds no images.")
+        names |= {image: image.relative_to(folder) for image in images}
+    stems = Counter(str(name.with_suffix("")).casefold() for name in names.values())
+    outputs, owners = {}, dict[str, Path]()
+    for image, name in names.items():
+        stem = name.with_suffix("")
+        outputs[image] = output = out / f"{stem if stems[str(stem).casefold()] == 1 else name}.png"
+        if (other := owners.setdefault(str(output).casefold(), image)) != image:
+            raise FileError(f"{other} and {image} would both be written to {output}.")
+    return outputs
+
+
+def _write_ucm(job: tuple[Path, Path], detector: str | None, double: bool, stamp: str) -> None:
+    # Only the workers pay for these imports.
+    from scenetree.segmentation.segmenting import segment
+
+    image, output = job
+    if output.exists() and not _stamp_of(output):
+        raise FileError(f"{output} is not a UCM that scenetree wrote, so it is left as it is.")
+    ucm = segment(image, detector=detector).ucm(double=double)
+    levels, on = np.zeros(ucm.shape, np.uint8), ucm > 0
+    levels[on] = np.rint(255 * ucm[on]).clip(min=1)
+    text, file = PngInfo(), io.BytesIO()
+    text.add_text(STAMP, _stamp_for(image, stamp))
+    Image.fromarray(levels).save(file, "png", pnginfo=text, compress_level=1)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(output, file.getvalue())
+
+
+def _stamp_for(image: Path, stamp: str) -> str:
+    """Size and time tell an image from an older one of the same name in another folder."""
+    status = image.stat()
+    return f"{stamp}, source of {status.st_size} bytes at {status.st_mtime:.0f}"
+
+
+def _stamp_of(path: Path) -> str | None:
+    try:
+        with PngImageFile(path) as image:
+            return image.info.get(STAMP)
+    except (OSError, SyntaxError, ValueError):
+        return None
