@@ -2,6 +2,7 @@
 
 import base64
 import io
+from contextlib import suppress
 from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -24,15 +25,19 @@ _MOST_ROWS = 24
 
 def thumbnail(scene: "Scene") -> Image.Image:
     """The scene's picture at display size; plain grey if there is none to read."""
-    height, width = scene.shape
-    scale = _SIDE / max(height, width)
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    try:
+    with suppress(SceneError):
         if (source := scene.image_path or scene.image) is not None:
-            return read_picture(source).resize(size, reducing_gap=1.5)
-    except SceneError:
-        pass
-    return Image.new("RGB", size, "#808080")
+            return shrink(read_picture(source))
+    return Image.new("RGB", _display_size(scene.shape[::-1]), "#808080")
+
+
+def shrink(picture: Image.Image) -> Image.Image:
+    return picture.resize(_display_size(picture.size), reducing_gap=1.5)
+
+
+def _display_size(size: tuple[int, ...]) -> tuple[int, int]:
+    width, height = (max(round(side * _SIDE / max(size)), 1) for side in size)
+    return width, height
 
 
 def overlay(picture: Image.Image, tree: Tree, runs: LabelRuns) -> Image.Image:

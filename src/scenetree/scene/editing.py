@@ -28,7 +28,7 @@ class EditableTree:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.history = History(tree)
+        self.history = History(cast("Scene", self))
         self._regions: dict[int, Region] = {}
 
     def __getitem__(self, id: RegionOrId) -> Region:

@@ -7,11 +7,15 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from scenetree.scene import rules
 from scenetree.scene.errors import SceneError, SceneWarning
-from scenetree.scene.tree import ROOT, States, Tree
+from scenetree.scene.tree import ROOT, States
+
+if TYPE_CHECKING:
+    from scenetree.scene.scene import Scene
 
 UNDO_STEPS = 500
 _CALLER_OF_AN_EDIT = 7
@@ -24,6 +28,7 @@ class Change:
 
     Attributes
     ----------
+    scene : Scene
     action : str
         The method that made it, such as ``"paint"`` or ``"undo"``, or a batch's label.
     revision : int
@@ -34,6 +39,7 @@ class Change:
         The editor gesture that it came from; None if it came from Python.
     """
 
+    scene: "Scene" = field(repr=False)
     action: str
     gesture: str | None = None
     revision: int = 0
@@ -54,8 +60,9 @@ Listener = Callable[[Change], object]
 class History:
     """Transactions, undo and listeners for one tree. Safe to use from several threads."""
 
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+    def __init__(self, scene: "Scene") -> None:
+        self._scene = scene
+        self.tree = scene.tree
         self.lock = threading.RLock()
         self.revision = 0
         self.done: deque[Change] = deque(maxlen=UNDO_STEPS)
@@ -71,7 +78,7 @@ class History:
         """Make the edits in the block one step, and keep all of them or none. Blocks nest."""
         with self.lock:
             outer = self._open
-            change = self._open = outer or Change(action, gesture)
+            change = self._open = outer or Change(self._scene, action, gesture)
             notes_before = len(change.notes)
             try:
                 with self._transaction() as before:
@@ -96,10 +103,10 @@ class History:
             rules.check(self.tree, before)
 
     def undo(self, gesture: str | None = None) -> bool:
-        return self._travel(Change("undo", gesture), self.done, self.undone)
+        return self._travel(Change(self._scene, "undo", gesture), self.done, self.undone)
 
     def redo(self, gesture: str | None = None) -> bool:
-        return self._travel(Change("redo", gesture), self.undone, self.done)
+        return self._travel(Change(self._scene, "redo", gesture), self.undone, self.done)
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         """Call ``listener`` after each change, until the returned function is called."""

@@ -46,7 +46,7 @@ def read_image(source: ImageSource) -> np.ndarray:
 def read_picture(source: ImageSource) -> Image.Image:
     """:func:`read_image`, as a PIL image."""
     if isinstance(source, str | PathLike):
-        with _opened(Path(source).expanduser()) as image:
+        with open_image(Path(source).expanduser()) as image:
             image.load()
             ImageOps.exif_transpose(image, in_place=True)
             return _to_rgb(image)
@@ -58,7 +58,7 @@ def read_picture(source: ImageSource) -> Image.Image:
 
 def image_shape(path: str | PathLike[str]) -> tuple[int, int]:
     """The upright (height, width) of an image file, from its header."""
-    with _opened(Path(path).expanduser()) as image:
+    with open_image(Path(path).expanduser()) as image:
         # Pillow already reports a TIFF's size upright.
         turned = image.format != "TIFF" and (
             image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
@@ -86,7 +86,8 @@ def image_names(folder: str | PathLike[str]) -> list[str]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """An image file as it is stored, with its size checked and its errors put into words."""
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -154,11 +154,13 @@ class Scene(EditableTree):
 
     def copy(self) -> "Scene":
         """The same regions, with no file, no listeners and nothing to undo."""
-        twin = Scene(self.image_path, shape=self.shape, name=self.name)
-        twin._image = self._image
+        return _assemble(*self.__reduce__()[1])
+
+    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
+        """A scene goes to another process as a copy."""
         with self.history.lock:
-            twin.adopt(self.tree)
-        return twin
+            pixels = None if self.image_path else self._image
+            return _assemble, (self.tree.copy(), self.name, self.image_path, pixels)
 
     def adopt(self, tree: Tree) -> None:
         """Start a new scene from a tree that is known to keep the rules."""
@@ -182,12 +184,18 @@ class Scene(EditableTree):
         return scene_html(self)
 
 
+def _assemble(tree: Tree, name: str, image_path: Path | None, pixels: np.ndarray | None) -> Scene:
+    scene = Scene(image_path, shape=tree.shape, name=name)
+    scene._image = pixels
+    scene.adopt(tree)
+    return scene
+
+
 def load(path: str | PathLike[str]) -> Scene:
     """Read a scene file. The scene is detached: its edits are not saved unless you save them."""
     document = native.read(Path(path).expanduser())
-    scene = Scene(document.image_path, shape=document.tree.shape)
+    scene = _assemble(document.tree, "", document.image_path, None)
     scene.name = scene.name or Path(path).name.removesuffix(native.SUFFIX).removesuffix(".json")
-    scene.adopt(document.tree)
     return scene
 
 

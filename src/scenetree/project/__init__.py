@@ -1,0 +1,1 @@
+"""A folder of images: live scenes, autosave, the cache and batch jobs."""

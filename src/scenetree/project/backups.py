@@ -1,0 +1,79 @@
+"""Earlier versions of an annotation file, kept in a hidden folder beside it."""
+
+import glob
+import time
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from filelock import BaseFileLock, FileLock
+
+from scenetree.scene.files import write_atomically
+from scenetree.scene.native import SUFFIX
+
+HIDDEN_FOLDER = ".scenetree"
+SITTINGS_KEPT = 10
+# A pause this long ends a sitting, as does the end of the kernel.
+_PAUSE_SECONDS = 3600
+
+Reason = Literal["sitting", "replaced", "conflict", "unreadable"]
+_sittings_begun: set[Path] = set()
+
+
+def folder_lock(path: Path) -> BaseFileLock:
+    """Held from looking at a file to replacing it, so that two kernels cannot both win."""
+    (path.parent / HIDDEN_FOLDER).mkdir(exist_ok=True)
+    return FileLock(path.parent / HIDDEN_FOLDER / "lock", timeout=5)
+
+
+def versions(path: Path) -> list[Path]:
+    """The kept versions of a file, newest first."""
+    return sorted(_versions_folder(path).glob("*.json"), reverse=True)
+
+
+def keep(path: Path, content: bytes, reason: Reason) -> Path:
+    """Keep one version of a file. Only those from the start of a sitting are ever pruned."""
+    folder = _versions_folder(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    kept = folder / f"{_now()}.{reason}.json"
+    write_atomically(kept, content)
+    for old in sorted(folder.glob("*.sitting.json"))[:-SITTINGS_KEPT]:
+        old.unlink()
+    return kept
+
+
+def put_away(path: Path, file: Path, reason: Reason) -> Path:
+    """Move ``file`` among the versions of ``path``."""
+    folder = _versions_folder(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    return file.replace(folder / f"{_now()}.{reason}.json")
+
+
+def keep_if_sitting_begins(path: Path, content: bytes | None) -> None:
+    if content and (path not in _sittings_begun or _age(path) > _PAUSE_SECONDS):
+        keep(path, content, "sitting")
+    _sittings_begun.add(path)
+
+
+def new_conflict_copy(path: Path) -> Path:
+    return path.with_name(f"{_image_name(path)}.conflict-{_now()}.json")
+
+
+def conflict_copies(path: Path) -> list[Path]:
+    return sorted(path.parent.glob(f"{glob.escape(_image_name(path))}.conflict-*.json"))
+
+
+def _age(path: Path) -> float:
+    return time.time() - path.stat().st_mtime
+
+
+def _versions_folder(path: Path) -> Path:
+    return path.parent / HIDDEN_FOLDER / "versions" / _image_name(path)
+
+
+def _image_name(path: Path) -> str:
+    return path.name.removesuffix(SUFFIX)
+
+
+def _now() -> str:
+    return datetime.now().strftime("%Y-%m-%dT%H-%M-%S-%f")

@@ -1,0 +1,59 @@
+"""An image's segment hierarchy in the compact form that is cached and sent to the browser."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scenetree import segmentation
+from scenetree.project.cache import Arrays, cached, content_key, is_cached
+from scenetree.scene import SceneError, read_image
+from scenetree.scene.runs import label_runs
+
+if TYPE_CHECKING:
+    from scenetree.segmentation import Detector, Hierarchy
+
+
+def cached_segments(
+    source: Path | np.ndarray, pixels: np.ndarray | None = None, detector: "Detector | None" = None
+) -> Arrays:
+    """The packed hierarchy of an image. Give ``pixels`` if the file is already decoded."""
+    detector = detector or segmentation.default_detector()
+
+    def compute() -> Arrays:
+        image = read_image(source) if pixels is None else pixels
+        return pack(segmentation.segment(image, detector=detector))
+
+    return cached(content_key(source), _model(detector), compute)
+
+
+def has_cached_segments(path: Path) -> bool:
+    return is_cached(content_key(path), _model(segmentation.default_detector()))
+
+
+def _model(detector: "Detector") -> str:
+    return f"segments {detector.key}"
+
+
+def pack(hierarchy: "Hierarchy") -> Arrays:
+    """The leaves as runs, with the tree above them."""
+    runs = label_runs(hierarchy.leaves)
+    return {
+        "starts": runs.starts,
+        "leaves": runs.labels.astype(np.int32),
+        "parents": hierarchy.parents.astype(np.int32),
+        "altitudes": hierarchy.altitudes.astype(np.float32),
+    }
+
+
+def as_hierarchy(segments: Any, shape: tuple[int, int]) -> "Hierarchy":
+    """Take a user's hierarchy, label map (integers) or UCM (floats) for an image of ``shape``."""
+    if not isinstance(segments, segmentation.Hierarchy):
+        array = np.asarray(segments)
+        if array.dtype.kind == "f":
+            segments = segmentation.Hierarchy.from_ucm(array, shape=shape)
+        else:
+            segments = segmentation.Hierarchy.from_labels(array)
+    if segments.shape != shape:
+        raise SceneError(f"The segments have shape {segments.shape}, but the image has {shape}.")
+    return segments
