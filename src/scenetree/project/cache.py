@@ -63,7 +63,7 @@ def _store(path: Path, arrays: Arrays) -> None:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, buffer.getvalue())
+    write_atomically(path, buffer.getvalue(), durable=False)
     _bytes_until_trim -= buffer.tell()
     if _bytes_until_trim < 0:
         bound = int(float(os.environ.get("SCENETREE_CACHE_MB", DEFAULT_MEGABYTES)) * 2**20)

@@ -9,15 +9,19 @@ from uuid import uuid4
 import platformdirs
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Leave either the old file or the new one, whole, whatever happens."""
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Leave either the old file or the new one, whole, whatever happens.
+
+    Without ``durable`` that does not hold through a power cut, which suits what can be made again.
+    """
     path = path.resolve()
     temporary = path.with_name(f".{uuid4().hex}.tmp")
     try:
         with temporary.open("xb") as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         with suppress(OSError):
             shutil.copymode(path, temporary)
         temporary.replace(path)

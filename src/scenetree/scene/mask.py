@@ -99,7 +99,7 @@ class Mask:
             raise SceneError(f"The mask's runs do not add up to {shape[1]} × {shape[0]} pixels.")
         mask = cls.from_edges(counts.cumsum()[: len(counts) // 2 * 2], shape)
         if isinstance(given, str):
-            mask.__dict__["_counts_text"] = given
+            mask.__dict__["counts_text"] = given
         return mask
 
     @classmethod
@@ -151,10 +151,10 @@ class Mask:
 
     def to_coco(self) -> dict[str, Any]:
         """The compressed run-length form that pycocotools reads."""
-        return {"size": list(self.shape), "counts": self._counts_text}
+        return {"size": list(self.shape), "counts": self.counts_text}
 
     @cached_property
-    def _counts_text(self) -> str:
+    def counts_text(self) -> str:
         counts = np.diff(self.edges, prepend=0, append=self.shape[0] * self.shape[1])
         return encode_counts(counts if counts[-1] else counts[:-1])
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
@@ -12,13 +13,14 @@ from scenetree.scene import rules
 from scenetree.scene.errors import FileError, LimitError, SceneError
 from scenetree.scene.files import write_atomically
 from scenetree.scene.limits import MAX_FILE_BYTES, check_size
-from scenetree.scene.mask import Mask
+from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.tree import ROOT, Node, Tree
 from scenetree.scene.values import as_attributes, as_color, as_name, default_color
 
 SUFFIX = ".scenetree.json"
 VERSION = 1
 
+ReadMasks = Callable[[list[str | list[int]], Shape], Sequence[Mask]]
 _Id = Annotated[int, msgspec.Meta(ge=1, lt=2**30)]
 
 
@@ -147,11 +149,14 @@ def _encode_region(node: Node) -> bytes:
     return msgspec.json.format(msgspec.json.encode(record), indent=0)
 
 
-def decode(content: bytes, path: Path) -> Document:
-    """Check a file's bytes against the format and the scene's rules."""
+def decode(content: bytes, path: Path, read_masks: ReadMasks | None = None) -> Document:
+    """Check a file's bytes against the format and the scene's rules.
+
+    ``read_masks`` decodes every region's counts at once, for jobs that read many files.
+    """
     file = _parse(content, path)
     try:
-        tree = _build_tree(file)
+        tree = _build_tree(file, read_masks)
     except LimitError as error:
         raise LimitError(f"{path}: {error}") from None
     except SceneError as error:
@@ -177,7 +182,7 @@ def _parse(content: bytes, path: Path) -> _File:
         raise FileError(f"{path} is damaged: {error}.") from None
 
 
-def _build_tree(file: _File) -> Tree:
+def _build_tree(file: _File, read_masks: ReadMasks | None) -> Tree:
     tree = Tree(check_size((file.image.height, file.image.width)))
     rules.check_region_count(len(file.regions))
     children: dict[int, list[int]] = {ROOT: []} | {record.id: [] for record in file.regions}
@@ -189,9 +194,11 @@ def _build_tree(file: _File) -> Tree:
                 f"Region {record.id} names a parent, {record.parent}, that is missing."
             )
         children[record.parent or ROOT].append(record.id)
-    for record in file.regions:
+    counts = [record.mask.counts for record in file.regions]
+    masks = read_masks(counts, tree.shape) if read_masks else [None] * len(counts)
+    for record, mask in zip(file.regions, masks, strict=True):
         try:
-            tree.put(record.id, _build_node(record, children[record.id], tree))
+            tree.put(record.id, _build_node(record, mask, children[record.id], tree))
         except SceneError as error:
             raise SceneError(f"Region {record.id}: {error}") from None
     tree.update(
@@ -205,13 +212,13 @@ def _build_tree(file: _File) -> Tree:
     return tree
 
 
-def _build_node(record: _Region, children: list[int], tree: Tree) -> Node:
+def _build_node(record: _Region, mask: Mask | None, children: list[int], tree: Tree) -> Node:
     if record.mask.size != tree.shape:
         raise SceneError(f"Its mask has size {record.mask.size}, not the image's {tree.shape}.")
     return Node(
         id=record.id,
         name=as_name(record.name),
-        mask=Mask.from_coco(msgspec.structs.asdict(record.mask)),
+        mask=Mask.from_coco(msgspec.structs.asdict(record.mask)) if mask is None else mask,
         color=as_color(record.color or default_color(record.id)),
         parent=record.parent or ROOT,
         children=tuple(children),
