@@ -5,7 +5,7 @@ from skimage.transform import resize
 
 from scenetree.scene import Mask
 from scenetree.segmentation import Hierarchy
-from scenetree.segmentation.prompts_fitting import Leaves, level_set
+from scenetree.segmentation.prompts_fitting import Leaves, level_set, without_specks
 
 sides, margins, seeds = st.integers(1, 40), st.integers(0, 3), st.integers(0, 999)
 
@@ -49,3 +49,12 @@ def test_a_sure_outline_stays():
 
 def test_an_outline_through_the_middle_of_a_leaf_stays():
     assert fitted_width(0, slope=0.1) == 50
+
+
+def test_specks_go_unless_they_are_sure_or_clicked():
+    logits = np.full((40, 40), -5, np.float32)
+    logits[:20] = 5
+    logits[5, 5], logits[30, 5], logits[30, 15], logits[30, 25] = -1, 1, 5, 1
+    inside = without_specks(logits, (np.array([30]), np.array([25]))) > 0
+    assert inside[:20].all()
+    assert np.flatnonzero(inside[30]).tolist() == [15, 25]

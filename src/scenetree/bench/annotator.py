@@ -1,6 +1,6 @@
 """A simulated annotator, who outlines a known region with the editor's tools and counts clicks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,12 +13,12 @@ from scenetree.scene.errors import SceneError
 from scenetree.segmentation.hierarchy import Hierarchy
 
 if TYPE_CHECKING:
-    from scenetree.segmentation.prompts import ClickTool, Outline
+    from scenetree.segmentation.prompts import ClickTool
 
 GOAL = 0.9
 MAX_CLICKS = 20
-SNAP_SHARE = 0.5
-"""With both tools, a snap is taken if it closes this share of the gap to the goal."""
+PATIENCE = 3
+"""With both tools, the brush takes over after this many prompts that did not help."""
 
 
 class Move(NamedTuple):
@@ -93,7 +93,8 @@ def simulate(
 
     A snap adds or removes the segment that helps IoU most, which the brush shows before the
     click. The click tool is aimed deepest inside the largest error, and its answer is unknown
-    until the click is paid for.
+    until the click is paid for. With both, the annotator prompts until one snap would reach the
+    goal or three prompts have not helped, and then snaps.
 
     Parameters
     ----------
@@ -123,7 +124,7 @@ def simulate(
         if shape and shape != truth.shape:
             raise SceneError(f"The region has shape {truth.shape}, but the image has {shape}.")
     if hierarchy and tool:
-        moves = _with_both(truth, Brush(hierarchy, truth, scale), tool, step, goal)
+        moves = _with_both(_prompting(truth, tool, step), Brush(hierarchy, truth, scale), goal)
     elif hierarchy:
         moves = _snapping(Brush(hierarchy, truth, scale), np.zeros_like(truth))
     elif tool:
@@ -164,37 +165,24 @@ def _snapping(brush: Brush, region: np.ndarray) -> Iterator[Move]:
 def _prompting(truth: np.ndarray, tool: "ClickTool", step: bool) -> Iterator[Move]:
     outline, region = tool.start(), np.zeros_like(truth)
     while True:
-        outline, move = _prompt(outline, np.zeros_like(truth), region, truth, step)
-        region = move.region
-        yield move
+        outline = outline.click(*deepest_error(region, truth))
+        # The answers form a ring, and each is reached by the shorter way round.
+        turns = (0, 1, -1, 2)[: outline.count if step else 1]
+        answers = [outline.step(turn) for turn in turns]
+        best = int(np.argmax([iou(answer.mask.to_array(), truth) for answer in answers]))
+        outline, region = answers[best], answers[best].mask.to_array()
+        yield Move(region, abs(turns[best]))
 
 
-def _with_both(
-    truth: np.ndarray, brush: Brush, tool: "ClickTool", step: bool, goal: float
-) -> Iterator[Move]:
-    """Prompt until snapping promises more or a click does harm, which is undone; then snap."""
-    outline, region, reached = tool.start(), np.zeros_like(truth), 0.0
+def _with_both(prompts: Iterator[Move], brush: Brush, goal: float) -> Iterator[Move]:
+    """Prompt until one snap would finish the job or patience runs out, then snap."""
+    region, reached, failures = np.zeros_like(brush.truth), 0.0, 0
     while True:
         snap = brush.best_snap(region)
-        enough = reached + SNAP_SHARE * (goal - reached) if outline.clicks else goal
-        if snap and snap.iou >= enough:
+        if snap and (snap.iou >= goal or failures >= PATIENCE):
             break
-        outline, move = _prompt(outline, np.zeros_like(truth), region, truth, step)
-        if iou(move.region, truth) <= reached:
-            yield Move(region, move.scale_changes)
-            break
-        region, reached = move.region, iou(move.region, truth)
+        move = next(prompts)
+        region, before, reached = move.region, reached, iou(move.region, brush.truth)
+        failures += reached <= before
         yield move
     yield from _snapping(brush, region)
-
-
-def _prompt(
-    outline: "Outline", base: np.ndarray, region: np.ndarray, truth: np.ndarray, step: bool
-) -> tuple["Outline", Move]:
-    """Click on the worst error, then step to the best answer by the shorter way round."""
-    outline = outline.click(*deepest_error(region, truth))
-    turns: Sequence[int] = (0, 1, -1, 2)[: outline.count if step else 1]
-    answers = [outline.step(turn) for turn in turns]
-    regions = [base | answer.mask.to_array() for answer in answers]
-    best = int(np.argmax([iou(each, truth) for each in regions]))
-    return answers[best], Move(regions[best], abs(turns[best]))

@@ -42,6 +42,11 @@ class Encoding:
     window: Box
     features: dict[str, np.ndarray]
 
+    def fractions(self, points: np.ndarray) -> np.ndarray:
+        """How far down and across the window each of (n, 2) rows and columns lies, from 0 to 1."""
+        corner, far_corner = np.reshape(self.window, (2, 2))
+        return (points - corner) / (far_corner - corner)
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Plain arrays, 8 MB in all, for `numpy.savez`. `from_arrays` restores them exactly."""
         place = {"shape": np.array(self.shape), "window": np.array(self.window)}
@@ -129,10 +134,8 @@ def decode(
     scores : (4,) float32 array
         The IoU that SAM expects of each.
     """
-    corner, far_corner = np.reshape(encoding.window, (2, 2))
-    fractions = (np.reshape(points, (-1, 2)) - corner) / (far_corner - corner)
     prompt = {
-        "points": np.vstack([fractions[:, ::-1], (0, 0)]).astype(np.float32),
+        "points": np.vstack([encoding.fractions(points)[:, ::-1], (0, 0)]).astype(np.float32),
         "labels": np.append(labels, _CLOSING_TOKEN).astype(np.int64),
         "previous": np.zeros((LOGIT_SIDE, LOGIT_SIDE), np.float32)
         if previous is None

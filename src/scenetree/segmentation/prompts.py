@@ -12,7 +12,7 @@ from scenetree.models.sam import Box, Encoding
 from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Mask, as_mask
 from scenetree.segmentation.hierarchy import Hierarchy
-from scenetree.segmentation.prompts_fitting import Leaves, level_set
+from scenetree.segmentation.prompts_fitting import Leaves, level_set, without_specks
 
 SAME_ANSWER = 0.95
 """Answers that overlap by more than this IoU are offered once."""
@@ -84,7 +84,7 @@ class Outline:
         """The answer that is shown, at the image's size."""
         if not self._answers:
             return Mask.empty(self.tool.encoding.shape)
-        mask = self.tool._mask(self._answers[self.index])
+        mask = self.tool._mask(without_specks(self._answers[self.index], self._clicked_cells()))
         return mask if self.allowed is None else mask & self.allowed
 
     def click(self, row: float, column: float, positive: bool = True) -> "Outline":
@@ -121,12 +121,19 @@ class Outline:
         logits, scores = sam.decode(
             self.tool.encoding, np.array(points), np.array(labels), previous
         )
-        scores[0] = 2 if len(points) > 1 else -1
-        answers = _distinct(logits[np.argsort(-scores)])
+        wanted = [click.positive for click in self.clicks]
+        obeyed = ((logits[:, *self._clicked_cells()] > 0) == wanted).sum(axis=1)
+        answers = _distinct(logits[np.lexsort((-scores, -obeyed))])
         by_size = np.argsort([(answer > 0).sum() for answer in answers], kind="stable")
         return replace(
             self, _answers=tuple(answers[i] for i in by_size), index=int(by_size.argmin())
         )
+
+    def _clicked_cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """The clicks' rows and columns in the logits."""
+        pixels = np.reshape([click[:2] for click in self.clicks], (-1, 2))
+        cells = self.tool.encoding.fractions(pixels + 0.5) * sam.LOGIT_SIDE
+        return tuple(cells.astype(int).T)
 
 
 def _distinct(ranked: np.ndarray) -> list[np.ndarray]:

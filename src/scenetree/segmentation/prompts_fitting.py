@@ -1,16 +1,32 @@
 """From SAM's coarse logits to a mask at full resolution, in time that follows its outline."""
 
 import numpy as np
+from scipy import ndimage
 
 from scenetree.models.sam import Box
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.runs import LabelRuns, label_runs
 from scenetree.segmentation.hierarchy import Hierarchy
 
-DOUBT = 2.0
+DOUBT = 1.25
 """Where a logit is nearer to 0 than this, the leaves may overrule it."""
-MAJORITY = 0.7
+MAJORITY = 0.6
 """The share of a leaf that must lie on one side of the outline for the rest to follow."""
+SPECK = 0.01
+"""Islands and holes are dropped if under this share of the answer's area, and in doubt."""
+SPECK_DOUBT = 2.0
+
+
+def without_specks(logits: np.ndarray, clicked: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Logits without their small, doubtful islands and holes, but for those at `clicked` cells."""
+    least_area = SPECK * np.count_nonzero(logits > 0)
+    for sign in (1, -1):
+        pieces, _ = ndimage.label(sign * logits > 0)
+        is_speck = np.bincount(pieces.ravel()) < least_area
+        is_speck[pieces[sign * logits > SPECK_DOUBT]] = is_speck[pieces[clicked]] = False
+        is_speck[0] = False
+        logits = np.where(is_speck[pieces], np.float32(-sign * DOUBT), logits)
+    return logits
 
 
 def level_set(logits: np.ndarray, level: float, window: Box, shape: Shape) -> Mask:
