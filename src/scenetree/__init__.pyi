@@ -2,11 +2,13 @@ from . import bench as bench
 from . import cite as cite
 from . import formats as formats
 from . import samples as samples
+from .project.store import load as load
 from .scene import Mask as Mask
 from .scene import Region as Region
 from .scene import Scene as Scene
 from .scene import SceneError as SceneError
-from .scene import load as load
 from .scene import read_image as read_image
 from .segmentation import Hierarchy as Hierarchy
 from .segmentation import segment as segment
+from .widgets.editor import Editor as Editor
+from .widgets.editor import annotate as annotate

@@ -140,7 +140,8 @@ class Lab:
     def set_theme(self, theme):
         """``"light"`` or ``"dark"``. It holds for the whole server, so set it back."""
         self.command("apputils:change-theme", theme=f"JupyterLab {theme.title()}")
-        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {theme.title()}']")
+        body = f"body[data-jp-theme-name='JupyterLab {theme.title()}']"
+        self.page.wait_for_selector(body, state="attached")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def start(self, code):

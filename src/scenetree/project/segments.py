@@ -8,7 +8,7 @@ import numpy as np
 from scenetree import segmentation
 from scenetree.project.cache import Arrays, cached, content_key, is_cached
 from scenetree.scene import SceneError, read_image
-from scenetree.scene.runs import label_runs
+from scenetree.scene.runs import LabelRuns, label_runs
 
 if TYPE_CHECKING:
     from scenetree.segmentation import Detector, Hierarchy
@@ -44,6 +44,11 @@ def pack(hierarchy: "Hierarchy") -> Arrays:
         "parents": hierarchy.parents.astype(np.int32),
         "altitudes": hierarchy.altitudes.astype(np.float32),
     }
+
+
+def unpack(arrays: Arrays, shape: tuple[int, int]) -> "Hierarchy":
+    leaves = LabelRuns(arrays["starts"], arrays["leaves"], shape).to_array()
+    return segmentation.Hierarchy(leaves, arrays["parents"], arrays["altitudes"])
 
 
 def as_hierarchy(segments: Any, shape: tuple[int, int]) -> "Hierarchy":

@@ -1,0 +1,40 @@
+import type { Point } from "../masks/box";
+import type { Camera } from "./camera";
+
+/** A line over the picture, in image pixels. Its `kind` is its class in the style sheet. */
+export interface Guide {
+  kind: "path" | "inside" | "outside" | "link";
+  points: Point[];
+  /** Whether each point gets a handle. */
+  dotted?: boolean;
+}
+
+export function drawGuides(svg: SVGSVGElement, guides: Guide[], camera: Camera, density: number) {
+  if (!guides.length && !svg.firstChild) return;
+  const paths = guides.flatMap(({ kind, points, dotted }) => {
+    const onPage = points.map((point) => {
+      const { x, y } = camera.toCanvas(point);
+      return { x: x / density, y: y / density };
+    });
+    const spots = onPage.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`);
+    const line = `M${spots.join("L")}h0${kind === "link" ? arrowhead(onPage) : ""}`;
+    const dots = spots.map((spot) => `M${spot}h0`).join("");
+    const pieces = [[line, kind], ...(dotted ? [[dots, `${kind} st-dots`]] : [])];
+    return pieces.flatMap(([d, classes]) => [path(d, `${classes} st-casing`), path(d, classes)]);
+  });
+  svg.replaceChildren(...paths);
+}
+
+function path(d: string, classes: string) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", "path");
+  element.setAttribute("d", d);
+  element.setAttribute("class", `st-guide-${classes}`);
+  return element;
+}
+
+function arrowhead([from, to]: Point[]) {
+  const angle = Math.atan2(from.y - to.y, from.x - to.x);
+  const barb = (turn: number) =>
+    `M${to.x} ${to.y}l${10 * Math.cos(angle + turn)} ${10 * Math.sin(angle + turn)}`;
+  return barb(0.5) + barb(-0.5);
+}

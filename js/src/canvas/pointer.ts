@@ -1,0 +1,162 @@
+import { effect } from "@preact/signals";
+import { stepScale } from "../commands/view";
+import { distance, type Point } from "../masks/box";
+import type { Touch } from "../tools/tool";
+import type { Workspace } from "../workspace";
+import type { Layers, Stage } from "./stage";
+
+const PEN_ERASER = 32;
+const PIXELS_A_LINE = 16;
+
+/** Turns mouse, pen and touch into strokes, pans and zooms. Returns a function that stops it. */
+export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace: Workspace) {
+  const { settings } = workspace;
+  /** Pointers that move the camera, at their last place on the canvas. */
+  const grips = new Map<number, Point>();
+  let drawing: PointerEvent | undefined;
+  let hovering: PointerEvent | undefined;
+  let reversed = false;
+  let wheelTravel = 0;
+  let bounds = frame.getBoundingClientRect();
+
+  const onCanvas = (event: MouseEvent): Point => ({
+    x: (event.clientX - bounds.left) * stage.density,
+    y: (event.clientY - bounds.top) * stage.density,
+  });
+
+  function touchOf(event: MouseEvent): Touch {
+    const camera = workspace.camera.value;
+    return {
+      point: camera?.toImage(onCanvas(event)) ?? { x: 0, y: 0 },
+      unit: stage.density / (camera?.scale ?? 1),
+      reversed: reversed || !!(event.buttons & PEN_ERASER),
+      shift: event.shiftKey,
+    };
+  }
+
+  function hover() {
+    if (drawing) return;
+    const idle = hovering && !grips.size && !settings.panning.value;
+    workspace.tool.value?.hover(idle && hovering ? touchOf(hovering) : undefined);
+  }
+
+  function track(event?: PointerEvent) {
+    hovering = event;
+    reversed = !!event?.altKey;
+    workspace.pointer.value = event && touchOf(event).point;
+    cursor.hidden = !event;
+    if (event)
+      cursor.style.translate = `${event.clientX - bounds.left}px ${event.clientY - bounds.top}px`;
+  }
+
+  function down(event: PointerEvent) {
+    // A palm that rests on the screen while the pen draws is not a gesture.
+    if (drawing && event.pointerType === "touch" && drawing.pointerType !== "touch") return;
+    event.preventDefault();
+    frame.focus({ preventScroll: true });
+    frame.setPointerCapture(event.pointerId);
+    track(event);
+    const picking = event.button === 2 || event.ctrlKey || event.metaKey;
+    if (drawing) {
+      workspace.tool.value?.interrupt();
+      grips.set(drawing.pointerId, onCanvas(drawing)).set(event.pointerId, onCanvas(event));
+      drawing = undefined;
+    } else if (grips.size || event.button === 1 || settings.panning.value) {
+      grips.set(event.pointerId, onCanvas(event));
+    } else if (picking || workspace.linking.value !== undefined) {
+      workspace.pick(workspace.regionAt(touchOf(event).point)?.id, event.shiftKey);
+    } else {
+      workspace.tool.value?.down(touchOf(event));
+      if (settings.tool.value === "select") grips.set(event.pointerId, onCanvas(event));
+      else drawing = event;
+    }
+  }
+
+  function move(event: PointerEvent) {
+    if (grips.has(event.pointerId)) return drag(event);
+    if (drawing && drawing.pointerId !== event.pointerId) return;
+    track(event);
+    if (!drawing) return hover();
+    drawing = event;
+    const missed = event.getCoalescedEvents?.() ?? [];
+    for (const each of missed.length ? missed : [event]) workspace.tool.value?.drag(touchOf(each));
+  }
+
+  function drag(event: PointerEvent) {
+    const before = [...grips.values()];
+    const after = [...grips.set(event.pointerId, onCanvas(event)).values()];
+    const middle = ([a, b = a]: Point[]) => ({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
+    const spread = ([a, b]: Point[]) => (b ? Math.max(distance(a, b), 1) : 1);
+    const factor = spread(after) / spread(before);
+    workspace.moveCamera(workspace.camera.value?.moved(middle(before), middle(after), factor));
+    track(event);
+  }
+
+  function up(event: PointerEvent) {
+    grips.delete(event.pointerId);
+    if (drawing?.pointerId !== event.pointerId) return;
+    drawing = undefined;
+    if (event.type === "pointerup") workspace.tool.value?.up(touchOf(event));
+    else workspace.tool.value?.interrupt();
+  }
+
+  function wheel(event: WheelEvent) {
+    const travel = (event.deltaY || event.deltaX) * (event.deltaMode ? PIXELS_A_LINE : 1);
+    // A plain wheel scrolls the notebook, unless there is no notebook in view.
+    if (event.ctrlKey || event.metaKey || (document.fullscreenElement && !event.shiftKey)) {
+      const factor = Math.exp(-Math.sign(travel) * Math.min(Math.abs(travel) / 100, 0.3));
+      workspace.moveCamera(workspace.camera.value?.moved(onCanvas(event), onCanvas(event), factor));
+    } else if (event.shiftKey) {
+      wheelTravel += travel;
+      if (Math.abs(wheelTravel) >= 40) {
+        stepScale(workspace, wheelTravel < 0);
+        wheelTravel = 0;
+      }
+    } else return;
+    event.preventDefault();
+  }
+
+  function alt(event: KeyboardEvent) {
+    if (event.key !== "Alt") return;
+    reversed = event.altKey;
+    stage.requestFrame();
+  }
+
+  const abort = new AbortController();
+  const options = { signal: abort.signal, passive: false };
+  function on<K extends keyof HTMLElementEventMap>(
+    type: K,
+    handle: (event: HTMLElementEventMap[K]) => void,
+  ) {
+    const listener = (event: HTMLElementEventMap[K]) => {
+      bounds = frame.getBoundingClientRect();
+      handle(event);
+      stage.draw();
+    };
+    frame.addEventListener(type, listener, options);
+  }
+  on("pointerdown", down);
+  on("pointermove", move);
+  on("pointerup", up);
+  on("pointercancel", up);
+  on("wheel", wheel);
+  on("dblclick", (event) => workspace.tool.value?.doubleClick(touchOf(event)));
+  on("pointerleave", () => {
+    track();
+    hover();
+  });
+  on("contextmenu", (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+  });
+  for (const type of ["keydown", "keyup"] as const)
+    window.addEventListener(type, alt, { signal: abort.signal, capture: true });
+  stage.beforeFrame = hover;
+  const stop = effect(() => {
+    cursor.style.width = cursor.style.height = `${settings.brushSize.value}px`;
+  });
+  return () => {
+    abort.abort();
+    stop();
+  };
+}

@@ -1,0 +1,66 @@
+import { signal } from "@preact/signals";
+import { type Box, boxFrom, boxOf, type Size } from "../masks/box";
+import { Hierarchy } from "../masks/hierarchy";
+import { Mask } from "../masks/mask";
+import { bytesOf, type MediaMessage } from "./protocol";
+
+export interface Tile {
+  box: Box;
+  blob: Blob;
+}
+
+/** One image's picture and segments, as they arrive. */
+export class Media {
+  /** The whole picture, at one pixel for every `step`. */
+  readonly preview = signal<{ bitmap: ImageBitmap; step: number } | undefined>(undefined);
+  readonly tiles = signal<Tile[]>([]);
+  readonly segments = signal<Hierarchy | undefined>(undefined);
+  /** Finer segments for a window, which keep inside the region `within`. */
+  readonly finer = signal<{ hierarchy: Hierarchy; within: number } | undefined>(undefined);
+  readonly missing = signal<{ picture?: string; segments?: string }>({});
+  /** How the network behind the click tool is getting on, and its latest outline. */
+  readonly model = signal({ state: "working", text: "Waiting for the kernel…" });
+  readonly answer = signal<
+    { serial: number; index: number; count: number; mask: Mask } | undefined
+  >(undefined);
+  refinable = false;
+
+  constructor(private readonly size: Size) {}
+
+  async receive(message: MediaMessage, views: DataView[]) {
+    const buffers = views.map(bytesOf);
+    if (message.type === "picture" && !this.preview.value) {
+      const bitmap = await createImageBitmap(new Blob(buffers));
+      this.preview.value = { bitmap, step: message.step };
+    } else if (message.type === "tile") {
+      const box = boxFrom(message.box);
+      if (this.tiles.value.some((tile) => tile.box.top === box.top && tile.box.left === box.left))
+        return;
+      this.tiles.value = [...this.tiles.value, { box, blob: new Blob(buffers) }];
+    } else if (message.type === "segments") {
+      const [starts, leaves, parents] = buffers.map((buffer) => new Int32Array(buffer));
+      const packed = { starts, leaves, parents, altitudes: new Float32Array(buffers[3]) };
+      const window = message.window ? boxFrom(message.window) : boxOf(this.size);
+      const hierarchy = new Hierarchy(packed, window, this.size.height);
+      if (message.window) {
+        this.finer.value = { hierarchy, within: message.within ?? 0 };
+      } else {
+        this.refinable = !!message.refinable;
+        this.segments.value = hierarchy;
+      }
+    } else if (message.type === "model") {
+      this.model.value = message;
+    } else if (message.type === "answer") {
+      this.answer.value = {
+        ...message,
+        mask: new Mask(new Int32Array(buffers[0]), this.size.height),
+      };
+    } else if (message.type === "missing") {
+      this.missing.value = { ...this.missing.value, [message.what]: message.why };
+    }
+  }
+
+  release() {
+    this.preview.peek()?.bitmap.close();
+  }
+}

@@ -1,0 +1,153 @@
+import type { AnyModel } from "@anywidget/types";
+import { batch, computed, effect, signal } from "@preact/signals";
+import type { Mask } from "../masks/mask";
+import { Outline } from "../scene/outline";
+import { progressLetter } from "../scene/scene";
+import { Connection } from "./connection";
+import { isApplied, Outbox } from "./outbox";
+import type { Choice, Gesture, Message, SceneMessage, Status, Version } from "./protocol";
+import { Visit } from "./visit";
+
+export interface Notice {
+  text: string;
+  error?: boolean;
+  /** A move that did not fit, which the user may make again by growing or clipping. */
+  misfit?: Gesture;
+}
+
+/** All that the views of one editor on this page share. */
+export class Session {
+  readonly connection: Connection;
+  readonly outbox: Outbox;
+  readonly names = signal<string[]>([]);
+  readonly letters = signal<string[]>([]);
+  readonly labels = signal<string[]>([]);
+  readonly status = signal<Status | undefined>(undefined);
+  readonly notice = signal<Notice | undefined>(undefined);
+  readonly versions = signal<Version[] | undefined>(undefined);
+  readonly current = signal<{ visit: Visit; outline: Outline } | undefined>(undefined);
+  /** The image that was asked for and has not come yet. */
+  readonly wanted = signal<number | undefined>(undefined);
+  readonly index = computed(() => this.names.value.indexOf(this.current.value?.visit.image ?? ""));
+  palette: string[] = [];
+  private lastMove?: { token: string; gesture: Gesture };
+
+  constructor(model: AnyModel) {
+    this.connection = new Connection(model, (message, buffers) =>
+      batch(() => this.receive(message, buffers)),
+    );
+    this.outbox = new Outbox(this.connection.send);
+  }
+
+  /** Make an edit. Returns false, and says why, if the scene cannot be edited. */
+  submit(gesture: Gesture, mask?: Mask): boolean {
+    const visit = this.current.value?.visit;
+    const status = this.status.value;
+    if (!visit) return false;
+    if (status?.state === "blocked") {
+      this.notice.value = { text: "This image cannot be edited; see above.", error: true };
+      return false;
+    }
+    const token = visit.submit(gesture, mask);
+    if (gesture.action === "move") this.lastMove = { token, gesture };
+    this.notice.value = undefined;
+    return true;
+  }
+
+  open(index: number) {
+    const image = this.names.value[index];
+    if (image === undefined) return;
+    this.wanted.value = index;
+    this.connection.send({ type: "open", image });
+  }
+
+  recover(choice: Choice, version?: string) {
+    const image = this.current.value?.visit.image;
+    if (image) this.connection.send({ type: "recover", image, choice, version });
+  }
+
+  private receive(message: Message, buffers: DataView[]) {
+    const current = this.current.value;
+    const here = current?.visit.number === message.visit ? current : undefined;
+    switch (message.type) {
+      case "album":
+        this.names.value = message.names;
+        this.palette = message.palette;
+        void this.outbox.adopt(message.key, message.names);
+        break;
+      case "progress":
+        this.letters.value = [...message.letters];
+        this.labels.value = [...new Set([...message.labels, ...this.labels.value])];
+        break;
+      case "scene":
+        if (!here && message.base === null) this.begin(message, message.visit, buffers[0]);
+        else if (!here?.visit.update(message, buffers[0])) this.connection.resynchronize();
+        break;
+      case "status":
+        this.status.value = message;
+        this.outbox.settle(message.safe);
+        if (here?.visit.confirmed.value.revision !== message.revision || !this.names.value.length)
+          this.connection.resynchronize();
+        break;
+      case "pong":
+        this.outbox.resendLost(
+          message.token,
+          (edit) =>
+            edit.image === here?.visit.image &&
+            isApplied(edit, here.visit.confirmed.value.receipts),
+        );
+        break;
+      case "notice": {
+        const move = message.misfit === this.lastMove?.token ? this.lastMove : undefined;
+        this.notice.value = { text: message.text, error: message.error, misfit: move?.gesture };
+        break;
+      }
+      case "select":
+        here?.outline.select(message.regions.map(here.visit.localId), message.reveal);
+        break;
+      case "versions":
+        if (here) this.versions.value = message.versions;
+        break;
+      default:
+        void here?.visit.media.receive(message, buffers);
+    }
+  }
+
+  private begin(message: SceneMessage, number: number, buffer?: DataView) {
+    this.leave();
+    const visit = new Visit(number, this.outbox, message, buffer);
+    const outline = new Outline(visit.scene, message.selected.map(visit.localId));
+    const stop = this.reportSelection(visit, outline, message.selected);
+    this.leave = () => {
+      stop();
+      visit.media.release();
+      this.remember(visit);
+    };
+    this.current.value = { visit, outline };
+    this.notice.value = this.versions.value = undefined;
+    if (this.wanted.value === this.index.value) this.wanted.value = undefined;
+  }
+
+  private leave = () => {};
+
+  private reportSelection(visit: Visit, outline: Outline, known: number[]) {
+    let reported = known.join();
+    return effect(() => {
+      const regions = outline.selected.value.map(({ id }) => visit.kernelId(id));
+      if (regions.join() === reported || regions.some((id) => id < 0)) return;
+      reported = regions.join();
+      this.connection.send({ type: "select", image: visit.image, regions });
+    });
+  }
+
+  /** Keep an image's progress and names in the folder's lists. */
+  private remember(visit: Visit) {
+    const scene = visit.scene.value;
+    const names = [...scene.regions.values()].flatMap((region) => (region.id ? region.name : []));
+    this.labels.value = [...new Set([...this.labels.value, ...names])];
+    const letters = [...this.letters.value];
+    letters[this.index.value] =
+      this.status.value?.state === "blocked" ? "x" : progressLetter(scene);
+    this.letters.value = letters;
+  }
+}

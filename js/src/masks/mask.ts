@@ -1,0 +1,114 @@
+import { type Box, NOWHERE, type Point } from "./box";
+
+/** How many of the sorted values are at most `value`. */
+export function countUpTo(sorted: Int32Array, value: number): number {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** An immutable set of pixels, as in Python: starts and stops of runs, numbered down each column. */
+export class Mask {
+  private knownBox?: Box;
+
+  constructor(
+    readonly edges: Int32Array,
+    readonly height: number,
+  ) {}
+
+  static empty = (height: number) => new Mask(new Int32Array(), height);
+
+  static union(masks: Mask[], height: number): Mask {
+    if (masks.length < 2) return masks[0] ?? Mask.empty(height);
+    const half = masks.length >> 1;
+    return Mask.union(masks.slice(0, half), height).or(Mask.union(masks.slice(half), height));
+  }
+
+  get isEmpty() {
+    return this.edges.length === 0;
+  }
+
+  get area() {
+    return this.edges.reduce((sum, edge, index) => (index & 1 ? sum + edge : sum - edge), 0);
+  }
+
+  get box(): Box {
+    this.knownBox ??= this.measure();
+    return this.knownBox;
+  }
+
+  has({ x, y }: Point): boolean {
+    if (y < 0 || y >= this.height) return false;
+    return countUpTo(this.edges, Math.floor(x) * this.height + Math.floor(y)) % 2 === 1;
+  }
+
+  or(other: Mask) {
+    return this.combine(other, 0b1110);
+  }
+
+  and(other: Mask) {
+    return this.combine(other, 0b1000);
+  }
+
+  minus(other: Mask) {
+    return this.combine(other, 0b0010);
+  }
+
+  /** Bit `mine + 2 * theirs` of `table` says whether a pixel is kept. */
+  private combine(other: Mask, table: number): Mask {
+    const a = this.edges;
+    const b = other.edges;
+    const edges = new Int32Array(a.length + b.length);
+    let count = 0;
+    for (let i = 0, j = 0; i < a.length || j < b.length; ) {
+      const at = j === b.length || (i < a.length && a[i] < b[j]) ? a[i] : b[j];
+      if (i < a.length && a[i] === at) i++;
+      if (j < b.length && b[j] === at) j++;
+      if (((table >> ((i & 1) + 2 * (j & 1))) & 1) !== (count & 1)) edges[count++] = at;
+    }
+    return new Mask(edges.slice(0, count), this.height);
+  }
+
+  private measure(): Box {
+    const { edges, height } = this;
+    if (this.isEmpty) return NOWHERE;
+    let top = height;
+    let bottom = 0;
+    for (let i = 0; i < edges.length; i += 2) {
+      const row = edges[i] % height;
+      top = Math.min(top, row);
+      bottom = Math.max(bottom, row + edges[i + 1] - edges[i]);
+    }
+    return {
+      top: bottom > height ? 0 : top,
+      left: Math.floor(edges[0] / height),
+      bottom: Math.min(bottom, height),
+      right: Math.ceil(edges[edges.length - 1] / height),
+    };
+  }
+}
+
+/** Collects runs in order, joining those that touch. */
+export class MaskBuilder {
+  private edges: number[] = [];
+
+  constructor(private height: number) {}
+
+  add(column: number, top: number, bottom: number) {
+    const start = column * this.height + Math.max(top, 0);
+    const stop = column * this.height + Math.min(bottom, this.height);
+    if (start >= stop) return;
+    if (this.edges.at(-1) === start) this.edges.pop();
+    else this.edges.push(start);
+    this.edges.push(stop);
+  }
+
+  build() {
+    return new Mask(Int32Array.from(this.edges), this.height);
+  }
+}

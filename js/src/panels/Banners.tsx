@@ -1,0 +1,66 @@
+import { Info, TriangleAlert } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import type { Choice as Answer } from "../kernel/protocol";
+import { Choice, type Props } from "./controls";
+
+/** Trouble with the kernel or the file, which stays in view for as long as it lasts. */
+export function Banners({ workspace: { session, settings, visit } }: Props) {
+  const model = visit.media.model.value;
+  const status = session.status.value;
+  const offer = (label: string, answer: Answer) => (
+    <Choice label={label} act={() => session.recover(answer)} />
+  );
+  if (session.connection.state.value === "silent") {
+    return (
+      <Banner text="The kernel is not answering. Your edits are kept in this browser. If it was restarted, run this cell again to save them." />
+    );
+  }
+  if (!status) return null;
+  const [elsewhere] = status.troubleElsewhere;
+  return (
+    <>
+      {status.state === "no file" && <Banner text={status.message} calm />}
+      {settings.tool.value === "click" && model.state === "missing" && (
+        <Banner text={`${model.text} The other tools work without it.`} />
+      )}
+      {status.state === "failed" && <Banner text={`${status.message} Trying again…`} />}
+      {status.state === "blocked" && (
+        <Banner text={`${status.message} Nothing was changed.`}>
+          <Choice label="Try again" act={() => session.open(session.index.value)} />
+          {status.hasFile && offer("Set the file aside and start afresh", "set aside")}
+        </Banner>
+      )}
+      {status.state === "conflict" && (
+        <Banner text={`${status.message} The one that you do not keep goes to Earlier versions.`}>
+          {offer("Keep mine", "mine")}
+          {offer("Keep theirs", "theirs")}
+        </Banner>
+      )}
+      {status.copy && (
+        <Banner text={`${status.copy} holds edits that conflicted with this file.`}>
+          {offer("Use those edits", "use copy")}
+          {offer("Keep this file", "drop copy")}
+        </Banner>
+      )}
+      {elsewhere && (
+        <Banner text={`The edits to ${elsewhere} are not in its file.`}>
+          <Choice
+            label="Go there"
+            act={() => session.open(session.names.value.indexOf(elsewhere))}
+          />
+        </Banner>
+      )}
+    </>
+  );
+}
+
+function Banner(props: { text: string; calm?: boolean; children?: ComponentChildren }) {
+  const Icon = props.calm ? Info : TriangleAlert;
+  return (
+    <div class="st-banner" role={props.calm ? "note" : "alert"}>
+      <Icon size={15} aria-hidden="true" />
+      <span>{props.text}</span>
+      {props.children}
+    </div>
+  );
+}

@@ -1,0 +1,96 @@
+import { X } from "lucide-preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { HEAT } from "../canvas/look";
+import { followPointer } from "../canvas/pointer";
+import { refineSegments } from "../canvas/refinement";
+import { type Layers, Stage } from "../canvas/stage";
+import { titleOf } from "../scene/scene";
+import { Choice, type Props } from "./controls";
+
+const NOTICE_MS = 6000;
+
+export function Canvas({ workspace }: Props) {
+  const frame = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const [photo, overlay, guides, cursor] = (frame.current?.children ?? []) as unknown[];
+    const layers = { frame: frame.current, photo, overlay, guides, cursor } as Layers;
+    const stage = new Stage(layers, workspace);
+    const stops = [followPointer(layers, stage, workspace), refineSegments(workspace)];
+    return () => {
+      for (const stop of stops) stop();
+      stage.dispose();
+    };
+  }, [workspace]);
+
+  const { settings, visit } = workspace;
+  const { preview, segments, missing } = visit.media;
+  const linking = workspace.linking.value !== undefined;
+  return (
+    <div class="st-stage">
+      <div
+        ref={frame}
+        class="st-canvas"
+        role="application"
+        aria-label={`Canvas, showing ${visit.image}`}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the canvas takes the editor's keys
+        tabIndex={0}
+        data-tool={settings.panning.value ? "pan" : linking ? "select" : settings.tool.value}
+        data-picture={preview.value ? visit.image : undefined}
+        data-segments={
+          segments.value
+            ? workspace.segmentsAt() === segments.value
+              ? "whole"
+              : "finer"
+            : undefined
+        }
+      >
+        <canvas />
+        <canvas class="st-overlay" />
+        <svg aria-hidden="true" />
+        <div class="st-cursor" hidden />
+      </div>
+      {missing.value.picture && <p class="st-missing">{missing.value.picture}</p>}
+      {settings.view.value === "depth" && (
+        <div class="st-legend">
+          far <span style={{ background: `linear-gradient(90deg, ${HEAT.join()})` }} /> near
+        </div>
+      )}
+      <Notice workspace={workspace} />
+    </div>
+  );
+}
+
+function Notice({ workspace }: Props) {
+  const { notice } = workspace.session;
+  const shown = notice.value;
+  const dismiss = () => {
+    notice.value = undefined;
+  };
+  useEffect(() => {
+    // A refusal stays until the next edit, since it may answer one made long ago.
+    if (!shown || shown.error) return;
+    const timer = setTimeout(dismiss, NOTICE_MS);
+    return () => clearTimeout(timer);
+  }, [shown]);
+
+  const source = workspace.scene.regions.get(workspace.linking.value ?? Number.NaN);
+  const text = source ? `Pick the region to draw ${titleOf(source)} in front of.` : shown?.text;
+  if (!text) return null;
+  const misfit = source ? undefined : shown?.misfit;
+  return (
+    <div class="st-notice" role="alert">
+      <span>{text}</span>
+      {misfit && (
+        <>
+          <Choice label="Grow the parent" act={() => workspace.edit({ ...misfit, fit: "grow" })} />
+          <Choice label="Clip the child" act={() => workspace.edit({ ...misfit, fit: "clip" })} />
+        </>
+      )}
+      {!source && (
+        <button type="button" class="st-button" aria-label="Dismiss" onClick={dismiss}>
+          <X size={14} aria-hidden="true" />
+        </button>
+      )}
+    </div>
+  );
+}

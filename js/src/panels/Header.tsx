@@ -1,0 +1,57 @@
+import { CircleAlert, Cloud, CloudCheck, CloudOff, type LucideIcon } from "lucide-preact";
+import type { Session } from "../kernel/session";
+import { Button, type Props } from "./controls";
+
+export function Header({ workspace }: Props) {
+  const { session, visit, scene } = workspace;
+  const count = session.names.value.length;
+  const index = session.wanted.value ?? session.index.value;
+  return (
+    <div class="st-bar st-header" role="toolbar" aria-label="Image">
+      <Button workspace={workspace} name="previous" />
+      <Button workspace={workspace} name="images">
+        <span class="st-title">{visit.image}</span>
+        <span class="st-muted st-number">
+          {(session.index.value + 1).toLocaleString()} / {count.toLocaleString()}
+          {index !== session.index.value && ` → ${index + 1}`}
+        </span>
+      </Button>
+      <Button workspace={workspace} name="next" />
+      <Button workspace={workspace} name="done">
+        Done
+      </Button>
+      <span class="st-spacer" />
+      <SaveState session={session} />
+      <Button workspace={workspace} name="undo" disabled={!scene.undo.length} />
+      <Button workspace={workspace} name="redo" disabled={!scene.redo.length} />
+      <Button workspace={workspace} name="versions" />
+      <span class="st-divider" />
+      <Button workspace={workspace} name="fullScreen" />
+      <Button workspace={workspace} name="keys" />
+    </div>
+  );
+}
+
+function SaveState({ session }: { session: Session }) {
+  const [state, Icon, text] = describe(session);
+  return (
+    <span class="st-save" role="status" data-state={state} title={session.status.value?.message}>
+      <Icon size={15} aria-hidden="true" />
+      {text}
+    </span>
+  );
+}
+
+function describe(session: Session): [string, LucideIcon, string] {
+  const status = session.status.value;
+  const waiting = session.outbox.queue.value.length;
+  const edits = `${waiting} unsaved edit${waiting === 1 ? "" : "s"}`;
+  if (session.connection.state.value === "silent")
+    return ["trouble", CloudOff, waiting ? `No kernel: ${edits}` : "No kernel"];
+  if (status?.state === "failed") return ["trouble", CircleAlert, "Not saved"];
+  if (status?.state === "blocked") return ["trouble", CircleAlert, "Read-only"];
+  if (waiting) return ["unsaved", Cloud, edits];
+  if (status?.state === "conflict") return ["trouble", CircleAlert, "Saved to a copy"];
+  if (status?.state === "no file") return ["no-file", CloudOff, "No file"];
+  return status?.state === "saved" ? ["saved", CloudCheck, "Saved"] : ["unsaved", Cloud, "Saving…"];
+}

@@ -1,0 +1,100 @@
+import { Circle, CircleAlert, CircleCheck, CircleDotDashed, type LucideIcon } from "lucide-preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { clamp } from "../masks/box";
+import { progressLetter } from "../scene/scene";
+import { focusCanvas, type Props } from "./controls";
+import { topOf, useRowsInView } from "./rows";
+
+const STATES: Record<string, [LucideIcon, string]> = {
+  n: [Circle, "new"],
+  s: [CircleDotDashed, "started"],
+  d: [CircleCheck, "done"],
+  x: [CircleAlert, "unreadable"],
+};
+
+/** The folder's images with their progress. Typing narrows the list by name or by state. */
+export function Images({ workspace, close }: Props & { close(): void }) {
+  const { session } = workspace;
+  const names = session.names.value;
+  const known = session.letters.value;
+  const current = session.index.value;
+  const own = session.status.value?.state === "blocked" ? "x" : progressLetter(workspace.scene);
+  const input = useRef<HTMLInputElement>(null);
+  const [filter, setFilter] = useState("");
+  const [chosen, setChosen] = useState(current);
+  const all = useMemo(
+    () =>
+      names.map((name, index) => {
+        const [Icon, state] = STATES[index === current ? own : (known[index] ?? "n")];
+        return { name, index, Icon, state };
+      }),
+    [names, known, current, own],
+  );
+  const shown = useMemo(
+    () => all.filter(({ name, state }) => name.toLowerCase().includes(filter) || state === filter),
+    [all, filter],
+  );
+  const done = all.filter(({ state }) => state === "done").length;
+  const { scroller, measure, first, last, height } = useRowsInView(shown.length, chosen);
+  useLayoutEffect(() => input.current?.focus({ preventScroll: true }), []);
+
+  function leave(index?: number) {
+    focusCanvas(input.current);
+    if (index !== undefined) session.open(index);
+    close();
+  }
+
+  function press(event: KeyboardEvent) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) setChosen(clamp(chosen + step, 0, shown.length - 1));
+    else if (event.key === "Enter") leave(shown[chosen]?.index);
+    else if (event.key === "Escape") leave();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  return (
+    <>
+      <div class="st-progress">
+        <progress value={done} max={names.length} aria-label="Images done" />
+        <span class="st-number">
+          {done.toLocaleString()} of {names.length.toLocaleString()} done
+        </span>
+        <input
+          ref={input}
+          type="search"
+          aria-label="Find an image"
+          placeholder="Find by name, or type new, started or done"
+          onKeyDown={press}
+          onInput={(event) => {
+            setFilter(event.currentTarget.value.toLowerCase());
+            setChosen(0);
+          }}
+        />
+      </div>
+      <div ref={scroller} class="st-list" role="listbox" aria-label="Images" onScroll={measure}>
+        <div style={{ height }}>
+          {shown.slice(first, last).map(({ name, index, Icon, state }, offset) => (
+            <button
+              key={name}
+              type="button"
+              class="st-row"
+              role="option"
+              aria-selected={first + offset === chosen}
+              data-state={state}
+              tabIndex={-1}
+              style={{ top: topOf(first + offset) }}
+              onClick={() => leave(index)}
+            >
+              <Icon size={14} aria-hidden="true" />
+              <span class="st-name">{name}</span>
+              <span class="st-spacer" />
+              <span class="st-muted">{state === "new" ? "" : state}</span>
+            </button>
+          ))}
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,94 @@
+import { useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Region } from "../scene/scene";
+import { focusCanvas, type Props } from "./controls";
+
+const MOST_SUGGESTIONS = 6;
+
+/** Names that start with the text come first, then those that hold it. */
+function suggest(names: string[], text: string): string[] {
+  const typed = text.trim().toLowerCase();
+  const holding = names.filter((name) => name !== text && name.toLowerCase().includes(typed));
+  const starting = holding.filter((name) => name.toLowerCase().startsWith(typed));
+  return [...new Set([...starting, ...holding])].slice(0, MOST_SUGGESTIONS);
+}
+
+export function Rename({ workspace, region }: Props & { region: Region }) {
+  const input = useRef<HTMLInputElement>(null);
+  const finished = useRef(false);
+  const [text, setText] = useState(region.name);
+  const [chosen, setChosen] = useState(-1);
+  const list = useId();
+  const names = useMemo(() => {
+    const here = [...workspace.scene.regions.values()].flatMap(({ id, name }) => (id ? name : []));
+    return [...new Set([...workspace.session.labels.value, ...here])].filter(Boolean);
+  }, []);
+  const suggestions = suggest(names, text);
+  useLayoutEffect(() => {
+    input.current?.focus({ preventScroll: true });
+    input.current?.select();
+  }, []);
+
+  function finish(name: string) {
+    if (finished.current) return;
+    finished.current = true;
+    if (document.activeElement === input.current) focusCanvas(input.current);
+    if (workspace.renaming.value === region.id) workspace.renaming.value = undefined;
+    if (name !== region.name) workspace.edit({ action: "rename", regions: [region.id], name });
+  }
+
+  const typed = () => input.current?.value.trim() ?? region.name;
+
+  function press(event: KeyboardEvent) {
+    const { key } = event;
+    if (event.isComposing) return;
+    if (key === "Enter") finish(suggestions[chosen] ?? typed());
+    else if (key === "Tab") finish(suggestions[chosen] ?? suggest(names, typed())[0] ?? typed());
+    else if (key === "Escape") finish(region.name);
+    else if (key === "ArrowDown") setChosen(Math.min(chosen + 1, suggestions.length - 1));
+    else if (key === "ArrowUp") setChosen(Math.max(chosen - 1, -1));
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  return (
+    <div class="st-rename">
+      <input
+        ref={input}
+        type="text"
+        role="combobox"
+        aria-label="Name"
+        aria-controls={list}
+        aria-expanded={suggestions.length > 0}
+        aria-activedescendant={chosen < 0 ? undefined : `${list}-${chosen}`}
+        placeholder="Name"
+        spellcheck={false}
+        defaultValue={region.name}
+        onInput={(event) => {
+          setText(event.currentTarget.value);
+          setChosen(-1);
+        }}
+        onKeyDown={press}
+        onBlur={() => finish(typed())}
+      />
+      <div id={list} class="st-suggestions" role="listbox" hidden={!suggestions.length}>
+        {suggestions.map((name, index) => (
+          <div
+            key={name}
+            id={`${list}-${index}`}
+            role="option"
+            tabIndex={-1}
+            aria-selected={index === chosen}
+            onPointerDown={(event) => {
+              event.preventDefault();
+              finish(name);
+            }}
+          >
+            {name}
+            {index === Math.max(chosen, 0) && <kbd>Tab</kbd>}
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}

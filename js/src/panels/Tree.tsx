@@ -1,0 +1,188 @@
+import { ChevronDown, ChevronRight, Eye, EyeOff, Link, Lock, LockOpen } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useId, useState } from "preact/hooks";
+import { toggle } from "../commands/tree";
+import type { Row } from "../scene/outline";
+import { titleOf } from "../scene/scene";
+import type { Props } from "./controls";
+import { type Drop, dragRows } from "./dragging";
+import { Rename } from "./Rename";
+import { topOf, useRowsInView } from "./rows";
+
+const indent = (depth: number) => `${4 + Math.min(depth, 10) * 14}px`;
+
+export function Tree({ workspace }: Props) {
+  const { outline } = workspace;
+  const rows = outline.rows.value;
+  const selected = workspace.selectedIds;
+  const focused = rows.findIndex(({ region }) => region.id === selected.at(-1));
+  const { scroller, measure, first, last, height } = useRowsInView(rows.length, focused);
+  const [drop, setDrop] = useState<Drop>();
+  const prefix = useId();
+
+  function press(event: PointerEvent, index: number) {
+    const { id } = rows[index].region;
+    if (
+      event.button ||
+      !scroller.current ||
+      (event.target as Element).closest("button, .st-rename")
+    )
+      return;
+    const click = () => {
+      if (!event.shiftKey || focused < 0) return workspace.pick(id, event.ctrlKey || event.metaKey);
+      const range = rows.slice(Math.min(focused, index), Math.max(focused, index) + 1);
+      const ids = range.map(({ region }) => region.id);
+      outline.select(index < focused ? ids.reverse() : ids);
+    };
+    const dragged = selected.includes(id) ? selected : [id];
+    dragRows(event, scroller.current, workspace, dragged, setDrop, click);
+  }
+
+  return (
+    <div
+      ref={scroller}
+      class="st-list st-tree"
+      role="tree"
+      aria-label="Regions, nearest first"
+      aria-multiselectable="true"
+      aria-activedescendant={focused < 0 ? undefined : `${prefix}-${focused}`}
+      tabIndex={0}
+      onScroll={measure}
+      onPointerDown={(event) => {
+        const { target, currentTarget, offsetX } = event;
+        if (target === currentTarget && offsetX < currentTarget.clientWidth)
+          workspace.pick(undefined);
+      }}
+    >
+      <div style={{ height }}>
+        {rows.slice(first, last).map((row, offset) => (
+          <TreeRow
+            key={row.region.id}
+            workspace={workspace}
+            row={row}
+            id={`${prefix}-${first + offset}`}
+            index={first + offset}
+            isTarget={drop?.into && drop.index === first + offset}
+            press={press}
+          />
+        ))}
+        {drop && !drop.into && (
+          <div class="st-drop" style={{ top: topOf(drop.index), left: indent(drop.depth + 1) }} />
+        )}
+      </div>
+      {!rows.length && (
+        <p class="st-empty">
+          Paint on the picture to start an object, or press N and name it first.
+        </p>
+      )}
+    </div>
+  );
+}
+
+interface RowProps extends Props {
+  row: Row;
+  id: string;
+  index: number;
+  isTarget?: boolean;
+  press(event: PointerEvent, index: number): void;
+}
+
+function TreeRow({ workspace, row: { region, depth }, id, index, isTarget, press }: RowProps) {
+  const { outline } = workspace;
+  const open = !outline.collapsed.value.has(region.id);
+  const hidden = outline.hidden.value.has(region.id);
+  const target = workspace.scene.regions.get(region.link ?? Number.NaN);
+  const title = titleOf(region);
+  const renaming = workspace.renaming.value === region.id;
+  return (
+    <div
+      id={id}
+      class="st-row"
+      role="treeitem"
+      aria-label={title}
+      aria-level={depth + 1}
+      aria-selected={outline.selected.value.includes(region)}
+      aria-expanded={region.children.length ? open : undefined}
+      tabIndex={-1}
+      data-target={isTarget || undefined}
+      data-faint={
+        outline.isHidden(region.id) || workspace.cut.value.includes(region.id) || undefined
+      }
+      data-virtual={region.virtual || undefined}
+      style={{ top: topOf(index), paddingLeft: indent(depth), "--st-color": region.color }}
+      onPointerDown={(event) => press(event, index)}
+      // Rows come and go as the list scrolls, so the focus stays with the list.
+      onFocus={(event) => event.currentTarget.closest<HTMLElement>(".st-tree")?.focus()}
+      onDblClick={(event) => {
+        if (!(event.target as Element).closest("button")) workspace.renaming.value = region.id;
+      }}
+    >
+      {region.children.length ? (
+        <RowButton
+          label={open ? "Collapse" : "Expand"}
+          shown
+          act={() => outline.setCollapsed(region.id, open)}
+        >
+          {open ? <ChevronDown size={14} /> : <ChevronRight size={14} />}
+        </RowButton>
+      ) : (
+        <span class="st-leaf" />
+      )}
+      <span class="st-swatch" />
+      {renaming ? (
+        <Rename workspace={workspace} region={region} />
+      ) : (
+        <>
+          <span class={region.name ? "st-name" : "st-name st-muted"} title={title}>
+            {title}
+          </span>
+          {target && (
+            <span class="st-link" title={`Virtual link: drawn in front of ${titleOf(target)}`}>
+              <Link size={11} aria-hidden="true" />
+              {titleOf(target)}
+            </span>
+          )}
+          <span class="st-spacer" />
+          <RowButton
+            label={region.locked ? "Unlock" : "Lock"}
+            shown={region.locked}
+            act={() => toggle(workspace, "locked", [region])}
+          >
+            {region.locked ? <Lock size={13} /> : <LockOpen size={13} />}
+          </RowButton>
+          <RowButton
+            label={hidden ? "Show" : "Hide"}
+            shown={hidden}
+            act={() => outline.setHidden(region.id, !hidden)}
+          >
+            {hidden ? <EyeOff size={13} /> : <Eye size={13} />}
+          </RowButton>
+        </>
+      )}
+    </div>
+  );
+}
+
+function RowButton(props: {
+  label: string;
+  shown: boolean;
+  act(): void;
+  children: ComponentChildren;
+}) {
+  return (
+    <button
+      type="button"
+      class="st-row-button"
+      aria-label={props.label}
+      title={props.label}
+      tabIndex={-1}
+      data-shown={props.shown || undefined}
+      onClick={(event) => {
+        event.currentTarget.closest<HTMLElement>(".st-tree")?.focus();
+        props.act();
+      }}
+    >
+      {props.children}
+    </button>
+  );
+}

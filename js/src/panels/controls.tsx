@@ -1,0 +1,88 @@
+import type { ComponentChildren } from "preact";
+import { COMMANDS, type CommandName, run } from "../commands";
+import { showKey } from "../commands/keyboard";
+import type { Workspace } from "../workspace";
+
+export interface Props {
+  workspace: Workspace;
+}
+
+const rootOf = (element: EventTarget | null) =>
+  (element as Element).closest(".st-editor") as HTMLElement;
+
+/** Give the keys back to the canvas, from a control that is done with them. */
+export function focusCanvas(from: EventTarget | null) {
+  rootOf(from)?.querySelector<HTMLElement>(".st-canvas")?.focus({ preventScroll: true });
+}
+
+interface ButtonProps extends Props {
+  name: CommandName;
+  disabled?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Button({ workspace, name, disabled, children }: ButtonProps) {
+  const command = COMMANDS[name];
+  const Icon = command.icon;
+  function click(event: MouseEvent) {
+    // After a click, Space and Enter should act on the canvas and not press the button again.
+    if (event.detail) focusCanvas(event.currentTarget);
+    run(command, workspace, rootOf(event.currentTarget));
+  }
+  return (
+    <button
+      type="button"
+      class="st-button"
+      data-command={name}
+      aria-label={command.label}
+      aria-pressed={command.pressed?.(workspace)}
+      title={`${command.label} (${showKey(command.keys[0])})`}
+      disabled={disabled || command.enabled?.(workspace) === false}
+      onClick={click}
+    >
+      {Icon && <Icon size={16} aria-hidden="true" />}
+      {children}
+    </button>
+  );
+}
+
+export function Choice({ label, act }: { label: string; act(): void }) {
+  function click(event: MouseEvent) {
+    focusCanvas(event.currentTarget);
+    act();
+  }
+  return (
+    <button type="button" class="st-button st-outlined" onClick={click}>
+      {label}
+    </button>
+  );
+}
+
+interface SliderProps {
+  label: string;
+  value: number;
+  range: [least: number, most: number, step: number];
+  shown?: string;
+  set(value: number): void;
+}
+
+export function Slider({ label, value, range: [least, most, step], shown, set }: SliderProps) {
+  return (
+    <label class="st-slider">
+      {label}
+      <input
+        type="range"
+        aria-label={label}
+        aria-valuetext={shown}
+        min={least}
+        max={most}
+        step={step}
+        value={value}
+        disabled={least === most}
+        onInput={(event) => set(event.currentTarget.valueAsNumber)}
+        onPointerUp={(event) => focusCanvas(event.currentTarget)}
+      />
+      {shown && <span class="st-number">{shown}</span>}
+    </label>
+  );
+}

@@ -1,0 +1,23 @@
+import { signal } from "@preact/signals";
+import type { View } from "./canvas/look";
+
+export type ToolName = "select" | "snap" | "click" | "brush" | "polygon" | "lasso" | "fill";
+
+export const BRUSH_SIZES = { least: 1, most: 200 };
+
+/** One view's tools and display. They last from image to image. */
+export class Settings {
+  readonly tool = signal<ToolName>("snap");
+  readonly erasing = signal(false);
+  /** Whether a stroke grows the wholes instead of being clipped to them. */
+  readonly growing = signal(false);
+  /** Across, in CSS pixels, so that zooming in makes the brush finer. */
+  readonly brushSize = signal(24);
+  /** The scale of snapping: about how many segments the picture is cut into. */
+  readonly pieces = signal(60);
+  readonly view = signal<View>("regions");
+  readonly opacity = signal(0.4);
+  readonly popup = signal<"keys" | "images" | undefined>(undefined);
+  /** Whether Space is down, so that dragging pans. */
+  readonly panning = signal(false);
+}

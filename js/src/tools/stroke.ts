@@ -1,0 +1,102 @@
+import type { Gesture } from "../kernel/protocol";
+import { around, type Box, NOWHERE } from "../masks/box";
+import { Mask } from "../masks/mask";
+import { foresee } from "../scene/pending";
+import { partsOf, type Scene, titleOf, wholesOf } from "../scene/scene";
+import type { Workspace } from "../workspace";
+
+const requiredMasks = new WeakMap<Scene, Map<number, Mask>>();
+
+/** The share of a shape that a stroke on the selected region may paint or erase. */
+export function clipped(workspace: Workspace, shape: Mask, erasing: boolean): Mask {
+  const { scene, confinement } = workspace;
+  if (!erasing) return confinement ? shape.and(confinement.mask) : shape;
+  const region = workspace.outline.active.value;
+  if (!region) return Mask.empty(shape.height);
+  const known = requiredMasks.get(scene) ?? new Map<number, Mask>();
+  const parts = () => partsOf(scene, region.id).map((part) => part.mask);
+  const required = known.get(region.id) ?? Mask.union(parts(), shape.height);
+  requiredMasks.set(scene, known.set(region.id, required));
+  return shape.and(region.mask).minus(required);
+}
+
+/** Pixels on their way into or out of the selected region. With none selected, they make one. */
+export class Stroke {
+  private mask: Mask;
+  private changed: Box = NOWHERE;
+  private wasClipped = false;
+
+  private constructor(
+    private readonly workspace: Workspace,
+    private readonly gesture: Gesture,
+  ) {
+    this.mask = Mask.empty(workspace.visit.height);
+  }
+
+  /** Start a stroke, or say why there can be none. */
+  static begin(workspace: Workspace, erasing: boolean): Stroke | undefined {
+    const obstacle = obstacleTo(workspace, erasing);
+    if (obstacle) return void workspace.say(obstacle);
+    const { outline, settings } = workspace;
+    const region = outline.active.value;
+    // Paint must not vanish under the user's hand because its layer is peeled away.
+    const nearest = workspace.coats.value.at(-1)?.depth ?? 0;
+    const coat = workspace.coats.value.find(({ shown }) => shown.id === region?.id);
+    if (!region || (coat && coat.depth > nearest - outline.peel.value)) outline.peel.value = 0;
+    if (!region) return new Stroke(workspace, { action: "add", color: workspace.nextColor });
+    const fit = settings.growing.value ? "grow" : "clip";
+    return new Stroke(workspace, {
+      action: erasing ? "erase" : "paint",
+      regions: [region.id],
+      fit,
+    });
+  }
+
+  /** Make a whole edit from one shape. */
+  static apply(workspace: Workspace, shape: Mask, erasing: boolean) {
+    const stroke = Stroke.begin(workspace, erasing);
+    stroke?.add(shape);
+    stroke?.commit();
+  }
+
+  add(shape: Mask) {
+    const piece = clipped(this.workspace, shape, this.gesture.action === "erase");
+    this.wasClipped ||= piece.isEmpty && !shape.isEmpty;
+    this.mask = this.mask.or(piece);
+    this.changed = around(this.changed, piece.box);
+  }
+
+  /** Where it has changed since this was last asked. */
+  takeChanged(): Box {
+    const { changed } = this;
+    this.changed = NOWHERE;
+    return changed;
+  }
+
+  appliedTo(scene: Scene): Scene {
+    const { gesture, mask } = this;
+    return foresee(scene, [{ gesture, mask, id: this.workspace.visit.nextLocalId }]);
+  }
+
+  commit() {
+    const { workspace, gesture, mask } = this;
+    const region = workspace.scene.regions.get(gesture.regions?.[0] ?? Number.NaN);
+    const news = gesture.action === "paint" && region ? mask.minus(region.mask) : mask;
+    const whole = workspace.confinement;
+    if (!news.isEmpty) workspace.edit(gesture, mask);
+    else if (mask.isEmpty && this.wasClipped && gesture.action === "paint" && whole)
+      workspace.say(`That is outside ${titleOf(whole)}. Press G to let strokes grow it.`);
+  }
+}
+
+function obstacleTo(workspace: Workspace, erasing: boolean): string | undefined {
+  const { outline, session, settings, scene } = workspace;
+  const region = outline.active.value;
+  if (session.status.value?.state === "blocked") return "This image cannot be edited.";
+  if (outline.selected.value.length > 1) return "Select just one region to paint.";
+  if (!region) return erasing ? "Select the region to erase from." : undefined;
+  const grown = settings.growing.value && !erasing ? wholesOf(scene, region.id) : [];
+  const locked = [region, ...grown].find((other) => other.locked);
+  if (locked) return `${titleOf(locked)} is locked.`;
+  if (outline.isHidden(region.id)) return `${titleOf(region)} is hidden. Show it to paint it.`;
+}

@@ -1,0 +1,85 @@
+"""The images that one editor steps through: a folder's, or a single scene in memory."""
+
+import hashlib
+import operator
+from collections import OrderedDict
+from os import PathLike
+from pathlib import Path, PureWindowsPath
+from uuid import uuid4
+
+from scenetree.project.annotation import Annotation
+from scenetree.project.folder import Folder
+from scenetree.project.store import blocked_annotation
+from scenetree.scene import FileError, Scene, SceneError
+from scenetree.scene.images import ImageSource, image_shape
+
+# Their undo history lasts while the user looks at other images.
+_SCENES_KEPT = 32
+
+
+class Album:
+    """Names in order, and the annotation of each.
+
+    Attributes
+    ----------
+    key : str
+        Under this the browser stores edits that are not yet saved.
+    recent : dict
+        The annotations opened lately, by name.
+    """
+
+    def __init__(
+        self, source: ImageSource | Scene, annotations: str | PathLike[str] | None
+    ) -> None:
+        self.folder: Folder | None = None
+        self.recent: OrderedDict[str, Annotation] = OrderedDict()
+        if isinstance(source, str | PathLike):
+            self.folder = Folder(source, annotations)
+            self.names = self.folder.names
+            if not self.names:
+                raise FileError(f"There are no images in {self.folder.root}.")
+            if Path(source).expanduser().is_file():
+                image_shape(source)
+            places = ascii((str(self.folder.root), str(self.folder.annotations)))
+            self.key = hashlib.sha256(places.encode()).hexdigest()[:16]
+        elif annotations is not None:
+            raise SceneError("annotations= needs image files. Use editor.scene.save(path) instead.")
+        else:
+            scene = source if isinstance(source, Scene) else Scene(source)
+            self.names = [scene.name or "untitled"]
+            self.recent[self.names[0]] = Annotation.of(scene)
+            self.key = uuid4().hex[:16]
+        # A file name need not be valid Unicode, but a message must be.
+        self.shown_names = [name.encode(errors="backslashreplace").decode() for name in self.names]
+        self._index = {name: index for index, name in enumerate(self.shown_names)}
+
+    def index(self, image: int | str | PathLike[str]) -> int:
+        """The position of an image given by position, name or path."""
+        if not isinstance(image, str | PathLike):
+            if not -len(self.names) <= image < len(self.names):
+                raise SceneError(f"There is no image {image}; there are {len(self.names):,}.")
+            return operator.index(image) % len(self.names)
+        spellings = [str(image), PureWindowsPath(image).as_posix()]
+        if self.folder and (path := Path(image).resolve()).is_relative_to(self.folder.root):
+            spellings.append(path.relative_to(self.folder.root).as_posix())
+        for name in spellings:
+            if name in self._index:
+                return self._index[name]
+        raise SceneError(f"This editor has no image {str(image)!r}.")
+
+    def open(self, index: int) -> Annotation:
+        """An image's annotation, brought up to date with its file. It is read-only if damaged."""
+        name, shown = self.names[index], self.shown_names[index]
+        if self.folder is None:
+            return self.recent[shown]
+        try:
+            annotation = self.folder.open(name)
+        except SceneError as error:
+            paths = self.folder.image_path(name), self.folder.annotation_path(name)
+            annotation = blocked_annotation(*paths, str(error))
+        self.recent[shown] = annotation
+        self.recent.move_to_end(shown)
+        for old, kept in list(self.recent.items())[:-_SCENES_KEPT]:
+            if kept.status.state in ("saved", "blocked"):
+                self.recent.pop(old, None)
+        return annotation

@@ -1,0 +1,145 @@
+"""Click to segment for one image. The slow encoder never holds up the kernel or a click."""
+
+import logging
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from scenetree.models.weights import SAM
+from scenetree.scene import SceneError
+from scenetree.widgets.editor.media import Media
+from scenetree.widgets.editor.messages import Box, Outgoing, Prompt, PromptStep
+
+if TYPE_CHECKING:
+    from scenetree.segmentation.prompts import ClickTool, Outline
+
+_log = logging.getLogger("scenetree")
+_encoder_thread = ThreadPoolExecutor(1, "encoder")
+_decoder_thread = ThreadPoolExecutor(1, "decoder")
+# A view gets an encoding of its own once it is this share of the best one, or less.
+_SMALL_SHARE = 0.25
+
+Reply = Callable[[Outgoing], None]
+
+
+class Clicks:
+    """Answers prompts with the closest encoding that is ready."""
+
+    def __init__(self, media: Media) -> None:
+        self.media = media
+        self._whole: Future[ClickTool | None] | None = None
+        self._windows: deque[ClickTool] = deque(maxlen=2)
+        self._outlines: dict[tuple[PromptStep, ...], Outline] = {}
+        self._latest: Prompt | None = None
+        self._latest_view: Box | None = None
+
+    def prepare(self, reply: Reply) -> "Future[ClickTool | None]":
+        """Encode the whole image, or try again after a failure."""
+        if self._whole is None or (self._whole.done() and self._whole.result() is None):
+            self._whole = _encoder_thread.submit(self._encode, None, reply)
+        return self._whole
+
+    def handle(self, prompt: Prompt, reply: Reply) -> None:
+        """A prompt with no steps only says where the user is looking."""
+        whole = self.prepare(reply)
+        if prompt.steps:
+            self._latest = prompt
+            whole.add_done_callback(lambda _: _decoder_thread.submit(self._answer, prompt, reply))
+        else:
+            self._latest_view = prompt.view
+            if whole.done():
+                reply(_state("ready"))
+            _encoder_thread.submit(self._look_closer, prompt.view, reply)
+
+    def _encode(self, window: Box | None, reply: Reply) -> "ClickTool | None":
+        from scenetree.project.encodings import cached_encoding
+        from scenetree.segmentation.prompts import ClickTool
+
+        def progress(done: int, total: int) -> None:
+            text = f"Downloading {SAM.title}: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
+            reply(_state("working", text if done < total else "Looking at the image…"))
+
+        try:
+            if window is None:
+                reply(_state("working", "Looking at the image…"))
+            self.media.segmented.result()
+            if self.media.cancelled or (pixels := self.media.pixels) is None:
+                return None
+            encoding = cached_encoding(self.media.path or pixels, pixels, window, progress)
+            tool = ClickTool(encoding, self.media.hierarchy(window))
+        except Exception as error:
+            if not isinstance(error, SceneError):
+                _log.exception("Encoding the image failed.")
+            reply(_state("missing", str(error)))
+            return None
+        reply(_state("ready"))
+        return tool
+
+    def _look_closer(self, view: Box, reply: Reply) -> None:
+        best = self._tool_for(view, [])
+        wanted = best and _area(view) <= _SMALL_SHARE * _area(best.encoding.window)
+        if wanted and view is self._latest_view and (tool := self._encode(view, reply)):
+            self._windows.append(tool)
+
+    def _tool_for(self, view: Box, places: list[Box]) -> "ClickTool | None":
+        def serves(window: Box) -> bool:
+            covers_view = _area(_overlap(window, view)) >= 0.9 * _area(view)
+            return covers_view and all(_overlap(window, place) == place for place in places)
+
+        whole = self._whole.result() if self._whole and self._whole.done() else None
+        close = [tool for tool in list(self._windows) if serves(tool.encoding.window)]
+        return min(close, key=lambda tool: _area(tool.encoding.window), default=whole)
+
+    def _answer(self, prompt: Prompt, reply: Reply) -> None:
+        if prompt is not self._latest:
+            return
+        try:
+            if outline := self._outline(prompt):
+                details = {"serial": prompt.serial, "index": outline.index, "count": outline.count}
+                reply(Outgoing({"type": "answer", **details}, [outline.mask.edges.tobytes()]))
+        except Exception as error:
+            reply(Outgoing({"type": "notice", "text": str(error), "error": True}))
+
+    def _outline(self, prompt: Prompt) -> "Outline | None":
+        """Go on from the longest start of these steps that has been answered before."""
+        steps = prompt.steps
+        places = [step.box for step in steps if step.box]
+        known = self._outlines.get(steps[:1]) if len(steps) > 1 else None
+        tool = self._tool_for(prompt.view, places)
+        if known and all(_overlap(known.tool.encoding.window, box) == box for box in places):
+            tool = known.tool
+        if tool is None:
+            return None
+        outline, outlines = tool.start(), {}
+        for count, step in enumerate(steps, 1):
+            known = self._outlines.get(steps[:count])
+            outline = known if known and known.tool is tool else _take(outline, step)
+            outlines[steps[:count]] = outline
+        self._outlines = outlines
+        return outline
+
+
+def _take(outline: "Outline", step: PromptStep) -> "Outline":
+    if step.box is None:
+        return outline.step(1 if step.kind == "larger" else -1)
+    if step.kind == "box":
+        return outline.with_box(step.box)
+    return outline.click(*step.box[:2], positive=step.kind == "inside")
+
+
+def _state(state: str, text: str = "") -> Outgoing:
+    return Outgoing({"type": "model", "state": state, "text": text})
+
+
+def _overlap(one: Box, other: Box) -> Box:
+    return (
+        max(one[0], other[0]),
+        max(one[1], other[1]),
+        min(one[2], other[2]),
+        min(one[3], other[3]),
+    )
+
+
+def _area(box: Box) -> int:
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)

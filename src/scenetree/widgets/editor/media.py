@@ -1,0 +1,154 @@
+"""An image's picture and segments, made in the background as messages for the browser."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from scenetree import segmentation
+from scenetree.project.cache import Arrays
+from scenetree.project.segments import as_hierarchy, cached_segments, pack, unpack
+from scenetree.scene import FileError, Scene, SceneError
+from scenetree.scene.display import shrink
+from scenetree.scene.images import read_picture
+from scenetree.scene.tree import Node
+from scenetree.segmentation.detectors import as_detector
+from scenetree.widgets.editor import pictures
+from scenetree.widgets.editor.messages import Box, Outgoing
+
+_log = logging.getLogger("scenetree")
+_picture_threads = ThreadPoolExecutor(2, "pictures")
+_segment_thread = ThreadPoolExecutor(1, "segments")
+_JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo")
+
+
+class Media:
+    """The messages for one image, gathered as they become ready.
+
+    Parameters
+    ----------
+    segments
+        The ``segments=`` option of :func:`annotate`.
+    wake : callable
+        Called when :attr:`messages` has grown.
+    """
+
+    def __init__(self, scene: Scene, segments: Any, wake: Callable[[], None]) -> None:
+        self.messages: list[Outgoing] = []
+        self.pixels: np.ndarray | None = None
+        self.thumbnail: Future[Image.Image | None] = Future()
+        self.segmented: Future[None] = Future()
+        self.cancelled = False
+        self.path, self._shape = scene.image_path, scene.shape
+        self._stamp = _stamp(self.path)
+        self._segments, self._wake = segments, wake
+        self._latest_window: object = None
+        self._packed: Arrays | None = None
+        _picture_threads.submit(self._load, scene)
+
+    def shows(self, scene: Scene) -> bool:
+        """Whether this is still right for a scene, whose image may have been replaced."""
+        same = (self.path, self._shape) == (scene.image_path, scene.shape)
+        return same and not self.cancelled and self._stamp == _stamp(self.path)
+
+    def _add(self, message: Outgoing) -> None:
+        self.messages.append(message)
+        self._wake()
+
+    def _fail(self, what: str, error: Exception) -> None:
+        if not isinstance(error, SceneError):
+            _log.error("Making the %s failed.", what, exc_info=error)
+        self._add(Outgoing({"type": "missing", "what": what, "why": str(error)}))
+
+    def _load(self, scene: Scene) -> None:
+        try:
+            if self.cancelled:
+                return
+            picture = self._read(scene)
+            self._add(pictures.preview(picture))
+            self.thumbnail.set_result(shrink(picture))
+            self.pixels = pixels = np.asarray(picture)
+            del picture
+            _segment_thread.submit(self._segment, pixels)
+            from_jpeg = self.path is not None and self.path.suffix.lower() in _JPEG_SUFFIXES
+            for tile in pictures.tiles(pixels, from_jpeg=from_jpeg):
+                if self.cancelled:
+                    break
+                self._add(tile)
+        except Exception as error:
+            self._fail("picture", error)
+        finally:
+            if not self.thumbnail.done():
+                self.thumbnail.set_result(None)
+                self.segmented.set_result(None)
+
+    def _read(self, scene: Scene) -> Image.Image:
+        if (source := self.path or scene.image) is None:
+            return Image.new("RGB", self._shape[::-1], "#808080")
+        picture = read_picture(source)
+        if picture.size != self._shape[::-1]:
+            raise FileError(f"{scene.name} has changed size since its scene was made.")
+        return picture
+
+    def _segment(self, pixels: np.ndarray) -> None:
+        try:
+            if not self.cancelled:
+                self._packed = self._find_segments(pixels)
+                self._add(_segments_message(self._packed, refinable=self._is_detected))
+        except Exception as error:
+            self._fail("segments", error)
+        finally:
+            self.segmented.set_result(None)
+
+    @property
+    def _is_detected(self) -> bool:
+        given = self._segments
+        return given is None or isinstance(given, str) or hasattr(given, "key")
+
+    def _find_segments(self, pixels: np.ndarray) -> Arrays:
+        given = self._segments
+        if self._is_detected:
+            detector = as_detector(given)
+            return cached_segments(self.path or pixels, pixels, detector)
+        return pack(as_hierarchy(given(pixels) if callable(given) else given, self._shape))
+
+    def hierarchy(self, window: Box | None) -> "segmentation.Hierarchy | None":
+        """The segments of the whole image, or the finest that can be had for a window."""
+        if window and self._is_detected and self.pixels is not None:
+            return segmentation.segment(self.pixels, detector=self._segments, box=window)
+        return unpack(self._packed, self._shape) if self._packed else None
+
+    def refine(self, box: Box, whole: Node | None, reply: Callable[[Outgoing], None]) -> None:
+        """Send finer segments for a window, unless another is asked for before its turn."""
+        ticket = self._latest_window = object()
+
+        def work() -> None:
+            if self.cancelled or self.pixels is None or ticket is not self._latest_window:
+                return
+            try:
+                within, id = (whole.mask, whole.id) if whole else (None, 0)
+                finer = segmentation.segment(
+                    self.pixels, detector=self._segments, box=box, within=within
+                )
+                reply(_segments_message(pack(finer), window=finer.box, within=id))
+            except Exception:
+                _log.exception("Refining the segments failed.")
+
+        if self._is_detected:
+            _segment_thread.submit(work)
+
+
+def _segments_message(arrays: Arrays, **details: Any) -> Outgoing:
+    buffers = [arrays[key].tobytes() for key in ("starts", "leaves", "parents", "altitudes")]
+    return Outgoing({"type": "segments", **details}, buffers)
+
+
+def _stamp(path: Path | None) -> tuple[int, int] | None:
+    if path is None or not path.is_file():
+        return None
+    stat = path.stat()
+    return stat.st_mtime_ns, stat.st_size

@@ -1,0 +1,126 @@
+"""What the browser may ask of the kernel. ``js/src/kernel/protocol.ts`` mirrors this."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+Box = tuple[int, int, int, int]
+
+
+class Outgoing(NamedTuple):
+    """A message to the browser, with its big data apart."""
+
+    content: dict[str, Any]
+    buffers: Sequence[bytes] = ()
+
+
+class Gesture(msgspec.Struct):
+    """What one edit does. A negative id is the region that the edit of that number made."""
+
+    action: Literal[
+        "add", "paint", "erase", "rename", "recolor", "move", "remove", "merge", "group", "link",
+        "set_virtual", "set_locked", "set_attributes", "done", "undo", "redo",
+    ]  # fmt: skip
+    regions: list[int] = []
+    parent: int = 0
+    # The sibling to go in front of, or the target of a link.
+    target: int | None = None
+    name: str = ""
+    color: str | None = None
+    on: bool = False
+    fit: Literal["clip", "grow"] | None = None
+    attributes: dict[str, Any] = {}
+    # The step that an undo or redo is meant for.
+    token: str = ""
+
+
+class _Request(msgspec.Struct, tag=lambda name: name.lower()):
+    pass
+
+
+class Hello(_Request):
+    """A page wants everything: it is new, or it has missed a change."""
+
+    page: str
+
+
+class Bye(_Request):
+    page: str
+
+
+class Ping(_Request):
+    """Answered after everything sent before it, which tells the page what was lost."""
+
+    token: str
+
+
+class Open(_Request):
+    image: str
+
+
+class Select(_Request):
+    image: str
+    regions: list[int]
+
+
+class Part(_Request):
+    """One piece of the mask of the next edit, for masks too big for one message."""
+
+    token: str
+    index: int
+
+
+class Edit(_Request):
+    """A finished gesture. Each browser numbers its edits of an image from 1."""
+
+    image: str
+    browser: str
+    number: int
+    revision: int
+    shape: tuple[int, int]
+    gesture: Gesture
+    # The lowest number whose region this edit or a later one may name by a negative id.
+    oldest: int
+    # Whether the browser holds no earlier edit, so that a gap before this one is no loss.
+    first: bool
+    parts: int = 0
+
+    @property
+    def token(self) -> str:
+        return f"{self.browser}:{self.number}"
+
+
+class Recover(_Request):
+    """The user's answer to trouble with the file, or a request for an earlier version."""
+
+    image: str
+    choice: Literal["mine", "theirs", "set aside", "use copy", "drop copy", "list", "restore"]
+    version: str = ""
+
+
+class Refine(_Request):
+    """Segment a window again, more finely."""
+
+    image: str
+    box: Box
+    within: int
+
+
+class PromptStep(msgspec.Struct, frozen=True):
+    """A click, as a box of one pixel; a box; or a step to another answer."""
+
+    kind: Literal["inside", "outside", "box", "larger", "smaller"]
+    box: Box | None = None
+
+
+class Prompt(_Request):
+    """Everything that has been done to the outline in progress, in order."""
+
+    image: str
+    serial: int
+    view: Box
+    steps: tuple[PromptStep, ...]
+
+
+Request = Hello | Bye | Ping | Open | Select | Part | Edit | Recover | Refine | Prompt

@@ -1,0 +1,139 @@
+"""The one thread that talks to an editor's pages, so that it goes on while a cell runs."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from scenetree.project.annotation import Committed
+from scenetree.scene.values import PALETTE
+from scenetree.widgets.editor.album import Album
+from scenetree.widgets.editor.messages import Outgoing
+from scenetree.widgets.editor.progress import Progress
+from scenetree.widgets.editor.visit import Visit
+
+_log = logging.getLogger("scenetree")
+_HEARTBEAT_SECONDS = 1.5
+# Jupyter drops messages past 1,000 a second, so the edits of a fast loop are sent joined.
+_PAUSE_SECONDS = 0.008
+
+
+class Publisher:
+    """Sends whatever the pages have not seen yet, whenever it is woken."""
+
+    def __init__(self, album: Album, send: Callable[[dict[str, Any], list[bytes]], None]) -> None:
+        self.visit: Visit | None = None
+        self.progress = Progress(album, self.post)
+        self._album, self._send = album, send
+        self._pages: set[str] = set()
+        self._posted: deque[Outgoing] = deque(maxlen=200)
+        self._woken = threading.Event()
+        self._lock = threading.Lock()
+        self._running = False
+        self._start_over = False
+        self._sent_visit: Visit | None = None
+        self._sent_scene: Committed | None = None
+        self._sent_media = 0
+        self._sent_status: tuple[float, dict[str, Any]] = 0, {}
+
+    @property
+    def has_pages(self) -> bool:
+        return bool(self._pages)
+
+    def join(self, page: str) -> None:
+        with self._lock:
+            self._pages.add(page)
+            self._start_over = True
+            if not self._running:
+                self._running = True
+                threading.Thread(target=self._run, name="editor", daemon=True).start()
+        self.wake()
+
+    def leave(self, page: str | None = None) -> None:
+        """Stop for one page, or for all."""
+        with self._lock:
+            self._pages -= {page} if page else self._pages
+        self.wake()
+
+    def post(self, message: Outgoing) -> None:
+        self._posted.append(message)
+        self.wake()
+
+    def notify(self, text: str, **details: Any) -> None:
+        self.post(Outgoing({"type": "notice", "text": text, **details}))
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def _run(self) -> None:
+        while True:
+            self._woken.wait(_HEARTBEAT_SECONDS)
+            self._woken.clear()
+            with self._lock:
+                if not self._pages:
+                    self._running, self._sent_visit, self._sent_scene = False, None, None
+                    return
+                start_over, self._start_over = self._start_over, False
+            try:
+                if self.visit is not None:
+                    self._publish(self.visit, start_over)
+            except Exception:
+                _log.exception("The editor could not be updated.")
+            time.sleep(_PAUSE_SECONDS)
+
+    def _publish(self, visit: Visit, start_over: bool) -> None:
+        def send(message: Outgoing) -> None:
+            self._send({"visit": visit.number, **message.content}, list(message.buffers))
+
+        # Taken first, so that each is sent after the change that it speaks of.
+        posted = [self._posted.popleft() for _ in range(len(self._posted))]
+        status = self._status(visit)
+        if start_over:
+            album = {"key": self._album.key, "names": self._album.shown_names, "palette": PALETTE}
+            send(Outgoing({"type": "album", **album}))
+        if start_over or visit is not self._sent_visit:
+            self._sent_visit, self._sent_scene, self._sent_media = visit, None, 0
+            self._sent_status = 0, {}
+        if (committed := visit.annotation.committed) is not self._sent_scene:
+            send(visit.scene_message(committed, self._sent_scene))
+            self._sent_scene = committed
+        for message in posted:
+            send(message)
+        self._send_status(send, status | {"revision": committed.revision})
+        # One at a time, so that a confirmation never waits behind a row of tiles.
+        if visit.media and self._sent_media < len(visit.media.messages):
+            send(visit.media.messages[self._sent_media])
+            self._sent_media += 1
+            self.wake()
+        if start_over:
+            self.progress.start()
+
+    def _send_status(self, send: Callable[[Outgoing], None], status: dict[str, Any]) -> None:
+        when, last = self._sent_status
+        if status != last or time.monotonic() - when >= _HEARTBEAT_SECONDS:
+            send(Outgoing(status))
+            self._sent_status = time.monotonic(), status
+
+    def _status(self, visit: Visit) -> dict[str, Any]:
+        annotations = self._album.recent.copy() | {visit.image: visit.annotation}
+        status, path = visit.annotation.status, visit.annotation.path
+        elsewhere = [
+            image
+            for image, other in annotations.items()
+            if image != visit.image and other.status.state in ("failed", "conflict")
+        ]
+        return {
+            "type": "status",
+            "state": status.state,
+            "message": status.message,
+            "hasFile": status.state == "blocked" and path is not None and path.exists(),
+            "copy": visit.leftover_copy.name if visit.leftover_copy else None,
+            "troubleElsewhere": elsewhere,
+            "safe": {
+                image: {browser: receipt.edit for browser, receipt in receipts.items()}
+                for image, other in annotations.items()
+                if (receipts := other.safe_receipts)
+            },
+        }

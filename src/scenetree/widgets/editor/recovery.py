@@ -1,0 +1,48 @@
+"""The user's ways out of trouble with a file: conflicts, damage and earlier versions."""
+
+from datetime import datetime
+from pathlib import Path
+
+from scenetree.project import backups
+from scenetree.project.annotation import Annotation
+from scenetree.project.annotation_file import AnnotationFile
+from scenetree.scene import SceneError
+from scenetree.widgets.editor.messages import Outgoing, Recover
+
+
+def leftover_copy(annotation: Annotation) -> Path | None:
+    """A conflict copy that another kernel, or an earlier one, left beside the file."""
+    if not isinstance(annotation, AnnotationFile):
+        return None
+    copies = backups.conflict_copies(annotation.path)
+    return next((copy for copy in copies if copy != annotation.conflict_copy), None)
+
+
+def recover(annotation: AnnotationFile, request: Recover) -> Outgoing | None:
+    """Carry out a choice. Whatever it displaces is kept among the file's versions."""
+    path = annotation.path
+    match request.choice:
+        case "mine" | "theirs":
+            annotation.resolve_conflict(request.choice)
+        case "set aside" if annotation.status.state == "blocked":
+            kept = backups.put_away(path, path, "unreadable")
+            return Outgoing({"type": "notice", "text": f"The file is now {kept}."})
+        case "use copy" | "drop copy" if copy := leftover_copy(annotation):
+            if request.choice == "use copy":
+                annotation.restore(copy)
+            backups.put_away(path, copy, "conflict")
+        case "list":
+            versions = [_describe(version) for version in backups.versions(path)]
+            return Outgoing({"type": "versions", "versions": versions})
+        case "restore":
+            named = [kept for kept in backups.versions(path) if kept.name == request.version]
+            if not named:
+                raise SceneError("That version is no longer there.")
+            annotation.restore(named[0])
+    return None
+
+
+def _describe(version: Path) -> dict[str, str]:
+    when = datetime.fromtimestamp(version.stat().st_mtime).astimezone()
+    reason = version.stem.rpartition(".")[2]
+    return {"name": version.name, "when": when.isoformat(), "reason": reason}

@@ -1,0 +1,73 @@
+"""One stay on one image, and the messages that keep a browser's copy of its scene current."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from scenetree.project.annotation import Annotation, Committed
+from scenetree.scene import Change
+from scenetree.scene.order import paint_order
+from scenetree.scene.tree import Node
+from scenetree.widgets.editor.media import Media
+from scenetree.widgets.editor.messages import Outgoing
+
+_numbers = count(1)
+
+
+@dataclass
+class Visit:
+    """The image that an editor shows. Messages carry ``number``, so late ones are ignored."""
+
+    index: int
+    image: str
+    annotation: Annotation
+    media: Media | None = None
+    selected: list[int] = field(default_factory=list)
+    # Edits that conflicted in another kernel, which nobody has decided about.
+    leftover_copy: Path | None = None
+    number: int = field(default_factory=lambda: next(_numbers))
+
+    def scene_message(self, now: Committed, sent: Committed | None) -> Outgoing:
+        """What has changed since ``sent``; with None, the whole scene."""
+        old = sent.tree.nodes if sent else {}
+        changed = [node for id, node in now.tree.nodes.items() if old.get(id) is not node]
+        reshaped = {
+            node.id: node.mask.edges
+            for node in changed
+            if node.id not in old or old[node.id].mask is not node.mask
+        }
+        content = {
+            "type": "scene",
+            "image": self.image,
+            "shape": now.tree.shape,
+            "base": sent.revision if sent else None,
+            "revision": now.revision,
+            "nodes": [_describe(node, reshaped.get(node.id)) for node in changed],
+            "removed": list(old.keys() - now.tree.nodes.keys()),
+            "nextId": now.tree.next_id,
+            "undo": _steps(now.undo),
+            "redo": _steps(now.redo),
+            "receipts": msgspec.to_builtins(now.receipts, str_keys=True),
+            "selected": self.selected,
+        }
+        if any(node.id not in old or _place(old[node.id]) != _place(node) for node in changed):
+            content["order"] = np.ravel(paint_order(now.tree)).tolist()
+        return Outgoing(content, [b"".join(edges.data for edges in reshaped.values())])
+
+
+def _place(node: Node) -> tuple[Any, ...]:
+    return node.parent, node.children, node.link, node.virtual
+
+
+def _describe(node: Node, edges: np.ndarray | None) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(node)
+    del fields["mask"]
+    return fields | {"edges": None if edges is None else len(edges)}
+
+
+def _steps(changes: list[Change]) -> list[dict[str, str]]:
+    return [{"token": change.token, "action": change.action} for change in changes]
