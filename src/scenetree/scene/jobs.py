@@ -48,7 +48,7 @@ def run_jobs(
     total: int | None = None,
     threads: bool = False,
     chunk_size: int | None = 1,
-) -> Iterator[Outcome[Item, Result]]:
+) -> Generator[Outcome[Item, Result], None, None]:
     """Yield the outcome of ``function(item)`` for every item, in the items' order.
 
     An exception, or the death of a worker, costs only the item that caused it. Leaving the loop,

@@ -1,0 +1,114 @@
+"""What `Mask` does for one mask, for all the masks of a scene in one compiled call."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate, chain, pairwise
+from types import ModuleType
+
+import numpy as np
+
+from scenetree.scene.errors import LimitError, SceneError
+from scenetree.scene.mask import Mask, Shape
+from scenetree.scene.order import Layer
+from scenetree.scene.tree import ROOT, Tree
+
+MAX_CROSSINGS = 50_000_000
+_FARTHEST_CORNER = 1e7
+
+
+@cache
+def _kernels() -> ModuleType:
+    # A process that only hands out work never pays for numba.
+    from . import kernels
+
+    return kernels
+
+
+def fill_polygons(polygons: Sequence[Sequence[float]], shape: Shape) -> list[Mask]:
+    """The pixels that COCO's tools give each flat list of x and y."""
+    if not polygons:
+        return []
+    ends = np.array(list(accumulate(map(len, polygons))))
+    points = np.fromiter(chain.from_iterable(polygons), np.float64, ends[-1])
+    if any(len(polygon) % 2 for polygon in polygons):
+        raise SceneError("a polygon has an x without its y")
+    if not np.abs(points).max(initial=0) <= _FARTHEST_CORNER:
+        raise SceneError("a polygon has a corner that is nowhere near the image")
+    crossings = _kernels().polygon_crossings(points, ends, *shape, 16_384)
+    if len(crossings) and (needed := -int(crossings[0])) > 0:
+        if needed > MAX_CROSSINGS:
+            raise LimitError(f"outlines are limited to {MAX_CROSSINGS:,} pixels in all")
+        crossings = _kernels().polygon_crossings(points, ends, *shape, needed)
+    crossings.sort()
+    edges, ends, areas = _kernels().pair_crossings(crossings, len(polygons))
+    masks = _unpack(edges, ends, shape)
+    for mask, area in zip(masks, areas.tolist(), strict=True):
+        mask.area = area
+    return masks
+
+
+def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
+    """`Mask.from_coco` for the counts of several masks of one size."""
+    if not counts:
+        return []
+    texts = [each.encode(errors="replace") if isinstance(each, str) else b"" for each in counts]
+    edges, ends, regular = _kernels().decode(
+        np.frombuffer(b"".join(texts), np.uint8),
+        np.array(list(accumulate(map(len, texts)))),
+        shape[0] * shape[1],
+    )
+    masks = _unpack(edges, ends, shape)
+    for index, (given, is_regular) in enumerate(zip(counts, regular.tolist(), strict=True)):
+        if is_regular:
+            masks[index].counts_text = str(given)
+        else:
+            masks[index] = Mask.from_coco({"size": shape, "counts": given})
+    return masks
+
+
+def measure(masks: Sequence[Mask]) -> None:
+    """Work out `area` and `box` of masks of one size ahead of their use."""
+    if masks:
+        rows = _kernels().measure(*_pack(masks), masks[0].shape[0]).tolist()
+        for mask, (area, top, left, bottom, right) in zip(masks, rows, strict=True):
+            mask.area, mask.box = area, (top, left, bottom, right)
+
+
+def encode(masks: Sequence[Mask]) -> None:
+    """Work out the run-length text of masks of one size ahead of its use."""
+    if masks := [mask for mask in masks if "counts_text" not in mask.__dict__]:
+        height, width = masks[0].shape
+        texts = _kernels().encode(*_pack(masks), height * width).tobytes().decode().split()
+        for mask, text in zip(masks, texts, strict=True):
+            mask.counts_text = text
+
+
+def visible_extents(tree: Tree, layers: Sequence[Layer]) -> dict[int, Mask]:
+    """`Region.visible_extent` of each region that is not virtual."""
+    if not layers:
+        return {}
+    nodes, pixels = tree.nodes, tree.shape[0] * tree.shape[1]
+    nearest_first = layers[::-1]
+    edges, ends = _pack([nodes[layer.region].mask for layer in nearest_first])
+    seen, seen_ends = _kernels().uncover(edges, ends, pixels, 2 * len(edges))
+    if seen_ends[-1] > len(seen):
+        seen, seen_ends = _kernels().uncover(edges, ends, pixels, seen_ends[-1])
+    pieces: dict[int, list[Mask]] = {}
+    for (_, id), piece in zip(nearest_first, _unpack(seen, seen_ends, tree.shape), strict=True):
+        while id != ROOT:
+            pieces.setdefault(id, []).append(piece)
+            id = nodes[id].parent
+    return {
+        id: own[0] if len(own) == 1 else Mask.union(own, tree.shape)
+        for id, own in pieces.items()
+        if not nodes[id].virtual
+    }
+
+
+def _pack(masks: Sequence[Mask]) -> tuple[np.ndarray, np.ndarray]:
+    edges = [mask.edges for mask in masks]
+    return np.concatenate(edges), np.array(list(accumulate(map(len, edges))))
+
+
+def _unpack(edges: np.ndarray, ends: np.ndarray, shape: Shape) -> list[Mask]:
+    return [Mask(edges[start:end], shape) for start, end in pairwise([0, *ends.tolist()])]

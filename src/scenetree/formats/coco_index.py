@@ -1,0 +1,161 @@
+"""What COCO's instance and panoptic files share: their lists of images and of categories."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from scenetree.scene.errors import FileError, SceneError
+
+from .parsing import read_json
+from .photos import safe_name
+from .placement import ImageNotes
+from .records import Search, Sheet
+from .selection import Options, Selection
+
+Id = int | str
+
+
+class Category(msgspec.Struct):
+    id: Id
+    name: str
+    supercategory: str | None = None
+    isthing: bool = True
+
+
+class Image(msgspec.Struct, gc=False):
+    id: Id
+    file_name: str = ""
+    coco_url: str | None = None
+    height: int | None = None
+    width: int | None = None
+    scenetree: ImageNotes | None = None
+
+
+class _File(msgspec.Struct):
+    images: list[msgspec.Raw]
+    annotations: list[msgspec.Raw]
+    categories: list[Category]
+
+
+class _Owned(msgspec.Struct, gc=False):
+    image_id: Id
+
+
+class Entry(NamedTuple):
+    """One image of a file, with its annotations still as text."""
+
+    name: str
+    photo: str | None
+    image: Image
+    annotations: list[msgspec.Raw]
+
+    def sheet(self) -> Sheet:
+        height, width = self.image.height, self.image.width
+        photo = None if self.photo is None else Path(self.photo)
+        return Sheet(self.name, photo, (height, width) if height and width else None)
+
+
+def first_annotation(top: dict[str, msgspec.Raw]) -> bytes:
+    """Enough of a file's annotations to tell their kind."""
+    return bytes(memoryview(top["annotations"])[:100_000])
+
+
+def read_index(path: Path, search: Search) -> tuple[dict[Id, Category], list[Entry]]:
+    """The categories by id, and the images. Each id is there as a number and as text."""
+    file = read_json(path, _File)
+    categories: dict[Id, Category] = {}
+    for category in file.categories:
+        categories |= dict.fromkeys(_spellings(category.id), category)
+    search.list_classes([category.name for category in file.categories])
+    search.report.lose(
+        "supercategories left out", len({c.supercategory for c in file.categories} - {"", None})
+    )
+
+    entries: list[Entry] = []
+    by_id: dict[Id, list[msgspec.Raw]] = {}
+    decode_image = msgspec.json.Decoder(Image, strict=False).decode
+    for place, text in enumerate(file.images):
+        with search.report.attempt(f"{path.name}, images[{place}]"):
+            image = decode_image(text)
+            if image.id in by_id:
+                entries = [entry for entry in entries if entry.annotations is not by_id[image.id]]
+                raise FileError(f"two images have the id {image.id}, so neither was read")
+            annotations: list[msgspec.Raw] = []
+            by_id |= dict.fromkeys(_spellings(image.id), annotations)
+            stated = image.file_name or image.coco_url or ""
+            photo = search.photos.named(stated, path)
+            entries.append(
+                Entry(safe_name(stated), str(photo) if photo else None, image, annotations)
+            )
+
+    decode_owner = msgspec.json.Decoder(_Owned, strict=False).decode
+    for place, text in enumerate(file.annotations):
+        try:
+            by_id[decode_owner(text).image_id].append(text)
+        except KeyError as error:
+            search.report.fail(f"{path.name}, annotations[{place}]", f"no image has id {error}")
+        except msgspec.ValidationError as error:
+            search.report.fail(f"{path.name}, annotations[{place}]", str(error))
+    return categories, entries
+
+
+def category_of(id: Id, categories: dict[Id, Any]) -> Any:
+    if id not in categories:
+        raise SceneError(f"no category has id {id}")
+    return categories[id]
+
+
+def _spellings(id: Id) -> list[Id]:
+    return [id, str(id), *([int(id)] if isinstance(id, str) and id.isdecimal() else [])]
+
+
+def image_entry(selection: Selection, **extra: Any) -> str:
+    height, width = selection.tree.shape
+    return to_text({"file_name": selection.name, "height": height, "width": width, **extra})
+
+
+def to_text(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def with_fields(entry: str, fields: str) -> str:
+    """Add the numbers that only the whole file can give to an entry that a worker wrote."""
+    return "{" + fields + "," + entry[1:]
+
+
+def categories_of(options: Options) -> list[dict[str, Any]]:
+    return [{"id": id, "name": name, "supercategory": ""} for name, id in options.numbers.items()]
+
+
+def write_index(
+    images: list[list[str]], annotations: Iterable[str], categories: list[dict[str, Any]]
+) -> bytes:
+    """A whole file, a record to a line. Each image's first entry is its own, and ids count up."""
+    sections = {
+        "categories": map(to_text, categories),
+        "images": (with_fields(each[0], f'"id":{id}') for id, each in enumerate(images, 1)),
+        "annotations": annotations,
+    }
+    return b"".join(_pieces(sections))
+
+
+def _pieces(sections: dict[str, Iterable[str]]) -> Iterator[bytes]:
+    yield b'{"info":{"description":"Exported from scenetree"},"licenses":[]'
+    for key, records in sections.items():
+        yield f',\n"{key}":[\n'.encode()
+        text = ",\n".join(records)
+        # pycocotools opens files in the system's encoding, which reads only ASCII everywhere.
+        yield (text if text.isascii() else _NOT_ASCII.sub(_escaped, text)).encode()
+        yield b"\n]"
+    yield b"}\n"
+
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return json.dumps(match[0])[1:-1]

@@ -1,0 +1,140 @@
+"""COCO panoptic: a JSON file of segments, and a PNG of their ids for each image."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from scenetree.scene.errors import FileError, SceneError
+
+from . import bulk, coco_index
+from .coco_index import Category, Entry, Id
+from .drafts import Draft
+from .label_images import colors_as_numbers, masks_by_value, png
+from .parsing import read_pixels
+from .photos import path_parts
+from .records import Record, Search, Sheet, stamp_of
+from .report import Report
+from .selection import Encoded, Entries, Options, Selection, training_photo_path
+
+SUFFIXES = (".json",)
+HOLDS = frozenset[str]()
+photo_path = training_photo_path
+
+# An odd factor spreads small numbers over distinct colours.
+_ID_SPREAD = 0x9E3779
+
+
+class _Segment(msgspec.Struct):
+    id: int
+    category_id: Id
+    iscrowd: bool = False
+
+
+class _Annotation(msgspec.Struct):
+    file_name: str
+    segments_info: list[msgspec.Raw]
+
+
+def recognises(top: dict[str, msgspec.Raw]) -> bool:
+    return "annotations" in top and b'"segments_info"' in coco_index.first_annotation(top)
+
+
+def find(path: Path, search: Search) -> Iterator[Record]:
+    categories, entries = coco_index.read_index(path, search)
+    for entry in entries:
+        with search.report.attempt(entry.name):
+            if len(entry.annotations) != 1:
+                raise FileError(f"it has {len(entry.annotations)} annotations, not one")
+            annotation = msgspec.json.decode(entry.annotations.pop(), type=_Annotation)
+            parts = [path.stem, *path_parts(annotation.file_name)]
+            if (ids := search.photos.descend(path.parent, parts)) is None:
+                raise FileError(f"{path.parent.joinpath(*parts)} is missing")
+            read = partial(_read, entry, ids, annotation.segments_info, categories)
+            yield Record(entry.name, read, stamp_of(path, ids))
+
+
+def _read(
+    entry: Entry,
+    path: Path,
+    segments: list[msgspec.Raw],
+    categories: dict[Id, Category],
+    report: Report,
+) -> Sheet:
+    ids = colors_as_numbers(read_pixels(path, "RGB"), (1, 256, 65536))
+    sheet = entry.sheet()
+    if ids.shape != sheet.shape:
+        raise FileError(f"{path} has size {ids.shape}, not the image's {sheet.shape}")
+    masks = masks_by_value(ids)
+    for place, text in enumerate(segments):
+        with report.attempt(f"{entry.name}, segments_info[{place}]"):
+            segment = msgspec.json.decode(text, type=_Segment, strict=False)
+            category = coco_index.category_of(segment.category_id, categories)
+            if segment.id not in masks:
+                raise SceneError(f"{path.name} has no pixel with id {segment.id}")
+            flags = {"crowd": segment.iscrowd, "stuff": not category.isthing}
+            attributes = {key: True for key, is_set in flags.items() if is_set}
+            sheet.drafts.append(Draft(category.name, masks.pop(segment.id), attributes))
+    report.lose("segments that are not listed left out", len(masks.keys() - {0}))
+    return sheet
+
+
+def paths(stem: str, subset: str) -> list[str]:
+    return [f"{_stem(subset)}/{stem}.png"]
+
+
+def encode(selection: Selection) -> Encoded:
+    screen = selection.screen()
+    masks = {place: mask for place, mask in screen.masks().items() if place}
+    bulk.measure(list(masks.values()))
+    ids = np.arange(len(selection.instances) + 1) * _ID_SPREAD % 2**24
+    segments, stuff = [], []
+    for place, mask in masks.items():
+        node, number, _ = selection.instances[place - 1]
+        top, left, bottom, right = mask.box
+        segments.append(
+            {
+                "id": int(ids[place]),
+                "category_id": number,
+                "area": mask.area,
+                "bbox": [left, top, right - left, bottom - top],
+                "iscrowd": int(node.attributes.get("crowd") is True),
+            }
+        )
+        stuff += [str(number)] if node.attributes.get("stuff") is True else []
+    selection.count_shown(len(segments))
+    colors = screen.relabel(ids.astype("<u4")).to_array()[..., None].view(np.uint8)[..., :3]
+    name = selection.stem + ".png"
+    return Encoded(
+        [png(colors)],
+        [
+            coco_index.image_entry(selection),
+            coco_index.to_text({"file_name": name, "segments_info": segments}),
+            *set(stuff),
+        ],
+    )
+
+
+def index(entries: Entries, options: Options) -> dict[str, bytes]:
+    stuff = {int(number) for images in entries.values() for each in images for number in each[2:]}
+    categories = [
+        category | {"isthing": int(category["id"] not in stuff)}
+        for category in coco_index.categories_of(options)
+    ]
+    return {
+        f"{_stem(subset)}.json": coco_index.write_index(
+            images,
+            (
+                coco_index.with_fields(image[1], f'"image_id":{id}')
+                for id, image in enumerate(images, 1)
+            ),
+            categories,
+        )
+        for subset, images in entries.items()
+    }
+
+
+def _stem(subset: str) -> str:
+    return f"annotations/panoptic_{subset or 'train'}"

@@ -1,0 +1,86 @@
+"""COCOA (Zhu et al. 2017): full extents with depth order. A file has one image, or lists many."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scenetree.scene import Mask
+from scenetree.scene.errors import SceneError
+from scenetree.scene.mask import Shape
+
+from .drafts import Draft
+from .parsing import read_json
+from .photos import safe_name
+from .records import Record, Search, Sheet, stamp_of
+from .report import Report
+from .shapes import fill_shapes
+
+SUFFIXES = (".json",)
+
+
+class _Region(msgspec.Struct):
+    name: str
+    segmentation: list[float] | dict[str, Any]
+    order: float | None = None
+    is_stuff: bool = msgspec.field(name="isStuff", default=False)
+
+
+class _Image(msgspec.Struct):
+    id: int = 0
+    file_name: str = ""
+    height: int = 0
+    width: int = 0
+
+
+class _Annotation(msgspec.Struct):
+    regions: list[msgspec.Raw] = []
+    image_id: int = 0
+    url: str = ""
+
+
+class _File(_Annotation):
+    annotations: list[_Annotation] | None = None
+    images: list[_Image] = []
+
+
+def recognises(top: dict[str, msgspec.Raw]) -> bool:
+    if "regions" in top:
+        return "image_id" in top or b'"order"' in bytes(top["regions"])
+    listed = top.get("annotations", b"")
+    return "categories" not in top and b'"regions"' in bytes(memoryview(listed)[:100_000])
+
+
+def find(path: Path, search: Search) -> Iterator[Record]:
+    file, stamp = read_json(path, _File), stamp_of(path)
+    if file.annotations is None:
+        photo = search.photos.matching(path, search.root) or search.photos.named(file.url, path)
+        name = search.name_for(path, photo)
+        yield Record(name, partial(_read, name, photo, None, file.regions), stamp)
+        return
+    images = {image.id: image for image in file.images}
+    for place, annotation in enumerate(file.annotations):
+        with search.report.attempt(f"{path.name}, annotations[{place}]"):
+            image = images.get(annotation.image_id, _Image())
+            stated = image.file_name or annotation.url.rpartition("/")[2]
+            name, photo = safe_name(stated), search.photos.named(stated, path)
+            shape = (image.height, image.width) if image.height else None
+            yield Record(name, partial(_read, name, photo, shape, annotation.regions), stamp)
+
+
+def _read(
+    name: str, photo: Path | None, shape: Shape | None, regions: list[msgspec.Raw], report: Report
+) -> Sheet:
+    sheet = Sheet(name, photo, shape)
+    for place, text in enumerate(regions):
+        with report.attempt(f"{name}, regions[{place}]"):
+            region = msgspec.json.decode(text, type=_Region, strict=False)
+            if isinstance(region.segmentation, list):
+                (mask,) = fill_shapes([[region.segmentation]], sheet.shape)
+            elif (mask := Mask.from_coco(region.segmentation)).shape != sheet.shape:
+                raise SceneError(f"its mask has size {mask.shape}, not the image's {sheet.shape}")
+            attributes = {"stuff": True} if region.is_stuff else {}
+            sheet.drafts.append(Draft(region.name.strip(), mask, attributes, depth=region.order))
+    return sheet

@@ -1,0 +1,183 @@
+"""CVAT for images 1.1: one XML file of masks, polygons, boxes and ellipses with z-order."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import numpy as np
+
+from scenetree.scene import Mask
+from scenetree.scene.errors import FileError, SceneError
+from scenetree.scene.limits import check_size
+from scenetree.scene.mask import Shape
+from scenetree.scene.values import as_color, default_color
+
+from . import shapes
+from .drafts import Draft, merge_groups
+from .parsing import add_texts, read_xml, xml_text
+from .photos import safe_name
+from .records import Record, Search, Sheet, stamp_of
+from .report import Report
+from .selection import Encoded, Entries, Options, Selection, within
+
+SUFFIXES = (".xml",)
+HOLDS = frozenset({"attributes", "order", "full masks"})
+
+_LEFT_OUT = {
+    "tag": "tags of whole images left out",
+    "points": "points and lines left out",
+    "polyline": "points and lines left out",
+    "skeleton": "sets of keypoints left out",
+    "cuboid": "cuboids left out",
+}
+
+
+def recognises(root_tag: str) -> bool:
+    return root_tag == "annotations"
+
+
+def find(path: Path, search: Search) -> Iterator[Record]:
+    root, stamp = read_xml(path), stamp_of(path)
+    images = root.findall("image")
+    if not images and root.find("track") is not None:
+        raise FileError(f"{path} is CVAT for video; export the task as CVAT for images")
+    search.report.lose("tracks left out", len(root.findall("track")))
+    labels = [label for label in root.iterfind("meta//labels/label") if label.findtext("name")]
+    colors = {label.findtext("name", ""): label.findtext("color") for label in labels}
+    search.list_classes(
+        [label.findtext("name", "") for label in labels if label.findtext("type") != "tag"]
+        + [e.get("label", "") for image in images for e in image if e.tag not in _LEFT_OUT]
+    )
+    for place, image in enumerate(images):
+        with search.report.attempt(f"{path.name}, image {place}"):
+            stated = image.get("name", "")
+            # A project's export keeps its photos in images/SUBSET.
+            subset = image.get("subset")
+            photo = search.photos.named(f"{subset}/{stated}" if subset else stated, path)
+            name = safe_name(stated)
+            yield Record(name, partial(_read, name, photo, image, colors), stamp)
+
+
+def _read(
+    name: str, photo: Path | None, image: Element, colors: dict[str, str | None], report: Report
+) -> Sheet:
+    stated = _numbers(image, "height", "width") if image.get("height") else None
+    sheet = Sheet(name, photo, stated and check_size(stated))  # type: ignore[arg-type]
+    grouped = []
+    for place, element in enumerate(image):
+        if element.tag in _LEFT_OUT:
+            report.lose(_LEFT_OUT[element.tag])
+            continue
+        with report.attempt(f"{name}, {element.tag} {place}"):
+            label = element.get("label", "")
+            attributes: dict[str, object] = (
+                {"occluded": True} if element.get("occluded") == "1" else {}
+            )
+            attributes |= {a.get("name", ""): a.text or "" for a in element.iterfind("attribute")}
+            draft = Draft(label, _mask(element, sheet.shape), attributes)
+            draft.depth = -int(element.get("z_order", 0))
+            draft.color = as_color(color) if (color := colors.get(label)) else None
+            grouped.append((draft, int(element.get("group_id") or 0) or None))
+    sheet.drafts = merge_groups(grouped, sheet.shape, report)
+    return sheet
+
+
+def _mask(element: Element, shape: Shape) -> Mask:
+    turn = float(element.get("rotation", 0))
+    if element.tag == "mask":
+        top, left, height, width = map(int, _numbers(element, "top", "left", "height", "width"))
+        counts = np.array(element.get("rle", "").split(","), np.int64)
+        return shapes.from_row_runs(counts, check_size((height, width)), (top, left), shape)
+    if element.tag == "polygon":
+        polygon: shapes.Polygon = list(map(float, re.split("[,;]", element.get("points", ""))))
+    elif element.tag == "box":
+        left_x, top_y, right_x, bottom_y = _numbers(element, "xtl", "ytl", "xbr", "ybr")
+        polygon = shapes.box_polygon(left_x, top_y, right_x, bottom_y, turn)
+    elif element.tag == "ellipse":
+        x, y, radius_x, radius_y = _numbers(element, "cx", "cy", "rx", "ry")
+        polygon = shapes.ellipse_polygon(x, y, radius_x, radius_y, turn)
+    else:
+        raise SceneError("that is no shape of CVAT's")
+    return shapes.fill_shapes([[polygon]], shape)[0]
+
+
+def _numbers(element: Element, *keys: str) -> list[float]:
+    try:
+        return [float(element.attrib[key]) for key in keys]
+    except (KeyError, ValueError):
+        raise SceneError(f"{element.tag} needs the numbers {', '.join(keys)}") from None
+
+
+def photo_path(name: str, subset: str) -> str:
+    return within(subset, f"images/{name}")
+
+
+def paths(stem: str, subset: str) -> list[str]:
+    return []
+
+
+def encode(selection: Selection) -> Encoded:
+    height, width = selection.tree.shape
+    image = Element("image", name=xml_text(selection.name), width=str(width), height=str(height))
+    declared = set()
+    for z_order, (node, number, mask) in enumerate(selection.instances):
+        top, left, bottom, right = mask.box
+        attributes = dict(node.attributes)
+        occluded = attributes.get("occluded") is True and attributes.pop("occluded")
+        fields = {
+            "label": xml_text(selection.options.classes[number - 1]),
+            "source": "file",
+            "occluded": int(occluded),
+            "rle": ", ".join(map(str, shapes.to_row_runs(mask).tolist())),
+            "left": left,
+            "top": top,
+            "width": right - left,
+            "height": bottom - top,
+            "z_order": z_order,
+        }
+        element = SubElement(image, "mask", {key: str(value) for key, value in fields.items()})
+        for key, value in attributes.items():
+            selection.report.lose("attributes written as text", not isinstance(value, str))
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            SubElement(element, "attribute", name=xml_text(key)).text = xml_text(text)
+            declared.add(f"{number} {xml_text(key)}")
+    selection.report.regions += len(selection.instances)
+    indent(image, level=1)
+    return Encoded(entries=[tostring(image, "unicode"), *sorted(declared)])
+
+
+def index(entries: Entries, options: Options) -> dict[str, bytes]:
+    files = {}
+    for subset, images in entries.items():
+        lines = [
+            '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>',
+            "  " + tostring(_meta(images, options), "unicode"),
+            *(
+                f'  <image id="{id}"' + each[0].removeprefix("<image")
+                for id, each in enumerate(images)
+            ),
+            "</annotations>\n",
+        ]
+        files[within(subset, "annotations.xml")] = "\n".join(lines).encode()
+    return files
+
+
+def _meta(images: list[list[str]], options: Options) -> Element:
+    meta = Element("meta")
+    task = SubElement(meta, "task")
+    add_texts(task, size=len(images), mode="annotation")
+    labels, lists = SubElement(task, "labels"), {}
+    for name, number in options.numbers.items():
+        label = SubElement(labels, "label")
+        add_texts(label, name=name, color=default_color(number), type="any")
+        lists[str(number)] = SubElement(label, "attributes")
+    for declared in sorted({entry for image in images for entry in image[1:]}):
+        owner, key = declared.split(" ", 1)
+        attribute = SubElement(lists[owner], "attribute")
+        add_texts(attribute, name=key, mutable="False", input_type="text")
+        add_texts(attribute, default_value="", values="")
+    indent(meta, level=1)
+    return meta

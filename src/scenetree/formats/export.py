@@ -1,0 +1,185 @@
+"""One run of an export: names and subsets, the work on each image, and the files that list all."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scenetree.scene import Scene
+from scenetree.scene.errors import FileError, SceneError
+from scenetree.scene.files import write_atomically
+from scenetree.scene.jobs import failure_lines, run_jobs
+
+from . import registry
+from .journal import Finished, Journal
+from .photo_files import upright_photo
+from .photos import fold, is_photo, safe_name, write_inside
+from .records import Record
+from .report import Report
+from .selection import Entries, Options, Selection, stem_of
+from .splits import split
+
+_ONE_FILE = {".json": "coco", ".xml": "cvat"}
+
+
+class _Task(NamedTuple):
+    record: Record
+    name: str
+    subset: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Export:
+    """Where and how to write. Calling it exports one image, in whichever process."""
+
+    target: Path
+    format: str
+    options: Options
+    photos: bool
+
+    @property
+    def writer(self) -> Any:
+        return registry.module_of(self.format, registry.WRITABLE)
+
+    @cached_property
+    def is_one_file(self) -> bool:
+        return self.target.suffix.lower() in _ONE_FILE and not self.target.is_dir()
+
+    def run(
+        self,
+        records: Sequence[Record],
+        report: Report,
+        val: float,
+        seed: int,
+        overwrite: bool,
+        executor: Executor | None,
+        progress: bool,
+    ) -> Report:
+        """Export every record, and add to the report."""
+        self._check(records, val, overwrite)
+        tasks = self._plan(records, val, seed, report)
+        if self.is_one_file:
+            lists = self._index(tasks, self._work(tasks, report, executor, progress), report)
+            self.target.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.target, *lists.values())
+            return report
+
+        journal = Journal(self.target, overwrite)
+        resumed = (journal.resume(task.key) for task in tasks if task.record.stamp)
+        finished = {image.key: image for image in resumed if image}
+        with journal.recording(path for task in tasks for path in self._paths(task)) as note:
+            unfinished = [task for task in tasks if task.key not in finished]
+            finished |= self._work(unfinished, report, executor, progress, note)
+        lists = self._index(tasks, finished, report)
+        self._write(lists)
+        journal.complete({path for image in finished.values() for path in image.files}, lists)
+        return report
+
+    def _work(
+        self,
+        tasks: list[_Task],
+        report: Report,
+        executor: Executor | None,
+        progress: bool,
+        note: Callable[[Finished], object] = id,
+    ) -> dict[str, Finished]:
+        title = "Exporting" if progress else None
+        finished = {}
+        for outcome in run_jobs(self, tasks, executor=executor, progress=title, chunk_size=None):
+            if outcome.error is None:
+                finished[outcome.item.key] = outcome.result
+                note(outcome.result)
+            else:
+                report.fail(outcome.item.record.name, outcome.error)
+        return finished
+
+    def _index(
+        self, tasks: list[_Task], finished: dict[str, Finished], report: Report
+    ) -> dict[str, bytes]:
+        entries: Entries = {}
+        for task in tasks:
+            if image := finished.get(task.key):
+                entries.setdefault(task.subset, []).append(image.entries)
+                report.include(Report(1, image.regions, image.losses, image.failures))  # type: ignore[arg-type]
+        if not entries:
+            raise FileError(f"No image could be exported. {failure_lines(report.failures)[0]}")
+        return self.writer.index(entries, self.options)
+
+    def _paths(self, task: _Task) -> list[str]:
+        """An image's own files, then its photo."""
+        photo = [self.writer.photo_path(task.name, task.subset)] if self.photos else []
+        return [*self.writer.paths(stem_of(task.name), task.subset), *photo]
+
+    def _check(self, records: Sequence[Record], val: float, overwrite: bool) -> None:
+        if not records:
+            raise SceneError("There is nothing to export.")
+        if not self.is_one_file:
+            return
+        if _ONE_FILE[self.target.suffix.lower()] != self.format or val:
+            what = "A split" if val else f"The format {self.format}"
+            raise SceneError(f"{what} needs a folder, not the file {self.target.name}.")
+        if self.target.exists() and not overwrite:
+            raise FileError(f"{self.target} exists. Pass overwrite=True or --overwrite.")
+
+    def _plan(
+        self, records: Sequence[Record], val: float, seed: int, report: Report
+    ) -> list[_Task]:
+        """Give each image a subset, and a name that no other's files can collide with."""
+        holds, by_stem = self.writer.HOLDS, bool(self.writer.paths("", ""))
+        subsets = split([r.name or str(n) for n, r in enumerate(records)], val, seed) if val else {}
+        settings = hashlib.sha256(ascii((self.format, self.options, self.photos)).encode())
+        prefix = settings.hexdigest()[:16]
+        tasks: list[_Task] = []
+        uses: dict[str, int] = {}
+        for number, record in enumerate(records):
+            name = safe_name(record.name or f"scene-{number + 1}")
+            name = name if is_photo(name) else name + ".png"
+            stem = stem_of(name)
+            suffix = ".jpg" if "photos as .jpg" in holds else name[len(stem) :]
+            unique = stem
+            while (taken := fold(unique + suffix * (not by_stem))) in uses:
+                uses[taken] += 1
+                unique = f"{stem}_{uses[taken]}"
+            uses[taken] = 1
+            report.lose("images renamed to keep their files apart", unique != stem)
+            subset = subsets.get(record.name or str(number), "")
+            key = f"{prefix} {subset} {unique}{suffix} {record.nest} {record.stamp}"
+            tasks.append(_Task(record, unique + suffix, subset, key))
+        return tasks
+
+    def __call__(self, task: _Task) -> Finished:
+        writer, report = self.writer, Report()
+        scene = task.record.load(report)
+        selection = Selection(scene, task.name, self.options, report)
+        encoded = writer.encode(selection)
+        selection.count_losses(writer.HOLDS)
+        files = [] if self.is_one_file else self._paths(task)
+        if files:
+            self._write(dict(zip(files, encoded.files, strict=False)))
+        if files and self.photos and not self._write_photo(scene, files[-1], report):
+            report.lose("images written without a photo")
+            files.pop()
+        return Finished(
+            task.key,
+            files,
+            encoded.entries,
+            report.regions,
+            dict(report.losses),
+            report.failures,
+        )
+
+    def _write_photo(self, scene: Scene, name: str, report: Report) -> bool:
+        source, copy = scene.image_path, self.target / name
+        if source and copy.exists() and source.exists() and copy.samefile(source):
+            return True
+        if (photo := upright_photo(scene, name, report)) is not None:
+            self._write({name: photo})
+        return photo is not None
+
+    def _write(self, files: dict[str, bytes]) -> None:
+        for name, content in files.items():
+            write_inside(self.target, name, content)

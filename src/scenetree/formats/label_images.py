@@ -1,0 +1,104 @@
+"""Pictures whose pixels are numbers, and the lists of class names that go with them."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from PIL import Image
+
+from scenetree.scene import Mask, rules
+from scenetree.scene.errors import FileError
+from scenetree.scene.runs import label_runs
+
+from .parsing import read_text
+from .records import Search
+
+NAMES_FILE = "class_names.txt"
+BACKGROUND = "_background_"
+_NAME_FILES = (NAMES_FILE, "labelmap.txt", "classes.txt", "obj.names", "data.yaml", "dataset.yaml")
+_NOT_CLASSES = {"background", "unlabelled", "unlabeled", "void", "ignore"}
+
+# Class names by number, or by "#rrggbb" where a file gives colours.
+Names = dict[int | str, str]
+
+
+def class_names(file: Path, search: Search) -> Names | None:
+    """The names that the user gave, or those in a list in the file's folder or just above it."""
+    if search.classes is not None:
+        return search.classes
+    for folder in file.parents[: max(3, len(file.relative_to(search.root).parts))]:
+        if folder not in search.names_in:
+            lists = filter(None, (search.photos.descend(folder, [name]) for name in _NAME_FILES))
+            search.names_in[folder] = next(map(read_names, lists), None)
+        if (names := search.names_in[folder]) is not None:
+            return names
+    return None
+
+
+def read_names(path: Path) -> Names:
+    """A name to a line, CVAT's ``name:r,g,b`` lines, or the ``names`` of a YOLO data file."""
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return _yaml_names(path)
+    lines = [line.strip() for line in read_text(path).rstrip().splitlines()]
+    if path.name.lower() != "labelmap.txt":
+        return dict(enumerate(lines))
+    names: Names = {}
+    rows = [line.split(":") for line in lines if line and not line.startswith("#")]
+    for number, (name, *rest) in enumerate(rows):
+        names[number] = name
+        if rest and rest[0]:
+            names["#" + bytes(map(int, rest[0].split(","))).hex()] = name
+    return names
+
+
+def _yaml_names(path: Path) -> Names:
+    try:
+        # Every value stays text, so that a class called "no" does not become False.
+        content: Any = yaml.load(read_text(path), yaml.BaseLoader)
+        listed = content["names"]
+        pairs = listed.items() if isinstance(listed, dict) else enumerate(listed)
+        names: Names = {int(number): name for number, name in pairs}
+    except (yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError) as error:
+        raise FileError(f"{path}: cannot read its class names: {error}") from None
+    if isinstance(listed, str) or not all(isinstance(name, str) for name in names.values()):
+        raise FileError(f"{path}: names must be a list of class names")
+    return names
+
+
+def is_class(name: str) -> bool:
+    return name.strip("_").lower() not in _NOT_CLASSES
+
+
+def names_file(classes: tuple[str, ...]) -> bytes:
+    return "".join(" ".join(name.splitlines()) + "\n" for name in (BACKGROUND, *classes)).encode()
+
+
+def masks_by_value(values: np.ndarray) -> dict[int, Mask]:
+    runs = label_runs(values)
+    rules.check_region_count(len(np.unique(runs.labels)) - 1)
+    return runs.masks()
+
+
+def colors_as_numbers(pixels: np.ndarray, weights: tuple[int, int, int]) -> np.ndarray:
+    return pixels.astype(np.int32) @ np.array(weights, np.int32)
+
+
+def png(pixels: np.ndarray, *, palette: bool = False) -> bytes:
+    image = Image.fromarray(pixels)
+    if palette:
+        image.putpalette(VOC_PALETTE.tobytes())
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()
+
+
+# Pascal VOC deals a number's bits out to red, green and blue in turn, highest first.
+VOC_PALETTE = np.array(
+    [
+        [sum((number >> 3 * bit + hue & 1) << 7 - bit for bit in range(3)) for hue in range(3)]
+        for number in range(256)
+    ],
+    np.uint8,
+)

@@ -1,0 +1,98 @@
+"""Label PNGs: each pixel holds a class number, or a class's colour."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from scenetree.scene import Mask
+from scenetree.scene.errors import FileError
+
+from . import label_images
+from .drafts import Draft
+from .label_images import VOC_PALETTE, Names
+from .parsing import read_pixels
+from .records import Record, Search, Sheet
+from .report import Report
+from .selection import Encoded, Entries, Options, Selection, training_photo_path
+
+SUFFIXES = (".png",)
+HOLDS = frozenset[str]()
+photo_path = training_photo_path
+
+VOID = 255
+_MOST_COLORS = 1000
+_VOC_NUMBERS = {"#" + color.tobytes().hex(): number for number, color in enumerate(VOC_PALETTE)}
+
+
+def recognises(path: Path) -> bool:
+    return True
+
+
+def find(path: Path, search: Search) -> Iterator[Record]:
+    yield search.record_for(path, partial(_read, path, label_images.class_names(path, search)))
+
+
+def _read(path: Path, names: Names | None, name: str, photo: Path | None, report: Report) -> Sheet:
+    masks = read_masks(path)
+    sheet = Sheet(name, photo, next(iter(masks.values())).shape)
+    sheet.drafts = [Draft(*pair) for pair in classes_in(masks, names, report)]
+    return sheet
+
+
+def read_masks(path: Path) -> dict[int | str, Mask]:
+    """The mask of each number in a picture, or of each colour as ``#rrggbb``."""
+    pixels = read_pixels(path)
+    if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
+        pixels = pixels[..., :-1] * (pixels[..., -1:] > 0)
+    if pixels.ndim == 3 and (pixels == pixels[..., :1]).all():
+        pixels = pixels[..., 0]
+    if pixels.ndim == 2:
+        return dict(label_images.masks_by_value(pixels.astype(np.int32)).items())
+    colors = label_images.colors_as_numbers(pixels, (65536, 256, 1))
+    if len(np.unique(colors)) > _MOST_COLORS:
+        raise FileError(f"{path} has over {_MOST_COLORS:,} colours, so it is no label image")
+    return {f"#{color:06x}": mask for color, mask in label_images.masks_by_value(colors).items()}
+
+
+def number_of(value: int | str) -> int | str:
+    """The number that one of Pascal VOC's colours stands for. Anything else stays as it is."""
+    return _VOC_NUMBERS.get(value, value) if isinstance(value, str) else value
+
+
+def classes_in(
+    masks: dict[int | str, Mask], names: Names | None, report: Report
+) -> list[tuple[str, Mask]]:
+    """The name and the mask of each value that is a class."""
+    found = []
+    for value, mask in masks.items():
+        name = names and names.get(value, names.get(number_of(value)))
+        if name:
+            found += [(name, mask)] if label_images.is_class(name) else []
+        elif number_of(value) == 0:
+            report.lose("images whose value 0 has no name and was taken as background")
+        elif number_of(value) == VOID and names:
+            report.lose("images whose void pixels were left uncovered")
+        else:
+            found.append((f"class {value}", mask))
+    return found
+
+
+def paths(stem: str, subset: str) -> list[str]:
+    return [f"labels/{subset or 'train'}/{stem}.png"]
+
+
+def encode(selection: Selection) -> Encoded:
+    screen = selection.screen()
+    numbers = [0, *(instance.number for instance in selection.instances)]
+    shown = [numbers[place] for place in np.unique(screen.labels).tolist() if place]
+    selection.count_shown(len(shown))
+    selection.report.lose("regions joined with others of their class", len(shown) - len(set(shown)))
+    kind = np.uint8 if len(selection.options.classes) < VOID else np.uint16
+    labels = screen.relabel(np.array(numbers, kind)).to_array()
+    return Encoded([label_images.png(labels)])
+
+
+def index(entries: Entries, options: Options) -> dict[str, bytes]:
+    return {label_images.NAMES_FILE: label_images.names_file(options.classes)}

@@ -1,0 +1,210 @@
+"""labelme: one JSON file of shapes for each image, which may hold the image too."""
+
+import base64
+import io
+import math
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from PIL import Image, ImageDraw
+
+from scenetree.scene import Mask
+from scenetree.scene.errors import FileError, SceneError
+from scenetree.scene.images import image_shape
+from scenetree.scene.mask import Shape
+
+from . import placement
+from .drafts import Draft, merge_groups
+from .label_images import png
+from .outlines import piece_outlines
+from .parsing import read_json, read_pixels
+from .placement import ImageNotes, Placement
+from .records import EMBEDDED_FORMATS, Record, Search, Sheet, stamp_of
+from .report import Report
+from .selection import Encoded, Entries, Options, Selection, within
+
+SUFFIXES = (".json",)
+HOLDS = frozenset({"tree", "full masks", "polygons"})
+
+# A release that reads mask shapes.
+_VERSION = "5.4.1"
+_WITHOUT_AREA = {"point", "points", "line", "linestrip"}
+_FARTHEST_POINT = 1e5
+
+Points = list[tuple[float, float]]
+
+
+class _Shape(msgspec.Struct):
+    label: str
+    points: Points
+    group_id: int | None = None
+    description: str | None = None
+    shape_type: str | None = None
+    flags: dict[str, Any] | None = None
+    mask: str | None = None
+    attributes: dict[str, Any] | None = None
+    scenetree: Placement | None = None
+
+
+class _File(msgspec.Struct, rename="camel"):
+    shapes: list[msgspec.Raw]
+    flags: dict[str, Any] | None = None
+    image_path: str | None = None
+    image_data: str | None = None
+    image_height: int | None = None
+    image_width: int | None = None
+    scenetree: ImageNotes | None = None
+
+
+def recognises(top: dict[str, msgspec.Raw]) -> bool:
+    return "shapes" in top
+
+
+def find(path: Path, search: Search) -> Iterator[Record]:
+    # The file names its photo, so the search for it travels with the record.
+    name = search.name_for(path, None, path.suffix)
+    yield Record(name, partial(_read, path, Search(search.root, search.photos)), stamp_of(path))
+
+
+def _read(path: Path, search: Search, report: Report) -> Sheet:
+    file = read_json(path, _File)
+    sheet = _open_sheet(file, path, search)
+    report.lose("tags of whole images left out", sum(map(bool, (file.flags or {}).values())))
+    grouped, places = [], {}
+    for number, text in enumerate(file.shapes):
+        with report.attempt(f"{search.name_for(path, path)}, shapes[{number}]"):
+            shape = msgspec.json.decode(text, type=_Shape, strict=False)
+            if shape.shape_type in _WITHOUT_AREA:
+                report.lose("points and lines left out")
+                continue
+            draft = Draft(shape.label, _mask(shape, sheet.shape), _attributes(shape))
+            grouped.append((draft, shape.group_id))
+            places[id(draft)] = shape.scenetree
+    sheet.drafts = merge_groups(grouped, sheet.shape, report)
+    placed = [(draft, place) for draft in sheet.drafts if (place := places[id(draft)])]
+    placement.restore(sheet, placed, file.scenetree)
+    return sheet
+
+
+def _open_sheet(file: _File, path: Path, search: Search) -> Sheet:
+    stated = (
+        (file.image_height, file.image_width) if file.image_height and file.image_width else None
+    )
+    photo = search.photos.named(file.image_path or "", path) or search.photos.matching(
+        path, search.root
+    )
+    if not file.image_data:
+        suffix = Path(file.image_path or "").suffix or ".jpg"
+        return Sheet(search.name_for(path, photo, suffix), photo, stated)
+    try:
+        embedded = base64.b64decode(file.image_data)
+        image = Image.open(io.BytesIO(embedded), formats=EMBEDDED_FORMATS)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        raise FileError(f"{path}: its imageData is not an image") from None
+    # labelme shows the embedded image, so the shapes were drawn at its size.
+    drawn = (image.height, image.width)
+    if photo is not None and sorted(image_shape(photo)) == sorted(drawn):
+        return Sheet(search.name_for(path, photo), photo, drawn)
+    suffix = ".jpg" if image.format in ("JPEG", "MPO") else f".{image.format}".lower()
+    return Sheet(search.name_for(path, None, suffix), embedded, drawn)
+
+
+def _attributes(shape: _Shape) -> dict[str, Any]:
+    description = {"description": shape.description} if shape.description else {}
+    return {**(shape.attributes or {}), **(shape.flags or {}), **description}
+
+
+def _mask(shape: _Shape, size: Shape) -> Mask:
+    points, kind = shape.points, shape.shape_type or "polygon"
+    if not points or not np.abs(points).max() <= max(_FARTHEST_POINT, *size):
+        raise SceneError("it has no points, or one that is nowhere near the image")
+    if kind in ("polygon", "oriented_rectangle"):
+        return _drawn("polygon", points, size) if len(points) > 2 else Mask.empty(size)
+    least, most = np.min(points, axis=0).tolist(), np.max(points, axis=0).tolist()
+    if kind == "rectangle":
+        return _drawn("rectangle", [least, most], size)
+    if kind == "circle" and len(points) == 2:
+        (x, y), radius = points[0], math.dist(*points)
+        return _drawn("ellipse", [(x - radius, y - radius), (x + radius, y + radius)], size)
+    if kind == "mask" and shape.mask:
+        crop = read_pixels(io.BytesIO(base64.b64decode(shape.mask)), "L")
+        return Mask.from_crop(crop, (round(least[1]), round(least[0])), size)
+    raise SceneError(f"a {kind!r} with {len(points)} points is no shape of labelme's")
+
+
+def _drawn(figure: str, points: Any, size: Shape) -> Mask:
+    """Fill a figure with Pillow, as labelme does, on a canvas no larger than it needs."""
+    # Pillow drops fractions first, so moving by whole pixels afterwards changes nothing.
+    corners = np.trunc(points).astype(int)
+    top = int(corners[:, 1].min().clip(0, size[0]))
+    right, bottom = (corners.max(axis=0) + 1).clip(0, size[::-1]).tolist()
+    canvas = Image.new("1", (right, bottom - top))
+    getattr(ImageDraw.Draw(canvas), figure)((corners - (0, top)).ravel().tolist(), 1, 1)
+    left = int(corners[:, 0].min().clip(0, right))
+    if left == right or top == bottom:
+        return Mask.empty(size)
+    return Mask.from_crop(np.asarray(canvas.crop((left, 0, *canvas.size))), (top, left), size)
+
+
+def photo_path(name: str, subset: str) -> str:
+    return within(subset, name)
+
+
+def paths(stem: str, subset: str) -> list[str]:
+    return [within(subset, stem + ".json")]
+
+
+def encode(selection: Selection) -> Encoded:
+    places, notes = placement.describe(selection)
+    shapes = []
+    for (node, number, mask), place in zip(selection.instances, places, strict=True):
+        attributes = dict(node.attributes)
+        flags = {key: attributes.pop(key) for key, v in node.attributes.items() if type(v) is bool}
+        pieces = _pieces(mask, selection)
+        shapes += [
+            _Shape(
+                label=selection.options.classes[number - 1],
+                group_id=node.id if len(pieces) > 1 else None,
+                description="",
+                flags=flags,
+                attributes=attributes,
+                scenetree=place,
+                **piece,
+            )
+            for piece in pieces
+        ]
+    selection.report.regions += len(places)
+    content: dict[str, Any] = {
+        "version": _VERSION,
+        "flags": {},
+        "shapes": shapes,
+        "imagePath": selection.name.rpartition("/")[2],
+        "imageData": None,
+        "imageHeight": selection.tree.shape[0],
+        "imageWidth": selection.tree.shape[1],
+        "scenetree": notes,
+    }
+    text = msgspec.json.format(msgspec.json.encode(content))
+    return Encoded([text])
+
+
+def _pieces(mask: Mask, selection: Selection) -> list[dict[str, Any]]:
+    if selection.options.polygons:
+        outlines = piece_outlines(mask, through_centres=True)
+        drawn = [_drawn("polygon", outline, mask.shape) for outline in outlines]
+        if Mask.union(drawn, mask.shape) == mask:
+            return [{"shape_type": "polygon", "points": outline.tolist()} for outline in outlines]
+        selection.report.lose("regions that no polygon fits written as masks")
+    top, left, bottom, right = mask.box
+    pixels = base64.b64encode(png(mask.crop().astype(np.uint8))).decode()
+    return [
+        {"shape_type": "mask", "points": [(left, top), (right - 1, bottom - 1)], "mask": pixels}
+    ]
+
+
+def index(entries: Entries, options: Options) -> dict[str, bytes]:
+    return {}

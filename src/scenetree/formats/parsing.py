@@ -1,0 +1,87 @@
+"""JSON, XML, MATLAB, text and mask files, with errors that name the file."""
+
+import codecs
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+from xml.etree.ElementTree import Element, ParseError, SubElement
+
+import msgspec
+import numpy as np
+from defusedxml import DefusedXmlException, ElementTree
+from PIL import Image
+
+from scenetree.scene.errors import FileError
+from scenetree.scene.limits import check_size
+
+
+def read_json(path: Path, schema: Any = Any) -> Any:
+    """Decode a file into `schema`. A number written as text counts as the number."""
+    return decode_json(path.read_bytes(), schema, path)
+
+
+def decode_json(content: bytes, schema: Any, path: Path) -> Any:
+    try:
+        return msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8), type=schema, strict=False)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise FileError(f"{path}: {error}") from None
+
+
+def read_xml(path: Path) -> Element:
+    """Parse a file, refusing entities and anything external."""
+    try:
+        return ElementTree.parse(path).getroot()
+    except DefusedXmlException:
+        raise FileError(f"{path}: XML entities are not allowed") from None
+    except (ParseError, LookupError, ValueError) as error:
+        raise FileError(f"{path}: not valid XML: {error}") from None
+
+
+def xml_text(text: str) -> str:
+    """Text without the control characters that XML has no way to hold."""
+    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", text)
+
+
+def add_texts(element: Element, **texts: object) -> None:
+    """Give an element a child of each tag, holding that text."""
+    for tag, text in texts.items():
+        SubElement(element, tag).text = xml_text(str(text))
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise FileError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def read_pixels(file: Path | IO[bytes], mode: str | None = None) -> np.ndarray:
+    """The stored values of a mask image: a palette's indices, not its colours."""
+    try:
+        with Image.open(file, formats=["PNG"]) as image:
+            check_size((image.height, image.width))
+            return np.asarray(image.convert(mode) if mode else image)
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        name = file if isinstance(file, Path) else "its mask"
+        raise FileError(f"{name} is not a PNG file that can be read: {error}") from None
+
+
+def read_matlab(path: Path, variable: str) -> np.ndarray:
+    from scipy.io import loadmat
+
+    return _with_scipy(lambda: loadmat(str(path), variable_names=[variable])[variable], path)
+
+
+def matlab_variables(path: Path) -> dict[str, tuple[int, ...]]:
+    """The shape of each variable in a MATLAB file."""
+    from scipy.io import whosmat
+
+    return {name: shape for name, shape, _ in _with_scipy(lambda: whosmat(str(path)), path)}
+
+
+def _with_scipy(read: Callable[[], Any], path: Path) -> Any:
+    try:
+        return read()
+    except Exception as error:  # scipy answers a damaged file with errors of many kinds
+        raise FileError(f"{path} is damaged, or is another kind of MATLAB file: {error}") from None

@@ -1,0 +1,39 @@
+"""A scene's photo as the content of a file."""
+
+import io
+from pathlib import PurePosixPath
+
+from PIL import Image
+
+from scenetree.scene import Scene
+from scenetree.scene.images import read_picture
+
+from .records import EmbeddedScene, orientation
+from .report import Report
+
+
+def original_photo(scene: Scene) -> bytes | None:
+    """The bytes that the photo came in, if it came in any."""
+    if isinstance(scene, EmbeddedScene):
+        return scene.photo
+    return scene.image_path.read_bytes() if scene.image_path else None
+
+
+def upright_photo(scene: Scene, name: str, report: Report) -> bytes | None:
+    """The photo for a file of this name, in pixels that match the masks however it is loaded."""
+    if scene.image_path and not scene.image_path.is_file():
+        return None
+    kind = Image.registered_extensions().get(PurePosixPath(name).suffix.lower(), "PNG")
+    if (original := original_photo(scene)) is not None:
+        if orientation(io.BytesIO(original)) != 1:
+            # Most training code ignores EXIF orientation.
+            report.lose("photos turned upright and encoded again")
+        elif PurePosixPath(name).suffix.lower() != PurePosixPath(scene.name).suffix.lower():
+            report.lose("photos encoded again for the format's file type")
+        else:
+            return original
+    if scene.image is None:
+        return None
+    buffer = io.BytesIO()
+    read_picture(scene.image).save(buffer, kind, quality=95)
+    return buffer.getvalue()

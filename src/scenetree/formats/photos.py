@@ -1,0 +1,171 @@
+"""Find the photo that an annotation file names, however its path was written."""
+
+import os
+import unicodedata
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path, PureWindowsPath
+
+from scenetree.scene.errors import FileError
+from scenetree.scene.files import write_atomically
+from scenetree.scene.images import IMAGE_SUFFIXES
+
+PHOTO_FOLDERS = ("images", "jpegimages", "input_images", "image", "imgs", "img", "photos", "data")
+
+
+def path_parts(stated: str) -> list[str]:
+    """The names in a path from any system, without a drive, a root or a step up."""
+    if not any(mark in stated for mark in "/\\:") and stated.strip(". "):
+        return [stated]
+    path = PureWindowsPath(stated)
+    return [part.replace(":", "_") for part in path.parts[bool(path.anchor) :] if part.strip(". ")]
+
+
+def safe_name(stated: str) -> str:
+    """A stated path as a relative one that stays inside any folder that it is joined to.
+
+    Subfolders are kept, unless the path starts elsewhere, when only the file's name is.
+    """
+    parts = path_parts(stated)
+    if not parts or "\0" in stated:
+        raise FileError(f"{stated!r} is not the name of a file")
+    if len(parts) > 1 and (PureWindowsPath(stated).anchor or ".." in PureWindowsPath(stated).parts):
+        return parts[-1]
+    return "/".join(parts)
+
+
+def inside(folder: Path, name: str) -> Path:
+    """`folder / name`, refused if a link or a step up would lead out of the folder."""
+    path = folder / name
+    parts = name.split("/")
+    steps = accumulate(parts, os.path.join, initial=os.fspath(folder))
+    is_plain = parts == path_parts(name) and not any(map(os.path.islink, list(steps)[1:]))
+    if not is_plain and not path.resolve().is_relative_to(folder.resolve()):
+        raise FileError(f"{name} lies outside {folder}")
+    return path
+
+
+def write_inside(folder: Path, name: str, content: bytes) -> None:
+    """Write a file that can be made again from its source."""
+    path = inside(folder, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content, durable=False)
+
+
+def fold(name: str) -> str:
+    """A name as file systems that ignore letter case and Unicode form compare it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class Photos:
+    """Looks for photos in one folder that the user named, or else where data sets keep them.
+
+    Names match in any letter case and Unicode form. Each folder is listed once.
+    """
+
+    def __init__(self, folder: Path | None = None, fallback: Path | None = None) -> None:
+        self.folder = folder
+        self.fallback = fallback
+        self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._places: dict[tuple[Path, str], list[Path]] = {}
+
+    def named(self, stated: str, source: Path) -> Path | None:
+        """The photo that the annotation file `source` calls `stated`."""
+        parts = path_parts(stated)
+        if not parts or not is_photo(parts[-1]):
+            return None
+        if self.folder is None and len(parts) > 1:
+            as_written = source.parent / stated.replace("\\", "/")
+            if os.path.isfile(as_written):  # noqa: PTH113 (false for an overlong name too)
+                return Path(os.path.normpath(as_written))
+        places = self._places_near(source.parent, source.stem.rpartition("_")[2])
+        for start in range(len(parts)):
+            for place in places:
+                if found := self.descend(place, parts[start:]):
+                    return found
+        return self._anywhere(parts[-1], source)
+
+    def matching(self, source: Path, root: Path, stem: str | None = None) -> Path | None:
+        """The photo with the same stem as `source`, an annotation file somewhere under `root`."""
+        stem = stem or source.stem
+        names = [stem] if is_photo(stem) else [stem + suffix for suffix in sorted(IMAGE_SUFFIXES)]
+        subfolders = list(source.parent.relative_to(root).parts)
+        for place in self._places_near(source.parent, ""):
+            starts = range(len(subfolders) + 1) if place in (self.folder, self.fallback) else ()
+            for tail in [subfolders[start:] for start in starts] or [[]]:
+                found = [self.descend(place, [*tail, name]) for name in names]
+                if photo := _only([path for path in found if path and path != source], source):
+                    return photo
+        return _only([path for name in names if (path := self._anywhere(name, source))], source)
+
+    def descend(self, folder: Path, parts: list[str]) -> Path | None:
+        """`folder` joined with `parts` as they are spelled on disk, if that exists."""
+        for part in parts:
+            spellings = self._listing(folder).get(fold(part))
+            if not spellings:
+                return None
+            folder = folder / (part if part in spellings else spellings[0])
+        return folder
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            if folder.is_dir() and os.access(folder, os.R_OK):
+                for name in os.listdir(folder):  # noqa: PTH208 (names alone are much quicker)
+                    listing.setdefault(fold(name), []).append(name)
+        return self._listings[folder]
+
+    def _places_near(self, folder: Path, subset: str) -> list[Path]:
+        if self.folder is not None:
+            return [self.folder]
+        if (folder, subset) not in self._places:
+            routes: list[tuple[Path, list[str]]] = [(folder, [])]
+            # labels/train/a.txt goes with images/train/a.jpg.
+            for base in [folder, *folder.parents[:4]]:
+                below = list(folder.relative_to(base).parts[1:])
+                routes += [(base, [name, *below, subset]) for name in PHOTO_FOLDERS if subset]
+                routes += [(base, [name, *below]) for name in PHOTO_FOLDERS]
+            # annotations/instances_val2017.json goes with val2017/.
+            routes += [(folder, [subset]), (folder.parent, [subset])] if subset else []
+            places = [self.descend(base, route) for base, route in routes]
+            self._places[folder, subset] = list(
+                dict.fromkeys(filter(None, [*places, self.fallback, folder.parent]))
+            )
+        return self._places[folder, subset]
+
+    def _anywhere(self, name: str, source: Path) -> Path | None:
+        return _only([path for path in self._by_name.get(fold(name), []) if path != source], source)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        index: dict[str, list[Path]] = {}
+        root = self.folder or self.fallback
+        for path in files_under(root, tuple(IMAGE_SUFFIXES)) if root else []:
+            index.setdefault(fold(path.name), []).append(path)
+        return index
+
+
+def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """The file itself, or the files with these suffixes in a folder and its subfolders."""
+    if path.is_file():
+        return [path]
+    found = []
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MAC")))
+        parent = Path(folder)
+        found += [
+            parent / name
+            for name in sorted(names)
+            if name.lower().endswith(suffixes) and not name.startswith(".")
+        ]
+    return found
+
+
+def is_photo(name: str) -> bool:
+    return "." + name.rpartition(".")[2].lower() in IMAGE_SUFFIXES
+
+
+def _only(photos: list[Path], source: Path) -> Path | None:
+    if len(photos) > 1:
+        raise FileError(f"{source}: its photo could be {photos[0]} or {photos[1]}")
+    return photos[0] if photos else None

@@ -1,0 +1,104 @@
+"""The extra field that lets COCO and labelme files carry a whole tree. Other tools pass it by."""
+
+from typing import Any
+
+import msgspec
+
+from scenetree.scene import Mask
+from scenetree.scene.errors import SceneError
+from scenetree.scene.mask import Shape
+from scenetree.scene.tree import ROOT, Node
+from scenetree.scene.values import as_color
+
+from . import bulk
+from .drafts import Draft
+from .records import Sheet
+from .selection import Selection
+
+VERSION = 1
+
+
+class Placement(msgspec.Struct, omit_defaults=True, gc=False):
+    """A region's place in the tree. `order` counts siblings from 0, the nearest.
+
+    `extent` is the full mask as COCO run-length text, where the record's own mask is not that.
+    """
+
+    id: int
+    parent: int | None
+    order: int
+    color: str | None = None
+    name: str | None = None
+    virtual: bool = False
+    in_front_of: int | None = None
+    locked: bool = False
+    attributes: dict[str, Any] | None = None
+    extent: str | None = None
+
+
+class ImageNotes(msgspec.Struct, omit_defaults=True):
+    """`unlisted` has the regions that are nothing to train on, such as virtual or hidden ones."""
+
+    version: int
+    done: bool = False
+    unlisted: list[Placement] = []
+
+
+def describe(selection: Selection) -> tuple[list[Placement], ImageNotes]:
+    """A placement for each instance, and the notes for the image."""
+    nodes, level = selection.tree.nodes, selection.options.level
+    order = {id: place for node in nodes.values() for place, id in enumerate(node.children)}
+    listed = {instance.node.id for instance in selection.instances}
+    unlisted = [
+        node
+        for id, node in nodes.items()
+        if id not in listed
+        and id != ROOT
+        and not (level and len(selection.tree.real_path(id)) > level)
+    ]
+    hidden = {node.id: node for node, _, mask in selection.instances if mask.area != node.mask.area}
+    bulk.encode([node.mask for node in [*hidden.values(), *unlisted]])
+
+    def place(node: Node) -> Placement:
+        is_unlisted = node.id not in listed
+        return Placement(
+            node.id,
+            node.parent or None,
+            order[node.id],
+            node.color,
+            node.name if is_unlisted or not node.name else None,
+            node.virtual,
+            node.link,
+            node.locked,
+            dict(node.attributes) or None if is_unlisted else None,
+            node.mask.counts_text if is_unlisted or node.id in hidden else None,
+        )
+
+    notes = ImageNotes(VERSION, selection.scene.done, [place(node) for node in unlisted])
+    return [place(instance.node) for instance in selection.instances], notes
+
+
+def restore(sheet: Sheet, placed: list[tuple[Draft, Placement]], notes: ImageNotes | None) -> None:
+    """Give drafts their places, and add the image's unlisted regions to the sheet."""
+    if notes is not None:
+        if notes.version > VERSION:
+            raise SceneError(f"{sheet.scene.name} was written by a newer scenetree; upgrade")
+        sheet.done = notes.done
+        unlisted = [(Draft("", Mask.empty(sheet.shape)), place) for place in notes.unlisted]
+        sheet.drafts += [draft for draft, _ in unlisted]
+        placed = placed + unlisted
+    _restore_extents(placed, sheet.shape)
+    for draft, place in placed:
+        draft.id, draft.parent, draft.depth = place.id, place.parent, place.order
+        draft.virtual, draft.link, draft.locked = place.virtual, place.in_front_of, place.locked
+        draft.color = place.color and as_color(place.color)
+        draft.name = draft.name if place.name is None else place.name
+        draft.attributes = place.attributes or draft.attributes
+
+
+def _restore_extents(placed: list[tuple[Draft, Placement]], shape: Shape) -> None:
+    stated = [(draft, place.extent) for draft, place in placed if place.extent is not None]
+    extents = bulk.read_counts([extent for _, extent in stated], shape)
+    for (draft, _), extent in zip(stated, extents, strict=True):
+        # Pixels that another tool has added since are kept.
+        draft.mask = extent if draft.mask <= extent else extent | draft.mask

@@ -1,0 +1,187 @@
+"""Pascal VOC: class and object PNGs, and XML files of boxes."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import numpy as np
+
+from scenetree.scene import Mask
+from scenetree.scene.errors import FileError, LimitError
+from scenetree.scene.mask import Shape
+
+from . import label_images, label_png
+from .drafts import Draft
+from .label_images import Names
+from .label_png import VOID
+from .parsing import add_texts, read_xml
+from .records import Record, Search, Sheet, stamp_of
+from .report import Report
+from .selection import Encoded, Entries, Options, Selection
+from .shapes import box_polygon, fill_shapes
+
+SUFFIXES = (".xml", ".png")
+HOLDS = frozenset({"photos as .jpg"})
+
+# An image's three files, by the folder that each is in.
+FOLDERS = {"SegmentationObject": ".png", "SegmentationClass": ".png", "Annotations": ".xml"}
+_FLAGS = ("truncated", "difficult", "occluded")
+_CLASSES = (
+    "background aeroplane bicycle bird boat bottle bus car cat chair cow diningtable dog horse "
+    "motorbike person pottedplant sheep sofa train tvmonitor"
+)
+
+
+def recognises(root_tag: str) -> bool:
+    return root_tag == "annotation"
+
+
+def folder_of(path: Path) -> Path | None:
+    """The one of VOC's folders that a file is in, if any."""
+    wanted = [name.lower() for name, suffix in FOLDERS.items() if suffix == path.suffix.lower()]
+    return next((folder for folder in path.parents if folder.name.lower() in wanted), None)
+
+
+def find(path: Path, search: Search) -> Iterator[Record]:
+    """An image is found through each of its files; all give the same record."""
+    if (folder := folder_of(path)) is None:
+        yield search.record_for(path, partial(_read, None, None, path, {}))
+        return
+    subfolders = path.parent.relative_to(folder).parts
+    objects, classes, boxes = files = [
+        search.photos.descend(folder.parent, [name, *subfolders, path.stem + suffix])
+        for name, suffix in FOLDERS.items()
+    ]
+    if (folder.parent, subfolders, path.stem) in search.seen:
+        return
+    search.seen.add((folder.parent, subfolders, path.stem))
+    names = label_images.class_names(path, search) or dict(enumerate(_CLASSES.split()))
+    photo = search.photos.matching(path, folder)
+    name = "/".join([*subfolders, photo.name if photo else path.stem + ".jpg"])
+    read = partial(_read, objects, classes, boxes, names, name, photo)
+    yield Record(name, read, stamp_of(*filter(None, files)))
+
+
+def _read(
+    objects: Path | None,
+    classes: Path | None,
+    boxes: Path | None,
+    names: Names,
+    name: str,
+    photo: Path | None,
+    report: Report,
+) -> Sheet:
+    root = read_xml(boxes) if boxes else Element("annotation")
+    listed = root.findall("object")
+    by_object, by_class = (
+        label_png.read_masks(path) if path else {} for path in (objects, classes)
+    )
+    if len(shapes := {mask.shape for mask in [*by_object.values(), *by_class.values()]}) > 1:
+        raise FileError(f"{objects} and {classes} are of different sizes")
+    if not shapes:
+        height, width = (int(float(root.findtext(f"size/{s}") or 0)) for s in ("height", "width"))
+        sheet = Sheet(name, photo, (height, width) if height and width else None)
+        for place, element in enumerate(listed):
+            with report.attempt(f"{boxes}, object {place}"):
+                sheet.drafts += _boxes(element, len(sheet.drafts) + 1, sheet.shape, report)
+        return sheet
+
+    sheet = Sheet(name, photo, shapes.pop())
+    class_masks = label_png.classes_in(by_class, names, report)
+    matched = 0
+    for value, mask in by_object.items():
+        if (number := label_png.number_of(value)) in (0, VOID):
+            continue
+        shared = [((mask & other).area, label) for label, other in class_masks]
+        area, label = max(shared, default=(0, ""))
+        draft = Draft(label if area else "", mask)
+        # Object n is the nth in the XML file.
+        if isinstance(number, int) and number <= len(listed):
+            stated = _name(listed[number - 1])
+            if stated == draft.name or not by_class:
+                draft.name, draft.attributes = stated, _attributes(listed[number - 1])
+                matched += 1
+        sheet.drafts.append(draft)
+    report.lose("boxes that match no mask left out", len(listed) - matched)
+    covered = Mask.union([draft.mask for draft in sheet.drafts], sheet.shape)
+    sheet.drafts += [Draft(label, rest) for label, mask in class_masks if (rest := mask - covered)]
+    return sheet
+
+
+def _boxes(element: Element, id: int, shape: Shape, report: Report) -> list[Draft]:
+    drafts = []
+    for place, each in enumerate([element, *element.findall("part")]):
+        sides = [each.findtext(f"bndbox/{side}") for side in ("xmin", "ymin", "xmax", "ymax")]
+        if not all(sides):
+            raise FileError("it needs a bndbox with xmin, ymin, xmax and ymax")
+        left, top, right, bottom = (float(side or 0) for side in sides)
+        # VOC counts pixels from 1 and includes both ends.
+        (mask,) = fill_shapes([[box_polygon(left - 1, top - 1, right, bottom)]], shape)
+        drafts.append(
+            Draft(_name(each), mask, _attributes(each), id + place, id if place else None)
+        )
+    report.lose("boxes without a mask filled as rectangles", len(drafts))
+    return drafts
+
+
+def _name(element: Element) -> str:
+    return element.findtext("name", "").strip()
+
+
+def _attributes(element: Element) -> dict[str, object]:
+    flags = [flag for flag in _FLAGS if element.findtext(flag, "").strip() == "1"]
+    pose = element.findtext("pose", "").strip()
+    return dict.fromkeys(flags, True) | ({"pose": pose} if pose not in ("", "Unspecified") else {})
+
+
+def photo_path(name: str, subset: str) -> str:
+    return f"JPEGImages/{name}"
+
+
+def paths(stem: str, subset: str) -> list[str]:
+    return [f"{folder}/{stem}{suffix}" for folder, suffix in FOLDERS.items()]
+
+
+def encode(selection: Selection) -> Encoded:
+    screen = selection.screen()
+    masks = {place: mask for place, mask in screen.masks().items() if place}
+    numbers = [0, *(instance.number for instance in selection.instances)]
+    if len(masks) >= VOID or max(numbers) >= VOID:
+        raise LimitError(
+            f"Pascal VOC holds at most {VOID - 1} objects an image, and as many classes"
+        )
+    selection.count_shown(len(masks))
+    objects = np.zeros(len(numbers), np.uint8)
+    objects[list(masks)] = range(1, len(masks) + 1)
+
+    root = Element("annotation")
+    add_texts(root, filename=selection.name)
+    height, width = selection.tree.shape
+    add_texts(SubElement(root, "size"), width=width, height=height, depth=3)
+    add_texts(root, segmented=1)
+    for place, mask in masks.items():
+        node, number, _ = selection.instances[place - 1]
+        element = SubElement(root, "object")
+        pose = node.attributes.get("pose", "Unspecified")
+        add_texts(element, name=selection.options.classes[number - 1], pose=pose)
+        add_texts(element, **{flag: int(node.attributes.get(flag) is True) for flag in _FLAGS})
+        top, left, bottom, right = mask.box
+        add_texts(
+            SubElement(element, "bndbox"), xmin=left + 1, ymin=top + 1, xmax=right, ymax=bottom
+        )
+    indent(root)
+
+    pictures = [
+        label_images.png(screen.relabel(table).to_array(), palette=True)
+        for table in (objects, np.array(numbers, np.uint8))
+    ]
+    return Encoded([*pictures, tostring(root)], [selection.stem])
+
+
+def index(entries: Entries, options: Options) -> dict[str, bytes]:
+    files = {label_images.NAMES_FILE: label_images.names_file(options.classes)}
+    for subset, images in entries.items():
+        stems = "".join(f"{stem}\n" for (stem,) in images)
+        files[f"ImageSets/Segmentation/{subset or 'train'}.txt"] = stems.encode()
+    return files

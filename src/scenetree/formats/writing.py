@@ -1,0 +1,111 @@
+"""Write scenes for another tool, or for training."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from natsort import natsorted
+
+from scenetree.scene import Scene
+from scenetree.scene.errors import SceneError
+from scenetree.scene.tree import Tree
+
+from .export import Export
+from .reading import PathArgument, Source
+from .records import EmbeddedScene, Record
+from .report import Report
+from .selection import Options, class_of
+
+
+def write(
+    scenes: Scene | Iterable[Scene],
+    target: PathArgument,
+    format: str = "coco",
+    *,
+    masks: Literal["visible", "full"] | None = None,
+    level: int | None = None,
+    classes: Sequence[str] | None = None,
+    polygons: bool = False,
+    val: float = 0,
+    seed: int = 0,
+    photos: bool = True,
+    overwrite: bool = False,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> Report:
+    """Write scenes in another tool's format.
+
+    Parameters
+    ----------
+    scenes : Scene or iterable of Scenes
+    target : path
+        A folder that is new, empty or an earlier export. COCO and CVAT also take a ``.json`` or
+        ``.xml`` file, and then write only that.
+    format : str
+        One of `WRITABLE`.
+    masks : {"visible", "full"}, optional
+        What is seen of each region, the default, or its full extent with the hidden pixels.
+    level : int, optional
+        Leave out parts below this level; 1 gives whole objects.
+    classes : list of str, optional
+        The classes to write, in the order of their numbers. By default, the source's list, or
+        else every name in sorted order.
+    polygons : bool
+        Write exact outlines instead of masks, in COCO and labelme.
+    val, seed
+        The share of images to set aside for validation, and the seed that picks them.
+    photos : bool
+        Whether to copy the photos too.
+    overwrite : bool
+        Whether to write over files that are not an untouched earlier export.
+    executor : concurrent.futures.Executor, optional
+        By default a long export uses every core.
+
+    Returns
+    -------
+    Report
+        What was written, what the format could not carry, and which images failed.
+    """
+    report = Report()
+    if isinstance(scenes, Source) and scenes.classes:
+        # Workers read the records themselves, so the scenes never gather in one process.
+        records, names = scenes.records, scenes.classes
+        report.include(scenes.first_report)
+    else:
+        given = [scenes] if isinstance(scenes, Scene) else scenes
+        listed = list(given.scenes(report) if isinstance(given, Source) else given)
+        records = [_record_of(scene) for scene in listed]
+        nodes = (node for scene in listed for node in scene.tree.descendants() if not node.virtual)
+        names = natsorted(sorted({node.name for node in nodes}))
+    export = Export(
+        Path(target).expanduser().absolute(),
+        format,
+        Options.checked(
+            format, map(class_of, names) if classes is None else classes, masks, level, polygons
+        ),
+        photos,
+    )
+    return export.run(records, report, val, seed, overwrite, executor, progress)
+
+
+def _record_of(scene: Scene) -> Record:
+    if not isinstance(scene, Scene):
+        raise SceneError(f"Only scenes can be written, not a {type(scene).__name__}.")
+    if isinstance(scene, EmbeddedScene):
+        image: bytes | Path | np.ndarray | None = scene.photo
+    else:
+        image = scene.image_path or scene.image
+    return Record(scene.name, partial(_rebuild, scene.rendering.tree, image, scene.name))
+
+
+def _rebuild(tree: Tree, image: bytes | Path | np.ndarray | None, name: str, _: Report) -> Scene:
+    """A scene holds a lock, so it travels to a worker in pieces."""
+    if isinstance(image, bytes):
+        scene: Scene = EmbeddedScene(image, name)
+    else:
+        scene = Scene(image, shape=tree.shape, name=name)
+    scene.adopt(tree)
+    return scene
