@@ -10,17 +10,25 @@ and by column within each, which makes the neighbours of a pixel a few stretches
 """
 
 # To numba, int and np.int64 are one type.
-# mypy: disable-error-code="assignment, call-overload"
+# mypy: disable-error-code="assignment, arg-type, call-overload, call-arg"
 
+import math
 from typing import NamedTuple
 
 import numba
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 # Larger than any total of distances, so that one more pair always outweighs them.
 PAIR_WEIGHT = 1 << 48
 # Distances are compared in hundredths of a pixel.
-DISTANCE_UNITS = 100
+DISTANCE_UNITS = np.float32(100)
+
+# The dual of a machine pixel that is off. It puts the pixel out of every search's reach.
+_OFF = 4 * PAIR_WEIGHT
+_UNSEEN = 2 * PAIR_WEIGHT
+# Unsigned, which spares numba a check for negative indices.
+_ONE, _FEW, _WORD = np.uint64(1), np.uint64(12), np.uint64(64)
 
 
 class Reach(NamedTuple):
@@ -43,12 +51,11 @@ class Pixels(NamedTuple):
 def reach_of(tolerance: float) -> Reach:
     """Prepare for matching within a distance in pixels."""
     farthest = int(tolerance * tolerance)
-    distances = np.sqrt(np.arange(farthest + 2))
-    weights = PAIR_WEIGHT - np.rint(DISTANCE_UNITS * distances).astype(np.int64)
-    weights[-1] = -4 * PAIR_WEIGHT
-    radius = int(distances[farthest])
+    costs = np.rint(DISTANCE_UNITS * np.sqrt(np.arange(farthest + 1, dtype=np.float32)))
+    weights = np.append(PAIR_WEIGHT - costs.astype(np.int64), -_OFF)
+    radius = math.isqrt(farthest)
     half_widths = np.sqrt(farthest - np.arange(radius + 1) ** 2).astype(np.int64)
-    return Reach(radius, max(4, radius // 2), weights, half_widths)
+    return Reach(radius, max(8, radius), weights, half_widths)
 
 
 def pixels_of(on: np.ndarray, reach: Reach) -> Pixels:
@@ -79,11 +86,6 @@ def _sort_into_bands(on: np.ndarray, band_height: int) -> tuple:
     return rows, columns, starts
 
 
-# The dual of a machine pixel that is off. It puts the pixel out of every search's reach.
-_OFF = 4 * PAIR_WEIGHT
-_UNSEEN = 2 * PAIR_WEIGHT
-
-
 @numba.njit(inline="always")
 def _bands(row: int, pixels: Pixels, reach: Reach) -> tuple:
     first = max(row - reach.radius, 0) // reach.band_height
@@ -92,7 +94,7 @@ def _bands(row: int, pixels: Pixels, reach: Reach) -> tuple:
 
 @numba.njit(inline="always")
 def _stretch(row: int, column: int, band: int, pixels: Pixels, reach: Reach) -> tuple:
-    """The pixels of a band that may be within reach. Unsigned, which spares numba a check."""
+    """The pixels of a band that may be within reach."""
     top = band * reach.band_height
     half = reach.half_widths[max(top - row, row - top - reach.band_height + 1, 0)]
     right = min(column + half + 1, pixels.starts.shape[1] - 1)
@@ -106,6 +108,41 @@ def _weight(row: int, column: int, other: int, pixels: Pixels, reach: Reach) -> 
     return reach.weights[np.uint64(min(down * down + across * across, len(reach.weights) - 1))]
 
 
+@numba.njit(inline="always")
+def _computed_weight(row: int, column: int, other: int, pixels: Pixels, reach: Reach) -> int:
+    """The same as ``_weight``, without the table, so that many are worked out at once."""
+    down = np.float32(np.int32(pixels.rows[other] - row))
+    across = np.float32(np.int32(pixels.columns[other] - column))
+    squared = down * down + across * across
+    weight: int = PAIR_WEIGHT - np.int32(np.rint(DISTANCE_UNITS * np.sqrt(squared)))
+    return weight if squared <= np.float32(len(reach.weights) - 2) else -_OFF
+
+
+@numba.njit(inline="always")
+def _rise(heap: np.ndarray, place: np.ndarray, distance: np.ndarray, pixel: int) -> None:
+    slot = np.int64(place[pixel])
+    while slot and distance[heap[(slot - 1) >> 1]] > distance[pixel]:
+        heap[slot] = heap[(slot - 1) >> 1]
+        place[heap[slot]] = slot
+        slot = (slot - 1) >> 1
+    heap[slot], place[pixel] = pixel, slot
+
+
+@numba.njit(inline="always")
+def _drop_first(heap: np.ndarray, place: np.ndarray, distance: np.ndarray, left: int) -> None:
+    sinking, slot = heap[left], 0
+    while 2 * slot + 1 < left:
+        child = 2 * slot + 1
+        child += distance[heap[child + 1]] < distance[heap[child]]
+        if distance[heap[child]] >= distance[sinking]:
+            break
+        heap[slot] = heap[child]
+        place[heap[slot]] = slot
+        slot = child
+    heap[slot], place[sinking] = sinking, slot
+
+
+# It allocates nothing, and counting references to its arrays would take a third of its time.
 @numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _repair(source: int, own: tuple, other: tuple, reach: Reach, scratch: tuple) -> None:
     """Match a free pixel or bring its dual to 0: Dijkstra's search over the slack of pairs."""
@@ -122,41 +159,40 @@ def _repair(source: int, own: tuple, other: tuple, reach: Reach, scratch: tuple)
         first_band, end_band = _bands(row, pixels, reach)
         for band in range(first_band, end_band):
             first, last = _stretch(row, column, band, pixels, reach)
-            for near in range(first, last):
-                length = base + duals[near] - _weight(row, column, near, pixels, reach)
-                if length >= min(shortest, distance[near]):
-                    continue
-                came_from[near] = at
-                if mates[near] < 0:
-                    shortest, end = length, np.int64(near)
-                    continue
-                if length + own_duals[mates[near]] < shortest:
-                    shortest, end = length + own_duals[mates[near]], np.int64(near)
-                if distance[near] == _UNSEEN:
-                    seen[seen_count], place[near] = near, queued
-                    seen_count += 1
-                    queued += 1
-                distance[near] = length
-                slot = np.int64(place[near])
-                while slot and distance[heap[(slot - 1) >> 1]] > length:
-                    heap[slot] = heap[(slot - 1) >> 1]
-                    place[heap[slot]] = slot
-                    slot = (slot - 1) >> 1
-                heap[slot], place[near] = near, slot
+            for start in range(first, last, _WORD):
+                count = min(last - start, _WORD)
+                hopeful = np.uint64(0)
+                if count < _FEW:
+                    hopeful = (_ONE << count) - _ONE
+                else:
+                    # Most neighbours gain nothing. This loop has no branch, so it is vectorised.
+                    for bit in range(count):
+                        near = start + bit
+                        slack = duals[near] - _computed_weight(row, column, near, pixels, reach)
+                        hopeful |= np.uint64(base + slack < min(shortest, distance[near])) << bit
+                while hopeful:
+                    near = start + trailing_zeros(hopeful)
+                    hopeful &= hopeful - _ONE
+                    length = base + duals[near] - _weight(row, column, near, pixels, reach)
+                    if length >= min(shortest, distance[near]):
+                        continue
+                    came_from[near] = at
+                    if mates[near] < 0:
+                        shortest, end = length, np.int64(near)
+                        continue
+                    if length + own_duals[mates[near]] < shortest:
+                        shortest, end = length + own_duals[mates[near]], np.int64(near)
+                    if distance[near] == _UNSEEN:
+                        seen[seen_count], place[near] = near, queued
+                        seen_count += 1
+                        queued += 1
+                    distance[near] = length
+                    _rise(heap, place, distance, near)
         if not queued or distance[heap[0]] >= shortest:
             break
         at, so_far = np.int64(mates[heap[0]]), distance[heap[0]]
         queued -= 1
-        sinking, slot = heap[queued], 0
-        while 2 * slot + 1 < queued:
-            child = 2 * slot + 1
-            child += distance[heap[child + 1]] < distance[heap[child]]
-            if distance[heap[child]] >= distance[sinking]:
-                break
-            heap[slot] = heap[child]
-            place[heap[slot]] = slot
-            slot = child
-        heap[slot], place[sinking] = sinking, slot
+        _drop_first(heap, place, distance, queued)
 
     own_duals[source] -= shortest
     for slot in range(seen_count):

@@ -125,7 +125,6 @@ def compare(first: Scene, second: Scene, *, min_iou: float = 0.5) -> Comparison:
         raise SceneError(f"Scenes of shapes {first.shape} and {second.shape} cannot be compared.")
     if not 0 < min_iou <= 1:
         raise SceneError(f"min_iou is above 0 and at most 1, not {min_iou}.")
-    first, second = first.copy(), second.copy()
     pairs = _match(first.regions, second.regions, min_iou)
     partner = {0: 0} | {one.id: other.id for one, other, _ in pairs}
     matches = [

@@ -1,5 +1,6 @@
 """Score many images."""
 
+import operator
 import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -83,7 +84,7 @@ def evaluate(
     >>> evaluate([[labels]], [[labels]]).ods
     1.0
     """
-    settings = Settings(float(tolerance), thresholds, nms, regions)
+    settings = Settings(float(tolerance), operator.index(thresholds), nms, regions)
     pairs = pair_up(predictions, truths, images, depths)
     scores = []
     with closing(score_pairs(pairs, settings, executor, progress)) as outcomes:

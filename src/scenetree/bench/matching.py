@@ -1,7 +1,8 @@
 """One-to-one matching of machine and true boundary pixels."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -10,6 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from scenetree.bench import planes as bit_planes
 from scenetree.bench.assignment import Pixels, follow_changes, pixels_of, reach_of
 from scenetree.scene.errors import SceneError
+
+# One large image is slow enough to share out. More at once would take too much memory.
+_LARGE_RADIUS = 16
+_ANNOTATORS_AT_ONCE = 3
 
 
 class Sweep(NamedTuple):
@@ -71,21 +76,32 @@ def sweep(
     step_ends = np.cumsum(bit_planes.count_on(differences))
     changes = _list_changes(differences, machine, step_ends[-1])
     del differences
-    recalled = np.zeros((len(planes), max(int(truth.max()) for truth in truths) + 1), np.int64)
-    claimed = np.zeros((len(planes), len(machine.rows) // 8 + 1), np.uint8)
+    class_count = max(int(truth.max()) for truth in truths) + 1
     stop = np.zeros(1, bool) if stop is None else stop
-    pairs = []
-    for true_map in truths:
+
+    def match(true_map: np.ndarray) -> tuple:
         truth = pixels_of(true_map != 0, reach)
         classes = true_map[truth.rows, truth.columns].astype(np.int32)
+        recalled = np.zeros((len(planes), class_count), np.int64)
+        claimed = np.zeros((len(planes), len(machine.rows) // 8 + 1), np.uint8)
         mates = follow_changes(
             machine, truth, reach, changes, step_ends, classes, recalled, claimed, stop
         )
         found = np.flatnonzero(mates >= 0)
-        pairs.append((_positions(machine, mates[found]), _positions(truth, found)))
+        return recalled, claimed, (_positions(machine, mates[found]), _positions(truth, found))
+
+    recalled: Any = 0
+    claimed: Any = 0
+    pairs = []
+    with ThreadPoolExecutor(_ANNOTATORS_AT_ONCE) as pool:
+        each: Any = pool.map if reach.radius >= _LARGE_RADIUS and len(truths) > 1 else map
+        for own_recalled, own_claimed, own_pairs in each(match, truths):
+            recalled += own_recalled
+            claimed |= own_claimed
+            pairs.append(own_pairs)
     if stop[0]:
         raise KeyboardInterrupt
-    return Sweep(recalled[::-1], bit_planes.count_on(claimed)[::-1], pairs)
+    return Sweep(np.flipud(recalled), bit_planes.count_on(np.flipud(claimed)), pairs)
 
 
 def _positions(pixels: Pixels, chosen: np.ndarray) -> NDArray[np.int32]:

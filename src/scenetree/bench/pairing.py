@@ -10,7 +10,7 @@ from typing import Any
 
 from natsort import natsorted
 
-from scenetree.formats.photos import files_under
+from scenetree.formats.photos import Photos, files_under
 from scenetree.scene.errors import FileError, SceneError
 from scenetree.scene.images import IMAGE_SUFFIXES
 from scenetree.scene.native import SUFFIX
@@ -57,6 +57,8 @@ def pair_up(
             found = _collect(given, suffixes, kind, true)
             found = found if isinstance(found, list) else _fitting(found, only)
             columns.append(_align(found, true, kind))
+    if images is None:
+        columns[1] = _photos_beside(true.values(), callable(predictions) or callable(depths))
     rows = zip(true.items(), *columns, strict=True)
     return [Pair(name, prediction, truth, *rest) for (name, truth), prediction, *rest in rows]
 
@@ -67,6 +69,17 @@ def bare_name(name: str) -> str:
         ending = next((each for each in endings if name.lower().endswith(each)), "")
         name = name[: len(name) - len(ending)] or name
     return name
+
+
+def _photos_beside(truths: Iterable[Any], for_function: bool) -> list[Path | None]:
+    """The photos of the files that do not name their own. An .ann file takes its size from it."""
+    photos, wanted = Photos(), (".ann", ".mat") if for_function else (".ann",)
+    return [
+        photos.matching(truth, truth.parent)
+        if isinstance(truth, Path) and truth.suffix.lower() in wanted
+        else None
+        for truth in truths
+    ]
 
 
 def _fitting(sources: dict[str, Any], pattern: str | None) -> dict[str, Any]:

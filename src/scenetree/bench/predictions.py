@@ -13,8 +13,9 @@ from scenetree.bench.settings import BSDS, Settings
 from scenetree.bench.truths import label_boundaries
 from scenetree.formats.ann import read_ann
 from scenetree.formats.bsds import read_prediction
-from scenetree.scene.errors import FileError, SceneError
-from scenetree.scene.images import _opened as open_image
+from scenetree.scene.errors import FileError, LimitError, SceneError
+from scenetree.scene.images import open_image
+from scenetree.scene.limits import MAX_PIXELS
 from scenetree.scene.scene import Scene, load
 
 
@@ -90,10 +91,13 @@ def read_map(path: Path) -> Any:
         return read_prediction(path)
     if suffix == ".npy":
         try:
-            values = np.array(np.lib.format.open_memmap(path, "r"))
+            stored = np.lib.format.open_memmap(path, "r")
         except Exception as error:  # numpy answers a damaged header with errors of many kinds
             raise FileError(f"{path} is not an array of numbers: {error}") from None
-        return values
+        # A ucm2 has four values for each pixel.
+        if stored.size > 4 * MAX_PIXELS:
+            raise LimitError(f"{path} is past the limit of {MAX_PIXELS // 10**6} megapixels.")
+        return np.array(stored)
     with open_image(path) as image:
         ImageOps.exif_transpose(image, in_place=True)
         return image.copy()
@@ -127,7 +131,9 @@ def as_prediction(value: Any, shape: tuple[int, ...] | None) -> Prediction:
 
 def _interpret(value: Any, shape: tuple[int, ...] | None) -> Prediction:
     if isinstance(value, Path):
-        value = read_ann(value, shape=shape)
+        notes: Counter[str] = Counter()
+        scene = read_ann(value, shape=shape, losses=notes)
+        return Prediction(scene.ucm(), nested=scene, notes=notes)
     if isinstance(value, Scene) or hasattr(value, "altitudes"):
         return Prediction(value.ucm(), nested=value)
     if isinstance(value, list | tuple) and len(value) and np.ndim(value[0]) == 2:

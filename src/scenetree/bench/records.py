@@ -44,11 +44,11 @@ class ImageScore(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 class SavedReport(msgspec.Struct, kw_only=True):
-    """A report's file. ``files`` has each image's prediction and truth, where they were files."""
+    """A report's file. ``files`` has each image's prediction, truth and photo, if files."""
 
     format: Literal["scenetree report"]
     version: int
     name: str
     settings: Settings
     scores: list[ImageScore]
-    files: dict[str, tuple[str, str]] = {}
+    files: dict[str, Annotated[list[str], msgspec.Meta(min_length=2, max_length=3)]] = {}

@@ -179,7 +179,11 @@ class Report:
         """Write the report as JSON. Only another report is ever replaced."""
         path = Path(path).expanduser()
         files = {
-            name: (str(pair.prediction), str(pair.truth))
+            name: [
+                str(each)
+                for each in (pair.prediction, pair.truth, pair.image)
+                if isinstance(each, Path)
+            ]
             for name in self.names
             if (pair := self._pairs.get(name))
             and isinstance(pair.prediction, Path)

@@ -14,8 +14,8 @@ from scenetree.bench.settings import Settings
 from scenetree.scene.errors import SceneError
 
 # The paper's green and red, in the shades that Okabe and Ito chose for colour-blind readers.
-COLORS = {"misranked": "#6e6e6e", "missed": "#009e73", "extra": "#d55e00"}
-_FAINTEST = 0.15
+COLORS = {"misranked": "#808080", "missed": "#009e73", "extra": "#d55e00"}
+_FAINTEST = 0.22
 
 
 @dataclass(repr=False)

@@ -20,10 +20,9 @@ from scenetree.bench.regions import region_scores
 from scenetree.bench.settings import Settings
 from scenetree.bench.truths import Truth, as_truth
 from scenetree.formats.ann import read_ann
-from scenetree.formats.photos import Photos
 from scenetree.scene.errors import FileError, LimitError, SceneError
 from scenetree.scene.images import image_shape, read_image
-from scenetree.scene.scene import Scene
+from scenetree.scene.scene import Scene, load
 
 
 def score_pair(
@@ -83,9 +82,6 @@ def read_pair(pair: Pair, turns: "threading.Lock | None" = None) -> tuple[Predic
 
 def _size_for_ann(pair: Pair, value: Any) -> tuple[int, ...] | None:
     photo = pair.image
-    if photo is None:
-        folder = pair.truth.parent
-        photo = Photos(folder).matching(pair.truth, folder)
     if photo is not None:
         return image_shape(photo) if isinstance(photo, Path) else read_image(photo).shape[:2]
     with _blaming(pair.prediction, pair):
@@ -104,10 +100,8 @@ def _fetch(source: Any, pair: Pair, turns: "threading.Lock | None") -> Any:
 
 def _photo(pair: Pair) -> Any:
     photo, truth = pair.image, pair.truth
-    if photo is None and isinstance(truth, Path):
-        is_scene = truth.suffix.lower() == ".json"
-        truth = read_map(truth) if is_scene else truth
-        photo = None if is_scene else Photos().matching(truth, truth.parent)
+    if photo is None and isinstance(truth, Path) and truth.suffix.lower() == ".json":
+        truth = load(truth)
     if photo is None and isinstance(truth, Scene):
         photo = truth.image_path or truth.image
     if photo is None:

@@ -29,7 +29,7 @@ class Settings(msgspec.Struct, frozen=True):
                 f"The tolerance is a share of the image's diagonal, from 0 to {MAX_TOLERANCE}, "
                 f"not {self.tolerance}."
             )
-        if not (isinstance(self.thresholds, int) and 1 <= self.thresholds <= MAX_THRESHOLDS):
+        if not 1 <= self.thresholds <= MAX_THRESHOLDS:
             raise SceneError(
                 f"The number of thresholds goes from 1 to {MAX_THRESHOLDS}, not {self.thresholds}."
             )

@@ -140,22 +140,24 @@ def _runs(pixels: np.ndarray) -> np.ndarray:
 def _check_size(records: list[_Record], shape: Shape) -> None:
     """Refuse a size that the pixels contradict. With a wrong width they would be scrambled."""
     height, width = shape
-    outlines = [side for record in records for side in record.runs.T if len(side)]
-    if any(side[-1] > height * width for side in outlines):
+    runs = np.concatenate([np.empty((0, 2), np.int64), *(record.runs for record in records)])
+    if runs.max(initial=0) > height * width:
         raise SceneError(f"It has pixels outside an image of {width} × {height}.")
     # Wherever an outline is upright, its runs begin or end exactly one width apart.
-    gaps = np.concatenate([[0], *(np.diff(side) for side in outlines)])
-    values, counts = np.unique(gaps, return_counts=True)
-    likely = int(values[counts.argmax()])
-    if likely != width and counts.max() > 100:
-        upright, slanted = (
-            sum(np.isin(side + step, side, assume_unique=True).sum() for side in outlines)
-            for step in (width, likely)
-        )
-        # A regular slant or pattern repeats too, but does not fill whole rows of its period.
-        fills_rows = max(side[-1] for side in outlines) % likely == 0
-        if slanted > 2 * upright and (fills_rows or not upright):
-            raise SceneError(f"Its regions fit an image {likely} pixels wide, not {width}.")
+    gaps, counts = np.unique(np.append(np.diff(runs, axis=0).clip(0), 0), return_counts=True)
+    likely = int(gaps[counts.argmax()])
+    if likely in (0, width) or counts.max() < 100 + 2 * counts[gaps == width].sum():
+        return
+
+    # A slant repeats too, so there must also be a sign of where the rows end.
+    def wraps(length: int) -> bool:
+        return bool((runs[:, 0] // length != (runs[:, 1] - 1) // length).any())
+
+    at_borders, at_given_borders = ((runs % length == 0).sum() for length in (likely, width))
+    ends_rows = at_borders > 50 + 1.5 * at_given_borders
+    is_turned = likely == height and abs(height - width) > 2
+    if is_turned or ends_rows or (wraps(width) and not wraps(likely)):
+        raise SceneError(f"Its regions fit an image {likely} pixels wide, not {width}.")
 
 
 def _mask(runs: np.ndarray, shape: Shape) -> Mask:

@@ -82,12 +82,12 @@ def recovery_by_level(reports: Sequence[Report]) -> bqplot.Figure:
         notes = [f"{report.name}: {level} at {threshold:.3g}" for threshold in report.thresholds]
         marks += _curve(report.counts.recall, recall, scales, *look)
         marks += [points(report.counts.recall, recall, scales, look[0], notes, labels, hidden=True)]
-    return theme.figure("Recovery by level", marks, scales, labels, legend_location="bottom-right")
+    return theme.figure("Recovery by level", marks, scales, labels, legend_location="top-left")
 
 
 def strength_by_level(reports: Sequence[Report]) -> bqplot.Figure:
     """How strongly each level is predicted: the threshold at which its pixels are first found."""
-    scales = theme.unit_scales() | {"y": bqplot.LinearScale(min=0)}
+    scales = theme.unit_scales() | {"y": bqplot.LinearScale(min=0, allow_padding=False)}
     marks, highest = [], 0.0
     labels = "Predicted strength", "Share of the level's pixels"
     for report, level, recall, look in _each_level(reports):
@@ -129,9 +129,8 @@ def iso_f_marks(scales: theme.Scales) -> list[Any]:
         colors=[theme.MUTED],
         default_size=9,
         font_weight="normal",
-        align="end",
-        x_offset=-2,
-        y_offset=6,
+        x_offset=4,
+        apply_clip=False,
     )
     return [_guides(recall, precision, scales), values]
 
@@ -183,7 +182,7 @@ def _curve(x: Any, y: Any, scales: theme.Scales, color: str, style: str, label: 
     if not len(x):
         return []
     line = bqplot.Lines(x=x, y=y, scales=scales, colors=[color], line_style=style, stroke_width=2)
-    line.labels, line.display_legend = [label], bool(label)
+    line.labels, line.display_legend, line.apply_clip = [label], bool(label), False
     return [line]
 
 

@@ -59,7 +59,7 @@ class Explorer(theme.Panel):
             [*iso_f_marks(scales), self.dots],
             scales,
             labels,
-            layout={"height": "400px", "width": "100%", "margin": "0"},
+            layout={"height": "428px", "width": "100%", "margin": "0"},
         )
         self._rings = {
             name: _add_rings(figure)

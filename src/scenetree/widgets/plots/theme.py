@@ -51,12 +51,12 @@ def figure(
     for axis in axes:
         axis.grid_lines = "none"
     defaults = {
-        "fig_margin": {"top": 32, "bottom": 46, "left": 52, "right": 14},
+        "fig_margin": {"top": 40, "bottom": 46, "left": 52, "right": 30},
         "padding_y": 0,
         "display_toolbar": False,
-        "legend_style": {"stroke": "none", "fill-opacity": 0.85},
+        "legend_style": {"stroke": "none", "fill": "none"},
         "legend_text": {"font-size": "11px"},
-        "layout": {"height": "330px", "width": "100%", "margin": "0"},
+        "layout": {"height": "335px", "width": "100%", "margin": "0"},
     }
     return bqplot.Figure(title=title, marks=list(marks), axes=axes, **defaults | options)
 
