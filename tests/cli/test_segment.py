@@ -36,8 +36,8 @@ def test_other_settings_write_again_and_bench_reads_it(photos, tmp_path):
     assert Image.open(out / "cat.v2.png").size == (161, 121)
     truth = st.segment(photos / "cat.v2.JPG", detector="gradient").cut(0.2)
     report = st.bench.evaluate(out, {"cat.v2": [truth]}, progress=False)
-    assert report.ods > 0.97
-    assert report.covering > 0.97
+    assert report.ods > 0.9
+    assert report.covering > 0.99
 
 
 def test_subfolders_twins_and_a_damaged_file(photos, tmp_path, capsys):

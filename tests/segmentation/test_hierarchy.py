@@ -38,9 +38,10 @@ def test_a_small_tree_by_hand(three):
 
 @given(label_maps)
 def test_pieces_match_scikit_image(values):
-    pieces, areas = connected_pieces(values)
+    pieces, areas, own_values = connected_pieces(values)
     assert same_partition(pieces, label(values, background=99, connectivity=1))
     assert np.array_equal(areas, np.bincount(pieces.ravel()))
+    assert np.array_equal(own_values[pieces], values)
 
 
 @given(label_maps)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,8 +8,8 @@ from PIL import Image
 from skimage import data as photos
 from skimage.measure import label
 
-from scenetree import Mask, SceneError, segment
-from scenetree.segmentation import segmenting
+from scenetree import Mask, SceneError, bench, segment
+from scenetree.segmentation import Detection, segmenting
 from scenetree.segmentation.detectors import DETECTORS
 
 
@@ -117,13 +119,40 @@ class Wall:
 
     def __call__(self, image):
         strength = np.zeros(image.shape[:2])
-        strength[:, 199:201] = self.strength
+        middle = image.shape[1] // 2
+        strength[:, middle - 1 : middle + 1] = self.strength
         return strength
 
 
 def test_a_detector_of_your_own():
     hierarchy = segment(np.zeros((400, 400), np.uint8), detector=Wall(0.8))
     assert np.array_equal(hierarchy.cut(0.5)[0], np.arange(400) >= 200)
+
+
+class Halves:
+    key = "halves"
+
+    def __call__(self, image):
+        return Detection(np.zeros(image.shape[:2]), [[[[0.0]], [[5.0]]]])
+
+
+def test_embeddings_part_what_no_boundary_does():
+    hierarchy = segment(np.zeros((64, 48), np.uint8), detector=Halves())
+    assert np.array_equal(hierarchy.cut(0.1)[:, 0], np.arange(64) >= 32)
+
+
+def test_the_network_beats_the_gradient_on_photos(data):
+    folder = data / "bsds500" / "five-images"
+    network, gradient = (
+        bench.evaluate(
+            partial(segment, detector=name),
+            folder / "groundTruth",
+            images=folder / "images",
+            thresholds=19,
+        )
+        for name in ("network", "gradient")
+    )
+    assert network.ods > max(0.75, gradient.ods + 0.05)
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,8 @@ def _write_ucm(job: tuple[Path, Path], detector: str | None, double: bool, stamp
     if output.exists() and not _stamp_of(output):
         raise FileError(f"{output} is not a UCM that scenetree wrote, so it is left as it is.")
     ucm = segment(image, detector=detector).ucm(double=double)
-    levels, on = np.zeros(ucm.shape, np.uint8), ucm > 0
-    levels[on] = np.rint(255 * ucm[on]).clip(min=1)
+    # Rounding up keeps the weakest boundaries.
+    levels = np.ceil(np.multiply(ucm, 255, out=ucm), out=ucm).astype(np.uint8)
     text, file = PngInfo(), io.BytesIO()
     text.add_text(STAMP, _stamp_for(image, stamp))
     Image.fromarray(levels).save(file, "png", pnginfo=text, compress_level=1)

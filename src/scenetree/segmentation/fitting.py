@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from PIL import Image
 
 STRIP_PIXELS = 2**18
 CANDIDATES = 3
@@ -14,7 +15,7 @@ AROUND = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1)]
 
 
 def fit_to_pixels(
-    labels: np.ndarray, working: np.ndarray, image: np.ndarray, cell: tuple[int, int]
+    labels: np.ndarray, working: np.ndarray, picture: Image.Image, cell: tuple[int, int]
 ) -> np.ndarray:
     """Enlarge a label map, moving its boundaries onto the image's own edges.
 
@@ -28,19 +29,19 @@ def fit_to_pixels(
     labels : (rows, columns) array of int32
     working : (rows, columns, 3) array of uint8
         The mean colour of each cell.
-    image : (height, width, 3) array of uint8
+    picture : PIL image
     cell : (height, width)
         The last row and column of cells may reach past the image.
     """
     rows, columns = labels.shape
-    fitted = np.empty(image.shape[:2], np.int32)
+    fitted = np.empty(picture.size[::-1], np.int32)
     colours = np.pad(_side_colours(labels, working), ((0, 0), (1, 1), (1, 1)), "edge")
     labels = np.pad(labels, 1, "edge")
-    strip_rows = max(1, STRIP_PIXELS // (image.shape[1] * cell[0]))
+    strip_rows = max(1, STRIP_PIXELS // (picture.width * cell[0]))
 
     def fit_strip(top: int) -> None:
         bottom = min(top + strip_rows, rows)
-        cells = _cell_pixels(image, top, bottom, columns, cell)
+        cells = _cell_pixels(picture, top, bottom, columns, cell)
         strip = _choose(labels[top : bottom + 2], colours[:, top : bottom + 2], cells, cell)
         target = fitted[top * cell[0] : bottom * cell[0]]
         target[:] = strip[: len(target), : target.shape[1]]
@@ -68,12 +69,13 @@ def _side_colours(labels: np.ndarray, working: np.ndarray) -> np.ndarray:
 
 
 def _cell_pixels(
-    image: np.ndarray, top: int, bottom: int, columns: int, cell: tuple[int, int]
+    picture: Image.Image, top: int, bottom: int, columns: int, cell: tuple[int, int]
 ) -> np.ndarray:
     """Some rows of cells as (3, pixels of a cell, cells), slightly blurred, times 16."""
-    height, width = image.shape[:2]
+    width, height = picture.size
     rows = np.arange(top * cell[0] - 1, bottom * cell[0] + 1).clip(0, height - 1)
-    pixels = np.pad(image[rows], ((0, 0), (1, columns * cell[1] - width + 1), (0, 0)), "edge")
+    pixels = np.asarray(picture.crop((0, rows[0], width, rows[-1] + 1)))[rows - rows[0]]
+    pixels = np.pad(pixels, ((0, 0), (1, columns * cell[1] - width + 1), (0, 0)), "edge")
     pixels = pixels.astype(np.uint16)
     # A blur leaves an edge where it is, and keeps noise from fraying it.
     for _ in range(2):

@@ -1,9 +1,9 @@
-"""The graph of neighbouring segments, and merging in it."""
+"""The graph of neighbouring segments."""
 
 from dataclasses import dataclass
 
-import higra
 import numpy as np
+from scipy.sparse import csc_array
 
 from scenetree.segmentation.labels import components
 
@@ -13,6 +13,7 @@ class SegmentGraph:
     """Segments, and one edge for each pair of them that share a boundary."""
 
     areas: np.ndarray
+    embeddings: np.ndarray  # The mean over each segment; it may have no columns.
     first: np.ndarray
     second: np.ndarray
     strengths: np.ndarray  # The mean along each boundary.
@@ -22,6 +23,7 @@ class SegmentGraph:
     def from_stretches(
         cls,
         areas: np.ndarray,
+        embeddings: np.ndarray,
         first: np.ndarray,
         second: np.ndarray,
         strengths: np.ndarray,
@@ -33,55 +35,40 @@ class SegmentGraph:
         totals = np.bincount(edges, strengths if lengths is None else strengths * lengths)
         lengths = np.bincount(edges, lengths).astype(float)
         first, second = np.divmod(pairs, len(areas))
-        real = first != second
-        return cls(areas, first[real], second[real], (totals / lengths)[real], lengths[real])
+        real = np.flatnonzero(first != second)
+        lengths = lengths[real]
+        return cls(areas, embeddings, first[real], second[real], totals[real] / lengths, lengths)
 
     def merged(self, groups: np.ndarray) -> "SegmentGraph":
         """The graph of the groups that each segment is put in."""
-        first, second = groups[self.first], groups[self.second]
         areas = np.bincount(groups, self.areas)
-        return self.from_stretches(areas, first, second, self.strengths, self.lengths)
+        embeddings = group_sums(groups, self.areas / areas[groups], self.embeddings)
+        ends = groups[self.first], groups[self.second]
+        return self.from_stretches(areas, embeddings, *ends, self.strengths, self.lengths)
+
+    def cheapest_edges(self, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each segment, one edge of least cost (-1 if it has none), and that cost."""
+        least, chosen = np.full(len(self.areas), np.inf), np.full(len(self.areas), -1)
+        for ends in (self.first, self.second):
+            np.minimum.at(least, ends, costs)
+        for ends in (self.first, self.second):
+            edges = np.flatnonzero(costs == least[ends])
+            np.maximum.at(chosen, ends[edges], edges)
+        return chosen, least
 
     def without_small(self, least_area: float) -> tuple["SegmentGraph", np.ndarray]:
         """Merge each small segment across its weakest boundary; say where each segment went."""
         graph, destinations = self, np.arange(len(self.areas), dtype=np.int32)
         while True:
-            sources = np.concatenate([graph.first, graph.second])
-            ways_out = np.flatnonzero(graph.areas[sources] < least_area)
-            if not len(ways_out):
+            edges, _ = graph.cheapest_edges(graph.strengths)
+            edges = edges[(edges >= 0) & (graph.areas < least_area)]
+            if not len(edges):
                 return graph, destinations
-            edges = ways_out % len(graph.first)
-            edges = edges[_weakest_of_each(sources[ways_out], graph.strengths[edges])]
             groups = components(len(graph.areas), graph.first[edges], graph.second[edges])
             graph, destinations = graph.merged(groups), groups[destinations]
 
-    def average_linkage(self, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Parents and altitudes from merging across the weakest mean boundary, over and over.
 
-        Segments that no path joins merge last: first those for which `sides` is the
-        same, then the two sides.
-        """
-        count = len(self.areas)
-        if count == 1:
-            return np.zeros(1, int), np.zeros(1)
-        islands = np.unique(components(count, self.first, self.second), return_index=True)[1]
-        islands = islands[np.argsort(sides[islands], kind="stable")]
-        bridges = 2.0 + (sides[islands[1:]] != sides[islands[:-1]])
-        graph = higra.UndirectedGraph(count)
-        graph.add_edges(np.append(self.first, islands[:-1]), np.append(self.second, islands[1:]))
-        tree, altitudes = higra.binary_partition_tree_average_linkage(
-            graph, np.append(self.strengths, bridges), np.append(self.lengths, bridges)
-        )
-        # Rounding can leave a mean a hair below the one merged before it.
-        altitudes = np.maximum.accumulate(altitudes)
-        # No leaf vanishes in a cut at 0, and a cut just under 1 gives the two sides.
-        altitudes[count:] = np.where(altitudes == 3, 1, altitudes.clip(1e-4, 0.99))[count:]
-        return tree.parents(), altitudes
-
-
-def _weakest_of_each(owners: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """For each owner, the index of one entry of least strength."""
-    least = np.full(owners.max() + 1, np.inf)
-    np.minimum.at(least, owners, strengths)
-    weakest = np.flatnonzero(strengths == least[owners])
-    return weakest[np.unique(owners[weakest], return_index=True)[1]]
+def group_sums(groups: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The weighted sum of the rows in each group."""
+    members = csc_array((weights.astype(np.float32), groups, np.arange(len(groups) + 1)))
+    return members @ rows

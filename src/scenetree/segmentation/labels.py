@@ -11,8 +11,8 @@ def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return connected_components(pairs, directed=False)[1]
 
 
-def connected_pieces(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Label the 4-connected pieces of equal value from 0, and give each one's area.
+def connected_pieces(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Label the 4-connected pieces of equal value from 0; give each one's area and value too.
 
     It works on runs, which takes a quarter of the memory of `skimage.measure.label`.
     """
@@ -27,7 +27,9 @@ def connected_pieces(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     pieces = components(len(starts), upper, lower)
     lengths = np.diff(starts, append=values.size)
     areas = np.bincount(pieces, lengths).astype(np.int64)
-    return np.repeat(pieces, lengths).reshape(values.shape), areas
+    own_values = np.empty(len(areas), values.dtype)
+    own_values[pieces] = values.take(starts)
+    return np.repeat(pieces, lengths).reshape(values.shape), areas, own_values
 
 
 def facing_pixels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,20 +49,3 @@ def relabel(labels: np.ndarray, table: np.ndarray) -> np.ndarray:
     for top in range(0, len(labels), rows):
         result[top : top + rows] = table.take(labels[top : top + rows])
     return result
-
-
-def basins(relief: np.ndarray) -> np.ndarray:
-    """Label each pixel, from 0, by the minimum that it reaches in steepest descent."""
-    pixels = np.arange(relief.size).reshape(relief.shape)
-    downhill, lowest = pixels.copy(), relief.copy()
-    before, after, every = slice(None, -1), slice(1, None), slice(None)
-    for near, far in ((before, after), (after, before)):
-        for here, there in (((near, every), (far, every)), ((every, near), (every, far))):
-            is_lower = relief[there] < lowest[here]
-            downhill[here] += is_lower * (pixels[there] - downhill[here])
-            np.minimum(lowest[here], relief[there], out=lowest[here])
-    reached = downhill.ravel()
-    numbers = np.cumsum(reached == pixels.ravel(), dtype=np.int32) - 1
-    while not np.array_equal(further := reached.take(reached), reached):
-        reached = further
-    return numbers.take(reached).reshape(relief.shape)

@@ -97,7 +97,7 @@ def _leaves_between(ucm: np.ndarray) -> np.ndarray:
 
 def _flooded_leaves(ucm: np.ndarray) -> np.ndarray:
     """The flat minima of an image-size map, each grown uphill over the contours' own pixels."""
-    zones, areas = connected_pieces(ucm)
+    zones, areas, _ = connected_pieces(ucm)
     first, second = facing_pixels(zones)
     is_minimum = np.ones(len(areas), bool)
     is_minimum[zones.take(np.where(ucm.take(first) > ucm.take(second), first, second))] = False
