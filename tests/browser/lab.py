@@ -14,7 +14,7 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import sync_playwright
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = int(os.environ.get("SCENETREE_PATIENCE_MS", 120_000))
 KERNEL = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
 QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update"]
 OFFLINE_LAB = [

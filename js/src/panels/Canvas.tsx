@@ -35,6 +35,7 @@ export function Canvas({ workspace }: Props) {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the canvas takes the editor's keys
         tabIndex={0}
         data-tool={settings.panning.value ? "pan" : linking ? "select" : settings.tool.value}
+        data-revision={visit.confirmed.value.revision}
         data-picture={preview.value ? visit.image : undefined}
         data-segments={
           segments.value

@@ -15,6 +15,8 @@ let serials = 0;
 export class ClickToSegment extends Tool {
   private steps: PromptStep[] = [];
   private serial = 0;
+  /** Whether Enter came before the answer to the last click. */
+  private finishing = false;
   private press?: { from: Point; to: Point; outside: boolean };
   private readonly stops: (() => void)[];
 
@@ -36,6 +38,7 @@ export class ClickToSegment extends Tool {
           const stroke = Stroke.begin(workspace, false);
           stroke?.add(answer.mask);
           this.sketch = { stroke, guides: this.guides() };
+          if (this.finishing) this.settle();
           workspace.sketched.value++;
         });
       }),
@@ -64,19 +67,16 @@ export class ClickToSegment extends Tool {
   }
 
   override finish() {
-    const { stroke } = this.sketch;
-    if (this.steps.length && !stroke) {
-      this.workspace.say("The outline is not ready yet. Escape drops it.");
-      return true;
-    }
-    const had = this.cancel();
-    stroke?.commit();
-    return had;
+    if (!this.steps.length) return false;
+    this.finishing = true;
+    if (this.workspace.visit.media.answer.value?.serial === this.serial) this.settle();
+    return true;
   }
 
   override settle() {
-    if (this.sketch.stroke) this.finish();
-    else this.cancel();
+    const { stroke } = this.sketch;
+    this.cancel();
+    stroke?.commit();
   }
 
   override stepBack() {
@@ -117,6 +117,7 @@ export class ClickToSegment extends Tool {
   private ask(steps: PromptStep[]) {
     if (!steps.length) return void this.cancel();
     this.steps = steps;
+    this.finishing = false;
     this.serial = ++serials;
     this.sketch = { ...this.sketch, guides: this.guides() };
     this.send(steps);

@@ -1,0 +1,161 @@
+import errno
+import gc
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import scenetree as st
+from scenetree.project import annotation_file, backups
+from scenetree.project.folder import Folder
+from scenetree.scene import SceneWarning
+
+EVERYTHING = np.ones((6, 8), bool)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "photos").mkdir()
+    for name in ("a.jpg", "a.png"):
+        Image.new("RGB", (8, 6), "teal").save(tmp_path / "photos" / name)
+    return Folder(tmp_path / "photos")
+
+
+def names(scene):
+    return [region.name for region in scene.regions]
+
+
+def annotate_elsewhere(folder, name):
+    """Add a region to a.jpg as another kernel would, leaving the save to its exit."""
+    code = "import sys; from scenetree.project.folder import Folder; "
+    code += "Folder(sys.argv[1]).open('a.jpg').scene.add(sys.argv[2])"
+    subprocess.run([sys.executable, "-c", code, folder.root, name], check=True)
+
+
+def test_every_edit_is_saved_and_images_do_not_collide(folder):
+    scene = folder.open("a.jpg").scene
+    assert folder.open("a.jpg").scene is scene
+    assert not folder.annotation_path("a.jpg").exists()
+    scene.add("kept", EVERYTHING)
+    scene.add("undone")
+    assert names(st.load(folder.annotation_path("a.jpg"))) == ["undone", "kept"]
+    scene.undo()
+    folder.open("a.png").scene.add("other")
+    assert names(st.load(folder.image_path("a.jpg"))) == ["kept"]
+    assert Folder(folder.root).names == ["a.jpg", "a.png"]
+    assert folder.survey("a.png") == ("started", ["other"])
+
+
+def test_a_moved_folder_opens(folder, tmp_path):
+    apart = Folder(folder.root, tmp_path / "notes")
+    for each in (folder, apart):
+        each.open("a.jpg").scene.add("thing")
+        each.open("a.jpg").flush()
+    moved = shutil.move(folder.root, tmp_path / "moved")
+    gc.collect()
+    for each in (Folder(moved), Folder(moved, tmp_path / "notes")):
+        scene = each.open("a.jpg").scene
+        assert names(scene) == ["thing"]
+        assert scene.image.shape == (6, 8, 3)
+
+
+def test_two_folders_cannot_share_one_annotation(folder, tmp_path):
+    Folder(folder.root, tmp_path / "notes").open("a.jpg").scene.add("thing")
+    (tmp_path / "other").mkdir()
+    Image.new("RGB", (8, 6), "red").save(tmp_path / "other" / "a.jpg")
+    with pytest.raises(st.SceneError, match="another image"):
+        Folder(tmp_path / "other", tmp_path / "notes").open("a.jpg")
+
+
+@pytest.mark.parametrize(("keep", "lose"), [("mine", "theirs"), ("theirs", "mine")])
+def test_a_conflict_loses_nothing(folder, keep, lose):
+    annotation = folder.open("a.jpg")
+    annotate_elsewhere(folder, "theirs")
+    annotation.scene.add("mine")
+    with pytest.raises(st.SceneError, match="another kernel"):
+        annotation.flush()
+    assert names(st.load(annotation.path)) == ["theirs"]
+    assert names(st.load(annotation.conflict_copy)) == ["mine"]
+
+    annotation.resolve_conflict(keep)
+    assert names(annotation.scene) == names(st.load(annotation.path)) == [keep]
+    assert [lose] in [names(st.load(path)) for path in backups.versions(annotation.path)]
+    assert backups.conflict_copies(annotation.path) == []
+    assert annotation.status.state == "saved"
+
+
+def test_opening_again_follows_the_file_and_does_not_write_it(folder):
+    annotation = folder.open("a.jpg")
+    annotate_elsewhere(folder, "theirs")
+    written = annotation.path.stat().st_mtime_ns
+    with pytest.warns(SceneWarning, match="reloaded"):
+        assert names(folder.open("a.jpg").scene) == names(annotation.scene) == ["theirs"]
+    annotation.flush()
+    assert annotation.path.stat().st_mtime_ns == written
+
+
+def test_other_line_ends_are_no_conflict(folder):
+    annotation = folder.open("a.jpg")
+    annotation.scene.add("one")
+    annotation.scene.save(annotation.path)
+    annotation.path.write_bytes(annotation.path.read_bytes().replace(b"\n", b"\r\n"))
+    annotation.scene.add("two")
+    assert names(st.load(annotation.path)) == ["two", "one"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda file, image: file.write_text(file.read_text()[:90]), "damaged"),
+        (lambda file, image: file.write_bytes(b""), "damaged"),
+        (lambda file, image: file.write_text('{"format": "scenetree", "version": 9}'), "newer"),
+        (lambda file, image: Image.new("RGB", (4, 3)).save(image), "4 × 3"),
+    ],
+)
+def test_a_file_that_cannot_be_opened_is_left_alone(folder, spoil, words):
+    editor = st.annotate(folder.root)
+    earlier = editor.scene
+    earlier.add("thing", EVERYTHING)
+    earlier.save()
+    spoil(editor.path, folder.image_path("a.jpg"))
+    content = editor.path.read_bytes()
+    with pytest.raises(st.SceneError, match=words):
+        st.annotate(folder.root).scene.add("more")
+    with pytest.raises(st.SceneError, match="changed elsewhere"):
+        earlier.add("more")
+    assert editor.path.read_bytes() == content
+
+
+def test_a_failed_save_stays_unsaved_until_it_works(folder, monkeypatch):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    annotation = folder.open("a.jpg")
+    annotation.scene.add("one")
+    annotation.flush()
+    with monkeypatch.context() as patch:
+        patch.setattr(annotation_file, "write_atomically", full_disk)
+        annotation.scene.add("two")
+        with pytest.raises(st.SceneError, match="No space"):
+            annotation.flush()
+        assert annotation.status.state == "failed"
+        assert names(st.load(annotation.path)) == ["one"]
+    assert names(st.load(annotation.path)) == ["two", "one"]
+    assert annotation.status.state == "saved"
+
+
+def test_the_version_before_a_sitting_can_be_restored(folder):
+    annotate_elsewhere(folder, "yesterday")
+    editor = st.annotate(folder.root)
+    for name in ("today", "later"):
+        editor.scene.rename(1, name)
+        editor.scene.save()
+    assert [names(st.load(path)) for path in editor.versions] == [["yesterday"]]
+    editor.restore()
+    assert names(st.load(editor.path)) == ["yesterday"]
+    editor.scene.undo()
+    assert names(editor.scene) == ["later"]

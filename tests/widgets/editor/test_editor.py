@@ -1,0 +1,161 @@
+"""The editor's kernel half, with a stand-in for the page."""
+
+import queue
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import scenetree as st
+from scenetree.project import store
+
+SHAPE = (6, 8)
+
+
+class Page:
+    def __init__(self, editor):
+        self.editor, self.inbox = editor, queue.Queue()
+        editor._send = lambda message, buffers=None: self.inbox.put((message["content"], buffers))
+        self.send(type="hello", page="page")
+
+    def send(self, *buffers, **content):
+        self.editor._handle_custom_msg(content, [memoryview(buffer) for buffer in buffers])
+
+    def edit(self, number, action, edges=(), *, image="a.png", first=False, parts=0, **gesture):
+        self.send(
+            np.array(edges, "<i4").tobytes(),
+            type="edit",
+            image=image,
+            browser="browser",
+            number=number,
+            revision=0,
+            shape=SHAPE,
+            oldest=1,
+            first=first,
+            parts=parts,
+            gesture={"action": action, **gesture},
+        )
+
+    def wait_for(self, type, test=lambda content: True):
+        while True:
+            content, buffers = self.inbox.get(timeout=60)
+            if content["type"] == type and test(content):
+                return content | {"buffers": buffers}
+
+
+@pytest.fixture
+def photos(tmp_path):
+    for name in ("a.png", "b.png"):
+        Image.new("RGB", SHAPE[::-1], "teal").save(tmp_path / name)
+    return tmp_path
+
+
+@pytest.fixture
+def page(photos):
+    editor = st.annotate(photos, segments="gradient")
+    yield Page(editor)
+    editor.close()
+
+
+def test_edits_apply_once_and_in_order(page):
+    scene = page.editor.scene
+    page.edit(2, "paint", [6, 9], regions=[-1])
+    assert scene.regions == []
+    for _ in range(2):
+        page.edit(1, "add", [0, 3], name="thing")
+        page.edit(2, "paint", [6, 9], regions=[-1])
+    assert [region.extent.edges.tolist() for region in scene.regions] == [[0, 3, 6, 9]]
+    page.wait_for("status", lambda status: status["safe"] == {"a.png": {"browser": 2}})
+    assert st.load(page.editor.path)[1].extent.area == 6
+
+
+def test_edits_apply_once_across_kernels(page, photos):
+    page.edit(1, "add", [0, 3])
+    page.editor.scene.save()
+    store._live.clear()
+    later = Page(st.annotate(photos, segments="gradient"))
+    later.edit(1, "add", [0, 3], first=True)
+    later.edit(2, "paint", [6, 9], regions=[-1])
+    assert [region.extent.area for region in later.editor.scene.regions] == [6]
+    later.editor.close()
+
+
+def test_an_edit_goes_to_the_image_that_it_names(page, photos):
+    page.editor.go_to("b.png")
+    page.edit(1, "add", [0, 3])
+    assert page.editor.scene.regions == []
+    assert len(st.load(photos / "a.png").regions) == 1
+
+
+def test_a_big_mask_comes_in_parts(page):
+    page.edit(1, "add", [6, 9], parts=1)
+    assert page.editor.scene.regions == []
+    page.send(np.array([0, 3], "<i4").tobytes(), type="part", token="browser:1", index=0)
+    page.edit(1, "add", [6, 9], parts=1)
+    assert page.editor.scene[1].extent.area == 6
+
+
+def test_undo_and_remove_cannot_hit_what_a_cell_did_meanwhile(page):
+    scene = page.editor.scene
+    page.edit(1, "add", [0, 3])
+    scene.add("from a cell", parent=1)
+    page.edit(2, "undo", token="browser:1")
+    assert "Nothing was undone" in page.wait_for("notice")["text"]
+    page.edit(3, "remove", regions=[1])
+    assert "Nothing was removed" in page.wait_for("notice")["text"]
+    assert len(scene.regions) == 2
+
+
+def test_a_fast_loop_reaches_the_page_joined(page):
+    page.wait_for("scene")
+    for _ in range(2000):
+        page.editor.scene.add("thing")
+    seen, messages = set(), 0
+    while len(seen) < 2001:
+        seen |= {node["id"] for node in page.wait_for("scene")["nodes"]}
+        messages += 1
+    assert messages < 1000
+
+
+def test_on_change_follows_the_current_image(page):
+    editor, heard = page.editor, []
+    stop = editor.on_change(lambda change: heard.append((change.scene.name, change.action)))
+    first = editor.scene
+    first.add("thing")
+    page.send(type="open", image="b.png")
+    first.add("unheard")
+    page.edit(1, "add", image="b.png")
+    stop()
+    editor.scene.undo()
+    assert heard == [("a.png", "add"), ("b.png", "open"), ("b.png", "add")]
+
+
+def test_an_unreadable_image_does_not_stop_the_others(photos):
+    (photos / "a.png").write_text("not a picture")
+    page = Page(st.annotate(photos, segments="gradient"))
+    assert "not an image" in page.wait_for("missing")["why"]
+    page.editor.go_to(-1)
+    assert page.wait_for("picture")["buffers"][0].startswith(b"\xff\xd8")
+    page.editor.close()
+
+
+@pytest.mark.parametrize("given", [lambda labels: labels, lambda labels: lambda image: labels])
+def test_the_brush_snaps_to_the_users_segments(given):
+    labels = np.arange(8).repeat(6).reshape(8, 6).T // 4
+    page = Page(st.annotate(np.zeros(SHAPE), segments=given(labels)))
+    assert np.frombuffer(page.wait_for("segments")["buffers"][0], "<i4").tolist() == [0, 24]
+    page.editor.close()
+
+
+def test_what_cannot_be_annotated_is_refused(photos):
+    (photos / "empty").mkdir()
+    for source, options, words in [
+        (photos / "absent", {}, "no file or folder"),
+        (photos / "empty", {}, "no images"),
+        (photos, {"start": "c.png"}, "no image"),
+        (photos, {"segments": np.zeros(SHAPE, int)}, "one image"),
+        (photos / "a.png", {"segments": np.zeros((2, 2), int)}, "shape"),
+        (np.zeros(SHAPE), {"annotations": photos}, "needs image files"),
+    ]:
+        with pytest.raises(st.SceneError, match=words):
+            st.annotate(source, **options)
