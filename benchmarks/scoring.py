@@ -6,6 +6,7 @@ DATA holds bsds500/ in the upstream layout and shore/shore.tar.xz.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tarfile
@@ -21,12 +22,14 @@ from scenetree.bench import Report
 
 def run_command(title: str, folders: tuple[Path, Path], saved: Path, *options: str) -> Report:
     command = [sys.executable, "-m", "scenetree", "bench", *folders, "-q", "--save", saved]
-    seconds = []
+    seconds, before = [], os.times()
     for _ in range(3):
         start = time.perf_counter()
         subprocess.run([*command, *options], check=True, capture_output=True)
         seconds.append(time.perf_counter() - start)
-    print(f"\n{title}: {', '.join(f'{each:.1f}' for each in seconds)} s")
+    processor = (sum(os.times()[2:4]) - sum(before[2:4])) / len(seconds)
+    times = ", ".join(f"{each:.1f}" for each in seconds)
+    print(f"\n{title}: {times} s, with {processor:.1f} s of CPU each")
     return Report.load(saved)
 
 

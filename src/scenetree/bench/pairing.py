@@ -1,6 +1,5 @@
 """Which prediction goes with which truth."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -10,7 +9,7 @@ from typing import Any
 
 from natsort import natsorted
 
-from scenetree.formats.photos import Photos, files_under
+from scenetree.formats.photos import Photos, files_under, fold
 from scenetree.scene.errors import FileError, SceneError
 from scenetree.scene.images import IMAGE_SUFFIXES
 from scenetree.scene.native import SUFFIX
@@ -83,12 +82,8 @@ def _photos_beside(truths: Iterable[Any], for_function: bool) -> list[Path | Non
 
 
 def _fitting(sources: dict[str, Any], pattern: str | None) -> dict[str, Any]:
-    wanted = _key(pattern or "*")
-    return {name: each for name, each in sources.items() if fnmatchcase(_key(name), wanted)}
-
-
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    wanted = fold(pattern or "*")
+    return {name: each for name, each in sources.items() if fnmatchcase(fold(name), wanted)}
 
 
 def _collect(
@@ -119,7 +114,7 @@ def _folder(
     groups: dict[str, list[tuple[str, Path]]] = {}
     for path in natsorted(files_under(folder, suffixes)):
         name = bare_name(path.relative_to(folder).as_posix())
-        groups.setdefault(_key(name), []).append((name, path))
+        groups.setdefault(fold(name), []).append((name, path))
     if not groups:
         raise FileError(f"{folder} holds no {kind}s. They end in {', '.join(suffixes[:5])} …")
     true_files = {truth for truth in true.values() if isinstance(truth, Path)}
@@ -144,7 +139,7 @@ def _folder(
 
 def _names_of(truths: list[Any]) -> list[str]:
     names = [bare_name(each.name) if isinstance(each, Path | Scene) else "" for each in truths]
-    if all(names) and len(set(map(_key, names))) == len(names):
+    if all(names) and len(set(map(fold, names))) == len(names):
         return names
     return [str(position) for position in range(len(truths))]
 
@@ -156,9 +151,9 @@ def _align(found: dict[str, Any] | list[Any], true: dict[str, Any], kind: str) -
         return found
     if found.keys() == true.keys():
         return [found[name] for name in true]
-    by_key = {_key(bare_name(name)): name for name in found}
-    wanted = {name: _key(bare_name(name)) for name in true}
-    partners = {name: by_key[key] for name, key in wanted.items() if key in by_key}
+    by_folded = {fold(bare_name(name)): name for name in found}
+    wanted = {name: fold(bare_name(name)) for name in true}
+    partners = {name: by_folded[key] for name, key in wanted.items() if key in by_folded}
     _refuse_strays(true, partners, f"no {kind}")
     if kind != "image":
         _refuse_strays(found, set(partners.values()), "no truth")
