@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from pathlib import Path
 
 from scenetree.scene.errors import SceneError
 from scenetree.scene.jobs import failure_lines
@@ -44,3 +45,11 @@ def exit_status(failures: dict[str, str]) -> int:
     for line in failure_lines(failures):
         print(line, file=sys.stderr)
     return 1 if failures else 0
+
+
+def add_folder(parser: argparse.ArgumentParser, help: str = "the folder of photos") -> None:
+    """Add FOLDER and ``--annotations``."""
+    parser.add_argument("folder", metavar="FOLDER", type=Path, help=help)
+    parser.add_argument(
+        "--annotations", metavar="DIR", help="where annotation files are, if not beside the photos"
+    )

@@ -68,7 +68,7 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
 
 def measure(masks: Sequence[Mask]) -> None:
     """Work out `area` and `box` of masks of one size ahead of their use."""
-    if masks:
+    if masks := list({id(mask): mask for mask in masks}.values()):
         rows = _kernels().measure(*_pack(masks), masks[0].shape[0]).tolist()
         for mask, (area, top, left, bottom, right) in zip(masks, rows, strict=True):
             mask.area, mask.box = area, (top, left, bottom, right)
@@ -94,7 +94,13 @@ def visible_extents(tree: Tree, layers: Sequence[Layer]) -> dict[int, Mask]:
     if seen_ends[-1] > len(seen):
         seen, seen_ends = _kernels().uncover(edges, ends, pixels, seen_ends[-1])
     pieces: dict[int, list[Mask]] = {}
-    for (_, id), piece in zip(nearest_first, _unpack(seen, seen_ends, tree.shape), strict=True):
+    for (region, id), (start, end) in zip(
+        nearest_first, pairwise([0, *seen_ends.tolist()]), strict=True
+    ):
+        # A mask that nothing covers is reused, with all that is already known of it.
+        piece, piece_edges = nodes[region].mask, seen[start:end]
+        if piece_edges.tobytes() != piece.edges.tobytes():
+            piece = Mask(piece_edges, tree.shape)
         while id != ROOT:
             pieces.setdefault(id, []).append(piece)
             id = nodes[id].parent

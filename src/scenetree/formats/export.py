@@ -1,12 +1,13 @@
 """One run of an export: names and subsets, the work on each image, and the files that list all."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from scenetree.scene import Scene
 from scenetree.scene.errors import FileError, SceneError
@@ -40,6 +41,36 @@ class Export:
     format: str
     options: Options
     photos: bool
+
+    @classmethod
+    def checked(
+        cls,
+        target: str | PathLike[str],
+        format: str | None,
+        classes: Iterable[str],
+        masks: Literal["visible", "full"] | None,
+        level: int | None,
+        polygons: bool,
+        photos: bool,
+    ) -> "Export":
+        """Refuse choices that the format cannot follow."""
+        path = Path(target).expanduser().absolute()
+        format = format or _ONE_FILE.get(path.suffix.lower(), "coco")
+        holds = registry.module_of(format, registry.WRITABLE).HOLDS
+        if masks not in (None, "visible", "full"):
+            raise SceneError(f'Masks are "visible" or "full", not {masks!r}.')
+        if isinstance(classes, str):
+            raise SceneError(f"Classes are a list of names, such as [{classes!r}].")
+        if level is not None and level < 1:
+            raise SceneError(f"Levels count from 1, the top level; {level} is not one.")
+        if "whole scenes only" in holds and (level or masks == "visible"):
+            raise SceneError(f"The format {format} holds whole trees with their full masks.")
+        if masks == "full" and not holds & {"full masks", "whole scenes only"}:
+            raise SceneError(f"The format {format} has one label a pixel, so only visible masks.")
+        if polygons and "polygons" not in holds:
+            raise SceneError(f"The format {format} is written as masks, not polygons.")
+        options = Options(tuple(dict.fromkeys(classes)), masks or "visible", level, polygons)
+        return cls(path, format, options, photos)
 
     @property
     def writer(self) -> Any:

@@ -68,8 +68,10 @@ def classes_in(
     found = []
     for value, mask in masks.items():
         name = names and names.get(value, names.get(number_of(value)))
-        if name:
-            found += [(name, mask)] if label_images.is_class(name) else []
+        if name and label_images.is_class(name):
+            found.append((name, mask))
+        elif name:
+            report.lose(f"images whose {name!r} was left uncovered", number_of(value) != 0)
         elif number_of(value) == 0:
             report.lose("images whose value 0 has no name and was taken as background")
         elif number_of(value) == VOID and names:

@@ -15,7 +15,7 @@ from scenetree.scene.errors import FileError
 from scenetree.scene.images import image_shape
 from scenetree.scene.limits import check_size
 from scenetree.scene.mask import Shape
-from scenetree.scene.tree import ROOT
+from scenetree.scene.tree import ROOT, Tree
 
 from .drafts import Draft, build_tree
 from .photos import Photos
@@ -40,6 +40,18 @@ class EmbeddedScene(Scene):
     def __init__(self, photo: bytes, name: str) -> None:
         super().__init__(Image.open(io.BytesIO(photo), formats=EMBEDDED_FORMATS), name=name)
         self.photo = photo
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _embedded, (self.photo, self.name, self.rendering.tree)
+
+    def copy(self) -> Scene:
+        return _embedded(self.photo, self.name, self.rendering.tree)
+
+
+def _embedded(photo: bytes, name: str, tree: Tree) -> Scene:
+    scene = EmbeddedScene(photo, name)
+    scene.adopt(tree)
+    return scene
 
 
 class Sheet:

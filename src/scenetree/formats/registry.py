@@ -85,7 +85,7 @@ def _kind(file: Path, root: Path, format: str | None) -> str:
     if suffix == ".png":
         if format != "label-png" and module_of("voc").folder_of(file):
             return "voc"
-        folders = {part.lower() for part in file.parent.relative_to(root).parts if file != root}
+        folders = {part.lower() for part in file.parts[len(root.parts) : -1]}
         return _OTHER if folders.intersection(PHOTO_FOLDERS) else "label-png"
     if suffix not in _CANDIDATES or file.name.lower().endswith(SUFFIX):
         return _OTHER

@@ -35,7 +35,7 @@ class Report:
 
     def lose(self, what: str, count: int = 1) -> None:
         if count:
-            self.losses[what] += count
+            self.losses[what] += int(count)
 
     def fail(self, record: str, reason: BaseException | str) -> None:
         self.failures[record] = reason if isinstance(reason, str) else describe(reason)

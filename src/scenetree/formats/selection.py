@@ -1,17 +1,16 @@
 """What a writer is given: the regions and masks of one scene that an export asked for."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scenetree.scene import Mask, Scene, SceneError
+from scenetree.scene import Mask, Scene
 from scenetree.scene.runs import LabelRuns
 from scenetree.scene.tree import ROOT, Node
 
-from . import bulk, registry
+from . import bulk
 from .report import Report
 
 UNNAMED = "unnamed"
@@ -29,31 +28,6 @@ class Options:
     masks: Literal["visible", "full"] = "visible"
     level: int | None = None
     polygons: bool = False
-
-    @classmethod
-    def checked(
-        cls,
-        format: str,
-        classes: Iterable[str],
-        masks: Literal["visible", "full"] | None,
-        level: int | None,
-        polygons: bool,
-    ) -> "Options":
-        """Refuse choices that the format cannot follow."""
-        holds = registry.module_of(format, registry.WRITABLE).HOLDS
-        if masks not in (None, "visible", "full"):
-            raise SceneError(f'Masks are "visible" or "full", not {masks!r}.')
-        if isinstance(classes, str):
-            raise SceneError(f"Classes are a list of names, such as [{classes!r}].")
-        if level is not None and level < 1:
-            raise SceneError(f"Levels count from 1, the top level; {level} is not one.")
-        if "whole scenes only" in holds and (level or masks == "visible"):
-            raise SceneError(f"The format {format} holds whole trees with their full masks.")
-        if masks == "full" and not holds & {"full masks", "whole scenes only"}:
-            raise SceneError(f"The format {format} has one label a pixel, so only visible masks.")
-        if polygons and "polygons" not in holds:
-            raise SceneError(f"The format {format} is written as masks, not polygons.")
-        return cls(tuple(dict.fromkeys(classes)), masks or "visible", level, polygons)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -114,7 +88,7 @@ class Selection:
                 lose("empty or wholly hidden regions left out")
             else:
                 instances.append(Instance(node, number, mask))
-        bulk.measure([instance.mask for instance in instances])
+        bulk.measure([mask for each in instances for mask in (each.mask, each.node.mask)])
         return instances
 
     def screen(self) -> LabelRuns:

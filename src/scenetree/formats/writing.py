@@ -3,27 +3,24 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from natsort import natsorted
 
 from scenetree.scene import Scene
 from scenetree.scene.errors import SceneError
-from scenetree.scene.tree import Tree
 
 from .export import Export
 from .reading import PathArgument, Source
-from .records import EmbeddedScene, Record
+from .records import Record
 from .report import Report
-from .selection import Options, class_of
+from .selection import class_of
 
 
 def write(
     scenes: Scene | Iterable[Scene],
     target: PathArgument,
-    format: str = "coco",
+    format: str | None = None,
     *,
     masks: Literal["visible", "full"] | None = None,
     level: int | None = None,
@@ -44,8 +41,8 @@ def write(
     target : path
         A folder that is new, empty or an earlier export. COCO and CVAT also take a ``.json`` or
         ``.xml`` file, and then write only that.
-    format : str
-        One of `WRITABLE`.
+    format : str, optional
+        One of `WRITABLE`. The default is COCO, or CVAT for an ``.xml`` file.
     masks : {"visible", "full"}, optional
         What is seen of each region, the default, or its full extent with the hidden pixels.
     level : int, optional
@@ -80,32 +77,16 @@ def write(
         records = [_record_of(scene) for scene in listed]
         nodes = (node for scene in listed for node in scene.tree.descendants() if not node.virtual)
         names = natsorted(sorted({node.name for node in nodes}))
-    export = Export(
-        Path(target).expanduser().absolute(),
-        format,
-        Options.checked(
-            format, map(class_of, names) if classes is None else classes, masks, level, polygons
-        ),
-        photos,
-    )
+    listed_classes = map(class_of, names) if classes is None else classes
+    export = Export.checked(target, format, listed_classes, masks, level, polygons, photos)
     return export.run(records, report, val, seed, overwrite, executor, progress)
 
 
 def _record_of(scene: Scene) -> Record:
     if not isinstance(scene, Scene):
         raise SceneError(f"Only scenes can be written, not a {type(scene).__name__}.")
-    if isinstance(scene, EmbeddedScene):
-        image: bytes | Path | np.ndarray | None = scene.photo
-    else:
-        image = scene.image_path or scene.image
-    return Record(scene.name, partial(_rebuild, scene.rendering.tree, image, scene.name))
+    return Record(scene.name, partial(_same, scene))
 
 
-def _rebuild(tree: Tree, image: bytes | Path | np.ndarray | None, name: str, _: Report) -> Scene:
-    """A scene holds a lock, so it travels to a worker in pieces."""
-    if isinstance(image, bytes):
-        scene: Scene = EmbeddedScene(image, name)
-    else:
-        scene = Scene(image, shape=tree.shape, name=name)
-    scene.adopt(tree)
+def _same(scene: Scene, _: Report) -> Scene:
     return scene

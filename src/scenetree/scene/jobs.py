@@ -25,7 +25,7 @@ _CHUNKS_AHEAD_ELSEWHERE = 512
 
 _LARGEST_CHUNK = 100
 _ITEMS_WORTH_WORKERS = 3000
-_SECONDS_WORTH_WORKERS = 2
+_SECONDS_WORTH_WORKERS = 3
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -46,6 +46,7 @@ def run_jobs(
     executor: Executor | None = None,
     progress: str | None = None,
     total: int | None = None,
+    unit: str = "image",
     threads: bool = False,
     chunk_size: int | None = 1,
 ) -> Generator[Outcome[Item, Result], None, None]:
@@ -66,6 +67,8 @@ def run_jobs(
         The title of a progress bar. Without it there is none.
     total : int, optional
         How many items there are, if `items` has no length.
+    unit : str
+        What the bar calls an item.
     threads : bool
         Default to threads, which suit a function that releases the GIL.
     chunk_size : int or None
@@ -83,7 +86,7 @@ def run_jobs(
     bar = tqdm(
         total=total,
         desc=progress,
-        unit="image",
+        unit=unit,
         disable=progress is None,
         delay=0.5,
         mininterval=0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5,
@@ -133,11 +136,7 @@ def _run_chunks(
     if chunk_size is None:
         chunk_size = min(1 + total // 40, _LARGEST_CHUNK)
         if executor is None and total < _ITEMS_WORTH_WORKERS:
-            deadline = time.monotonic() + _SECONDS_WORTH_WORKERS
-            for item in items:
-                yield [item], _call_each(function, [item])
-                if time.monotonic() > deadline:
-                    break
+            yield from _run_while_short(function, items, total)
     chunks: Iterator[list[Any]] = iter(lambda: list(islice(items, chunk_size)), [])
     first = list(islice(chunks, 2))
     if executor is None and len(first) < 2:
@@ -147,6 +146,22 @@ def _run_chunks(
     with closing(_Workers(function, executor, threads)) as workers:
         while workers.fill(chunks):
             yield workers.next_replies()
+
+
+def _run_while_short(
+    function: Callable[[Any], Any], items: Iterator[Any], total: int
+) -> Iterator[tuple[list[Any], list[_Reply]]]:
+    """Run items here until the rest look long enough to repay starting workers."""
+    spent = slowest = 0.0
+    for done, item in enumerate(items, 1):
+        started = time.monotonic()
+        replies = _call_each(function, [item])
+        took = time.monotonic() - started
+        yield [item], replies
+        # One item pays for imports and compiling, which says nothing about the others.
+        spent, slowest = spent + took, max(slowest, took)
+        if done > 1 and (spent - slowest) / (done - 1) * (total - done) > _SECONDS_WORTH_WORKERS:
+            return
 
 
 class _Workers:

@@ -1,0 +1,55 @@
+"""``scenetree export``: write a folder's annotations for another tool or for training."""
+
+import argparse
+from pathlib import Path
+
+from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor, exit_status
+from scenetree.formats.label_images import read_names
+from scenetree.formats.registry import WRITABLE
+from scenetree.project.dataset import Dataset
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_folder(parser)
+    add("target", metavar="TARGET", help="a new folder, an earlier export, or a .json or .xml file")
+    add("--format", choices=WRITABLE, help="default: coco, or cvat for an .xml file")
+    add("--all", action="store_true", help="include images that are not marked done")
+    add(
+        "--masks", choices=("visible", "full"), help="full has hidden pixels too (default: visible)"
+    )
+    add(
+        "--level",
+        type=int,
+        metavar="K",
+        help="leave out parts below this level; 1 is whole objects",
+    )
+    add("--classes", metavar="FILE", type=Path, help="write only these classes, in this order")
+    add("--polygons", action="store_true", help="outlines instead of masks, in COCO and labelme")
+    add("--val", type=float, default=0, metavar="SHARE", help="set this share aside, such as 0.2")
+    add("--seed", type=int, default=0, help="picks the images to set aside (default: 0)")
+    add("--no-photos", action="store_true", help="do not copy the photos")
+    add("--overwrite", action="store_true", help="write over files that are not an earlier export")
+    add_batch_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    listed = read_names(args.classes.expanduser()).values() if args.classes else None
+    with chosen_executor(args) as executor:
+        report = Dataset(args.folder, args.annotations).export(
+            args.target,
+            args.format,
+            done_only=not args.all,
+            masks=args.masks,
+            level=args.level,
+            classes=None if listed is None else [name for name in listed if name],
+            polygons=args.polygons,
+            val=args.val,
+            seed=args.seed,
+            photos=not args.no_photos,
+            overwrite=args.overwrite,
+            executor=executor,
+            progress=not args.quiet,
+        )
+    print(f"Exported {report.summary()}")
+    return exit_status(report.failures)

@@ -1,0 +1,25 @@
+"""``scenetree prepare``: compute ahead what the editor needs for each image."""
+
+import argparse
+
+from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
+from scenetree.project.folder import Folder
+from scenetree.project.prepare import prepare
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER", help="the folder of photos")
+    parser.add_argument(
+        "--features",
+        action="store_true",
+        help="also encode each image for the click tool: 8 MB an image, and a download at first",
+    )
+    add_batch_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    folder = Folder(args.folder)
+    with chosen_executor(args) as executor:
+        report = prepare(folder.root, folder.names, args.features, executor, not args.quiet)
+    print(report.summary())
+    return exit_status(report.failures)

@@ -1,0 +1,83 @@
+"""A folder's finished images as the records of an export."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from scenetree.formats.export import Export
+from scenetree.formats.records import Record
+from scenetree.formats.report import Report, counted
+from scenetree.project import labels
+from scenetree.project.dataset_files import read_document
+from scenetree.project.folder import Folder
+from scenetree.project.table import Contents, progress
+from scenetree.scene import FileError, Scene, SceneError, native
+from scenetree.scene.images import image_shape
+
+
+def choose_images(
+    contents: Contents, names: list[str], done_only: bool, report: Report
+) -> list[str]:
+    """The images to export. The rest are counted, and an empty set is refused."""
+    chosen = []
+    for name in names:
+        summary = contents.summaries.get(name)
+        state = progress(summary)
+        if summary is not None and summary.damage:
+            report.fail(name, summary.damage)
+        elif state == "done" or (state == "started" and not done_only):
+            chosen.append(name)
+        elif state == "started":
+            report.lose("images not marked done left out")
+        else:
+            # Training would take an image that nobody has annotated for one that shows nothing.
+            report.lose("images without annotations left out")
+    if started := not chosen and report.losses["images not marked done left out"]:
+        raise SceneError(
+            f"Nothing was written: no image is marked done. To export the "
+            f"{counted(started, 'unfinished one')}, pass done_only=False or --all."
+        )
+    if not chosen:
+        raise SceneError("Nothing was written: no image has annotations that can be read.")
+    return chosen
+
+
+def fitted(
+    export: Export, folder: Folder, contents: Contents, chosen: list[str], report: Report
+) -> Export:
+    """The export with the folder's class numbers, unless it has classes of its own."""
+    if not export.is_one_file and export.target.resolve().is_relative_to(folder.root):
+        raise FileError(
+            f"{export.target} is inside {folder.root}, where its pictures would count as images "
+            "to annotate. Export to a folder outside it."
+        )
+    if export.options.classes:
+        return export
+    names = {name for image in chosen for name in contents.real_names(image)}
+    try:
+        classes = labels.number_classes(folder, names)
+    except OSError:
+        report.lose("class lists that could not be saved in the folder, so numbers may change")
+        classes = labels.class_list(folder, names)
+    return replace(export, options=replace(export.options, classes=tuple(classes)))
+
+
+def records_of(folder: Folder, chosen: list[str], stamps: dict[str, str]) -> list[Record]:
+    read = partial(_read, folder.root, folder.annotations)
+    return [Record(name, partial(read, name), stamps[name]) for name in chosen]
+
+
+def _read(root: Path, annotations: Path, name: str, report: Report) -> Scene:
+    tree = read_document(annotations / (name + native.SUFFIX)).tree
+    photo = root / name
+    if photo.exists() and (shape := image_shape(photo)) != tree.shape:
+        raise FileError(resized(name, shape, tree.shape))
+    scene = Scene(photo, shape=tree.shape, name=name)
+    scene.adopt(tree)
+    return scene
+
+
+def resized(name: str, shape: tuple[int, int], drawn: tuple[int, int]) -> str:
+    return (
+        f"{name} is {shape[1]} × {shape[0]} pixels, but was annotated at {drawn[1]} × {drawn[0]}."
+    )

@@ -1,0 +1,175 @@
+"""A folder's vocabulary: preset labels, class numbers that never change, and renaming."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from natsort import natsorted
+
+from scenetree.formats.parsing import read_json
+from scenetree.formats.report import Report
+from scenetree.formats.selection import class_of
+from scenetree.project import backups
+from scenetree.project.dataset_files import editable
+from scenetree.project.folder import LABELS_FILE, Folder
+from scenetree.project.table import Contents
+from scenetree.scene import FileError, SceneError
+from scenetree.scene.files import write_atomically
+from scenetree.scene.jobs import run_jobs
+
+CLASSES_FILE = "class_numbers.json"
+VERSION = 1
+
+# The name of some regions, by image and then by id.
+Names = Mapping[str, Mapping[int, str]]
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+_Content = TypeVar("_Content", bound=_Versioned)
+
+
+class _Classes(_Versioned):
+    classes: list[str]
+
+
+class _Renaming(_Versioned):
+    """Enough to take a renaming back without losing the edits made since."""
+
+    new: str
+    regions: dict[str, dict[int, str]]
+    classes: list[str] | None = None
+    presets: list[str] | None = None
+
+
+def set_preset_labels(folder: Folder, labels: Iterable[str]) -> None:
+    if isinstance(labels, str):
+        raise SceneError(f"Preset labels are a list of names, such as [{labels!r}].")
+    names = list(dict.fromkeys(label.strip() for label in labels))
+    if odd := [name for name in names if len(name.splitlines()) != 1]:
+        raise SceneError(f"A preset label is one line of text; {odd[0]!r} is not.")
+    folder.annotations.mkdir(parents=True, exist_ok=True)
+    write_atomically(folder.annotations / LABELS_FILE, "".join(f"{n}\n" for n in names).encode())
+
+
+def class_list(folder: Folder, in_use: Iterable[str] = ()) -> list[str]:
+    """The classes that have numbers, then any new presets, then any other new names."""
+    path = folder.annotations / CLASSES_FILE
+    numbered = _read(path, _Classes).classes if path.exists() else []
+    others = natsorted(sorted({class_of(name) for name in in_use}))
+    return list(dict.fromkeys([*numbered, *folder.preset_labels(), *others]))
+
+
+def number_classes(folder: Folder, names: Iterable[str], *, in_order: bool = False) -> list[str]:
+    """Give each new name the next free number for good, and return the whole list."""
+    path = folder.annotations / CLASSES_FILE
+    with backups.folder_lock(path):
+        classes = class_list(folder, () if in_order else names)
+        if in_order:
+            classes = list(dict.fromkeys([*classes, *map(class_of, names)]))
+        if not path.exists() or _read(path, _Classes).classes != classes:
+            _write(path, _Classes(VERSION, classes))
+    return classes
+
+
+def rename(
+    folder: Folder,
+    contents: Contents,
+    images: list[str],
+    old: list[str],
+    new: str,
+    everywhere: bool,
+) -> Report:
+    """Rename labels in these images. If that is `everywhere`, presets and numbers follow."""
+    summaries = [contents.summaries[name] for name in images if name in contents.summaries]
+    regions = {}
+    for summary in summaries:
+        pairs = zip(contents.column(summary.image, "id"), summary.names, strict=True)
+        if found := {id: name for id, name in pairs if name in old}:
+            regions[summary.image] = found
+    if not regions:
+        raise SceneError(f"No region is called {' or '.join(map(repr, old)) or 'anything else'}.")
+    renaming = _Renaming(VERSION, new, regions)
+    path = folder.annotations / CLASSES_FILE
+    if everywhere:
+        renaming.classes = _read(path, _Classes).classes if path.exists() else None
+        renaming.presets = folder.preset_labels() or None
+    # Written first, so that an interrupted renaming can be taken back too.
+    _renamings(folder).mkdir(parents=True, exist_ok=True)
+    _write(_renamings(folder) / f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S-%f}.json", renaming)
+
+    # The new name takes over the lowest old number. The others stay, unused, so none moves.
+    numbered = renaming.classes or []
+    if (
+        first := next((n for n in numbered if n in map(class_of, old)), None)
+    ) and new not in numbered:
+        _write(path, _Classes(VERSION, [new if name == first else name for name in numbered]))
+    if renaming.presets and set(old) & set(renaming.presets):
+        set_preset_labels(folder, [new if name in old else name for name in renaming.presets])
+    report = _apply(folder, regions, lambda was: (was, new), "Renaming")
+    report.failures |= {summary.image: summary.damage for summary in summaries if summary.damage}
+    return report
+
+
+def undo_rename(folder: Folder) -> Report:
+    """Take back the latest renaming, in the regions that still have the name it gave."""
+    if not (files := sorted(_renamings(folder).glob("*.json"))):
+        raise SceneError("There is no renaming to undo.")
+    renaming = _read(files[-1], _Renaming)
+    report = _apply(folder, renaming.regions, lambda was: (renaming.new, was), "Renaming back")
+    if renaming.classes is not None:
+        since = class_list(folder)[len(renaming.classes) :]
+        # A name that came back meanwhile keeps its later number as a spare, so none moves.
+        spares = [f"{n} (unused)" if n in renaming.classes else n for n in since]
+        _write(folder.annotations / CLASSES_FILE, _Classes(VERSION, renaming.classes + spares))
+    if renaming.presets is not None:
+        since = [name for name in folder.preset_labels() if name != renaming.new]
+        set_preset_labels(folder, renaming.presets + since)
+    if not report.failures:
+        files[-1].unlink()
+    return report
+
+
+def _apply(
+    folder: Folder, regions: Names, change: Callable[[str], tuple[str, str]], title: str
+) -> Report:
+    """Give each region the second name of `change`, where it still has the first."""
+
+    def rename_in(image: str) -> int:
+        annotation = editable(folder.annotation_path(image))
+        scene, renamed = annotation.scene, 0
+        with scene.batch("rename"):
+            for id, was in regions[image].items():
+                expected, wanted = change(was)
+                if id in scene and scene[id].name == expected:
+                    scene.rename(id, wanted)
+                    renamed += 1
+        annotation.flush()
+        return renamed
+
+    report = Report()
+    # Live scenes are in this process, and most of the time goes in waiting for the disk.
+    for outcome in run_jobs(rename_in, list(regions), progress=title, threads=True):
+        if outcome.error is None:
+            report.include(Report(bool(outcome.result), outcome.result))
+        else:
+            report.fail(outcome.item, outcome.error)
+    return report
+
+
+def _renamings(folder: Folder) -> Path:
+    return folder.annotations / backups.HIDDEN_FOLDER / "renamings"
+
+
+def _read(path: Path, schema: type[_Content]) -> _Content:
+    if read_json(path, _Versioned).version > VERSION:
+        raise FileError(f"{path} is from a newer scenetree: upgrade to use it.")
+    return read_json(path, schema)
+
+
+def _write(path: Path, content: _Versioned) -> None:
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(content)) + b"\n")

@@ -1,0 +1,1 @@
+"""Views of a whole data set: a gallery of crops, and charts."""

@@ -1,0 +1,107 @@
+// The grid of a gallery. It asks the kernel for one page at a time.
+
+function element(tag, className, properties = {}) {
+  return Object.assign(document.createElement(tag), { className }, properties);
+}
+
+function render({ model, el }) {
+  const count = model.get("count");
+  const pageSize = model.get("page_size");
+  const tiles = new Map();
+  let page = 0;
+  let wantsEditor = false;
+
+  const status = element("span", "st-gallery-status", { role: "status" });
+  const [previous, next] = [
+    ["‹", "Previous page", -1],
+    ["›", "Next page", 1],
+  ].map(([textContent, label, step]) =>
+    element("button", "st-gallery-turn", {
+      textContent,
+      title: label,
+      ariaLabel: label,
+      hidden: count <= pageSize,
+      onclick: () => turnTo(page + step),
+    }),
+  );
+  const notice = element("span", "st-gallery-notice", { role: "alert" });
+  const bar = element("div", "st-gallery-bar");
+  const grid = element("div", "st-gallery-grid");
+  bar.append(status, previous, next, notice);
+  el.classList.add("st-gallery", "tex2jax_ignore", "mathjax_ignore");
+  el.append(bar, grid);
+  // Otherwise JupyterLab takes Enter on a tile for itself.
+  grid.onkeydown = (event) => event.key === "Enter" && !event.shiftKey && event.stopPropagation();
+
+  function turnTo(wanted) {
+    page = wanted;
+    const [first, last] = [page * pageSize + 1, Math.min((page + 1) * pageSize, count)];
+    const total = `${count.toLocaleString()} ${count === 1 ? "region" : "regions"}`;
+    const range = `${first.toLocaleString()}–${last.toLocaleString()} of `;
+    status.textContent = count ? (count > pageSize ? range : "") + total : "No regions";
+    previous.disabled = page === 0;
+    next.disabled = last >= count;
+    model.send({ type: "page", page });
+  }
+
+  function releasePictures() {
+    for (const { picture } of tiles.values()) URL.revokeObjectURL(picture.src);
+  }
+
+  function showPage(captions) {
+    releasePictures();
+    tiles.clear();
+    for (const { index, name, image } of captions) {
+      const picture = element("img", "st-gallery-picture", { alt: "" });
+      const label = element("span", "st-gallery-name", { textContent: name || "unnamed" });
+      const button = element("button", "st-gallery-tile", { title: `Open ${image} in the editor` });
+      const frame = element("span", "st-gallery-frame");
+      frame.append(picture);
+      button.append(frame, label, element("span", "st-gallery-image", { textContent: image }));
+      button.onclick = () => {
+        wantsEditor = true;
+        notice.textContent = "";
+        model.send({ type: "choose", index });
+      };
+      tiles.set(index, { button, picture, label });
+    }
+    grid.replaceChildren(...[...tiles.values()].map(({ button }) => button));
+    markChosen();
+  }
+
+  function showCrop({ index, name }, jpeg) {
+    const tile = tiles.get(index);
+    if (!tile) return;
+    URL.revokeObjectURL(tile.picture.src);
+    tile.button.disabled = !jpeg;
+    tile.label.textContent = jpeg ? name || "unnamed" : "no longer there";
+    if (jpeg) tile.picture.src = URL.createObjectURL(new Blob([jpeg], { type: "image/jpeg" }));
+    else tile.picture.removeAttribute("src");
+  }
+
+  function markChosen() {
+    for (const [index, { button }] of tiles) button.ariaPressed = index === model.get("chosen");
+  }
+
+  // The editor is the next widget in the same box, and takes a moment to appear the first time.
+  function revealEditor(framesLeft = 300) {
+    const editor = el.nextElementSibling;
+    if (editor?.offsetHeight > 100) editor.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    else if (framesLeft) requestAnimationFrame(() => revealEditor(framesLeft - 1));
+  }
+
+  function receive(message, buffers) {
+    if (message.type === "page" && message.page === page) showPage(message.tiles);
+    if (message.type === "crop") showCrop(message, buffers[0]);
+    if (message.type === "notice") notice.textContent = message.text;
+    if (message.type === "opened" && wantsEditor) revealEditor();
+    if (message.type === "opened") wantsEditor = false;
+  }
+
+  model.on("msg:custom", receive);
+  model.on("change:chosen", markChosen);
+  turnTo(0);
+  return releasePictures;
+}
+
+export default { render };

@@ -1,0 +1,125 @@
+"""A gallery of regions' crops. A click on one opens the editor there."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import anywidget
+import ipywidgets
+import traitlets
+
+from scenetree.project import autosave
+from scenetree.project.folder import Folder
+from scenetree.scene import Change, SceneError, load
+from scenetree.widgets.dataset.crops import crops
+from scenetree.widgets.editor import Editor, annotate
+
+if TYPE_CHECKING:
+    import pandas
+
+PAGE_SIZE = 24
+_crop_threads = ThreadPoolExecutor(2, "crops")
+
+
+class _Tile(NamedTuple):
+    image: str
+    id: int
+    name: str
+
+
+class _Grid(anywidget.AnyWidget):
+    """The pages of tiles. Pictures travel in messages, so a saved notebook stays small."""
+
+    _esm = Path(__file__).with_name("gallery.js").read_text("utf-8")
+    _css = Path(__file__).with_name("gallery.css").read_text("utf-8")
+
+    count = traitlets.Int().tag(sync=True)
+    page_size = traitlets.Int(PAGE_SIZE).tag(sync=True)
+    chosen = traitlets.Int(-1).tag(sync=True)
+
+
+class Gallery(ipywidgets.VBox):
+    """Crops of some regions. Get one from `Dataset.gallery`.
+
+    Attributes
+    ----------
+    editor : Editor or None
+        The editor under the crops, once one has been clicked.
+    """
+
+    def __init__(self, folder: Folder, rows: "pandas.DataFrame") -> None:
+        if not {"image", "id", "name"} <= set(getattr(rows, "columns", ())):
+            raise SceneError("A gallery needs rows of Dataset.regions, with image, id and name.")
+        self.editor: Editor | None = None
+        self._folder = folder
+        self._tiles = list(map(_Tile, *(rows[key].tolist() for key in _Tile._fields)))
+        self._page = 0
+        self._grid = _Grid(count=len(self._tiles))
+        self._grid.on_msg(lambda _, content, __: self._handle(content))
+        super().__init__([self._grid])
+
+    def choose(self, index: int) -> None:
+        """Open the editor on one of the regions, as a click does."""
+        image, id, _ = self._tiles[index]
+        if self.editor is None:
+            folder = self._folder
+            self.editor = annotate(folder.root, annotations=folder.annotations, start=image)
+            self.editor.on_change(self._follow)
+            self.children = [self._grid, self.editor]
+        self.editor.go_to(image, region=id)
+        self._grid.chosen = index
+
+    def _handle(self, message: dict[str, Any]) -> None:
+        if message["type"] == "page":
+            self._page = int(message["page"])
+            tiles = self._tiles_on_page()
+            captions = [
+                {"index": index, "name": tile.name, "image": _shown(tile.image)}
+                for index, tile in tiles.items()
+            ]
+            self._grid.send({"type": "page", "page": self._page, "tiles": captions})
+            for image in dict.fromkeys(tile.image for tile in tiles.values()):
+                _crop_threads.submit(self._draw, image)
+        elif message["type"] == "choose":
+            try:
+                self.choose(int(message["index"]))
+                self._grid.send({"type": "opened"})
+            except SceneError as error:
+                self._grid.send({"type": "notice", "text": _shown(str(error))})
+
+    def _tiles_on_page(self) -> dict[int, _Tile]:
+        first = self._page * PAGE_SIZE
+        return dict(enumerate(self._tiles[first : first + PAGE_SIZE], first))
+
+    def _follow(self, change: Change) -> None:
+        if self.editor is not None and change.action != "open":
+            _crop_threads.submit(self._draw, self.editor.images[self.editor.index])
+
+    def _draw(self, image: str) -> None:
+        """Send the crops of one image that the current page shows."""
+        ids = {i: tile.id for i, tile in self._tiles_on_page().items() if tile.image == image}
+        if not ids:
+            return
+        autosave.flush()
+        pictures, names = {}, {}
+        with suppress(SceneError):
+            scene = load(self._folder.annotation_path(image))
+            pictures = crops(scene, list(ids.values()))
+            names = {id: scene[id].name for id in pictures}
+        for index, id in ids.items():
+            message = {"type": "crop", "index": index, "name": names.get(id)}
+            self._grid.send(message, [pictures[id]] if id in pictures else [])
+
+    def close(self) -> None:
+        for child in self.children:
+            child.close()
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"<Gallery of {len(self._tiles):,} regions>"
+
+
+def _shown(text: str) -> str:
+    """A file name need not be valid Unicode, but a message must be."""
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,121 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+from hypothesis import given, settings
+
+import scenetree as st
+from scenetree.project import table
+from scenetree.scene import SceneWarning
+from tests.formats.scenes import box, ragged_scene, save_photo, seeds, street_folder
+
+
+@pytest.fixture
+def data(tmp_path):
+    save_photo(tmp_path / "new.jpg")
+    street_folder(tmp_path, "night/c.jpg", done=False)
+    return street_folder(tmp_path, "a2.jpg", "a10.jpg")
+
+
+def names_in(data):
+    return data.regions["name"].value_counts().to_dict()
+
+
+def test_scenes_are_live_and_can_be_filtered(data):
+    assert data.names == ["a2.jpg", "a10.jpg", "new.jpg", "night/c.jpg"]
+    assert [len(scene.regions) for scene in data] == [4, 4, 0, 4]
+    data["new.jpg"].add("bus", box(0, 0, 5, 5))
+    assert data.filter(label="bus").names == ["new.jpg"]
+    assert data.filter(done=True).names == ["a2.jpg", "a10.jpg"]
+    assert data.filter(done=False).filter(name="night/*").names == ["night/c.jpg"]
+    assert len(data.filter(lambda scene: len(scene.children) == 2).regions) == 12
+    assert data.images["progress"].tolist() == ["done", "done", "started", "started"]
+    assert "4 images, 2 done, 2 started\n  13 regions, 4 labels\n  wheel 6" in repr(data)
+    train, val = data.split(0.25)
+    assert (len(train), sorted(train.names + val.names)) == (3, sorted(data.names))
+
+
+def test_wheels_that_are_part_of_a_car_and_more_than_half_hidden(data):
+    data[0].add("wheel", box(3, 22, 5, 24), index=-1)
+    found = data.find("wheel", part_of="car").query("hidden > 0.5")
+    assert found[["image", "id", "hidden"]].to_numpy().tolist() == [
+        [name, 3, 0.75] for name in ("a2.jpg", "a10.jpg", "night/c.jpg")
+    ]
+    assert data.find("bus", part_of="car").empty
+    assert list(data.filter(name="none").regions) == list(found)
+
+
+@pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")
+@settings(max_examples=25)
+@given(seeds)
+def test_the_table_says_what_each_scene_does(seed):
+    scene = ragged_scene(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        scene.save(f"{folder}/a.png.scenetree.json")
+        rows = st.Dataset(folder).regions.set_index("id")
+    own = scene.to_dataframe()
+    shared = [column for column in own if column in rows]
+    assert len(shared) == 12
+    assert rows[shared].to_csv() == own[shared].to_csv()
+
+
+def test_only_changed_files_are_read_again_and_the_cache_can_be_deleted(data, monkeypatch):
+    monkeypatch.setattr(table, "_FILES_PER_GROUP", 1)
+    expected, read, original = data.regions, [], table.read_document
+    monkeypatch.setattr(table, "read_document", lambda path: read.append(path) or original(path))
+    assert st.Dataset(data.folder.root).regions.equals(expected) and not read
+    data[0].rename(1, "van")
+    assert names_in(data)["van"] == 1 and 0 < len(read) < 3
+    data[0].rename(1, "car")
+    shutil.rmtree(os.environ["SCENETREE_CACHE"] + "/arrays")
+    assert st.Dataset(data.folder.root).regions.equals(expected)
+
+
+def test_a_damaged_file_is_passed_with_a_warning_and_a_missing_image_is_not_lost(data):
+    data.folder.annotation_path("a2.jpg").write_text("{")
+    data.folder.image_path("a10.jpg").unlink()
+    data = st.Dataset(data.folder.root)
+    with pytest.warns(SceneWarning, match="1 damaged file"):
+        assert set(data.regions["image"]) == {"a10.jpg", "night/c.jpg"}
+    with pytest.warns(SceneWarning, match="a2.jpg"):
+        assert [scene.name for scene in data] == ["new.jpg", "c.jpg", "a10.jpg"]
+    with pytest.raises(st.SceneError, match="missing"):
+        data["a10.jpg"].rename(1, "van")
+
+
+def test_merging_labels_reaches_every_file_and_can_be_undone_past_later_edits(data):
+    live = data["a2.jpg"]
+    data.folder.image_path("a10.jpg").unlink()
+    data.preset_labels = ["person", "wheel", "car"]
+    report = data.rename(["car", "wheel"], "vehicle")
+    assert (report.images, report.regions) == (3, 9)
+    assert names_in(data) == {"vehicle": 9, "person": 3}
+    assert (live[1].name, data.preset_labels) == ("vehicle", ["person", "vehicle"])
+
+    live.rename(1, "van")
+    live.add("vehicle", box(0, 0, 2, 2))
+    assert st.Dataset(data.folder.root).undo_rename().regions == 8
+    assert names_in(data) == {"wheel": 6, "person": 3, "car": 2, "van": 1, "vehicle": 1}
+    assert data.preset_labels == ["person", "wheel", "car"]
+    for refused in (data.undo_rename, lambda: data.rename("bus", "coach")):
+        with pytest.raises(st.SceneError):
+            refused()
+
+
+def test_class_numbers_outlast_new_labels_renaming_and_merging(data, tmp_path_factory):
+    def exported():
+        target = tmp_path_factory.mktemp("export")
+        data.export(target)
+        return st.formats.read(target).classes
+
+    data.preset_labels = ["wheel"]
+    assert exported() == ["wheel", "car", "person"]
+    data.preset_labels = ["bus", "wheel"]
+    data[0].add("ant", box(0, 0, 2, 2))
+    assert exported() == data.classes == ["wheel", "car", "person", "bus", "ant"]
+    data.rename("car", "auto")
+    data.rename("wheel", "person")
+    assert exported() == ["wheel", "auto", "person", "bus", "ant"]
+    data.undo_rename(), data.undo_rename()
+    assert exported() == ["wheel", "car", "person", "bus", "ant"]

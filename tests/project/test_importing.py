@@ -1,0 +1,54 @@
+import pytest
+
+import scenetree as st
+from scenetree.project import backups
+from tests.formats.scenes import box, files_in, save_photo, street_folder
+
+
+@pytest.fixture
+def source(tmp_path):
+    street_folder(tmp_path / "theirs", "a.jpg", "sub/b.jpg").export(tmp_path / "coco")
+    (tmp_path / "ours").mkdir()
+    return tmp_path / "coco"
+
+
+def test_an_export_imports_to_the_same_folder_and_a_second_import_changes_nothing(source, tmp_path):
+    data = st.Dataset(tmp_path / "ours")
+    assert data.import_from(source).regions == 8
+    assert data.names == ["a.jpg", "sub/b.jpg"]
+    assert files_in(tmp_path / "ours") == files_in(tmp_path / "theirs")
+    again = data.import_from(source)
+    assert (again.losses, again.failures) == ({"images that were already imported": 2}, {})
+
+
+def test_annotations_are_replaced_only_when_asked_and_stay_recoverable(source, tmp_path):
+    for name in ("a.jpg", "sub/b.jpg"):
+        save_photo(tmp_path / "ours" / name)
+    data = st.Dataset(tmp_path / "ours")
+    drawn, untouched = data
+    drawn.add("mine", box(0, 0, 5, 5))
+
+    report = data.import_from(source, images=data.folder.root)
+    assert list(report.failures) == ["a.jpg"]
+    assert (len(drawn.regions), len(untouched.regions)) == (1, 4)
+
+    assert not data.import_from(source, images=data.folder.root, overwrite=True).failures
+    assert len(drawn.regions) == 4
+    assert st.load(backups.versions(data.folder.annotation_path("a.jpg"))[0]).find("mine")
+    assert drawn.undo() and drawn.find("mine")
+
+
+def test_another_photo_of_the_same_name_is_neither_replaced_nor_annotated(source, tmp_path):
+    own = save_photo(tmp_path / "ours/a.jpg", shade=99).read_bytes()
+    data = st.Dataset(tmp_path / "ours")
+    assert "not the same file" in data.import_from(source).failures["a.jpg"]
+    assert (tmp_path / "ours/a.jpg").read_bytes() == own
+    assert data["a.jpg"].regions == []
+
+
+def test_annotations_without_their_photo_wait_for_it(source, tmp_path):
+    (source / "images/train/a.jpg").unlink()
+    data = st.Dataset(tmp_path / "ours")
+    assert data.import_from(source).losses == {"images whose photo was not found": 1}
+    save_photo(tmp_path / "ours/a.jpg")
+    assert data["a.jpg"].image.shape == (20, 30, 3) and data["a.jpg"].find("car")
