@@ -1,0 +1,229 @@
+"""A knowledge base's contents, and the edits to its concepts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import networkx as nx
+from msgspec import structs
+
+from scenetree.cite.concept import Concept
+from scenetree.cite.lessons import NO_WHOLE, Lesson
+from scenetree.cite.memory import Memory
+from scenetree.cite.strategies import Strategies
+from scenetree.cite.taxonomy import MAX_DEPTH, WORLD, Link, Taxonomy, check_name, same
+from scenetree.scene import LimitError, SceneError
+
+ConceptLike = Concept | int | str | tuple[str, ...]
+
+
+class EditableKnowledge:
+    """The taxonomy and the lessons. Every change to them is all or nothing."""
+
+    def __init__(self, strategies: Strategies) -> None:
+        self.strategies = strategies
+        self.taxonomy = Taxonomy()
+        self.lessons: dict[str, Lesson] = {}
+        self.revision = 0
+        self._memory: Memory | None = None
+
+    @property
+    def memory(self) -> Memory:
+        """The matchers, derived from the lessons when first needed."""
+        if self._memory is None:
+            self._memory = Memory(self.taxonomy, self.strategies, self.lessons.values())
+        return self._memory
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        """A read-only view: an edge, with its ``link``, to each part, type and view of a concept.
+
+        Node 0 is the world, of which every concept that can stand alone is a part.
+        """
+        return self.taxonomy.graph.copy(as_view=True)
+
+    @property
+    def concepts(self) -> list[Concept]:
+        return [Concept(self, id) for id in self.taxonomy.graph if id != WORLD]
+
+    def __len__(self) -> int:
+        return len(self.taxonomy.graph) - 1
+
+    def __iter__(self) -> Iterator[Concept]:
+        return iter(self.concepts)
+
+    def __contains__(self, key: ConceptLike) -> bool:
+        return bool(self._find(key))
+
+    def __getitem__(self, key: ConceptLike) -> Concept:
+        """A concept by its id, its name or title, or a path such as ``kb["oak", "trunk"]``."""
+        found = self._find(key)
+        if len(found) != 1:
+            titles = ", ".join(f"{self.taxonomy.title(id)!r} ({id})" for id in found)
+            problem = f"could be any of {titles}" if found else "is not in the knowledge base"
+            raise SceneError(f"The concept {key!r} {problem}.")
+        return Concept(self, found[0])
+
+    def _find(self, key: ConceptLike) -> list[int]:
+        taxonomy = self.taxonomy
+        if isinstance(key, tuple):
+            below = (
+                id
+                for above in self._find(key[:-1] if key[2:] else key[0])
+                for id in taxonomy.graph[above]
+            )
+            return [id for id in below if same(taxonomy.name(id), key[-1])]
+        if isinstance(key, str):
+            titled = [id for id in taxonomy.graph if same(taxonomy.title(id), key)]
+            return [id for id in titled if id != WORLD] or taxonomy.called(key) or titled
+        id = taxonomy.current(key.id if isinstance(key, Concept) else key)
+        return [] if id is None else [id]
+
+    def _own(self, key: ConceptLike) -> int:
+        if (id := self[key].id) == WORLD:
+            raise SceneError("The world itself cannot be changed in that way.")
+        return id
+
+    @contextmanager
+    def _editing(self) -> Iterator[Taxonomy]:
+        """Work on copies, so that a refusal loses nothing and earlier results keep their names."""
+        before = self.taxonomy, self.lessons
+        self.taxonomy, self.lessons = self.taxonomy.copy(), dict(self.lessons)
+        try:
+            yield self.taxonomy
+            if not nx.is_directed_acyclic_graph(self.taxonomy.graph):
+                raise SceneError("That would put a concept inside itself.")
+            if nx.dag_longest_path_length(self.taxonomy.graph) > MAX_DEPTH:
+                raise LimitError(f"That is past the limit of {MAX_DEPTH} levels of concepts.")
+        except BaseException:
+            self.taxonomy, self.lessons = before
+            raise
+        lost = before[0].graph.nodes - self.taxonomy.graph.nodes
+        if lost or self.taxonomy.merged != before[0].merged:
+            self.lessons = {k: v.renamed(self.taxonomy.current) for k, v in self.lessons.items()}
+        self._memory = None
+        self.revision += 1
+
+    def rename(self, concept: ConceptLike, name: str) -> None:
+        """Give a concept another name."""
+        id = self._own(concept)
+        with self._editing() as taxonomy:
+            taxonomy.graph.nodes[id]["name"] = check_name(name)
+
+    def merge(self, concept: ConceptLike, into: ConceptLike) -> None:
+        """Make two concepts one, with the examples and links of both.
+
+        Their parts of the same name merge too. Merging parts of two wholes shares the part.
+        """
+        id, target = self._own(concept), self._own(into)
+        with self._editing() as taxonomy:
+            if (
+                target in taxonomy.generalizations(id)[:1]
+                or id in taxonomy.generalizations(target)[:1]
+            ):
+                taxonomy.graph.remove_edges_from([(id, target), (target, id)])
+            if taxonomy.related(id, target):
+                titles = f"{taxonomy.title(id)!r} and {taxonomy.title(target)!r}"
+                raise SceneError(f"{titles} cannot merge, because one holds the other.")
+            taxonomy.merge(id, target)
+
+    def separate(self, part: ConceptLike, whole: ConceptLike) -> Concept:
+        """Give a whole its own copy of a shared part, with the examples taught inside it."""
+        id, whole_id = self._own(part), self._own(whole)
+        with self._editing() as taxonomy:
+            if whole_id not in taxonomy.wholes(id):
+                raise SceneError(
+                    f"{taxonomy.title(id)!r} is no part of {taxonomy.title(whole_id)!r}."
+                )
+            twin = taxonomy.add(taxonomy.name(id))
+            taxonomy.graph.nodes[twin].update(taxonomy.graph.nodes[id], separate=True)
+            taxonomy.graph.remove_edge(whole_id, id)
+            taxonomy.link(twin, whole_id, "part-of")
+            for inner in taxonomy.below(id, "part-of"):
+                taxonomy.link(inner, twin, "part-of")
+            self._reassign(id, whole_id, twin)
+            if not taxonomy.graph.pred[id]:
+                taxonomy.merge(id, twin)
+        return Concept(self, twin)
+
+    def _reassign(self, concept: int, whole: int, twin: int) -> None:
+        for key, lesson in self.lessons.items():
+            examples = [
+                structs.replace(each, concept=twin)
+                if each.concept == concept
+                and each.whole != NO_WHOLE
+                and lesson.examples[each.whole].concept == whole
+                else each
+                for each in lesson.examples
+            ]
+            self.lessons[key] = Lesson(examples, lesson.relations)
+
+    def move(
+        self, concept: ConceptLike, parent: ConceptLike | None, link: Link = "type-of"
+    ) -> None:
+        """Put a concept under another, in place of its links of that kind.
+
+        Parameters
+        ----------
+        parent : concept or None
+            None moves it to the top. A name that is not known yet makes a new concept.
+        link : {"type-of", "view-of", "part-of"}
+            A concept has one type or view above it, so either of those replaces both.
+        """
+        id = self._own(concept)
+        if link not in ("type-of", "view-of", "part-of"):
+            raise SceneError(f"A link is type-of, view-of or part-of, not {link!r}.")
+        with self._editing() as taxonomy:
+            if isinstance(parent, str) and parent not in self:
+                parent = taxonomy.add(check_name(parent))
+            above = WORLD if parent is None else self[parent].id
+            kinds: tuple[Link, ...] = ("part-of",) if link == "part-of" else ("type-of", "view-of")
+            taxonomy.graph.remove_edges_from((old, id) for old in taxonomy.above(id, *kinds))
+            if above != WORLD or link == "part-of":
+                taxonomy.link(id, above, link)
+
+    def remove(self, concept: ConceptLike) -> None:
+        """Remove a concept with its examples, its own parts and its views. Its types move up."""
+        id = self._own(concept)
+        with self._editing() as taxonomy:
+            taxonomy.remove(id)
+
+    def configure(
+        self, concept: ConceptLike, *, matcher: str | None = None, segmenter: str | None = None
+    ) -> None:
+        """Choose, by name, a concept's matcher and first segmenter; None inherits or learns it."""
+        id = self[concept].id
+        segmenters = [each.name for each in self.strategies.segmenters]
+        for choice, known in ((matcher, list(self.strategies.matchers)), (segmenter, segmenters)):
+            if choice is not None and choice not in known:
+                raise SceneError(f"There is no {choice!r}. Choose from: {'; '.join(known)}.")
+        with self._editing() as taxonomy:
+            taxonomy.graph.nodes[id].update(matcher=matcher, segmenter=segmenter)
+
+    def forget(self, key: str) -> None:
+        """Unlearn a lesson. The concepts that only it knew of go too."""
+        if key not in self.lessons:
+            raise SceneError(f"There is no lesson {key!r}.")
+        with self._editing():
+            self._drop_unsupported(self.lessons.pop(key))
+
+    def _drop_unsupported(self, lesson: Lesson) -> None:
+        """Remove the part-of links that a lesson made and no other shows, and what they held."""
+        taxonomy = self.taxonomy
+        lessons = [each.renamed(taxonomy.current) for each in (lesson, *self.lessons.values())]
+        links = [
+            {
+                (WORLD if e.whole == NO_WHOLE else each.examples[e.whole].concept, e.concept)
+                for e in each.examples
+                if e.positive
+            }
+            for each in lessons
+        ]
+        shown = set().union(*links[1:])
+        taught = {concept for _, concept in shown}
+        taxonomy.graph.remove_edges_from(links[0] - shown)
+        pending = [concept for _, concept in links[0]]
+        while pending:
+            concept = pending.pop()
+            if concept in taxonomy.graph and concept not in taught and not taxonomy.graph[concept]:
+                pending += [above for above in taxonomy.graph.pred[concept] if above != WORLD]
+                taxonomy.graph.remove_node(concept)

@@ -1,0 +1,161 @@
+"""Why a node has a label."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scenetree.cite.graphs import Hypothesis, SceneNode
+from scenetree.cite.state import State
+from scenetree.cite.taxonomy import UNKNOWN, WORLD
+
+
+class Reason(NamedTuple):
+    """One thing that bears on a label, and how well it fits, from 0 to 1."""
+
+    subject: str
+    fit: float
+    detail: str = ""
+
+
+@dataclass
+class Explanation:
+    """What supports one label of one node, and what came second.
+
+    Attributes
+    ----------
+    evidence : float
+        The match alone.
+    weight : float
+        The belief, after support from parents, children and siblings.
+    features, relations, parents, children : list of Reason
+    rivals : list of Reason
+        The node's other labels with their weights, best first.
+    """
+
+    node: int
+    label: str
+    weight: float
+    evidence: float
+    features: list[Reason] = field(default_factory=list)
+    relations: list[Reason] = field(default_factory=list)
+    parents: list[Reason] = field(default_factory=list)
+    children: list[Reason] = field(default_factory=list)
+    rivals: list[Reason] = field(default_factory=list)
+
+    @property
+    def second(self) -> Reason | None:
+        """The best of the other labels."""
+        return self.rivals[0] if self.rivals else None
+
+    def sections(self) -> dict[str, list[Reason]]:
+        sections = {
+            "Other labels": self.rivals,
+            "Parents": self.parents,
+            "Children": self.children,
+            "Relations": self.relations,
+            "Features": self.features,
+        }
+        return {title: reasons for title, reasons in sections.items() if reasons}
+
+    def __repr__(self) -> str:
+        lines = [f"{self.label}[{self.node}]: weight {self.weight:.3f}, match {self.evidence:.3f}"]
+        for title, reasons in self.sections().items():
+            lines.append(f"  {title}")
+            lines += [f"    {r.fit:.3f}  {r.subject}  {r.detail}".rstrip() for r in reasons]
+        return "\n".join(lines)
+
+
+def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanation:
+    taxonomy, concept = state.memory.taxonomy, hypothesis.concept
+    explanation = Explanation(
+        node.id, taxonomy.title(concept), hypothesis.weight, hypothesis.evidence
+    )
+    explanation.rivals = [
+        Reason(taxonomy.title(each.concept), each.weight, f"match {each.evidence:.3f}")
+        for each in node.ranked()
+        if each is not hypothesis and each.evidence
+    ]
+    if concept == UNKNOWN or node not in state.graphs.scene:
+        return explanation
+    if node.role != "region" or concept == WORLD:
+        scene = state.graphs.scene
+        for reasons, others in (
+            (explanation.children, state.top() if concept == WORLD else scene[node]),
+            (explanation.parents, scene.pred[node]),
+        ):
+            reasons += [Reason(_tag(state, n, n.best.concept), n.best.weight) for n in others]
+        return explanation
+    explanation.parents = _parents(state, node, concept)
+    if node.members and hypothesis.match.parts:
+        explanation.children = _children(state, node, hypothesis)
+        explanation.relations = _relations(state, node, hypothesis, None)
+    elif state.memory.records[concept].examples:
+        explanation.features = _features(state, node, concept)
+    for parent in state.graphs.scene.pred[node]:
+        if parent.belief > 0.5 and node in parent.members and parent.role == "region":
+            explanation.relations += _relations(state, parent, parent.best, node)
+    return explanation
+
+
+def _tag(state: State, node: SceneNode, concept: int) -> str:
+    return f"{state.memory.taxonomy.label(concept)}[{node.id}]"
+
+
+def _features(state: State, node: SceneNode, concept: int) -> list[Reason]:
+    memory, point = state.memory, state.matching.features(node.outline)
+    hidden = memory.hidden(concept, in_context=False)
+    known = point.copy()
+    known[list(hidden)] = math.nan
+    costs = memory.unary_matcher(concept).mismatches(known, concept)
+    columns = zip(memory.strategies.unary.features, point, costs, hidden, strict=True)
+    return [
+        Reason(feature.name, math.exp(-cost), f"{value:.3f}")
+        for feature, value, cost, ignored in columns
+        if not ignored
+    ]
+
+
+def _parents(state: State, node: SceneNode, concept: int) -> list[Reason]:
+    reasons = []
+    for parent, link in state.graphs.scene.pred[node].items():
+        if parent is state.graphs.world and concept in state.memory.alone:
+            reasons.append(Reason("World[0]", link["weight"], "it can stand alone"))
+        for whole in parent.labels() if parent.role == "region" else ():
+            if whole.concept in state.memory.wholes_of[concept]:
+                support = parent.belief * link["weight"] * whole.weight
+                detail = f"belief {parent.belief:.2f}, link {link['weight']:.2f}"
+                reasons.append(Reason(_tag(state, parent, whole.concept), support, detail))
+    return sorted(reasons, key=lambda reason: -reason.fit)
+
+
+def _children(state: State, node: SceneNode, whole: Hypothesis) -> list[Reason]:
+    reasons = [
+        Reason(_tag(state, member, part), 0.0, "fits no part")
+        if part == UNKNOWN or part not in member.hypotheses
+        else Reason(_tag(state, member, part), member.hypotheses[part].evidence)
+        for member, part in zip(node.members, whole.match.parts, strict=True)
+    ]
+    name, kept = state.memory.taxonomy.label, state.parameters.missing_part
+    return reasons + [Reason(name(part), kept, "missing") for part in whole.match.missing]
+
+
+def _relations(
+    state: State, group: SceneNode, whole: Hypothesis, member: SceneNode | None
+) -> list[Reason]:
+    """The matches of the pairs in a group; with ``member``, only of its own."""
+    reasons, parts = [], whole.match.parts
+    pairs = (group.compatibilities or {}).get(whole.concept, {}) if parts else {}
+    for (one, other), table in pairs.items():
+        first, second = group.members[one], group.members[other]
+        slots = state.memory.wholes[whole.concept].slots
+        if member in (None, first, second) and {parts[one], parts[other]} <= slots.keys():
+            values = state.matching.binary_features(first.outline, second.outline)
+            features = zip(state.memory.strategies.binary.features, values, strict=True)
+            reasons.append(
+                Reason(
+                    f"{_tag(state, first, parts[one])} to {_tag(state, second, parts[other])}",
+                    math.exp(table[slots[parts[one]], slots[parts[other]]]),
+                    ", ".join(f"{feature.name} {value:.2f}" for feature, value in features),
+                )
+            )
+    return reasons

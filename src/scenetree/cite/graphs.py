@@ -1,0 +1,258 @@
+"""The visual interpretation, the scene interpretation, and the hypotheses that join them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+from typing import Literal
+
+import networkx as nx
+import numpy as np
+
+from scenetree.cite.picture import Outline, Picture
+from scenetree.cite.taxonomy import UNKNOWN, WORLD
+from scenetree.scene import Mask
+
+REFUTED = -30.0
+"""The score of a label that no longer has any evidence."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """The evidence for one label.
+
+    Attributes
+    ----------
+    score : float
+        The logarithm of the product of all the matches below: leaves, relations, missing parts.
+    parts : tuple
+        For a whole, the concept that each member would be; ``UNKNOWN`` where none fits.
+    missing : tuple
+        Parts that the whole usually has, and no member supplies.
+    """
+
+    score: float
+    parts: tuple[int, ...] = ()
+    missing: tuple[int, ...] = ()
+
+
+@dataclass(eq=False)
+class Hypothesis:
+    """That a scene node is an instance of a concept.
+
+    Attributes
+    ----------
+    evidence : float
+        The match in [0, 1], before any support from other nodes.
+    weight : float
+        The present belief. Those of one node add up to 1.
+    history : list of (iteration, weight)
+    """
+
+    concept: int
+    match: Match
+    evidence: float
+    weight: float = 0.0
+    history: list[tuple[int, float]] = field(default_factory=list)
+
+
+class VisualNode:
+    """A set of pixels: a segment, or a group of other nodes. It need not be connected.
+
+    Attributes
+    ----------
+    features : array or None
+        Its unary features, once measured.
+    relations : dict or None
+        Binary features of pairs of its members, once measured.
+    history : list of str
+        The segmenters that have been run on it.
+    stack : list of (str, list of Mask)
+        Segmentations waiting to take effect.
+    """
+
+    def __init__(
+        self, picture: Picture, mask: Mask | None = None, members: Sequence["VisualNode"] = ()
+    ) -> None:
+        self.id = -1
+        self.picture = picture
+        self._mask = mask
+        self.features: np.ndarray | None = None
+        self.history: list[str] = []
+        self.stack: list[tuple[str, list[Mask]]] = []
+        self.regroup(members)
+
+    def regroup(self, members: Sequence["VisualNode"]) -> None:
+        self.members = tuple(members)
+        self.leaves: tuple[VisualNode, ...] = (
+            tuple(leaf for member in members for leaf in member.leaves) if members else (self,)
+        )
+        self.relations: dict[tuple[VisualNode, VisualNode], np.ndarray] | None = None
+
+    @cached_property
+    def outline(self) -> Outline:
+        masks = (leaf.outline.mask for leaf in self.leaves)
+        return self.picture.outline(self._mask or Mask.union(masks, self.picture.shape))
+
+    def __repr__(self) -> str:
+        return f"<VisualNode {self.id}: {self.outline.area:,} pixels>"
+
+
+class SceneNode:
+    """An element of the scene, with its competing labels.
+
+    Attributes
+    ----------
+    region : VisualNode
+        Its visual support. A missing part is supported by the pixels of its whole.
+    role : {"region", "level", "missing"}
+        Levels (types and views) and missing parts come top-down from the knowledge base.
+    given : str or None
+        The name that the user gave it, which may be empty. Such a node is left as it is.
+    belief : float
+        How likely it is to be in the final description.
+    compatibilities : dict or None
+        For each candidate whole, the binary matches of pairs of members.
+    """
+
+    def __init__(
+        self,
+        region: VisualNode,
+        members: Sequence["SceneNode"] = (),
+        role: Literal["region", "level", "missing"] = "region",
+    ) -> None:
+        self.id = -1
+        self.region, self.members, self.role = region, tuple(members), role
+        self.hypotheses: dict[int, Hypothesis] = {}
+        self.matched = False
+        self.given: str | None = None
+        self.belief = 0.0
+        self.beliefs: list[tuple[int, float]] = []
+        self.compatibilities: dict[int, dict[tuple[int, int], np.ndarray]] | None = None
+
+    @property
+    def outline(self) -> Outline:
+        return self.region.outline
+
+    @property
+    def mask(self) -> Mask:
+        return Mask.empty(self.outline.mask.shape) if self.role == "missing" else self.outline.mask
+
+    def ranked(self) -> list[Hypothesis]:
+        return sorted(self.hypotheses.values(), key=lambda hypothesis: -hypothesis.weight)
+
+    @property
+    def best(self) -> Hypothesis:
+        """The leading hypothesis; unknown before it has any."""
+        unmatched = Hypothesis(UNKNOWN, Match(REFUTED), 0.0)
+        return max(self.hypotheses.values(), key=lambda each: each.weight, default=unmatched)
+
+    def labels(self) -> Iterable[Hypothesis]:
+        """The hypotheses that name a concept and have evidence."""
+        for concept, hypothesis in self.hypotheses.items():
+            if concept != UNKNOWN and hypothesis.evidence:
+                yield hypothesis
+
+    def set_matches(self, matches: Mapping[int, Match]) -> None:
+        """Take new evidence. Earlier hypotheses stay, so that their weights can be seen to fade."""
+        fresh = not self.hypotheses
+        for hypothesis in self.hypotheses.values():
+            hypothesis.match, hypothesis.evidence = Match(REFUTED * len(self.region.leaves)), 0.0
+        for concept, match in matches.items():
+            hypothesis = self.hypotheses.setdefault(concept, Hypothesis(concept, match, 0.0))
+            hypothesis.match = match
+            hypothesis.evidence = math.exp(match.score / len(self.region.leaves))
+        self.matched = True
+        if fresh:
+            self.weigh_by_evidence()
+
+    def weigh_by_evidence(self) -> None:
+        total = sum(hypothesis.evidence for hypothesis in self.hypotheses.values())
+        for hypothesis in self.hypotheses.values():
+            hypothesis.weight = hypothesis.evidence / total
+
+    def __repr__(self) -> str:
+        return f"<SceneNode {self.id}>"
+
+
+class Graphs:
+    """The two graphs. Edges run from a parent to each child and carry a ``weight``.
+
+    A node has several parents while cliques compete for it. The roots stand for the whole
+    picture, and every region is also their child, with the weight of its standing alone.
+    """
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
+        self.visual, self.scene = nx.DiGraph(), nx.DiGraph()
+        self._visual_ids, self._scene_ids = count(1), count(1)
+        self.image = VisualNode(picture, picture.everything)
+        self.world = SceneNode(self.image)
+        self.image.id = self.world.id = 0
+        self.world.set_matches({WORLD: Match(0.0)})
+        self.world.belief = 1.0
+        self.visual.add_node(self.image)
+        self.scene.add_node(self.world)
+        self.elements: dict[VisualNode, SceneNode] = {}
+        """The scene node of each region."""
+        self.derived: list[SceneNode] = []
+        self.every_node: dict[int, SceneNode] = {0: self.world}
+        """Scene nodes by id, removed ones included, for their histories."""
+
+    def regions(self) -> list[VisualNode]:
+        return [region for region in self.visual if region is not self.image]
+
+    def leaves(self) -> list[SceneNode]:
+        return [node for node in self.elements.values() if not node.region.members]
+
+    def add_region(
+        self, mask: Mask | None = None, members: Sequence[VisualNode] = ()
+    ) -> VisualNode:
+        region = VisualNode(self.picture, mask, members)
+        region.id = next(self._visual_ids)
+        self.visual.add_edge(self.image, region, weight=0.0)
+        self.visual.add_edges_from(((region, member) for member in members), weight=0.0)
+        return region
+
+    def add_element(self, region: VisualNode) -> SceneNode:
+        """Mirror a region, whose members are mirrored already, in the scene interpretation."""
+        node = self.elements.get(region) or self._number(SceneNode(region))
+        self.elements[region] = node
+        node.members = tuple(self.elements[member] for member in region.members)
+        self.scene.add_edge(self.world, node, weight=0.0)
+        self.scene.add_edges_from(((node, member) for member in node.members), weight=0.0)
+        return node
+
+    def add_derived(self, node: SceneNode, concept: int, weight: float) -> SceneNode:
+        node.hypotheses[concept] = Hypothesis(concept, Match(0.0), weight, weight)
+        node.matched, node.belief = True, weight
+        self.derived.append(self._number(node))
+        return node
+
+    def clear_derived(self) -> None:
+        self.scene.remove_nodes_from(self.derived)
+        for node in self.derived:
+            del self.every_node[node.id]
+        self.derived = []
+
+    def _number(self, node: SceneNode) -> SceneNode:
+        node.id = next(self._scene_ids)
+        self.every_node[node.id] = node
+        self.scene.add_node(node)
+        return node
+
+    def remove(self, regions: Iterable[VisualNode], keep: VisualNode | None = None) -> None:
+        """Remove regions and all the groups that hold them, from both graphs."""
+        doomed = list(regions)
+        while doomed:
+            region = doomed.pop()
+            if region in self.visual and region is not self.image and region is not keep:
+                doomed += self.visual.predecessors(region)
+                self.visual.remove_node(region)
+                if (node := self.elements.pop(region, None)) is not None:
+                    self.scene.remove_node(node)
+
+    def set_link(self, parent: SceneNode, child: SceneNode, weight: float) -> None:
+        self.scene[parent][child]["weight"] = weight
+        self.visual[parent.region][child.region]["weight"] = weight

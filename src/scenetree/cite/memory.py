@@ -1,0 +1,220 @@
+"""The matchers and statistics that are derived from a knowledge base's lessons."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from scenetree.cite.lessons import NO_WHOLE, Lesson, unpack
+from scenetree.cite.strategies import Matcher, Segmenter, Strategies
+from scenetree.cite.taxonomy import WORLD, Taxonomy
+
+_BEST_SEGMENTERS = 3
+_UNTAUGHT_RELATION = 0.3
+_TINY = 1e-30
+
+
+@dataclass
+class Record:
+    """What the positive examples of one concept add up to."""
+
+    examples: int = 0
+    unbounded: int = 0
+    divided: int = 0
+    """Examples that had parts."""
+    most: Counter[int] = field(default_factory=Counter)
+    """The most of each part in one example."""
+    total: Counter[int] = field(default_factory=Counter)
+    relations: dict[tuple[int, int, int], None] = field(default_factory=dict)
+    scores: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+
+@dataclass(frozen=True)
+class Whole:
+    """What a concept is constructed from."""
+
+    slots: dict[int, int]
+    """Each part's index in the arrays and lists here."""
+    most: list[int]
+    usual: list[float]
+
+
+class Memory:
+    """Answers how well features match each concept. It takes lessons one at a time."""
+
+    def __init__(self, taxonomy: Taxonomy, strategies: Strategies, lessons: Iterable[Lesson]):
+        self.taxonomy, self.strategies = taxonomy, strategies
+        kinds = strategies.matchers
+        self._unary = {kind: make(strategies.unary.features) for kind, make in kinds.items()}
+        self._binary = {kind: make(strategies.binary.features) for kind, make in kinds.items()}
+        self.records: defaultdict[int, Record] = defaultdict(Record)
+        self._kinds: dict[int, str] = {}
+        for lesson in lessons:
+            self.add(lesson)
+
+    def add(self, lesson: Lesson) -> None:
+        parts: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        for example in lesson.examples:
+            matcher = self.unary_matcher(example.concept)
+            matcher.learn(example.concept, unpack(example.features), example.positive)
+            if example.positive:
+                record = self.records[example.concept]
+                record.examples += 1
+                record.unbounded += example.unbounded
+                parts[example.whole][example.concept] += 1
+                for name, score in example.scores.items():
+                    record.scores[name] += score
+                    self.records[WORLD].scores[name] += score
+        for index, counts in parts.items():
+            if index != NO_WHOLE and lesson.examples[index].positive:
+                record = self.records[lesson.examples[index].concept]
+                record.divided += 1
+                record.most |= counts
+                record.total += counts
+        for relation in lesson.relations:
+            first, second = lesson.examples[relation.first], lesson.examples[relation.second]
+            whole = lesson.examples[first.whole]
+            # Where the parts were wrong too, their arrangement is not to blame.
+            if first.positive and second.positive:
+                label = (whole.concept, first.concept, second.concept)
+                matcher = self.binary_matcher(whole.concept)
+                matcher.learn(label, unpack(relation.features), whole.positive)
+                if whole.positive:
+                    self.records[whole.concept].relations[label] = None
+        for derived in ("concepts", "wholes", "wholes_of", "backgrounds", "alone", "_batches"):
+            self.__dict__.pop(derived, None)
+
+    def kind(self, concept: int) -> str:
+        """The name of a concept's matcher: its own, or the nearest above it."""
+        if concept not in self._kinds:
+            self._kinds[concept] = inherited_matcher(self.taxonomy, self.strategies, concept)
+        return self._kinds[concept]
+
+    def is_stale(self) -> bool:
+        """Whether the taxonomy has moved a concept that was learned, to inherit another matcher."""
+        return len(self._unary) > 1 and any(
+            kind != inherited_matcher(self.taxonomy, self.strategies, concept)
+            for concept, kind in self._kinds.items()
+        )
+
+    def unary_matcher(self, concept: int) -> Matcher:
+        return self._unary[self.kind(concept)]
+
+    def binary_matcher(self, whole: int) -> Matcher:
+        return self._binary[self.kind(whole)]
+
+    @cached_property
+    def concepts(self) -> list[int]:
+        """Those with a positive example, in the order of :meth:`match`'s columns."""
+        return sorted(concept for concept, record in self.records.items() if record.examples)
+
+    @cached_property
+    def alone(self) -> set[int]:
+        return {concept for concept in self.taxonomy.graph if self.taxonomy.stands_alone(concept)}
+
+    @cached_property
+    def wholes(self) -> dict[int, Whole]:
+        wholes = {}
+        for concept in list(self.taxonomy.graph):
+            if concept != WORLD and (parts := self.taxonomy.below(concept, "part-of")):
+                record = self.records[concept]
+                wholes[concept] = Whole(
+                    {part: slot for slot, part in enumerate(parts)},
+                    [record.most[part] or 1 for part in parts],
+                    [record.total[part] / (record.divided or 1) for part in parts],
+                )
+        return wholes
+
+    @cached_property
+    def wholes_of(self) -> dict[int, list[int]]:
+        return {concept: self.taxonomy.wholes(concept) for concept in self.taxonomy.graph}
+
+    @cached_property
+    def backgrounds(self) -> set[int]:
+        """Concepts of unlimited extent, such as sky: no parts, no whole and no shape."""
+        return {
+            concept
+            for concept in self.concepts
+            if 2 * self.records[concept].unbounded > self.records[concept].examples
+            and concept not in self.wholes
+            and not self.wholes_of[concept]
+        }
+
+    def needs_parts(self, concept: int) -> bool:
+        """Whether it was only ever taught with parts."""
+        return concept in self.wholes and self.records[concept].divided >= (
+            self.records[concept].examples
+        )
+
+    def segmenters(self, concept: int) -> list[Segmenter]:
+        """Its best segmenters, or those of the nearest concept above that has any."""
+        known = {segmenter.name: segmenter for segmenter in self.strategies.segmenters}
+        for ancestor in self.taxonomy.lineage(concept):
+            scores = self.records[ancestor].scores
+            names = sorted((name for name in known if name in scores), key=lambda n: -scores[n])
+            if (chosen := self.taxonomy.graph.nodes[ancestor].get("segmenter")) in known:
+                names = [chosen, *(name for name in names if name != chosen)]
+            if names:
+                return [known[name] for name in names[:_BEST_SEGMENTERS]]
+        return [self.strategies.segmenters[0]]
+
+    def hidden(self, concept: int, *, in_context: bool, fragment: bool = False) -> tuple[bool, ...]:
+        """The features that say nothing about whether a region is this concept."""
+        shapeless = fragment or concept in self.backgrounds
+        homeless = not in_context and bool(self.wholes_of[concept])
+        return tuple(
+            (shapeless and feature.geometric) or (homeless and feature.contextual)
+            for feature in self.strategies.unary.features
+        )
+
+    @cached_property
+    def _batches(self) -> dict[tuple[bool, bool], list]:
+        return {}
+
+    def match(
+        self, points: np.ndarray, *, in_context: bool = False, fragment: bool = False
+    ) -> np.ndarray:
+        """Unary matches, (points, concepts).
+
+        Parameters
+        ----------
+        in_context : bool
+            The points were measured inside their wholes.
+        fragment : bool
+            They may be pieces of regions, so only appearance counts.
+        """
+        if (in_context, fragment) not in self._batches:
+            alike: defaultdict[Hashable, list[int]] = defaultdict(list)
+            for column, concept in enumerate(self.concepts):
+                role = (concept in self.backgrounds, bool(self.wholes_of[concept]))
+                alike[self.kind(concept), role].append(column)
+            self._batches[in_context, fragment] = [
+                (np.array(columns), tuple(self.concepts[column] for column in columns))
+                for columns in alike.values()
+            ]
+        weights = np.empty((len(points), len(self.concepts)))
+        for columns, labels in self._batches[in_context, fragment]:
+            hidden = self.hidden(labels[0], in_context=in_context, fragment=fragment)
+            known = np.where(hidden, np.nan, points)
+            weights[:, columns] = self.unary_matcher(labels[0]).match(known, labels)
+        return weights
+
+    def relate(self, whole: int, forth: np.ndarray, back: np.ndarray) -> np.ndarray:
+        """Log binary matches of pairs, measured both ways: (pairs, first's slot, second's slot)."""
+        slots = self.wholes[whole].slots
+        taught = self.records[whole].relations
+        labels = tuple(label for label in taught if label[1] in slots and label[2] in slots)
+        weights = np.full((2 * len(forth), len(slots), len(slots)), _UNTAUGHT_RELATION)
+        if labels:
+            firsts, seconds = ([slots[label[side]] for label in labels] for side in (1, 2))
+            points = np.concatenate((forth, back))
+            weights[:, firsts, seconds] = self.binary_matcher(whole).match(points, labels)
+        logs = np.log(weights + _TINY)
+        return np.asarray(logs[: len(forth)] + logs[len(forth) :].transpose(0, 2, 1)) / 2
+
+
+def inherited_matcher(taxonomy: Taxonomy, strategies: Strategies, concept: int) -> str:
+    kinds = (taxonomy.graph.nodes[each].get("matcher") for each in taxonomy.lineage(concept))
+    return next((kind for kind in kinds if kind), next(iter(strategies.matchers)))

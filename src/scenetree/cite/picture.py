@@ -1,0 +1,101 @@
+"""An image under analysis, with whatever the strategies have worked out about it."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+import numpy as np
+
+from scenetree.scene import Mask
+
+T = TypeVar("T")
+
+
+class Picture:
+    """An (H, W, 3) uint8 image, and a place for strategies to keep what they compute from it."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.pixels = pixels
+        self.shape: tuple[int, int] = (pixels.shape[0], pixels.shape[1])
+        self.everything = Mask([0, self.shape[0] * self.shape[1]], self.shape)
+        self._kept: dict[Hashable, Any] = {}
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells this picture from any with other pixels."""
+        content = blake2b(np.ascontiguousarray(self.pixels).data, digest_size=12)
+        content.update(repr(self.shape).encode())
+        return content.hexdigest()
+
+    def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The result of ``compute()``, which runs once for each key."""
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return self._kept[key]
+
+    def outline(self, mask: Mask) -> "Outline":
+        return self.keep(mask, lambda: Outline(mask))
+
+
+class Outline:
+    """The geometry of a set of pixels, which need not be connected. Measured on demand."""
+
+    def __init__(self, mask: Mask) -> None:
+        self.mask = mask
+        self.area = mask.area
+        self.box = mask.box
+
+    @cached_property
+    def padded(self) -> np.ndarray:
+        """The pixels of the box, inside an empty frame two wide."""
+        top, left, bottom, right = self.box
+        padded = np.zeros((bottom - top + 4, right - left + 4), bool)
+        padded[2:-2, 2:-2] = self.mask.crop()
+        return padded
+
+    @property
+    def crop(self) -> np.ndarray:
+        return self.padded[2:-2, 2:-2]
+
+    @cached_property
+    def interior(self) -> np.ndarray:
+        """The pixels of the box whose four neighbours all belong."""
+        grid = self.padded[1:-1, 1:-1]
+        return self.crop & grid[:-2, 1:-1] & grid[2:, 1:-1] & grid[1:-1, :-2] & grid[1:-1, 2:]
+
+    @cached_property
+    def boundary(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rows and columns, in the image, of the pixels that are not interior."""
+        rows, columns = np.divmod(np.flatnonzero(self.crop ^ self.interior), self.crop.shape[1])
+        return rows + self.box[0], columns + self.box[1]
+
+    @cached_property
+    def row_areas(self) -> np.ndarray:
+        return self.crop.sum(axis=1, dtype=np.int32)
+
+    @cached_property
+    def center(self) -> tuple[float, float]:
+        """The centroid, (row, column)."""
+        top, left, bottom, right = self.box
+        row = self.row_areas @ np.arange(top, bottom)
+        column = self.crop.sum(axis=0, dtype=np.int32) @ np.arange(left, right)
+        return float(row / self.area), float(column / self.area)
+
+    @property
+    def unbounded(self) -> bool:
+        """Whether it runs off at least two sides of the image, as sky and ground do."""
+        top, left, bottom, right = self.box
+        height, width = self.mask.shape
+        return (top == 0) + (left == 0) + (bottom == height) + (right == width) >= 2
+
+    def shared_boundary(self, other: "Outline") -> int:
+        """How many of its boundary pixels are in ``other`` or one step from it."""
+        top, left, bottom, right = other.box
+        if self.box[0] > bottom or self.box[2] < top or self.box[1] > right or self.box[3] < left:
+            return 0
+        rows, columns = self.boundary
+        near = (rows >= top - 1) & (rows <= bottom) & (columns >= left - 1) & (columns <= right)
+        rows, columns, grid = rows[near] - top + 2, columns[near] - left + 2, other.padded
+        touching = grid[rows - 1, columns] | grid[rows + 1, columns] | grid[rows, columns]
+        return int(np.count_nonzero(touching | grid[rows, columns - 1] | grid[rows, columns + 1]))

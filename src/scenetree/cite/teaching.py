@@ -1,0 +1,145 @@
+"""Turns annotated regions into a lesson."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scenetree.cite.lessons import NO_WHOLE, Example, Lesson, Relation, pack
+from scenetree.cite.neighbors import nearby_pairs
+from scenetree.cite.picture import Picture
+from scenetree.cite.strategies import Segmenter, Strategies
+from scenetree.cite.taxonomy import REST_NAME, UNKNOWN_NAME, WORLD, Taxonomy, same
+from scenetree.scene import Mask, Region, Scene, SceneError
+
+_RELATED_SIBLINGS = 24
+_REST_SHARE = 0.2
+_MARGIN = 16
+_SAMPLE_SIDE = 160
+
+
+@dataclass
+class Specimen:
+    """A region to be learned or named, with its parts.
+
+    Attributes
+    ----------
+    concept : str or int
+        A description, or the number of a concept.
+    region : int or None
+        The id of the scene's region that it came from.
+    """
+
+    concept: str | int
+    mask: Mask
+    parts: list["Specimen"] = field(default_factory=list)
+    positive: bool = True
+    region: int | None = None
+
+
+def picture_of(scene: Scene) -> Picture:
+    if not isinstance(scene, Scene):
+        raise SceneError(f"This takes a Scene, not a {type(scene).__name__}.")
+    if scene.image is None:
+        raise SceneError("The scene has no image, and CITE needs its pixels.")
+    return Picture(scene.image)
+
+
+def specimens_of(regions: Sequence[Region], *, named_only: bool) -> list[Specimen]:
+    """The regions as they are seen. The parts of one that is passed over take its place."""
+    specimens = []
+    for region in regions:
+        mask, parts = region.visible_extent, specimens_of(region.children, named_only=named_only)
+        nameless = not region.name.strip() or same(region.name, UNKNOWN_NAME)
+        if not mask or region.virtual or (named_only and nameless):
+            specimens += parts
+            continue
+        rest = mask - Mask.union((part.mask for part in parts), mask.shape)
+        if parts and rest.area > _REST_SHARE * mask.area:
+            parts.append(Specimen(REST_NAME, rest))
+        specimens.append(Specimen(region.name, mask, parts, region=region.id))
+    return specimens
+
+
+def make_lesson(
+    picture: Picture, specimens: Sequence[Specimen], taxonomy: Taxonomy, strategies: Strategies
+) -> Lesson:
+    """Measure the specimens, and add the concepts and links that they imply to the taxonomy."""
+    examples: list[Example] = []
+    relations: list[Relation] = []
+
+    def add(specimen: Specimen, whole: int, around: Specimen | None, scored: bool) -> int:
+        parent = WORLD if around is None else taxonomy.current(examples[whole].concept) or WORLD
+        if isinstance(specimen.concept, str):
+            concept = taxonomy.resolve(specimen.concept, parent)
+        else:
+            concept = taxonomy.current(specimen.concept) or specimen.concept
+            if specimen.positive and (around is None or around.positive):
+                concept = taxonomy.place(concept, parent)
+        outline = picture.outline(specimen.mask)
+        # The lowest wholes are the objects that a segmenter is asked to take apart.
+        is_object = specimen.positive and not scored and not any(p.parts for p in specimen.parts)
+        context = None if around is None else picture.outline(around.mask)
+        index = len(examples)
+        examples.append(
+            Example(
+                concept,
+                pack(strategies.unary.measure(picture, outline, context)),
+                whole,
+                specimen.positive,
+                outline.unbounded,
+                score_segmenters(picture, specimen, strategies.segmenters) if is_object else {},
+            )
+        )
+        parts = [add(part, index, specimen, is_object) for part in specimen.parts]
+        outlines = [picture.outline(part.mask) for part in specimen.parts]
+        for pair in nearby_pairs(outlines, _RELATED_SIBLINGS):
+            for first, second in (pair, pair[::-1]):
+                features = strategies.binary.measure(picture, outlines[first], outlines[second])
+                relations.append(Relation(parts[first], parts[second], pack(features)))
+        return index
+
+    for specimen in specimens:
+        add(specimen, NO_WHOLE, None, False)
+    return Lesson(examples, relations)
+
+
+def score_segmenters(
+    picture: Picture, specimen: Specimen, segmenters: Sequence[Segmenter]
+) -> dict[str, float]:
+    """How well each segmenter cuts an object's parts from each other and their surroundings.
+
+    The score is the mean, over the parts, of the best intersection over union with one segment.
+    """
+    window = _surroundings(picture, specimen)
+    top, left, bottom, right = window.box
+    truth = np.zeros((bottom - top, right - left), np.int32)
+    parts = specimen.parts or [specimen]
+    for number, part in enumerate(parts, 1):
+        if seen := part.mask & window:
+            first_row, first_column, last_row, last_column = seen.box
+            rows = slice(first_row - top, last_row - top)
+            truth[rows, first_column - left : last_column - left][seen.crop()] = number
+    scores = {}
+    for segmenter in segmenters:
+        labels = segmenter(picture, window)
+        pairs = (labels * (len(parts) + 1) + truth).ravel()
+        shared = np.bincount(pairs, minlength=(labels.max() + 1) * (len(parts) + 1))
+        shared = shared.reshape(-1, len(parts) + 1)
+        union = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
+        scores[segmenter.name] = round(float((shared / union.clip(1)).max(axis=0)[1:].mean()), 3)
+    return scores
+
+
+def _surroundings(picture: Picture, specimen: Specimen) -> Mask:
+    """A box round the object; for sky or ground, a sample of it."""
+    outline = picture.outline(specimen.mask)
+    top, left, bottom, right = np.add(outline.box, (-_MARGIN, -_MARGIN, _MARGIN, _MARGIN))
+    if outline.unbounded and not specimen.parts:
+        row = int(np.median(np.flatnonzero(outline.row_areas == outline.row_areas.max())))
+        row = row if outline.row_areas[row] else int(outline.row_areas.argmax())
+        columns = np.flatnonzero(outline.crop[row])
+        top = outline.box[0] + row - _SAMPLE_SIDE // 2
+        left = outline.box[1] + columns[len(columns) // 2] - _SAMPLE_SIDE // 2
+        bottom, right = top + _SAMPLE_SIDE, left + _SAMPLE_SIDE
+    return Mask.from_crop(np.ones((bottom - top, right - left), bool), (top, left), picture.shape)

@@ -1,0 +1,73 @@
+import dataclasses
+import json
+
+import pytest
+
+from scenetree.cite import KnowledgeBase, find_strategies
+from scenetree.samples import synthetic
+from scenetree.scene import FileError, SceneError
+from tests.cite.blocks import BLUE, RED, knowing, scene_of, stack
+
+PEN = scene_of(stack("stylo é", ("lid", RED), ("body", BLUE)))
+
+
+@pytest.fixture
+def path(tmp_path):
+    knowing(PEN).save(tmp_path / "kb.json")
+    return tmp_path / "kb.json"
+
+
+def test_a_saved_knowledge_base_interprets_alike(taught, tmp_path):
+    knowledge, image = taught("airports"), synthetic.draw("airports").image
+    knowledge.save(tmp_path / "kb.json")
+    loaded = KnowledgeBase.load(tmp_path / "kb.json")
+    assert str(loaded.interpret(image)) == str(knowledge.interpret(image))
+
+
+def test_a_file_saved_again_by_a_windows_editor_reads_the_same(path):
+    expected = repr(KnowledgeBase.load(path))
+    text = json.dumps(json.loads(path.read_bytes()), indent=2, ensure_ascii=False)
+    path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert repr(KnowledgeBase.load(path)) == expected
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda file: file.update(version=2), "version 2"),
+        (lambda file: file.update(format="other"), "not a knowledge base"),
+        (lambda file: file.update(strategies="future"), "no strategies called 'future'"),
+        (lambda file: file["unary_features"].pop(), "other strategies"),
+        (lambda file: file["links"].append([1, "part-of", 2]), "circle"),
+        (lambda file: file["links"].append([2, "part-of", 99]), "cannot be part-of"),
+        (lambda file: file["concepts"][1].update(matcher="x"), "no matcher"),
+        (lambda file: first_lesson(file)["examples"][0].update(features="AAAA"), "example 0"),
+        (lambda file: first_lesson(file)["examples"][0].update(whole=0), "example 0"),
+        (lambda file: first_lesson(file)["relations"][0].__setitem__(0, 50), "relation 0"),
+    ],
+)
+def test_damage_is_named(path, damage, message):
+    content = json.loads(path.read_bytes())
+    damage(content)
+    path.write_text(json.dumps(content))
+    with pytest.raises(SceneError, match=message):
+        KnowledgeBase.load(path)
+
+
+def first_lesson(file):
+    return next(iter(file["lessons"].values()))
+
+
+def test_other_files_are_never_replaced(tmp_path):
+    (tmp_path / "notes.json").write_text("{}")
+    with pytest.raises(FileError, match="not replaced"):
+        KnowledgeBase().save(tmp_path / "notes.json")
+    assert (tmp_path / "notes.json").read_text() == "{}"
+    with pytest.raises(FileError, match="Cannot write"):
+        KnowledgeBase().save(tmp_path / "missing" / "kb.json")
+
+
+def test_strategies_never_change_silently(path):
+    other = dataclasses.replace(find_strategies("published"), name="mine")
+    with pytest.raises(FileError, match="other strategies, 'published'"):
+        KnowledgeBase.load(path, other)
