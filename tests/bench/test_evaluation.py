@@ -55,6 +55,12 @@ def test_bsds_recall_sums_over_annotators_and_precision_takes_any():
     assert (report.precision, report.recall) == pytest.approx((2 / 3, 2 / 3))
 
 
+def test_lines_of_ones_are_boundaries_and_a_patch_of_ones_is_a_region():
+    line, patch = box(0, 50, 120, 51), box(0, 51, 120, 160)
+    assert evaluate([line], [[np.uint8(line)]]).ods == 1
+    assert evaluate([line], [[np.uint8(patch)]]).ods == 1
+
+
 def test_a_hierarchy_and_its_ucm2_score_alike():
     leaves = 1 * box(20, 20, 90, 90) + box(40, 40, 60, 60)
     hierarchy = st.Hierarchy(leaves, [4, 3, 3, 4, 4], [0, 0, 0, 0.3, 0.8])

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as some
 from scipy.io import savemat
 
 import scenetree as st
@@ -37,3 +39,17 @@ def test_a_bad_file_is_named(tmp_path, variables, complaint):
         path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(st.SceneError, match=rf"a\.mat.*{complaint}"):
         read_bsds(path)
+
+
+@settings(max_examples=300)
+@given(some.integers(0, 1000), some.integers(0, 255))
+def test_damage_gives_scenes_or_a_refusal(tmp_path_factory, at, value):
+    path = tmp_path_factory.getbasetemp() / "damaged.mat"
+    savemat(path, {"groundTruth": cells(LABELS, LABELS)})
+    content = bytearray(path.read_bytes())
+    content[128 + at % (len(content) - 128)] = value
+    path.write_bytes(content)
+    try:
+        assert all(scene.shape == (2, 3) for scene in read_bsds(path))
+    except st.SceneError as error:
+        assert "damaged.mat" in str(error)

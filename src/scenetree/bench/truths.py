@@ -62,8 +62,8 @@ def as_truth(source: Any, shape: tuple[int, ...] | None) -> Truth:
             "A truth is a Scene, a file, or a list with a 2-D map of one size for each annotator: "
             "integer labels or boolean boundaries."
         )
-    if all(each.dtype == bool for each in maps):
-        return Truth(maps, [])
+    if all(map(_is_boundary_map, maps)):
+        return Truth([each != 0 for each in maps], [])
     if any(each.dtype == bool for each in maps):
         raise SceneError("A truth holds label maps or boundary maps, not some of each.")
     return Truth([thin(label_boundaries(each)) for each in maps], maps)
@@ -73,6 +73,15 @@ def label_boundaries(labels: np.ndarray) -> np.ndarray:
     """The pixels at whose lower right corner two labels meet, which is BSDS's convention."""
     padded = np.pad(labels, (0, 1), mode="edge")
     return (labels != padded[:-1, 1:]) | (labels != padded[1:, :-1]) | (labels != padded[1:, 1:])
+
+
+def _is_boundary_map(values: np.ndarray) -> bool:
+    """Booleans, or thin lines of one value on 0, as MATLAB's logical arrays and images load."""
+    if values.dtype == bool:
+        return True
+    on = values != 0
+    is_binary = on.any() and (values[on] == values.max()).all()
+    return bool(is_binary and thin(on).sum() > 0.75 * on.sum())
 
 
 def _classified_boundaries(scene: Scene, ids: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The MATLAB files of the Berkeley Segmentation Data Set."""
 
-import io
 from collections import Counter
 from os import PathLike
 from pathlib import Path
@@ -8,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scenetree.formats.matlab import read_variables
 from scenetree.scene import rules
 from scenetree.scene.errors import FileError
 from scenetree.scene.images import ImageSource
-from scenetree.scene.native import read_bytes
 from scenetree.scene.runs import masks_by_label
 from scenetree.scene.scene import Scene
 
@@ -70,15 +69,7 @@ def read_prediction(path: Path) -> np.ndarray | list[np.ndarray]:
 
 
 def _read_variable(path: Path, names: list[str]) -> tuple[str, np.ndarray]:
-    from scipy.io import loadmat
-
-    content = io.BytesIO(read_bytes(path))
-    try:
-        variables = loadmat(content, variable_names=names)
-    except NotImplementedError:
-        raise FileError(f"{path} is a MATLAB 7.3 file. Save it with the option -v7.") from None
-    except Exception as error:  # scipy answers a damaged file with errors of many kinds
-        raise FileError(f"{path} is damaged or is not a MATLAB file: {error}") from None
+    variables = read_variables(path, names)
     for name in names:
         if isinstance(variables.get(name), np.ndarray):
             return name, variables[name]
