@@ -2,6 +2,7 @@ from . import bench as bench
 from . import cite as cite
 from . import formats as formats
 from . import samples as samples
+from .project.dataset import Dataset as Dataset
 from .project.store import load as load
 from .scene import Mask as Mask
 from .scene import Region as Region

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenetree.models import sam
 from scenetree.models.weights import Progress
-from scenetree.project.cache import cached, content_key
+from scenetree.scene.cache import cached, content_key
 
 
 def cached_encoding(

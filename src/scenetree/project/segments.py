@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scenetree import segmentation
-from scenetree.project.cache import Arrays, cached, content_key, is_cached
 from scenetree.scene import SceneError, read_image
+from scenetree.scene.cache import Arrays, cached, content_key, is_cached
 from scenetree.scene.runs import LabelRuns, label_runs
 
 if TYPE_CHECKING:

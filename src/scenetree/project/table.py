@@ -13,10 +13,10 @@ import numpy as np
 from scenetree.formats import bulk
 from scenetree.formats.report import counted
 from scenetree.formats.selection import class_of
-from scenetree.project.cache import Arrays, cached, is_cached
 from scenetree.project.dataset_files import read_document
 from scenetree.project.folder import Progress, progress_of
 from scenetree.scene import SceneError, native
+from scenetree.scene.cache import Arrays, cached, is_cached
 from scenetree.scene.jobs import run_jobs
 from scenetree.scene.order import paint_order
 from scenetree.scene.rendering import Rendering
@@ -81,7 +81,7 @@ def read_contents(
         read,
         unread,
         executor=executor,
-        progress="Reading" if progress else None,
+        progress="Reading" if progress and len(unread) > 2 else None,
         unit="group",
         chunk_size=None if in_this_process else 1,
     ):

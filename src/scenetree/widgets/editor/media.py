@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 from scenetree import segmentation
-from scenetree.project.cache import Arrays
 from scenetree.project.segments import as_hierarchy, cached_segments, pack, unpack
 from scenetree.scene import FileError, Scene, SceneError
+from scenetree.scene.cache import Arrays
 from scenetree.scene.display import shrink
 from scenetree.scene.images import read_picture
 from scenetree.scene.tree import Node

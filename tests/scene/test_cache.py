@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import scenetree as st
-from scenetree.project import cache
 from scenetree.project.segments import cached_segments, has_cached_segments, unpack
+from scenetree.scene import cache
 
 
 @pytest.fixture(autouse=True)

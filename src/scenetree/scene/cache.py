@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scenetree.scene import FileError
+from scenetree.scene.errors import FileError
 from scenetree.scene.files import cache_folder, write_atomically
 
 DEFAULT_MEGABYTES = 4096
