@@ -56,6 +56,13 @@ def test_every_answer_stays_inside_what_is_allowed(tool):
         assert outline.step(steps).mask <= Mask.from_array(allowed)
 
 
+def test_inside_a_parent_a_part_comes_first_and_no_answer_twice(tool):
+    outline = tool.start(HOUSE).click(70, 100)
+    assert outline.mask.area < 0.95 * HOUSE.sum()
+    assert tool.start(BALL).click(130, 270).count <= tool.start().click(130, 270).count
+    assert len({outline.step(steps).mask for steps in range(outline.count)}) == outline.count
+
+
 def test_nothing_is_outlined_until_something_is_asked_for(tool):
     assert not tool.start().step().mask
     assert not tool.start().click(130, 270, positive=False).mask

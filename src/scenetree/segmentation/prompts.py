@@ -123,11 +123,28 @@ class Outline:
         )
         wanted = [click.positive for click in self.clicks]
         obeyed = ((logits[:, *self._clicked_cells()] > 0) == wanted).sum(axis=1)
-        answers = _distinct(logits[np.lexsort((-scores, -obeyed))])
-        by_size = np.argsort([(answer > 0).sum() for answer in answers], kind="stable")
-        return replace(
-            self, _answers=tuple(answers[i] for i in by_size), index=int(by_size.argmin())
-        )
+        allowed = self._allowed_cells()
+        shown = ((logits > 0) & allowed).reshape(len(logits), -1)
+        sizes = np.count_nonzero(shown, axis=1)
+        # Whoever clicks inside a parent wants a part of it, not the parent again.
+        is_parent = sizes > SAME_ANSWER * allowed.sum()
+        ranking = _distinct(shown, np.lexsort((-scores, is_parent, -obeyed)))
+        by_size = sorted(ranking, key=sizes.__getitem__)
+        return replace(self, _answers=tuple(logits[by_size]), index=by_size.index(ranking[0]))
+
+    def _allowed_cells(self) -> np.ndarray:
+        """Which of the logits have their centre in the allowed mask; all, if none has."""
+        encoding, side = self.tool.encoding, sam.LOGIT_SIDE
+        if self.allowed is not None:
+            top, left, bottom, right = encoding.window
+            centres = (np.arange(side) + 0.5) / side
+            rows = (top + centres * (bottom - top)).astype(int)
+            columns = (left + centres * (right - left)).astype(int)
+            pixels = columns[:, None] * encoding.shape[0] + rows
+            cells = self.allowed.edges.searchsorted(pixels, side="right").T % 2 == 1
+            if cells.any():
+                return cells
+        return np.ones((side, side), bool)
 
     def _clicked_cells(self) -> tuple[np.ndarray, np.ndarray]:
         """The clicks' rows and columns in the logits."""
@@ -136,15 +153,12 @@ class Outline:
         return tuple(cells.astype(int).T)
 
 
-def _distinct(ranked: np.ndarray) -> list[np.ndarray]:
-    """The answers that differ from every one ranked before them."""
-    kept: list[np.ndarray] = []
-    for logits in ranked:
-        if not kept or (logits.max() > 0 and all(_overlap(logits, k) < SAME_ANSWER for k in kept)):
-            kept.append(logits)
+def _distinct(shown: np.ndarray, ranking: np.ndarray) -> list[int]:
+    """The first answer, and those that show something unlike every one ranked before them."""
+    kept = [int(ranking[0])]
+    for answer in ranking[1:].tolist():
+        shared = np.count_nonzero(shown[kept] & shown[answer], axis=1)
+        joint = np.count_nonzero(shown[kept] | shown[answer], axis=1)
+        if shown[answer].any() and (shared < SAME_ANSWER * joint).all():
+            kept.append(answer)
     return kept
-
-
-def _overlap(first: np.ndarray, second: np.ndarray) -> float:
-    both, either = (np.count_nonzero(pick(first, second) > 0) for pick in (np.minimum, np.maximum))
-    return float(both / either) if either else 1.0
