@@ -25,7 +25,7 @@ def find_boundaries(image: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     Returns
     -------
     strength : (height, width) array of float32
-        The mean over the views, from 0 to 1.
+        From 0 to 1.
     embeddings : list of (rows, columns, 8) arrays
         One for each view, each covering the whole image.
     """
@@ -34,8 +34,9 @@ def find_boundaries(image: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     views = [(scale * to_native, mirror) for scale, mirror in VIEWS]
     # The largest view never drops detail.
     views[-1] = max(views[-1][0], 1), views[-1][1]
-    strengths, embeddings = zip(*(_view(picture, *view) for view in views), strict=True)
-    return (sum(strengths) / len(views)).clip(0, 1), list(embeddings)
+    logits, embeddings = zip(*(_view(picture, *view) for view in views), strict=True)
+    # The mean of the logits keeps ridges narrower than the mean of the strengths would.
+    return 0.5 + 0.5 * np.tanh(sum(logits) / len(views) / 2), list(embeddings)
 
 
 def _view(picture: Image.Image, scale: float, mirror: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -44,9 +45,9 @@ def _view(picture: Image.Image, scale: float, mirror: bool) -> tuple[np.ndarray,
     resized = np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC))
     pixels = np.divide(np.moveaxis(resized[:, ::way], 2, 0), 255, dtype=np.float32, order="C")
     logits, embedding = _session().run(None, {"pixels": pixels[None]})
-    strength = Image.fromarray(0.5 + 0.5 * np.tanh(logits[0, 0, :, ::way] / 2))
+    on_boundary = Image.fromarray(logits[0, 0, :, ::way])
     return (
-        np.asarray(strength.resize(picture.size, Image.Resampling.BICUBIC)),
+        np.asarray(on_boundary.resize(picture.size, Image.Resampling.BICUBIC)),
         np.moveaxis(embedding[0], 0, 2)[:, ::way],
     )
 

@@ -1,5 +1,7 @@
 """The order in which segments merge."""
 
+from collections.abc import Callable
+
 import higra
 import numpy as np
 
@@ -10,8 +12,8 @@ EMBEDDING_SHARE = 0.25
 # A segment below this share of the picture merges sooner. That tidies away the slivers along
 # outlines, each of which would cost a click.
 SMALL_SHARE, SMALL_POWER = 2e-3, 0.3
-# A merge need not wait for a cheaper one beside it that is within this factor.
-SLACK = 1.05
+# While segments are many, a merge does not wait for a slightly cheaper one beside it.
+SLACK, MANY = 1.05, 300
 # No leaf vanishes in a cut at 0, and a cut just under 1 gives the two sides of an outline.
 LOWEST, HIGHEST = 1e-4, 0.99
 STEP = 1e-6
@@ -28,10 +30,14 @@ def merge_costs(graph: SegmentGraph) -> np.ndarray:
     return LOWEST + (costs + LOWEST) * (share / (share + SMALL_SHARE)) ** SMALL_POWER
 
 
-def merge_tree(graph: SegmentGraph, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def merge_tree(
+    graph: SegmentGraph,
+    sides: np.ndarray,
+    costs: Callable[[SegmentGraph], np.ndarray] = merge_costs,
+) -> tuple[np.ndarray, np.ndarray]:
     """Parents and altitudes from merging the cheapest neighbours, over and over.
 
-    Merges that do not compete happen in one round, so it takes dozens of rounds, not thousands.
+    Merges that do not compete happen in one round, which spares thousands of rounds.
     Segments that no path joins merge last: first those of one side, then the two `sides`.
     """
     count = len(graph.areas)
@@ -40,13 +46,13 @@ def merge_tree(graph: SegmentGraph, sides: np.ndarray) -> tuple[np.ndarray, np.n
     # One leaf stands for each segment. The merges make a spanning tree over the leaves.
     delegates, altitudes, merges = np.arange(count), np.zeros(count), []
     while len(graph.first):
-        costs = merge_costs(graph)
-        edges, least = graph.cheapest_edges(costs)
+        prices = costs(graph)
+        edges, least = graph.cheapest_edges(prices)
         edges = np.unique(edges[edges >= 0])
         rivals = np.minimum(least[graph.first[edges]], least[graph.second[edges]])
-        edges = edges[costs[edges] <= SLACK * rivals]
+        edges = edges[prices[edges] <= rivals * (SLACK if len(delegates) > MANY else 1)]
         first, second = graph.first[edges], graph.second[edges]
-        formed = np.maximum(costs[edges], np.maximum(altitudes[first], altitudes[second]) + STEP)
+        formed = np.maximum(prices[edges], np.maximum(altitudes[first], altitudes[second]) + STEP)
         merges.append((delegates[first], delegates[second], formed.clip(max=HIGHEST)))
         groups = components(len(delegates), first, second)
         np.maximum.at(altitudes, first, formed)
