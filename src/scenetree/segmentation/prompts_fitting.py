@@ -33,25 +33,35 @@ def level_set(logits: np.ndarray, level: float, window: Box, shape: Shape) -> Ma
     """Where `logits`, stretched bilinearly over `window`, are above `level`."""
     top, left, bottom, right = window
     cells_down, cells_across = logits.shape
+    # A row below the level at the top and at the foot closes every run.
+    heights = np.pad(logits - np.float32(level), ((1, 1), (0, 0)), constant_values=-1)
+    heights = np.hstack([heights, heights[:, -1:]])
+    over = heights > 0
+    corner = over[:-1, :-1]
+    crossed = (corner != over[1:, :-1]) | (corner != over[:-1, 1:]) | (corner != over[1:, 1:])
+    cell_rows, cell_columns = np.nonzero(crossed)
+
+    # Pair each square of logits that the outline crosses with the columns of pixels in it.
     across = (np.arange(right - left) + 0.5) * cells_across / (right - left) - 0.5
     across = across.clip(0, cells_across - 1)
-    before = across.astype(int)
-    after = np.minimum(before + 1, cells_across - 1)
-    heights = np.ascontiguousarray(logits.T) - np.float32(level)
-    reached = (heights > 0).any(axis=1)
-    columns = np.flatnonzero(reached[before] | reached[after])
-    share = (across - before)[columns, None].astype(np.float32)
-    profiles = heights[before[columns]] * (1 - share) + heights[after[columns]] * share
+    firsts = across.searchsorted(np.arange(cells_across + 1))
+    counts = np.diff(firsts)[cell_columns]
+    skips = firsts[cell_columns] - (counts.cumsum() - counts)
+    columns = np.arange(counts.sum()) + skips.repeat(counts)
+    cell_rows, cell_columns = cell_rows.repeat(counts), cell_columns.repeat(counts)
 
-    # Down each column of pixels the logits are piecewise linear, so the crossings can be solved.
-    changes = np.diff(profiles > 0, axis=1, prepend=False, append=False)
-    which, cell = np.divmod(np.flatnonzero(changes), cells_down + 1)
-    rows = np.where(cell == 0, 0, bottom - top)
-    inner = (cell > 0) & (cell < cells_down)
-    above, below = (profiles[which[inner], cell[inner] + step] for step in (-1, 0))
-    crossing = cell[inner] - 0.5 + above / (above - below)
-    rows[inner] = np.ceil(crossing * (bottom - top) / cells_down - 0.5)
-    return Mask.from_edges((columns[which] + left) * shape[0] + top + rows, shape)
+    # Down a column of pixels the logits are piecewise linear, so the crossings can be solved.
+    share = across[columns] - cell_columns
+    above, below = (
+        heights[rows, cell_columns] * (1 - share) + heights[rows, cell_columns + 1] * share
+        for rows in (cell_rows, cell_rows + 1)
+    )
+    crosses = (above > 0) != (below > 0)
+    above, below, cell_rows, columns = (x[crosses] for x in (above, below, cell_rows, columns))
+    down = (cell_rows - 0.5 + above / (above - below)) / cells_down
+    down[cell_rows == 0], down[cell_rows == cells_down] = 0, 1
+    rows = np.ceil(down * (bottom - top) - 0.5).astype(int)
+    return Mask.from_edges(np.sort((columns + left) * shape[0] + top + rows), shape)
 
 
 class Leaves:
