@@ -61,7 +61,14 @@ export type Request =
   | { type: "part"; token: string; index: number }
   | ({ type: "edit"; first: boolean; parts: number } & Edit)
   | { type: "recover"; image: string; choice: Choice; version?: string }
-  | { type: "prompt"; image: string; serial: number; view: Sides; steps: PromptStep[] }
+  | {
+      type: "prompt";
+      image: string;
+      serial: number;
+      view: Sides;
+      within: number;
+      steps: PromptStep[];
+    }
   | { type: "refine"; image: string; box: Sides; within: number };
 
 export type Send = (request: Request, buffers?: ArrayBuffer[]) => void;

@@ -131,6 +131,7 @@ export class ClickToSegment extends Tool {
       image: visit.image,
       serial: this.serial,
       view,
+      within: visit.kernelId(this.workspace.confinement?.id ?? 0),
       steps,
     });
   }

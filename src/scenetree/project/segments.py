@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scenetree import segmentation
-from scenetree.scene import SceneError, read_image
+from scenetree.scene import SceneError
 from scenetree.scene.cache import Arrays, cached, content_key, is_cached
+from scenetree.scene.images import ImageSource
 from scenetree.scene.runs import LabelRuns, label_runs
 
 if TYPE_CHECKING:
@@ -15,13 +16,15 @@ if TYPE_CHECKING:
 
 
 def cached_segments(
-    source: Path | np.ndarray, pixels: np.ndarray | None = None, detector: "Detector | None" = None
+    source: Path | np.ndarray,
+    picture: ImageSource | None = None,
+    detector: "Detector | None" = None,
 ) -> Arrays:
-    """The packed hierarchy of an image. Give ``pixels`` if the file is already decoded."""
+    """The packed hierarchy of an image. Give ``picture`` if the file is already decoded."""
     detector = detector or segmentation.default_detector()
 
     def compute() -> Arrays:
-        image = read_image(source) if pixels is None else pixels
+        image = source if picture is None else picture
         return pack(segmentation.segment(image, detector=detector))
 
     return cached(content_key(source), _model(detector), compute)

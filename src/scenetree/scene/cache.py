@@ -40,16 +40,18 @@ def is_cached(content: str, model: str) -> bool:
 def cached(content: str, model: str, compute: Callable[[], Arrays]) -> Arrays:
     """Read the arrays that ``model`` gives for ``content``, or compute and keep them."""
     path = _entry(content, model)
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as entry:
-            arrays = dict(entry)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-        arrays = compute()
-        # A cache that cannot be written only costs time.
-        with suppress(OSError):
-            _store(path, arrays)
+    # A cache that cannot be read or written only costs time.
     with suppress(OSError):
         os.utime(path)
+    with (
+        suppress(OSError, ValueError, EOFError, zipfile.BadZipFile),
+        path.open("rb") as file,
+        np.load(file, allow_pickle=False) as entry,
+    ):
+        return dict(entry)
+    arrays = compute()
+    with suppress(OSError):
+        _store(path, arrays)
     return arrays
 
 

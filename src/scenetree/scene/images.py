@@ -44,7 +44,7 @@ def read_image(source: ImageSource) -> np.ndarray:
 
 
 def read_picture(source: ImageSource) -> Image.Image:
-    """:func:`read_image`, as a PIL image."""
+    """:func:`read_image`, as a PIL image. One that needs no change is not copied."""
     if isinstance(source, str | PathLike):
         with open_image(Path(source).expanduser()) as image:
             image.load()
@@ -52,7 +52,8 @@ def read_picture(source: ImageSource) -> Image.Image:
             return _to_rgb(image)
     if isinstance(source, Image.Image):
         check_size(source.size[::-1])
-        return _to_rgb(ImageOps.exif_transpose(source))
+        is_upright = source.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        return _to_rgb(source if is_upright else ImageOps.exif_transpose(source))
     return _to_rgb(_from_array(np.asarray(source)))
 
 

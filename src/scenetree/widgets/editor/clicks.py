@@ -1,20 +1,20 @@
 """Click to segment for one image. The slow encoder never holds up the kernel or a click."""
 
-import logging
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING
 
 from scenetree.models.weights import SAM
-from scenetree.scene import SceneError
+from scenetree.scene import Mask
+from scenetree.widgets.editor.background import describe_failure
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Box, Outgoing, Prompt, PromptStep
 
 if TYPE_CHECKING:
     from scenetree.segmentation.prompts import ClickTool, Outline
 
-_log = logging.getLogger("scenetree")
 _encoder_thread = ThreadPoolExecutor(1, "encoder")
 _decoder_thread = ThreadPoolExecutor(1, "decoder")
 # A view gets an encoding of its own once it is this share of the best one, or less.
@@ -40,12 +40,13 @@ class Clicks:
             self._whole = _encoder_thread.submit(self._encode, None, reply)
         return self._whole
 
-    def handle(self, prompt: Prompt, reply: Reply) -> None:
+    def handle(self, prompt: Prompt, allowed: Mask | None, reply: Reply) -> None:
         """A prompt with no steps only says where the user is looking."""
         whole = self.prepare(reply)
         if prompt.steps:
             self._latest = prompt
-            whole.add_done_callback(lambda _: _decoder_thread.submit(self._answer, prompt, reply))
+            answer = partial(self._answer, prompt, allowed, reply)
+            whole.add_done_callback(lambda _: _decoder_thread.submit(answer))
         else:
             self._latest_view = prompt.view
             if whole.done():
@@ -64,14 +65,13 @@ class Clicks:
             if window is None:
                 reply(_state("working", "Looking at the image…"))
             self.media.segmented.result()
-            if self.media.cancelled or (pixels := self.media.pixels) is None:
+            if self.media.cancelled:
                 return None
+            pixels = self.media.pixels
             encoding = cached_encoding(self.media.path or pixels, pixels, window, progress)
             tool = ClickTool(encoding, self.media.hierarchy(window))
         except Exception as error:
-            if not isinstance(error, SceneError):
-                _log.exception("Encoding the image failed.")
-            reply(_state("missing", str(error)))
+            reply(_state("missing", describe_failure("Encoding the image", error)))
             return None
         reply(_state("ready"))
         return tool
@@ -91,17 +91,18 @@ class Clicks:
         close = [tool for tool in list(self._windows) if serves(tool.encoding.window)]
         return min(close, key=lambda tool: _area(tool.encoding.window), default=whole)
 
-    def _answer(self, prompt: Prompt, reply: Reply) -> None:
+    def _answer(self, prompt: Prompt, allowed: Mask | None, reply: Reply) -> None:
         if prompt is not self._latest:
             return
         try:
-            if outline := self._outline(prompt):
+            if outline := self._outline(prompt, allowed):
                 details = {"serial": prompt.serial, "index": outline.index, "count": outline.count}
                 reply(Outgoing({"type": "answer", **details}, [outline.mask.edges.tobytes()]))
         except Exception as error:
-            reply(Outgoing({"type": "notice", "text": str(error), "error": True}))
+            text = describe_failure("Outlining", error)
+            reply(Outgoing({"type": "notice", "text": text, "error": True}))
 
-    def _outline(self, prompt: Prompt) -> "Outline | None":
+    def _outline(self, prompt: Prompt, allowed: Mask | None) -> "Outline | None":
         """Go on from the longest start of these steps that has been answered before."""
         steps = prompt.steps
         places = [step.box for step in steps if step.box]
@@ -111,10 +112,13 @@ class Clicks:
             tool = known.tool
         if tool is None:
             return None
-        outline, outlines = tool.start(), {}
+        outline, outlines = tool.start(allowed), {}
         for count, step in enumerate(steps, 1):
             known = self._outlines.get(steps[:count])
-            outline = known if known and known.tool is tool else _take(outline, step)
+            if known and known.tool is tool and known.allowed == allowed:
+                outline = known
+            else:
+                outline = _take(outline, step)
             outlines[steps[:count]] = outline
         self._outlines = outlines
         return outline

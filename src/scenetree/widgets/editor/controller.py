@@ -40,6 +40,7 @@ class Controller:
         self._lock = threading.RLock()
 
     def open(self, index: int) -> None:
+        self._shelf.start_reading(index)
         annotation = self._annotation(index)
         with self._lock:
             self._unfollow()
@@ -129,10 +130,10 @@ class Controller:
                 if request.choice in ("set aside", "use copy", "drop copy"):
                     self.open(visit.index)
             case messages.Refine() if visit.media:
-                whole = visit.annotation.committed.tree.nodes.get(request.within or -1)
-                visit.media.refine(request.box, whole, self._reply_to(visit))
+                visit.media.refine(request.box, visit.node(request.within), self._reply_to(visit))
             case messages.Prompt() if visit.media:
-                self._shelf.clicks(visit.media).handle(request, self._reply_to(visit))
+                allowed = whole.mask if (whole := visit.node(request.within)) else None
+                self._shelf.clicks(visit.media).handle(request, allowed, self._reply_to(visit))
 
     def _reply_to(self, visit: Visit) -> Callable[[Outgoing], None]:
         return lambda reply: self.publisher.post(

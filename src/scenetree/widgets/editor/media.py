@@ -1,6 +1,5 @@
 """An image's picture and segments, made in the background as messages for the browser."""
 
-import logging
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -11,16 +10,16 @@ from PIL import Image
 
 from scenetree import segmentation
 from scenetree.project.segments import as_hierarchy, cached_segments, pack, unpack
-from scenetree.scene import FileError, Scene, SceneError
+from scenetree.scene import FileError, Scene
 from scenetree.scene.cache import Arrays
 from scenetree.scene.display import shrink
 from scenetree.scene.images import read_picture
 from scenetree.scene.tree import Node
 from scenetree.segmentation.detectors import as_detector
 from scenetree.widgets.editor import pictures
+from scenetree.widgets.editor.background import describe_failure, is_exiting
 from scenetree.widgets.editor.messages import Box, Outgoing
 
-_log = logging.getLogger("scenetree")
 _picture_threads = ThreadPoolExecutor(2, "pictures")
 _segment_thread = ThreadPoolExecutor(1, "segments")
 _JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo")
@@ -39,10 +38,10 @@ class Media:
 
     def __init__(self, scene: Scene, segments: Any, wake: Callable[[], None]) -> None:
         self.messages: list[Outgoing] = []
-        self.pixels: np.ndarray | None = None
+        self._pixels: np.ndarray | None = None
         self.thumbnail: Future[Image.Image | None] = Future()
         self.segmented: Future[None] = Future()
-        self.cancelled = False
+        self._cancelled = False
         self.path, self._shape = scene.image_path, scene.shape
         self._stamp = _stamp(self.path)
         self._segments, self._wake = segments, wake
@@ -50,19 +49,37 @@ class Media:
         self._packed: Arrays | None = None
         _picture_threads.submit(self._load, scene)
 
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled or is_exiting()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
     def shows(self, scene: Scene) -> bool:
         """Whether this is still right for a scene, whose image may have been replaced."""
         same = (self.path, self._shape) == (scene.image_path, scene.shape)
         return same and not self.cancelled and self._stamp == _stamp(self.path)
+
+    @property
+    def pixels(self) -> np.ndarray:
+        """For work in the background. Those of a file are read when first needed."""
+        if (pixels := self._pixels) is None:
+            pixels = self._pixels = np.asarray(self._checked(read_picture(self.path or "")))
+        return pixels
+
+    def rest(self) -> None:
+        """Let go of what can be read again."""
+        if self.path:
+            self._pixels = None
 
     def _add(self, message: Outgoing) -> None:
         self.messages.append(message)
         self._wake()
 
     def _fail(self, what: str, error: Exception) -> None:
-        if not isinstance(error, SceneError):
-            _log.error("Making the %s failed.", what, exc_info=error)
-        self._add(Outgoing({"type": "missing", "what": what, "why": str(error)}))
+        why = describe_failure(f"Making the {what}", error)
+        self._add(Outgoing({"type": "missing", "what": what, "why": why}))
 
     def _load(self, scene: Scene) -> None:
         try:
@@ -71,11 +88,10 @@ class Media:
             picture = self._read(scene)
             self._add(pictures.preview(picture))
             self.thumbnail.set_result(shrink(picture))
-            self.pixels = pixels = np.asarray(picture)
-            del picture
-            _segment_thread.submit(self._segment, pixels)
+            self._pixels = None if self.path else np.asarray(picture)
+            _segment_thread.submit(self._segment, picture)
             from_jpeg = self.path is not None and self.path.suffix.lower() in _JPEG_SUFFIXES
-            for tile in pictures.tiles(pixels, from_jpeg=from_jpeg):
+            for tile in pictures.tiles(picture, from_jpeg=from_jpeg):
                 if self.cancelled:
                     break
                 self._add(tile)
@@ -89,15 +105,17 @@ class Media:
     def _read(self, scene: Scene) -> Image.Image:
         if (source := self.path or scene.image) is None:
             return Image.new("RGB", self._shape[::-1], "#808080")
-        picture = read_picture(source)
+        return self._checked(read_picture(source))
+
+    def _checked(self, picture: Image.Image) -> Image.Image:
         if picture.size != self._shape[::-1]:
-            raise FileError(f"{scene.name} has changed size since its scene was made.")
+            raise FileError(f"{self.path} has changed size since its scene was made.")
         return picture
 
-    def _segment(self, pixels: np.ndarray) -> None:
+    def _segment(self, picture: Image.Image) -> None:
         try:
             if not self.cancelled:
-                self._packed = self._find_segments(pixels)
+                self._packed = self._find_segments(picture)
                 self._add(_segments_message(self._packed, refinable=self._is_detected))
         except Exception as error:
             self._fail("segments", error)
@@ -109,16 +127,16 @@ class Media:
         given = self._segments
         return given is None or isinstance(given, str) or hasattr(given, "key")
 
-    def _find_segments(self, pixels: np.ndarray) -> Arrays:
+    def _find_segments(self, picture: Image.Image) -> Arrays:
         given = self._segments
         if self._is_detected:
-            detector = as_detector(given)
-            return cached_segments(self.path or pixels, pixels, detector)
-        return pack(as_hierarchy(given(pixels) if callable(given) else given, self._shape))
+            return cached_segments(self.path or self.pixels, picture, as_detector(given))
+        found = given(np.array(picture)) if callable(given) else given
+        return pack(as_hierarchy(found, self._shape))
 
     def hierarchy(self, window: Box | None) -> "segmentation.Hierarchy | None":
         """The segments of the whole image, or the finest that can be had for a window."""
-        if window and self._is_detected and self.pixels is not None:
+        if window and self._is_detected:
             return segmentation.segment(self.pixels, detector=self._segments, box=window)
         return unpack(self._packed, self._shape) if self._packed else None
 
@@ -127,7 +145,7 @@ class Media:
         ticket = self._latest_window = object()
 
         def work() -> None:
-            if self.cancelled or self.pixels is None or ticket is not self._latest_window:
+            if self.cancelled or ticket is not self._latest_window:
                 return
             try:
                 within, id = (whole.mask, whole.id) if whole else (None, 0)
@@ -135,8 +153,8 @@ class Media:
                     self.pixels, detector=self._segments, box=box, within=within
                 )
                 reply(_segments_message(pack(finer), window=finer.box, within=id))
-            except Exception:
-                _log.exception("Refining the segments failed.")
+            except Exception as error:
+                describe_failure("Refining the segments", error)
 
         if self._is_detected:
             _segment_thread.submit(work)

@@ -120,6 +120,7 @@ class Prompt(_Request):
     image: str
     serial: int
     view: Box
+    within: int
     steps: tuple[PromptStep, ...]
 
 

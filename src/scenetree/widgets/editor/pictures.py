@@ -3,39 +3,40 @@
 import io
 import math
 from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from scenetree.widgets.editor.messages import Outgoing
 
 TILE = 2048
+_PREVIEW_SIDE = 1600
 _MOST_LOSSLESS_PIXELS = 32_000_000
+_PNG: dict[str, Any] = {"format": "PNG", "compress_level": 1}
+_JPEG: dict[str, Any] = {"format": "JPEG", "quality": 93, "subsampling": 0}
 
 
 def preview(picture: Image.Image) -> Outgoing:
     """The whole picture in one piece; ``step`` image pixels make one of its pixels."""
-    step = math.ceil(max(picture.size) / TILE)
-    return Outgoing({"type": "picture", "step": step}, [_encode(picture.reduce(step), False)])
+    step = math.ceil(max(picture.size) / _PREVIEW_SIDE)
+    content = _encode(picture.reduce(step), "JPEG", quality=85)
+    return Outgoing({"type": "picture", "step": step}, [content])
 
 
-def tiles(pixels: np.ndarray, *, from_jpeg: bool) -> Iterator[Outgoing]:
+def tiles(picture: Image.Image, *, from_jpeg: bool) -> Iterator[Outgoing]:
     """The picture at full resolution, exact unless it came from a JPEG or is huge."""
-    height, width = pixels.shape[:2]
+    width, height = picture.size
     lossless = not from_jpeg and height * width <= _MOST_LOSSLESS_PIXELS
-    if not lossless and max(height, width) <= TILE:
-        return
     for top in range(0, height, TILE):
         for left in range(0, width, TILE):
-            tile = Image.fromarray(pixels[top : top + TILE, left : left + TILE])
+            tile = picture.crop((left, top, min(left + TILE, width), min(top + TILE, height)))
             box = [top, left, top + tile.height, left + tile.width]
-            yield Outgoing({"type": "tile", "box": box}, [_encode(tile, lossless)])
+            yield Outgoing(
+                {"type": "tile", "box": box}, [_encode(tile, **(_PNG if lossless else _JPEG))]
+            )
 
 
-def _encode(picture: Image.Image, lossless: bool) -> bytes:
+def _encode(picture: Image.Image, format: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
-    if lossless:
-        picture.save(buffer, "PNG", compress_level=1)
-    else:
-        picture.save(buffer, "JPEG", quality=93, subsampling=0)
+    picture.save(buffer, format, **options)
     return buffer.getvalue()

@@ -18,6 +18,8 @@ _log = logging.getLogger("scenetree")
 _HEARTBEAT_SECONDS = 1.5
 # Jupyter drops messages past 1,000 a second, so the edits of a fast loop are sent joined.
 _PAUSE_SECONDS = 0.008
+# The preview gets this long to be drawn before tiles and segments crowd the line.
+_PICTURE_SECONDS = 0.15
 
 
 class Publisher:
@@ -36,6 +38,7 @@ class Publisher:
         self._sent_visit: Visit | None = None
         self._sent_scene: Committed | None = None
         self._sent_media = 0
+        self._picture_shown = 0.0
         self._sent_status: tuple[float, dict[str, Any]] = 0, {}
 
     @property
@@ -104,8 +107,11 @@ class Publisher:
         self._send_status(send, status | {"revision": committed.revision})
         # One at a time, so that a confirmation never waits behind a row of tiles.
         if visit.media and self._sent_media < len(visit.media.messages):
-            send(visit.media.messages[self._sent_media])
-            self._sent_media += 1
+            if not self._sent_media or time.monotonic() > self._picture_shown:
+                send(visit.media.messages[self._sent_media])
+                if not self._sent_media:
+                    self._picture_shown = time.monotonic() + _PICTURE_SECONDS
+                self._sent_media += 1
             self.wake()
         if start_over:
             self.progress.start()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from typing import Any
 
-from scenetree.scene import Scene
+from scenetree.scene import Scene, SceneError
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.clicks import Clicks
 from scenetree.widgets.editor.media import Media
@@ -28,6 +28,8 @@ class Shelf:
         """The media of the image now shown. Those of all but its neighbours are let go."""
         with self._lock:
             self._release(keep=range(index - 1, index + 2))
+            if index != self._current and self._current in self._media:
+                self._media[self._current].rest()
             self._current = index
             media = self._media_of(index, scene)
         if look_ahead and index + 1 < len(self._album.names):
@@ -35,6 +37,12 @@ class Shelf:
             timer.daemon = True
             media.segmented.add_done_callback(lambda _: timer.start())
         return media
+
+    def start_reading(self, index: int) -> None:
+        """Begin on a picture while its annotation is still being read."""
+        if (folder := self._album.folder) is not None:
+            with self._lock, suppress(SceneError):
+                self._media_of(index, Scene(folder.image_path(folder.names[index])))
 
     def clicks(self, media: Media) -> Clicks:
         with self._lock:
@@ -64,5 +72,5 @@ class Shelf:
     def _release(self, keep: Container[int]) -> None:
         for index in [index for index in self._media if index not in keep]:
             media = self._media.pop(index)
-            media.cancelled = True
+            media.cancel()
             self._clicks.pop(media, None)

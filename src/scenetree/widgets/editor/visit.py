@@ -31,6 +31,10 @@ class Visit:
     leftover_copy: Path | None = None
     number: int = field(default_factory=lambda: next(_numbers))
 
+    def node(self, id: int) -> Node | None:
+        """A region as last committed; None for the root and for one that is gone."""
+        return self.annotation.committed.tree.nodes.get(id) if id else None
+
     def scene_message(self, now: Committed, sent: Committed | None) -> Outgoing:
         """What has changed since ``sent``; with None, the whole scene."""
         old = sent.tree.nodes if sent else {}
