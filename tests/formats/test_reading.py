@@ -65,6 +65,27 @@ def test_the_photos_of_a_subset_are_found_and_equal_names_are_kept_apart(tmp_pat
     assert len({scene.name for scene in scenes}) == 2
 
 
+def test_a_photo_does_not_stand_in_for_a_missing_namesake(tmp_path):
+    photo = save_photo(tmp_path / "a.jpg")
+    other = {"id": 1, "file_name": "a.jpg"}
+    path = coco(tmp_path / "a.json", file_name="gone/a.jpg", images=[other])
+    assert [scene.image_path for scene in st.formats.read(path)[:2]] == [None, photo]
+
+
+def test_nesting_never_changes_a_stated_order(tmp_path):
+    path = cvat(
+        tmp_path / "annotations.xml",
+        """<box label="desk" xtl="0" ytl="0" xbr="20" ybr="20" z_order="1"/>
+           <box label="under" xtl="1" ytl="1" xbr="3" ybr="3" z_order="0"/>
+           <box label="arm" xtl="10" ytl="10" xbr="30" ybr="12" z_order="2"/>
+           <box label="watch" xtl="12" ytl="8" xbr="14" ybr="14" z_order="3"/>
+           <box label="pen" xtl="5" ytl="5" xbr="7" ybr="7" z_order="4"/>""",
+    )
+    nested = only(path, nest=True)
+    assert [region.name for region in nested if region.parent] == ["pen"]
+    assert np.array_equal(nested.render(), only(path).render())
+
+
 def test_every_kind_of_coco_mask_is_read(tmp_path):
     mask = Mask.from_array(box(2, 2, 8, 10))
     listed = np.diff(mask.edges, prepend=0, append=600).tolist()
@@ -94,6 +115,7 @@ def test_every_kind_of_coco_mask_is_read(tmp_path):
         {"image_id": 9},
         {"segmentation": [[1, 2, 3]]},
         {"segmentation": [[0, 0, 1e300, 0, 5, 5]]},
+        {"segmentation": [[0, 0, float("nan"), 0, 5, 5]], "note": 'a "NaN'},
         {"segmentation": [SQUARE, 4]},
         {"segmentation": "oops"},
         {"segmentation": None},

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ class Category(msgspec.Struct):
     id: Id
     name: str
     supercategory: str | None = None
-    isthing: bool = True
+    isthing: bool | float = True
 
 
 class Image(msgspec.Struct, gc=False):
@@ -75,21 +76,25 @@ def read_index(path: Path, search: Search) -> tuple[dict[Id, Category], list[Ent
         "supercategories left out", len({c.supercategory for c in file.categories} - {"", None})
     )
 
-    entries: list[Entry] = []
-    by_id: dict[Id, list[msgspec.Raw]] = {}
+    images: list[Image] = []
     decode_image = msgspec.json.Decoder(Image, strict=False).decode
     for place, text in enumerate(file.images):
         with search.report.attempt(f"{path.name}, images[{place}]"):
-            image = decode_image(text)
-            if image.id in by_id:
-                entries = [entry for entry in entries if entry.annotations is not by_id[image.id]]
-                raise FileError(f"two images have the id {image.id}, so neither was read")
-            annotations: list[msgspec.Raw] = []
-            by_id |= dict.fromkeys(_spellings(image.id), annotations)
-            stated = image.file_name or image.coco_url or ""
-            photo = search.photos.named(stated, path)
+            images.append(decode_image(text))
+    names = [image.file_name or image.coco_url or "" for image in images]
+    uses = Counter(str(image.id) for image in images)
+    entries: list[Entry] = []
+    by_id: dict[Id, list[msgspec.Raw]] = {}
+    for image, name, photo in zip(
+        images, names, search.photos.each_named(names, path), strict=True
+    ):
+        annotations: list[msgspec.Raw] = []
+        by_id |= dict.fromkeys(_spellings(image.id), annotations)
+        with search.report.attempt(f"{path.name}, image {image.id} ({name})"):
+            if uses[str(image.id)] > 1:
+                raise FileError("another image has the same id, so their annotations are mixed")
             entries.append(
-                Entry(safe_name(stated), str(photo) if photo else None, image, annotations)
+                Entry(safe_name(name), str(photo) if photo else None, image, annotations)
             )
 
     decode_owner = msgspec.json.Decoder(_Owned, strict=False).decode

@@ -30,7 +30,7 @@ _ID_SPREAD = 0x9E3779
 class _Segment(msgspec.Struct):
     id: int
     category_id: Id
-    iscrowd: bool = False
+    iscrowd: bool | float = False
 
 
 class _Annotation(msgspec.Struct):
@@ -105,7 +105,7 @@ def encode(selection: Selection) -> Encoded:
         )
         stuff += [str(number)] if node.attributes.get("stuff") is True else []
     selection.count_shown(len(segments))
-    colors = screen.relabel(ids.astype("<u4")).to_array()[..., None].view(np.uint8)[..., :3]
+    colors = screen.relabel(ids.astype("<u4")).to_array()[..., None].view(np.uint8)
     name = selection.stem + ".png"
     return Encoded(
         [png(colors)],

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -51,13 +52,14 @@ def find(path: Path, search: Search) -> Iterator[Record]:
         [label.findtext("name", "") for label in labels if label.findtext("type") != "tag"]
         + [e.get("label", "") for image in images for e in image if e.tag not in _LEFT_OUT]
     )
-    for place, image in enumerate(images):
+    # A project's export keeps its photos in images/SUBSET.
+    stated = ["/".join(filter(None, map(image.get, ("subset", "name")))) for image in images]
+    photos = search.photos.each_named(stated, path)
+    uses = Counter(image.get("name") for image in images)
+    for place, (image, photo) in enumerate(zip(images, photos, strict=True)):
         with search.report.attempt(f"{path.name}, image {place}"):
-            stated = image.get("name", "")
-            # A project's export keeps its photos in images/SUBSET.
-            subset = image.get("subset")
-            photo = search.photos.named(f"{subset}/{stated}" if subset else stated, path)
-            name = safe_name(stated)
+            name = image.get("name", "")
+            name = safe_name(name if uses[name] == 1 else stated[place])
             yield Record(name, partial(_read, name, photo, image, colors), stamp)
 
 

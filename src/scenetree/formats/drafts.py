@@ -133,7 +133,7 @@ def _mend_parts(drafts: dict[int, Draft], shape: Shape, report: Report) -> None:
 
 
 def _nest(drafts: dict[int, Draft]) -> None:
-    """Make each region a part of the smallest larger sibling that holds it and is not nearer."""
+    """Make each region a part of the smallest larger sibling that holds it."""
     ids = sorted(drafts, key=lambda id: drafts[id].mask.area)
     boxes = np.array([drafts[id].mask.box for id in ids]).reshape(-1, 4)
     parents = [drafts[id].parent for id in ids]
@@ -148,8 +148,21 @@ def _nest(drafts: dict[int, Draft]) -> None:
                 parents[other] == parents[place]
                 and whole.mask.area > part.mask.area
                 and not whole.attributes.get("crowd")
-                and (whole.depth is None or part.depth is None or part.depth <= whole.depth)
                 and (part.mask & whole.mask).area >= needed
+                and _keeps_order(part, whole, drafts.values())
             ):
                 part.parent = ids[other]
                 break
+
+
+def _keeps_order(part: Draft, whole: Draft, drafts: Iterable[Draft]) -> bool:
+    """A part is drawn just in front of its whole, which must not contradict a stated order."""
+    if part.depth is None or whole.depth is None or part.depth == whole.depth:
+        return True
+    return part.depth < whole.depth and not any(
+        part.depth < other.depth < whole.depth
+        and part.mask & other.mask
+        and (other.mask & whole.mask).area < NESTED_SHARE * other.mask.area
+        for other in drafts
+        if other.depth is not None
+    )

@@ -82,11 +82,13 @@ def masks_by_value(values: np.ndarray) -> dict[int, Mask]:
 
 
 def colors_as_numbers(pixels: np.ndarray, weights: tuple[int, int, int]) -> np.ndarray:
-    return pixels.astype(np.int32) @ np.array(weights, np.int32)
+    red, green, blue = (pixels[..., hue] * np.int32(weights[hue]) for hue in range(3))
+    return red + green + blue
 
 
 def png(pixels: np.ndarray, *, palette: bool = False) -> bytes:
-    image = Image.fromarray(pixels)
+    """A PNG of numbers, or of colours given as four bytes, of which the last is unused."""
+    image = Image.fromarray(pixels).convert("RGB") if pixels.ndim == 3 else Image.fromarray(pixels)
     if palette:
         image.putpalette(VOC_PALETTE.tobytes())
     buffer = io.BytesIO()

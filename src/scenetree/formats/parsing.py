@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError, SubElement
@@ -15,6 +14,8 @@ from PIL import Image
 from scenetree.scene.errors import FileError
 from scenetree.scene.limits import check_size
 
+_TEXT_OR_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
+
 
 def read_json(path: Path, schema: Any = Any) -> Any:
     """Decode a file into `schema`. A number written as text counts as the number."""
@@ -22,10 +23,16 @@ def read_json(path: Path, schema: Any = Any) -> Any:
 
 
 def decode_json(content: bytes, schema: Any, path: Path) -> Any:
+    content = content.removeprefix(codecs.BOM_UTF8)
     try:
-        return msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8), type=schema, strict=False)
+        return msgspec.json.decode(content, type=schema, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise FileError(f"{path}: {error}") from None
+        reason = error
+    # Python writes NaN, which is not JSON. As null it costs a record at most, not the whole file.
+    mended = _TEXT_OR_NOT_A_NUMBER.sub(lambda match: match[1] or b"null", content)
+    if mended == content:
+        raise FileError(f"{path}: {reason}")
+    return decode_json(mended, schema, path)
 
 
 def read_xml(path: Path) -> Element:
@@ -67,21 +74,11 @@ def read_pixels(file: Path | IO[bytes], mode: str | None = None) -> np.ndarray:
         raise FileError(f"{name} is not a PNG file that can be read: {error}") from None
 
 
-def read_matlab(path: Path, variable: str) -> np.ndarray:
-    from scipy.io import loadmat
-
-    return _with_scipy(lambda: loadmat(str(path), variable_names=[variable])[variable], path)
-
-
 def matlab_variables(path: Path) -> dict[str, tuple[int, ...]]:
-    """The shape of each variable in a MATLAB file."""
+    """The shape of each variable in a MATLAB file, from their headers."""
     from scipy.io import whosmat
 
-    return {name: shape for name, shape, _ in _with_scipy(lambda: whosmat(str(path)), path)}
-
-
-def _with_scipy(read: Callable[[], Any], path: Path) -> Any:
     try:
-        return read()
+        return {name: shape for name, shape, _ in whosmat(str(path))}
     except Exception as error:  # scipy answers a damaged file with errors of many kinds
-        raise FileError(f"{path} is damaged, or is another kind of MATLAB file: {error}") from None
+        raise FileError(f"{path} is not a MATLAB file of version 5 to 7: {error}") from None

@@ -9,7 +9,7 @@ from scenetree.scene import Mask
 from scenetree.scene.errors import FileError
 
 from .drafts import Draft
-from .parsing import read_matlab
+from .matlab import read_variables
 from .records import Record, Search, Sheet
 from .report import Report
 
@@ -28,7 +28,9 @@ def find(path: Path, search: Search) -> Iterator[Record]:
 
 def _read(path: Path, name: str, photo: Path | None, report: Report) -> Sheet:
     drafts: list[Draft] = []
-    for found in read_matlab(path, "anno")["objects"].item().flat:
+    if (anno := read_variables(path, ["anno"]).get("anno")) is None:
+        raise FileError(f"{path} holds no variable named anno")
+    for found in anno["objects"].item().flat:
         whole = Draft(
             str(found["class"].item()), Mask.from_array(found["mask"]), id=len(drafts) + 1
         )

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path, PureWindowsPath
@@ -67,6 +68,7 @@ class Photos:
         self.folder = folder
         self.fallback = fallback
         self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._places_of_file: dict[Path, list[Path]] = {}
         self._places: dict[tuple[Path, str], list[Path]] = {}
 
     def named(self, stated: str, source: Path) -> Path | None:
@@ -78,12 +80,26 @@ class Photos:
             as_written = source.parent / stated.replace("\\", "/")
             if os.path.isfile(as_written):  # noqa: PTH113 (false for an overlong name too)
                 return Path(os.path.normpath(as_written))
-        places = self._places_near(source.parent, source.stem.rpartition("_")[2])
+        places = self._places_for(source)
         for start in range(len(parts)):
             for place in places:
                 if found := self.descend(place, parts[start:]):
                     return found
         return self._anywhere(parts[-1], source)
+
+    def each_named(self, stated: list[str], source: Path) -> list[Path | None]:
+        """`named` for all the images of one file. No photo stands in for a missing namesake."""
+        found: list[Path | None] = []
+        for name in stated:
+            try:
+                found.append(self.named(name, source))
+            except FileError:
+                found.append(None)
+        claims = Counter(map(str, found))
+        return [
+            photo if claims[str(photo)] == 1 or _ends_with(photo, name) else None
+            for photo, name in zip(found, stated, strict=True)
+        ]
 
     def matching(self, source: Path, root: Path, stem: str | None = None) -> Path | None:
         """The photo with the same stem as `source`, an annotation file somewhere under `root`."""
@@ -114,6 +130,14 @@ class Photos:
                 for name in os.listdir(folder):  # noqa: PTH208 (names alone are much quicker)
                     listing.setdefault(fold(name), []).append(name)
         return self._listings[folder]
+
+    def _places_for(self, source: Path) -> list[Path]:
+        if source not in self._places_of_file:
+            # instances_val2017.json names a subset; a_0001.json only counts files.
+            ending = source.stem.rpartition("_")[2]
+            subset = "" if ending.isdigit() else ending
+            self._places_of_file[source] = self._places_near(source.parent, subset)
+        return self._places_of_file[source]
 
     def _places_near(self, folder: Path, subset: str) -> list[Path]:
         if self.folder is not None:
@@ -163,6 +187,11 @@ def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 def is_photo(name: str) -> bool:
     return "." + name.rpartition(".")[2].lower() in IMAGE_SUFFIXES
+
+
+def _ends_with(photo: Path | None, stated: str) -> bool:
+    tail = "/".join(["", *path_parts(stated)])
+    return photo is not None and fold(photo.as_posix()).endswith(fold(tail))
 
 
 def _only(photos: list[Path], source: Path) -> Path | None:

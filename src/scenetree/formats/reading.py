@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from scenetree.scene import Scene, SceneWarning
 from scenetree.scene.errors import FileError
@@ -42,7 +43,10 @@ class Source:
     def __len__(self) -> int:
         return len(self.records)
 
-    def __getitem__(self, index: int) -> Scene:
+    def __getitem__(self, index: int | slice) -> Any:
+        """One scene, or a list of some."""
+        if isinstance(index, slice):
+            return [record.load(Report()) for record in self.records[index]]
         return self.records[index].load(Report())
 
     def __iter__(self) -> Iterator[Scene]:

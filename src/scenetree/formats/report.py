@@ -37,8 +37,8 @@ class Report:
         if count:
             self.losses[what] += int(count)
 
-    def fail(self, record: str, reason: BaseException | str) -> None:
-        self.failures[record] = reason if isinstance(reason, str) else describe(reason)
+    def fail(self, record: str, reason: str) -> None:
+        self.failures[record] = reason
 
     @contextmanager
     def attempt(self, record: str) -> Iterator[None]:
@@ -46,7 +46,7 @@ class Report:
         try:
             yield
         except BAD_INPUT as error:
-            self.fail(record, error)
+            self.fail(record, str(error) if isinstance(error, ValueError) else describe(error))
 
     def include(self, other: "Report") -> None:
         self.images += other.images

@@ -93,9 +93,7 @@ def _read(
     for value, mask in by_object.items():
         if (number := label_png.number_of(value)) in (0, VOID):
             continue
-        shared = [((mask & other).area, label) for label, other in class_masks]
-        area, label = max(shared, default=(0, ""))
-        draft = Draft(label if area else "", mask)
+        draft = Draft(_class_under(mask, class_masks), mask)
         # Object n is the nth in the XML file.
         if isinstance(number, int) and number <= len(listed):
             stated = _name(listed[number - 1])
@@ -107,6 +105,15 @@ def _read(
     covered = Mask.union([draft.mask for draft in sheet.drafts], sheet.shape)
     sheet.drafts += [Draft(label, rest) for label, mask in class_masks if (rest := mask - covered)]
     return sheet
+
+
+def _class_under(mask: Mask, classes: list[tuple[str, Mask]]) -> str:
+    """The class that has most of an object's pixels, which is nearly always all of them."""
+    for label, other in classes:
+        if mask <= other:
+            return label
+    area, label = max([((mask & other).area, label) for label, other in classes], default=(0, ""))
+    return label if area else ""
 
 
 def _boxes(element: Element, id: int, shape: Shape, report: Report) -> list[Draft]:

@@ -67,9 +67,10 @@ def _name(label: float, names: Names | None) -> str:
 
 
 def _polygon(values: list[float], shape: Shape, report: Report) -> Polygon:
-    if len(values) < 4 or not all(-1 <= value <= 2 for value in values):
+    points = np.array(values).reshape(-1, 2)
+    if len(points) < 2 or not -1 <= points.min() <= points.max() <= 2:
         raise SceneError("expected a box or a polygon in fractions of the image, from 0 to 1")
-    scaled = (np.reshape(values, (-1, 2)) * shape[::-1]).ravel().tolist()
+    scaled = (points * shape[::-1]).ravel().tolist()
     if len(scaled) > 4:
         return scaled
     report.lose("boxes without a mask filled as rectangles")

@@ -39,7 +39,7 @@ class Overview(theme.Panel):
     def __init__(self, data: "Dataset") -> None:
         self.gallery: Gallery | None = None
         self._data, self._regions = data, data.regions
-        self._below = ipywidgets.VBox()
+        self._below = ipywidgets.VBox([ipywidgets.HTML("Click a blue bar to see its regions.")])
         regions = self._regions
         classes = regions["name"].value_counts().index.tolist()
         shown = classes[:_MOST_CLASSES]
@@ -69,7 +69,7 @@ class Overview(theme.Panel):
         }
         self.figures["progress"].marks[0].colors = [_PROGRESS_COLORS[state] for state in states]
         first, *others = map(theme.chart, self.figures.values())
-        first.layout.grid_row = "span 2"
+        first.layout.grid_area = "span 2"
         super().__init__(theme.row(first, *others), self._below)
 
     def _bars(
