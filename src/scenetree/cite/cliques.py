@@ -1,7 +1,7 @@
 """Which regions might together be one known whole."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from scenetree.cite.graphs import SceneNode, VisualNode
@@ -10,6 +10,7 @@ from scenetree.cite.neighbors import nearest
 
 _RIVALS = 3
 """Cliques kept for each region."""
+_WEAKEST_SEED = math.log(0.05)
 
 
 def find_cliques(nodes: Sequence[SceneNode], matching: Matching) -> list[SceneNode]:
@@ -28,22 +29,26 @@ def find_cliques(nodes: Sequence[SceneNode], matching: Matching) -> list[SceneNo
         for clique in _grow_all(whole, members, matching):
             proposed[tuple(sorted(clique, key=position.__getitem__))] = None
 
-    cliques = []
-    for members_ in proposed:
-        region = VisualNode(matching.picture, members=[member.region for member in members_])
-        clique_ = SceneNode(region, members_)
-        matching.match_group(clique_, matching.compatibilities(members_))
-        if any(clique_.labels()):
-            cliques.append(clique_)
+    cliques = [each for members in proposed if (each := _matched(members, matching)).scores]
     cliques.sort(key=lambda each: -merit(each, matching))
-    rivals: defaultdict[SceneNode, int] = defaultdict(int)
+    rivals: Counter[SceneNode] = Counter()
     kept = []
-    for clique_ in cliques:
-        if any(rivals[member] < _RIVALS for member in clique_.members):
-            kept.append(clique_)
-            for member in clique_.members:
-                rivals[member] += 1
+    for each in cliques:
+        if any(rivals[member] < _RIVALS for member in each.members):
+            kept.append(each)
+            rivals.update(each.members)
     return kept
+
+
+def _matched(members: tuple[SceneNode, ...], matching: Matching) -> SceneNode:
+    def match() -> SceneNode:
+        region = VisualNode(matching.picture, members=[member.region for member in members])
+        clique = SceneNode(region, members)
+        matching.match_group(clique, matching.compatibilities(members))
+        return clique
+
+    evidence = tuple(tuple(member.scores.items()) for member in members)
+    return matching.picture.keep((matching, members, evidence), match)
 
 
 def merit(node: SceneNode, matching: Matching) -> float:
@@ -69,18 +74,12 @@ def disjoint(ranked: Sequence[SceneNode]) -> list[SceneNode]:
 
 def _grow_all(whole: int, nodes: list[SceneNode], matching: Matching) -> Iterator[list[SceneNode]]:
     model, parameters = matching.memory.wholes[whole], matching.parameters
-    options = [
-        {
-            model.slots[h.concept]: math.log(h.evidence)
-            for h in n.labels()
-            if h.concept in model.slots
-        }
-        for n in nodes
-    ]
-    # Only the shortfall from a region's best label counts: it has that label in any clique.
-    for node, option in zip(nodes, options, strict=True):
-        best = math.log(max(each.evidence for each in node.hypotheses.values()))
-        option.update((slot, score - best) for slot, score in option.items())
+    options = []
+    for node in nodes:
+        # Only the shortfall from a region's best label counts: it has that label in any clique.
+        best, leaves = max(node.scores.values()), len(node.region.leaves)
+        own = model.options(node.scores)
+        options.append({slot: (score - best) / leaves for slot, score in own.items()})
     reach = max(parameters.neighbors, 2 * sum(model.most))
     near = nearest([node.outline for node in nodes], reach)
     hopeless = matching.unknown + math.log(parameters.alone)
@@ -88,7 +87,7 @@ def _grow_all(whole: int, nodes: list[SceneNode], matching: Matching) -> Iterato
     explored: set[frozenset[tuple[int, int]]] = set()
 
     for seed, seed_options in enumerate(options):
-        for seed_slot in seed_options:
+        for seed_slot in (slot for slot, score in seed_options.items() if score > _WEAKEST_SEED):
             # An object that can stand alone does not suggest a whole by itself.
             if parts[seed_slot] not in matching.memory.alone:
                 yield [nodes[seed]]

@@ -15,6 +15,7 @@ from scenetree.cite.taxonomy import UNKNOWN, WORLD
 from scenetree.scene import Mask
 from scenetree.scene.runs import masks_by_label
 
+TIDIED = "joining leftovers"
 _MOST_PIECES = 12
 _LOOKS_CONSULTED = 2
 _FAINT_LIKENESS = 0.02
@@ -202,7 +203,10 @@ class Doubts:
 
         No segmenter runs twice on the same pixels.
         """
-        picture = self.state.picture
+        picture, backgrounds = self.state.picture, filter(self.state.is_background, leaves)
+        # Cutting a background that was tidied would only bring its leftovers back.
+        if any(TIDIED in leaf.region.history for leaf in backgrounds):
+            return []
         masks = picture.keep((segmenter.name, mask), lambda: segment(picture, mask, segmenter))
         for leaf in leaves:
             if segmenter.name not in leaf.region.history:

@@ -7,7 +7,8 @@ import numpy as np
 from scenetree.cite.picture import Outline, Picture
 from scenetree.cite.strategies import Feature
 
-_SAMPLES = 4096
+_SAMPLES = 1024
+_ROWS = 64
 _HEADINGS = np.exp(1j * np.linspace(0, np.pi, 24, endpoint=False))
 _DIRECTIONS = np.stack((_HEADINGS.real, _HEADINGS.imag))
 
@@ -33,7 +34,7 @@ class PublishedUnary:
 
     def measure(self, picture: Picture, region: Outline, whole: Outline | None) -> np.ndarray:
         colors = _colors(picture, region)
-        mean = colors.mean(axis=0)
+        mean = colors.mean(axis=1)
         height, width = region.crop.shape
         perimeter = _perimeter(region)
         projections = np.column_stack(region.boundary) @ _DIRECTIONS
@@ -42,7 +43,7 @@ class PublishedUnary:
             mean.mean(),
             # The offset keeps noise from giving a hue to regions that are nearly black.
             *(mean + 0.05) / (mean.sum() + 0.15),
-            *2 * colors.std(axis=0),
+            *2 * colors.std(axis=1),
             math.sqrt(region.area / (whole or picture.everything).area),
             2 * diameter / perimeter,
             height / (height + width),
@@ -57,10 +58,10 @@ class PublishedBinary:
     """Table 3: how one region lies with respect to another."""
 
     features = (
-        Feature("size ratio", 0.1),
-        Feature("distance", 0.035),
+        Feature("size ratio", 0.15),
+        Feature("distance", 0.028),
         Feature("boundary", 0.1),
-        Feature("above/below", 0.3),
+        Feature("above/below", 0.55),
     )
 
     def measure(self, picture: Picture, region: Outline, other: Outline) -> np.ndarray:
@@ -78,15 +79,16 @@ class PublishedBinary:
 
 
 def _colors(picture: Picture, region: Outline) -> np.ndarray:
-    """An even sample of the region's colours, without the rim that blends with its neighbours."""
+    """An even sample of its colours, (3, N), without the rim that blends with its neighbours."""
     top, left, bottom, right = region.box
     pixels = picture.pixels[top:bottom, left:right]
-    step = max(int(math.sqrt(region.area / _SAMPLES)), 1)
+    step = int(math.sqrt(region.area / _SAMPLES)) | 1
     grid, core = region.padded, region.interior[::step, ::step]
     for shifted in (grid[:-4, 2:-2], grid[4:, 2:-2], grid[2:-2, :-4], grid[2:-2, 4:]):
         core = core & shifted[::step, ::step]
     colors = pixels[::step, ::step][core]
-    return (colors if len(colors) >= 8 else pixels[region.crop]).astype(np.float32) / 255
+    colors = colors if len(colors) >= 8 else pixels[region.crop]
+    return np.ascontiguousarray(colors.T, np.float32) / 255
 
 
 def _perimeter(region: Outline) -> float:
@@ -103,6 +105,7 @@ def _straightness(region: Outline) -> float:
     rows = np.flatnonzero(region.row_areas)
     if len(rows) < 3:
         return 1.0
+    rows = rows[:: len(rows) // _ROWS + 1]
     crop = region.crop[rows]
     midpoints = (crop.argmax(axis=1) - crop[:, ::-1].argmax(axis=1)) / 2 / max(height, width)
     powers = np.vander(2 * rows / height - 1, 3)

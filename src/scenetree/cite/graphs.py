@@ -125,6 +125,8 @@ class SceneNode:
         self.id = -1
         self.region, self.members, self.role = region, tuple(members), role
         self.hypotheses: dict[int, Hypothesis] = {}
+        self.scores: dict[int, float] = {}
+        """The log match of each concept that has evidence."""
         self.matched = False
         self.given: str | None = None
         self.belief = 0.0
@@ -163,6 +165,7 @@ class SceneNode:
             hypothesis = self.hypotheses.setdefault(concept, Hypothesis(concept, match, 0.0))
             hypothesis.match = match
             hypothesis.evidence = math.exp(match.score / len(self.region.leaves))
+        self.scores = {each.concept: each.match.score for each in self.labels()}
         self.matched = True
         if fresh:
             self.weigh_by_evidence()
@@ -253,6 +256,6 @@ class Graphs:
                 if (node := self.elements.pop(region, None)) is not None:
                     self.scene.remove_node(node)
 
-    def set_link(self, parent: SceneNode, child: SceneNode, weight: float) -> None:
-        self.scene[parent][child]["weight"] = weight
-        self.visual[parent.region][child.region]["weight"] = weight
+    def link(self, parent: SceneNode, child: SceneNode) -> tuple[dict, dict]:
+        """The attributes of an edge in the scene interpretation, and of its visual twin."""
+        return self.scene.adj[parent][child], self.visual.adj[parent.region][child.region]

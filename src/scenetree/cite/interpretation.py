@@ -1,6 +1,6 @@
 """The analysis of one image, to be run, stepped through, read and corrected."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +33,7 @@ class Interpretation:
     def __init__(self, knowledge: "KnowledgeBase", picture: Picture, parameters: Parameters):
         self.knowledge, self.picture = knowledge, picture
         self.parameters = self._checked(parameters)
+        self._listeners: list[Callable[[], None]] = []
         self.reset()
 
     def _checked(self, parameters: Parameters) -> Parameters:
@@ -47,10 +48,21 @@ class Interpretation:
         """Go back to before the first segmentation."""
         self.state = State(self.picture, self.knowledge.memory, self.parameters)
         self._scheduler, self._revision = Scheduler(self.state), self.knowledge.revision
+        self._notify()
+
+    def on_change(self, callback: Callable[[], None]) -> Callable[[], None]:
+        """Call ``callback()`` after every change, until the returned function is called."""
+        self._listeners.append(callback)
+        return lambda: self._listeners.remove(callback)
+
+    def _notify(self) -> None:
+        for callback in list(self._listeners):
+            callback()
 
     def configure(self, **parameters: Any) -> None:
         """Change settings. They apply from the next step, to the regions as they are."""
         self.parameters = self._checked(self.parameters.replace(**parameters))
+        self._notify()
 
     def _is_current(self) -> bool:
         return (self._revision, self.state.parameters) == (self.knowledge.revision, self.parameters)
@@ -62,15 +74,25 @@ class Interpretation:
 
     def step(self) -> Step | None:
         """Run one operator, and return what it did; None once the result is stable."""
-        self._catch_up()
-        return self._scheduler.step()
+        steps = len(self.log)
+        self._advance(until=lambda: True)
+        return self.log[-1] if len(self.log) > steps else None
+
+    def settle(self) -> None:
+        """Run until relaxation next comes to rest."""
+        self._advance(until=lambda: self.log[-1].operator == "relaxation" and self.state.settled)
 
     def run(self) -> "Interpretation":
         """Run until the result is stable, or for ``parameters.steps`` operators."""
-        for _ in range(self.parameters.steps):
-            if self.step() is None:
-                break
+        self._advance(until=lambda: False)
         return self
+
+    def _advance(self, until: Callable[[], bool]) -> None:
+        self._catch_up()
+        for _ in range(self.parameters.steps):
+            if self._scheduler.step() is None or until():
+                break
+        self._notify()
 
     @property
     def stable(self) -> bool:
@@ -164,6 +186,7 @@ class Interpretation:
     def _edited(self) -> None:
         self.state.changed(leaves=True)
         self._scheduler.stable = False
+        self._notify()
 
     def edit(self, node: NodeLike, name: str) -> None:
         """Name a node in this result, without teaching. Use it for the parts of a new whole."""
@@ -211,7 +234,6 @@ class Interpretation:
         if name is None and node.best.concept == UNKNOWN:
             raise SceneError(f"Node {node.id} has no label to reject.")
         if self._revision != self.knowledge.revision:
-            self._catch_up()
             self.run()
             node = self._editable(node)
         specimens, taught = corrections.negative(state, node, name), node

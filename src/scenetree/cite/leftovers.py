@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from scenetree.cite.doubts import is_sliver
+from scenetree.cite.doubts import TIDIED, is_sliver
 from scenetree.cite.graphs import SceneNode
 from scenetree.cite.resegmentation import dismantle
 from scenetree.cite.state import State
@@ -32,9 +32,7 @@ def join_leftovers(state: State) -> str | None:
     notes = []
     for leaves in (each for each in pieces.values() if len(each) > 1):
         mask = Mask.union((leaf.mask for leaf in leaves), state.picture.shape)
-        notes.append(
-            f"[{dismantle(state, leaves, 'joining leftovers', [mask]).id}] {len(leaves)} → 1"
-        )
+        notes.append(f"[{dismantle(state, leaves, TIDIED, [mask]).id}] {len(leaves)} → 1")
     return "; ".join(notes) or None
 
 

@@ -99,9 +99,9 @@ class Matching:
         return nearby_pairs(members, 2 * self.parameters.neighbors)
 
     def compatibilities(self, members: Sequence[SceneNode]) -> dict[int, Pairs]:
-        """The binary matches of a group, as each whole that half of its members suggest."""
+        """The binary matches of a group, as each whole that most of its members suggest."""
         votes = Counter(whole for member in members for whole in self.suggested_wholes(member))
-        wholes = [whole for whole, count in votes.items() if 2 * count >= len(members)]
+        wholes = [whole for whole, count in votes.items() if 2 * count > len(members)]
         if not wholes:
             return {}
         pairs = self.related_pairs([member.outline for member in members])
@@ -113,7 +113,7 @@ class Matching:
 
     def suggested_wholes(self, node: SceneNode) -> Iterable[int]:
         wholes_of = self.memory.wholes_of
-        return dict.fromkeys(whole for each in node.labels() for whole in wholes_of[each.concept])
+        return dict.fromkeys(whole for concept in node.scores for whole in wholes_of[concept])
 
     def match_group(self, node: SceneNode, compatibilities: dict[int, Pairs]) -> None:
         """Knowledge-base matching: which wholes the members could construct."""
@@ -131,10 +131,7 @@ class Matching:
         # A member that is no part at all must cost more inside the whole than beside it.
         stray = math.log(self.parameters.alone) + missing_part
         strays = [self.unknown * len(member.region.leaves) + stray for member in members]
-        options = [
-            {model.slots[h.concept]: h.match.score for h in m.labels() if h.concept in model.slots}
-            for m in members
-        ]
+        options = [model.options(member.scores) for member in members]
         related: list[list[tuple[int, np.ndarray]]] = [[] for _ in members]
         for (one, other), table in pairs.items():
             related[one].append((other, table))

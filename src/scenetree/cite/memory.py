@@ -40,6 +40,10 @@ class Whole:
     most: list[int]
     usual: list[float]
 
+    def options(self, scores: dict[int, float]) -> dict[int, float]:
+        """Of a region's scores by concept, those of these parts, by slot."""
+        return {self.slots[part]: score for part, score in scores.items() if part in self.slots}
+
 
 class Memory:
     """Answers how well features match each concept. It takes lessons one at a time."""

@@ -28,14 +28,16 @@ class Parameters:
     damping: float = _setting(0.5, 0, 0.9, "How much of its weight a hypothesis keeps each round")
     unknown: float = _setting(0.004, 1e-5, 0.5, "The match that a label must beat")
     confident: float = _setting(0.3, 0.01, 1, "A match this good is not segmented again")
-    alone: float = _setting(0.08, 0.001, 1, "Objects whose relations match better form a whole")
+    alone: float = _setting(0.1, 0.001, 1, "Objects whose relations match better form a whole")
     missing_part: float = _setting(0.1, 0.001, 1, "What a whole keeps of its match without a part")
     hypotheses: int = _setting(8, 1, 100, "Labels kept for a region")
     neighbors: int = _setting(8, 2, 100, "Nearest regions considered for a clique or a relation")
     resegmentations: int = _setting(12, 0, 100, "Rounds of resegmentation")
     steps: int = _setting(2000, 1, 1_000_000, "The most operators to run")
-    segmenter: str | None = None
-    """The name of the first segmenter, in place of the world's best."""
+    segmenter: str | None = field(
+        default=None,
+        metadata={"meaning": "The first segmenter, by name; None for the best learned"},
+    )
 
     def __post_init__(self) -> None:
         for setting in fields(self):

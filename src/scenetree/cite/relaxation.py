@@ -31,7 +31,7 @@ class Relaxation:
     def __init__(
         self, graphs: Graphs, matching: Matching, top: list[SceneNode] | None = None
     ) -> None:
-        self.graphs, self.matching, self.parameters = graphs, matching, matching.parameters
+        self.matching, self.parameters = matching, matching.parameters
         self.nodes = list(graphs.elements.values())
         self.index = {node: number for number, node in enumerate(self.nodes)}
         self.hypotheses = [each for node in self.nodes for each in node.hypotheses.values()]
@@ -46,6 +46,8 @@ class Relaxation:
         self.parent, self.child = _columns(
             [[self.index[end] for end in ends] for ends in self.links], 2
         )
+        to_world = [(graphs.world, node) for node in self.nodes]
+        self.edges = [graphs.link(*ends) for ends in self.links + to_world]
         self.members = np.array([max(len(node.members), 1) for node in self.nodes])
         self._index_cycles()
         self._index_memberships()
@@ -184,10 +186,9 @@ class Relaxation:
         for node, belief in zip(self.nodes, self.belief.tolist(), strict=True):
             node.belief = belief
             node.beliefs.append((iteration, belief))
-        for (parent, child), weight in zip(self.links, self.link_weight.tolist(), strict=True):
-            self.graphs.set_link(parent, child, weight)
-        for node, weight in zip(self.nodes, self.world_link.tolist(), strict=True):
-            self.graphs.set_link(self.graphs.world, node, weight)
+        weights = self.link_weight.tolist() + self.world_link.tolist()
+        for (edge, visual_edge), weight in zip(self.edges, weights, strict=True):
+            edge["weight"] = visual_edge["weight"] = weight
 
     def ranked_nodes(self) -> list[SceneNode]:
         """The nodes, by the belief that each is an object directly in the world."""

@@ -32,6 +32,7 @@ def resegment(state: State) -> str | None:
         return None
     judge, given = _Judge(state), state.given_leaves()
     trials = [trial for trial in Doubts(state).trials() if given.isdisjoint(trial.leaves)]
+    trials = [trial for trial in trials if frozenset(trial.masks) not in state.adopted]
     judge.match([mask for trial in trials for mask in (*trial.before, *trial.after)])
 
     # Cliques are the costly part, so a trial is judged only when its upper bound comes first.
@@ -89,6 +90,7 @@ def dismantle(state: State, leaves: list[SceneNode], method: str, masks: list[Ma
     likely = [each.concept for each in node.labels()] + objects[:2]
     level = Match(math.log(state.parameters.confident))
     node.set_matches(dict.fromkeys(likely, level) | {UNKNOWN: Match(state.matching.unknown)})
+    state.adopted.add(frozenset(masks))
     node.region.stack.append((method, masks))
     state.changed(leaves=True)
     return node

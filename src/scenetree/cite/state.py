@@ -33,6 +33,8 @@ class State:
         self.seen_graph: set[str] = set()
         """The operators that have run since any node last changed."""
         self.proposed: set[frozenset[VisualNode]] = set()
+        self.adopted: set[frozenset[Mask]] = set()
+        """The resegmentations that took effect, none of which is taken twice."""
         self.deleted: set[Mask] = set()
         """Groups that the user removed, which are not to come back."""
 
@@ -55,7 +57,7 @@ class State:
                 del node.hypotheses[concept]
         for node in self.graphs.elements.values():
             node.matched, node.compatibilities = False, None
-        self.resegmentations = 0
+        self.resegmentations, self.adopted = 0, set()
         self.changed(leaves=True)
 
     def is_matched(self) -> bool:

@@ -62,6 +62,13 @@ class Taxonomy:
             return f"{self.label(above[0])} @ {self.name(concept)}"
         return self.name(concept)
 
+    def description(self, concept: int) -> str:
+        """The text that names it under all its types and views, as in ``tree > oak``."""
+        for sign, link in _LINKS.items():
+            if above := self.above(concept, link):
+                return f"{self.description(above[0])} {sign} {self.name(concept)}"
+        return self.name(concept)
+
     def title(self, concept: int) -> str:
         """A label that tells a part from its namesakes in other wholes."""
         if concept == UNKNOWN or self.stands_alone(concept) or len(self.wholes(concept)) != 1:

@@ -37,7 +37,7 @@ SITUATIONS = {
     "loading": (TERMINAL, (0, -88)),
     "emergency": (FIRE_TRUCK, (54, 56)),
 }
-_APART = 150
+_APART = 175
 """Pixels between a plane's centre and any truck or terminal that has nothing to do with it."""
 
 

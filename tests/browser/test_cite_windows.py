@@ -1,0 +1,104 @@
+import io
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.browser.lab import PATIENCE_MS
+
+SETUP = """
+from scenetree.cite import KnowledgeBase
+from scenetree.samples import synthetic
+
+kb = KnowledgeBase(strategies="published")
+for scene in synthetic.lessons("airports"):
+    kb.learn(scene)
+kb.remove("refuel")
+truth = next(s for s in (synthetic.draw("airports", n) for n in range(9)) if s.find("refuel"))
+result = kb.interpret(truth.image, run=False)
+windows = result.show()
+windows
+"""
+NAME = "refuel <i>now</i>"
+
+
+def click(lab, window, item):
+    """Click where a window has drawn the label of an item, given as a Python expression."""
+    pill, size = f"windows.{window}.pills[{item}]", f"windows.{window}.size"
+    x, y = lab.value(f"[({pill}.x + 12) / {size}[0], ({pill}.y + 8) / {size}[1]]")
+    canvas = lab.page.locator(f".scenetree-cite-{window}")
+    box = canvas.bounding_box()
+    canvas.click(position={"x": x * box["width"], "y": y * box["height"]})
+
+
+def colors(locator):
+    pixels = np.asarray(Image.open(io.BytesIO(locator.screenshot())).convert("RGB"))
+    return len(np.unique(pixels[::3, ::3].reshape(-1, 3) // 32, axis=0))
+
+
+def test_step_select_teach_and_reload(lab, tmp_path):
+    expect.set_options(timeout=PATIENCE_MS)
+    lab.page.set_viewport_size({"width": 1400, "height": 1900})
+    page = lab.open(SETUP)
+    windows = page.locator(".scenetree-cite")
+    status, heading = windows.get_by_role("status"), windows.locator("h4").first
+
+    def press(label):
+        windows.get_by_role("button", name=label).click()
+
+    press("Step")
+    expect(status).to_contain_text("Step 1 · segmentation")
+    press("Settle")
+    expect(status).to_contain_text("settled")
+    press("Run")
+    expect(status).to_contain_text("Stable")
+
+    lab.run("""
+plane, truck = (
+    max(result.find(name), key=lambda node: (node.mask & truth.find("refuel")[0].extent).area)
+    for name in ("plane", "fuel truck")
+)""")
+    windows.locator(".widget-dropdown select").first.select_option(label="Objects")
+    press("Select several")
+    expect(windows.get_by_role("button", name="Teach")).to_be_disabled()
+    lab.wait_until_idle()
+    click(lab, "image", "plane")
+    expect(heading).to_contain_text("plane")
+    click(lab, "graph", "truck")
+    expect(heading).to_contain_text("fuel truck")
+    expect(windows.locator(".scenetree-key").first).to_contain_text("plane")
+
+    press("Teach")
+    expect(windows.get_by_role("alert")).to_contain_text("Type a name first")
+    windows.get_by_placeholder("Name").fill(NAME)
+    press("Teach")
+    expect(heading).to_contain_text(NAME)
+    assert lab.value(f"sorted(part.name for part in kb[{NAME!r}].parts)") == ["fuel truck", "plane"]
+    assert lab.value(f"len(kb.interpret(truth.image).find({NAME!r}))") == 1
+    windows.screenshot(path=tmp_path / "light.png")
+
+    lab.set_theme("dark")
+    try:
+        lab.reload()
+        expect(heading).to_contain_text(NAME)
+        for window in ("image", "graph"):
+            canvas = page.locator(f".scenetree-cite-{window}")
+            page.wait_for_function(
+                "canvas => canvas.getContext('2d').getImageData(0, 0, 200, 90).data.some(Boolean)",
+                arg=canvas.element_handle(),
+            )
+            assert colors(canvas) > 15
+        click(lab, "graph", "kb['tower'].id")
+        expect(heading).to_contain_text("5 examples")
+        windows.get_by_role("tab", name="Parameters").click()
+        windows.get_by_role("checkbox", name="Binary matching").uncheck()
+        windows.get_by_role("checkbox", name="Rival cliques").check()
+        press("Run")
+        expect(status).to_contain_text("Stable")
+        windows.screenshot(path=tmp_path / "dark.png")
+        assert lab.value("result.parameters.binary_matching") is False
+        press("Reset")
+        expect(status).to_have_text("Not started")
+    finally:
+        lab.set_theme("light")
+    assert lab.errors == []

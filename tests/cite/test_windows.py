@@ -1,0 +1,74 @@
+import itertools
+
+import numpy as np
+
+from scenetree.cite import KnowledgeBase
+from scenetree.samples import synthetic
+from tests.cite.blocks import BLUE, GREEN, RED, knowing, outline, scene_of, stack
+
+PEN = stack("<b>tool</b> > pen @ side", ("cap", RED), ("body", BLUE))
+
+
+def test_the_weight_window_shows_figure_10(taught):
+    knowledge = taught("botanist")
+    coarse = knowledge["Norfolk pine"].segmenters[0].name
+    weights = knowledge.interpret(synthetic.draw("botanist", 2), segmenter=coarse).show().weights
+    assert "oak [" in weights.key.value and "foliage of oak [" in weights.key.value
+    oak, rival = weights.curves[:2]
+    cut = weights.cuts.x[0]
+    assert oak.y[oak.x < cut][-1] > 0.9, "relaxation favours the oak"
+    assert oak.y[oak.x >= cut].min() < 0.6 and rival.y.max() > 0.3, "the contest opens again"
+    assert oak.y[-1] > 0.95 and rival.y[-1] < 0.05
+    assert any(len(curve.x) and curve.x[0] > cut for curve in weights.curves), "the new parts"
+
+
+def test_labels_do_not_overlap_at_200_nodes(taught):
+    windows = taught("office").interpret(synthetic.draw("office", 3)).show()
+    for scene in synthetic.lessons("streets", examples=1) + synthetic.lessons("airports")[:2]:
+        windows.result.knowledge.learn(scene)
+    windows.graph.rivals = windows.graph.all_links = True
+    windows.result.run()
+    pills = list(windows.graph.pills.values())
+    assert len(pills) >= 200 and windows.graph.size[0] < 1200 and windows.graph.size[1] < 1200
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(pills, 2))
+
+
+def test_every_item_can_be_clicked_at_every_step_and_names_stay_text():
+    scene = scene_of(PEN)
+    windows = knowing(scene).interpret(scene, run=False).show()
+    while step := windows.result.step():
+        if step.operator in ("segmentation", "unary matching", "taxonomy levels"):
+            for pill in list(windows.graph.pills.values()):
+                windows.graph.click(pill.x + 5, pill.y + 5)
+                assert "<h4>" in windows.details.value and "<b>tool" not in windows.details.value
+    assert "&lt;b&gt;tool" in windows.text.value and "Stable" in windows.status.value
+
+
+def test_buttons_edit_group_delete_and_teach():
+    scene = scene_of(PEN, ("nut", GREEN, (30, 130, 60, 160)))
+    result = KnowledgeBase().interpret(scene)
+    windows = result.show()
+
+    def press(button, name, *points):
+        windows.selection.items, windows.several.value = [], True
+        for point in points:
+            windows.image.pills = {}
+            windows.image.click(*np.multiply(point, windows.image.size[0] / 200))
+        windows.name.value = name
+        windows.buttons[button].click()
+
+    cap, body, nut = (32, 32), (32, 56), (145, 45)
+    press("Rename", "cap", cap)
+    press("Teach", "pen", cap, body)
+    assert sorted(part.name for part in result.knowledge["pen"].parts) == ["cap", "part"]
+    press("Teach", "nut", nut)
+    press("Reject", "", nut)
+    assert not result.find("nut")
+    windows.level.value = 1
+    press("Group", "kit", cap, nut)
+    assert "kit/pen/cap" in outline(result.to_scene())
+    press("Delete", "", nut)
+    assert not result.find("kit") and result.find("pen")
+    windows.close()
+    result.reset()
+    assert "Stable" in windows.status.value
