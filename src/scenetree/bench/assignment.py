@@ -251,6 +251,8 @@ def follow_changes(
                     true_mates[mates[pixel]] = -1
                     mates[pixel] = -1
         for pixel in toggled:
+            if stop[0]:
+                return true_mates
             if duals[pixel] == -1:
                 duals[pixel] = _OFF
                 continue
@@ -261,7 +263,7 @@ def follow_changes(
                 for near in range(first, last):
                     dual = max(dual, _weight(row, column, near, truth, reach) - true_duals[near])
             duals[pixel] = dual
-            if dual and not stop[0]:
+            if dual:
                 _repair(np.int64(pixel), machine_side, true_side, reach, scratch)
         for pixel in bereft[:bereft_count]:
             if true_mates[pixel] < 0 and true_duals[pixel] and not stop[0]:
