@@ -1,12 +1,13 @@
 """A scene as editors see it: its last committed state, and which browser edits are in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 from weakref import WeakValueDictionary
 
+from scenetree.project.proposals import Proposal
 from scenetree.scene import Change, Scene
 from scenetree.scene.native import Receipt
 from scenetree.scene.tree import Tree
@@ -24,6 +25,7 @@ class Committed:
     receipts: dict[str, Receipt]
     undo: list[Change]
     redo: list[Change]
+    proposals: Sequence[Proposal]
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Annotation:
     def __init__(self, scene: Scene, receipts: dict[str, Receipt] | None = None) -> None:
         self.scene = scene
         self.receipts = dict(receipts or {})
+        self.proposals: Sequence[Proposal] = ()
         self.watchers: list[Callable[[], None]] = []
         self.committed = self._capture()
         scene.on_change(lambda _: self.commit())
@@ -70,6 +73,11 @@ class Annotation:
         others = [item for item in self.receipts.items() if item[0] != browser]
         self.receipts = dict([*others, (browser, receipt)][-_BROWSERS_REMEMBERED:])
 
+    def offer(self, proposals: Sequence[Proposal]) -> None:
+        """Show these proposals beside the scene, in place of any others."""
+        self.proposals = proposals
+        self.commit()
+
     def commit(self) -> None:
         with self.scene.history.lock:
             self.committed = self._capture()
@@ -82,7 +90,9 @@ class Annotation:
                 list(islice(reversed(steps), _STEPS_NAMED))
                 for steps in (history.done, history.undone)
             )
-            return Committed(history.tree.copy(), history.revision, self.receipts, undo, redo)
+            return Committed(
+                history.tree.copy(), history.revision, self.receipts, undo, redo, self.proposals
+            )
 
     def _tell_watchers(self) -> None:
         for watcher in list(self.watchers):

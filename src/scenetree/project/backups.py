@@ -20,10 +20,10 @@ Reason = Literal["sitting", "replaced", "conflict", "unreadable"]
 _sittings_begun: set[Path] = set()
 
 
-def folder_lock(path: Path) -> BaseFileLock:
+def folder_lock(path: Path, name: str = "lock", seconds: float = 5) -> BaseFileLock:
     """Held from looking at a file to replacing it, so that two kernels cannot both win."""
     (path.parent / HIDDEN_FOLDER).mkdir(exist_ok=True)
-    return FileLock(path.parent / HIDDEN_FOLDER / "lock", timeout=5)
+    return FileLock(path.parent / HIDDEN_FOLDER / name, timeout=seconds)
 
 
 def versions(path: Path) -> list[Path]:

@@ -198,7 +198,8 @@ class EditableTree:
     @done.setter
     def done(self, done: bool) -> None:
         with self.history.edit("done"):
-            self.tree.update(ROOT, attributes={"done": True} if done else {})
+            others = {key: v for key, v in self.tree[ROOT].attributes.items() if key != "done"}
+            self.tree.update(ROOT, attributes=others | ({"done": True} if done else {}))
 
     def replace(self, other: "EditableTree") -> None:
         """Take the regions of another scene of the same size, ids included, in place of these."""

@@ -30,6 +30,14 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
             temporary.unlink()
 
 
+def file_stamp(path: Path | None) -> tuple[int, int] | None:
+    """Differs once a file has been changed; None if there is no such file."""
+    if path is None or not path.is_file():
+        return None
+    stat = path.stat()
+    return stat.st_mtime_ns, stat.st_size
+
+
 def cache_folder() -> Path:
     """The folder for results that can be computed again. ``SCENETREE_CACHE`` names another."""
     return Path(os.environ.get("SCENETREE_CACHE") or platformdirs.user_cache_dir("scenetree"))

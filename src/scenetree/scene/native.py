@@ -14,7 +14,7 @@ from scenetree.scene.errors import FileError, LimitError, SceneError
 from scenetree.scene.files import write_atomically
 from scenetree.scene.limits import MAX_FILE_BYTES, check_size
 from scenetree.scene.mask import Mask, Shape
-from scenetree.scene.tree import ROOT, Node, Tree
+from scenetree.scene.tree import ROOT, Node, Origin, Tree
 from scenetree.scene.values import as_attributes, as_color, as_name, default_color
 
 SUFFIX = ".scenetree.json"
@@ -59,6 +59,14 @@ class _Region(_Record, kw_only=True):
     in_front_of: _Id | None = None
     locked: bool = False
     attributes: dict[str, Any] = {}
+    origin: Origin | None = None
+    mask: _Runs
+
+
+class _Rejection(_Record, kw_only=True):
+    proposal: int
+    whole: str
+    name: str
     mask: _Runs
 
 
@@ -74,6 +82,8 @@ class _File(_Record, kw_only=True):
     image: _Image
     done: bool = False
     next_id: _Id = 1
+    accepted: list[int] = []
+    rejected: list[_Rejection] = []
     regions: list[_Region]
     receipts: dict[str, Receipt] = {}
 
@@ -115,6 +125,7 @@ def encode(document: Document, path: Path) -> bytes:
         "image": image | {"height": tree.shape[0], "width": tree.shape[1]},
         "done": bool(tree[ROOT].attributes.get("done")),
         "next_id": tree.next_id,
+        **tree[ROOT].attributes,
     }
     if document.receipts:
         head["receipts"] = msgspec.to_builtins(document.receipts)
@@ -144,6 +155,7 @@ def _encode_region(node: Node) -> bytes:
         in_front_of=node.link,
         locked=node.locked,
         attributes=dict(node.attributes),
+        origin=node.origin,
         mask=_Runs(**node.mask.to_coco()),
     )
     return msgspec.json.format(msgspec.json.encode(record), indent=0)
@@ -201,9 +213,9 @@ def _build_tree(file: _File, read_masks: ReadMasks | None) -> Tree:
             tree.put(record.id, _build_node(record, mask, children[record.id], tree))
         except SceneError as error:
             raise SceneError(f"Region {record.id}: {error}") from None
-    tree.update(
-        ROOT, children=tuple(children[ROOT]), attributes={"done": True} if file.done else {}
-    )
+    state = {"done": file.done, "accepted": file.accepted, "rejected": file.rejected}
+    kept = {key: msgspec.to_builtins(value) for key, value in state.items() if value}
+    tree.update(ROOT, children=tuple(children[ROOT]), attributes=as_attributes(kept))
     tree.next_id = max(file.next_id, max(children) + 1)
     reached = [node.id for node in tree.descendants()]
     if len(reached) != len(file.regions):
@@ -226,6 +238,7 @@ def _build_node(record: _Region, mask: Mask | None, children: list[int], tree: T
         link=record.in_front_of,
         locked=record.locked,
         attributes=as_attributes(record.attributes or None),
+        origin=record.origin,
     )
 
 

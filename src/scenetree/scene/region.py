@@ -9,7 +9,7 @@ import numpy as np
 
 from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Mask
-from scenetree.scene.tree import Node
+from scenetree.scene.tree import Node, Origin
 
 if TYPE_CHECKING:
     from scenetree.scene.scene import Scene
@@ -58,6 +58,11 @@ class Region:
     @property
     def attributes(self) -> Mapping[str, Any]:
         return MappingProxyType(copy.deepcopy(self._node.attributes))
+
+    @property
+    def origin(self) -> Origin | None:
+        """The proposal that it was accepted from; None if a person or a program drew it."""
+        return self._node.origin
 
     @property
     def parent(self) -> "Region | None":

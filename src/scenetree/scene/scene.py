@@ -154,7 +154,12 @@ class Scene(EditableTree):
 
     def copy(self) -> "Scene":
         """The same regions, with no file, no listeners and nothing to undo."""
-        return _assemble(*self.__reduce__()[1])
+        with self.history.lock:
+            return self.detached(self.tree)
+
+    def detached(self, tree: Tree) -> "Scene":
+        """A scene of the same image, with the regions of ``tree``."""
+        return _assemble(tree, self.name, self.image_path, self._image)
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
         """A scene goes to another process as a copy."""
@@ -163,7 +168,7 @@ class Scene(EditableTree):
             return _assemble, (self.tree.copy(), self.name, self.image_path, pixels)
 
     def adopt(self, tree: Tree) -> None:
-        """Start a new scene from a tree that is known to keep the rules."""
+        """Take over a tree that is known to keep the rules, unannounced and for good."""
         self.tree.nodes, self.tree.next_id = dict(tree.nodes), tree.next_id
         self.tree.writes += 1
 

@@ -10,6 +10,14 @@ from scenetree.scene.mask import Mask, Shape
 ROOT = 0
 
 
+class Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The proposal that a region was accepted from, with the name and weight that it had."""
+
+    proposal: int
+    name: str
+    weight: float
+
+
 class Node(msgspec.Struct, frozen=True, kw_only=True):
     """One state of one region. The root is a node too, and its attributes are the scene's."""
 
@@ -23,6 +31,7 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
     link: int | None = None
     locked: bool = False
     attributes: Mapping[str, Any] = {}
+    origin: Origin | None = None
 
     @property
     def title(self) -> str:

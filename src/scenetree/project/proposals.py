@@ -1,0 +1,129 @@
+"""Proposed regions. They are kept apart from the annotation, and can always be made again."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from scenetree.project.backups import HIDDEN_FOLDER
+from scenetree.scene import Mask, Region, Scene, SceneError, native
+from scenetree.scene.files import write_atomically
+from scenetree.scene.tree import ROOT, Tree
+
+# Region ids stay below this, so one number can stand for either.
+FIRST_ID = 2**30
+_SAME_THING = 0.5
+
+
+class Proposal(msgspec.Struct, frozen=True):
+    """A region that nobody has confirmed.
+
+    Attributes
+    ----------
+    id : int
+        Follows from the name and mask, so a decision about it holds if it is proposed again.
+    parent : int
+        Another proposal, a region, or 0 for the top level. Parents come first in a list of
+        proposals, and siblings are nearest first.
+    within : int or None
+        The region whose parts were being looked for, 0 for the whole image, or None if it
+        was found as more of the same.
+    """
+
+    id: Annotated[int, msgspec.Meta(ge=FIRST_ID, lt=2 * FIRST_ID)]
+    name: str
+    weight: float
+    parent: int
+    within: int | None
+    mask: Mask
+
+    def __repr__(self) -> str:
+        return f"<Proposal {self.name!r}: {self.weight:.0%}, {self.mask.area:,} pixels>"
+
+
+class Stored(msgspec.Struct, kw_only=True):
+    """``knowledge`` identifies the knowledge base that last looked at the whole image."""
+
+    format: Literal["scenetree proposals"] = "scenetree proposals"
+    version: Literal[1] = 1
+    knowledge: str = ""
+    proposals: list[Proposal] = []
+
+
+def propose(name: str, mask: Mask, weight: float, parent: int, within: int | None) -> Proposal:
+    digest = hashlib.sha256(name.encode() + mask.edges.tobytes()).digest()
+    id = FIRST_ID + int.from_bytes(digest[:4]) % FIRST_ID
+    return Proposal(id, name, round(float(weight), 4), parent, within, mask)
+
+
+def overlap(one: Mask, other: Mask) -> float:
+    """Intersection over union."""
+    a, b = one.box, other.box
+    if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
+        return 0.0
+    shared = (one & other).area
+    return shared / (one.area + other.area - shared)
+
+
+def already_drawn(tree: Tree, mask: Mask, parent: int) -> int | None:
+    """The region under ``parent`` that outlines the same thing, if there is one."""
+    rivals = tree.descendants(parent if parent < FIRST_ID else ROOT)
+    best, id = max(((overlap(mask, node.mask), node.id) for node in rivals), default=(0, ROOT))
+    return id if best > _SAME_THING else None
+
+
+def was_rejected(tree: Tree, name: str, mask: Mask) -> bool:
+    return any(
+        rejection["name"] == name and overlap(mask, Mask.from_coco(rejection["mask"])) > _SAME_THING
+        for rejection in tree[ROOT].attributes.get("rejected", [])
+    )
+
+
+def proposals_from(found: Scene, tree: Tree, within: int = ROOT) -> list[Proposal]:
+    """What an interpretation adds to a tree: neither what is drawn already nor what was refused."""
+    proposals: dict[int, Proposal] = {}
+
+    def add(regions: Iterable[Region], parent: int) -> None:
+        for region in regions:
+            mask, whole = region.extent, parent
+            if parent < FIRST_ID and (drawn := already_drawn(tree, mask, parent)):
+                whole = drawn
+            elif was_rejected(tree, region.name, mask):
+                continue
+            elif mask and region.name != "unknown":
+                if parent >= FIRST_ID and already_drawn(tree, mask, within):
+                    continue
+                new = propose(region.name, mask, region.attributes["weight"], parent, within)
+                whole = proposals.setdefault(new.id, new).id
+            add(region.children, whole)
+
+    add(found.children, within)
+    return list(proposals.values())
+
+
+def proposals_path(annotation_path: Path) -> Path:
+    name = annotation_path.name.removesuffix(native.SUFFIX)
+    return annotation_path.parent / HIDDEN_FOLDER / "proposals" / f"{name}.json"
+
+
+def read_proposals(annotation_path: Path, shape: Sequence[int]) -> Stored:
+    """An image's stored proposals; none if the file is absent, damaged or for another size."""
+    try:
+        content = native.read_bytes(proposals_path(annotation_path))
+        stored = msgspec.json.decode(content, type=Stored, dec_hook=_read_mask)
+    except (SceneError, msgspec.DecodeError, KeyError, RecursionError):
+        return Stored()
+    fits = all(proposal.mask.shape == tuple(shape) for proposal in stored.proposals)
+    return stored if fits else Stored()
+
+
+def write_proposals(annotation_path: Path, stored: Stored) -> None:
+    path = proposals_path(annotation_path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, msgspec.json.encode(stored, enc_hook=Mask.to_coco), durable=False)
+
+
+def _read_mask(_: type, rle: Any) -> Mask:
+    return Mask.from_coco(rle)

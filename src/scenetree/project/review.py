@@ -1,0 +1,155 @@
+"""A person's decisions about proposals. They are edits of the scene, so they save and undo."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from scenetree.project.proposals import FIRST_ID, Proposal
+from scenetree.scene import Mask, Scene, SceneError
+from scenetree.scene.tree import ROOT, Node, Origin, Tree
+from scenetree.scene.values import default_color
+
+
+class Tally(msgspec.Struct, frozen=True):
+    """What became of an image's proposals."""
+
+    proposed: int = 0
+    accepted: int = 0
+    corrected: int = 0
+    drawn: int = 0
+
+
+def accepted_regions(tree: Tree) -> dict[int, int]:
+    """The region that each accepted proposal has become."""
+    return {node.origin.proposal: node.id for node in tree.nodes.values() if node.origin}
+
+
+def undecided(tree: Tree, proposals: Sequence[Proposal]) -> list[Proposal]:
+    """The proposals that wait, each under what its parent now is, and clipped to that."""
+    state = tree[ROOT].attributes
+    rejected = (rejection["proposal"] for rejection in state.get("rejected", []))
+    decided = {*state.get("accepted", []), *rejected}
+    regions = accepted_regions(tree)
+    waiting: dict[int, Proposal] = {}
+    for proposal in proposals:
+        parent = regions.get(proposal.parent, proposal.parent)
+        whole = waiting.get(parent) or tree.nodes.get(parent)
+        if whole is None or proposal.id in decided:
+            continue
+        mask = proposal.mask if proposal.mask <= whole.mask else proposal.mask & whole.mask
+        if mask:
+            waiting[proposal.id] = msgspec.structs.replace(proposal, parent=parent, mask=mask)
+    return list(waiting.values())
+
+
+def with_proposals(tree: Tree, proposals: Sequence[Proposal]) -> Tree:
+    """For display only: the tree with the waiting proposals behind their real siblings."""
+    shown = tree.copy()
+    for each in undecided(tree, proposals):
+        origin = Origin(each.id, each.name, each.weight)
+        fields: dict[str, Any] = {"name": each.name, "mask": each.mask, "parent": each.parent}
+        shown.put(each.id, Node(id=each.id, color=default_color(each.id), origin=origin, **fields))
+        shown.update(each.parent, children=(*shown[each.parent].children, each.id))
+    return shown
+
+
+def accept(
+    scene: Scene, proposals: Sequence[Proposal], ids: Iterable[int], *, parts: bool = False
+) -> None:
+    """Make regions of some proposals and of their wholes; with ``parts``, of their parts too."""
+    tree = scene.tree
+    with scene.batch("accept"):
+        waiting = {each.id: each for each in undecided(tree, proposals)}
+        chosen = _with_parts(waiting.values(), ids, tree) if parts else set(ids)
+        for each in reversed(waiting.values()):
+            chosen |= {each.parent} if each.id in chosen else set()
+        rank = {each.id: position for position, each in enumerate(proposals)}
+        regions: dict[int, int] = {}
+        for each in (each for each in waiting.values() if each.id in chosen):
+            parent = regions.get(each.parent, each.parent)
+            # Behind what a person drew, and in the proposed order among its own kind.
+            origins = [tree[id].origin for id in tree[parent].children]
+            nearer = [
+                index
+                for index, origin in enumerate(origins, 1)
+                if origin is None or rank.get(origin.proposal, -1) < rank[each.id]
+            ]
+            index, color = max(nearer, default=0), default_color(each.id)
+            region = scene.add(each.name, each.mask, parent or None, index=index, color=color)
+            tree.update(region.id, origin=Origin(each.id, each.name, each.weight))
+            regions[each.id] = region.id
+        _record(tree, "accepted", list(regions))
+
+
+def reject(scene: Scene, proposals: Sequence[Proposal], ids: Iterable[int]) -> None:
+    """Turn down some proposals with their parts. They become negative examples."""
+    tree = scene.tree
+    with scene.batch("reject"):
+        waiting = {each.id: each for each in undecided(tree, proposals)}
+        chosen = _with_parts(waiting.values(), ids, tree)
+        rejections = [
+            {
+                "proposal": each.id,
+                "whole": (waiting.get(each.parent) or tree[each.parent]).name
+                if each.parent
+                else "",
+                "name": each.name,
+                "mask": each.mask.to_coco(),
+            }
+            for each in waiting.values()
+            if each.id in chosen
+        ]
+        _record(tree, "rejected", rejections)
+
+
+def region_for(scene: Scene, proposals: Sequence[Proposal], id: int) -> int:
+    """A region's id as it is. A proposal is accepted first, since it is about to be edited."""
+    if id < FIRST_ID:
+        return id
+    accept(scene, proposals, [id])
+    if (region := accepted_regions(scene.tree).get(id)) is None:
+        raise SceneError("An edit could not be made, because its proposal is gone.")
+    return region
+
+
+def negatives(scene: Scene) -> list[tuple[str, str, Mask]]:
+    """The name of the whole, the wrong name and the mask of each rejected or renamed proposal."""
+    rejected = [
+        (each["whole"], each["name"], Mask.from_coco(each["mask"]))
+        for each in scene.tree[ROOT].attributes.get("rejected", [])
+    ]
+    renamed = [
+        (region.parent.name if region.parent else "", origin.name, region.visible_extent)
+        for region in scene.regions
+        if (origin := region.origin) and origin.name.casefold() != region.name.casefold()
+    ]
+    return rejected + renamed
+
+
+def tally(tree: Tree, proposals: Sequence[Proposal]) -> Tally:
+    state, masks = tree[ROOT].attributes, {each.id: each.mask for each in proposals}
+    rejected = (rejection["proposal"] for rejection in state.get("rejected", []))
+    kept = [(node, node.origin) for node in tree.descendants() if node.origin]
+    untouched = sum(
+        node.name == origin.name and node.mask == masks.get(origin.proposal, node.mask)
+        for node, origin in kept
+    )
+    proposed = len({*masks, *state.get("accepted", []), *rejected})
+    return Tally(proposed, untouched, len(kept) - untouched, len(tree.nodes) - 1 - len(kept))
+
+
+def _with_parts(waiting: Collection[Proposal], ids: Iterable[int], tree: Tree) -> set[int]:
+    """Some ids, with all that is proposed inside them. They may be of regions or the root."""
+    regions = accepted_regions(tree)
+    chosen = {regions.get(id, id) for id in ids}
+    chosen |= {node.id for id in chosen if id in tree.nodes for node in tree.descendants(id)}
+    for each in waiting:
+        chosen |= {each.id} if each.parent in chosen else set()
+    return chosen
+
+
+def _record(tree: Tree, decision: str, new: list[Any]) -> None:
+    if new:
+        state = tree[ROOT].attributes
+        tree.update(ROOT, attributes={**state, decision: [*state.get(decision, []), *new]})
