@@ -152,11 +152,11 @@ def test_a_bad_image_costs_only_itself(tmp_path):
 
 @pytest.mark.parametrize("orientation", [5, 6, 7, 8])
 def test_regions_drawn_on_unturned_pixels_turn_with_the_photo(tmp_path, orientation):
-    save_photo(tmp_path / "a.png", orientation=orientation)
+    save_photo(tmp_path / "a.jpg", orientation=orientation)
     white_corner = {"segmentation": [[0, 0, 15, 0, 15, 10, 0, 10]]}
-    scene = only(coco(tmp_path / "a.json", white_corner, file_name="a.png"))
-    assert np.array_equal(scene.regions[0].mask, scene.image[..., 0] == 255)
-    upright = only(coco(tmp_path / "a.json", file_name="a.png", shape=(30, 20)))
+    scene = only(coco(tmp_path / "a.json", white_corner))
+    assert np.array_equal(scene.regions[0].mask, scene.image[..., 0] > 128)
+    upright = only(coco(tmp_path / "a.json", shape=(30, 20)))
     assert np.array_equal(upright.regions[0].mask, box(2, 2, 8, 10, (30, 20)))
 
 

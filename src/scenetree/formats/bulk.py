@@ -1,6 +1,6 @@
 """What `Mask` does for one mask, for all the masks of a scene in one compiled call."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import cache
 from itertools import accumulate, chain, pairwise
 from types import ModuleType
@@ -28,7 +28,7 @@ def fill_polygons(polygons: Sequence[Sequence[float]], shape: Shape) -> list[Mas
     """The pixels that COCO's tools give each flat list of x and y."""
     if not polygons:
         return []
-    ends = np.array(list(accumulate(map(len, polygons))))
+    ends = _ends(polygons)
     points = np.fromiter(chain.from_iterable(polygons), np.float64, ends[-1])
     if any(len(polygon) % 2 for polygon in polygons):
         raise SceneError("a polygon has an x without its y")
@@ -54,7 +54,7 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
     texts = [each.encode(errors="replace") if isinstance(each, str) else b"" for each in counts]
     edges, ends, regular = _kernels().decode(
         np.frombuffer(b"".join(texts), np.uint8),
-        np.array(list(accumulate(map(len, texts)))),
+        _ends(texts),
         shape[0] * shape[1],
     )
     masks = _unpack(edges, ends, shape)
@@ -68,7 +68,7 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
 
 def measure(masks: Sequence[Mask]) -> None:
     """Work out `area` and `box` of masks of one size ahead of their use."""
-    if masks := list({id(mask): mask for mask in masks}.values()):
+    if masks := _lacking("box", masks):
         rows = _kernels().measure(*_pack(masks), masks[0].shape[0]).tolist()
         for mask, (area, top, left, bottom, right) in zip(masks, rows, strict=True):
             mask.area, mask.box = area, (top, left, bottom, right)
@@ -76,7 +76,7 @@ def measure(masks: Sequence[Mask]) -> None:
 
 def encode(masks: Sequence[Mask]) -> None:
     """Work out the run-length text of masks of one size ahead of its use."""
-    if masks := [mask for mask in masks if "counts_text" not in mask.__dict__]:
+    if masks := _lacking("counts_text", masks):
         height, width = masks[0].shape
         texts = _kernels().encode(*_pack(masks), height * width).tobytes().decode().split()
         for mask, text in zip(masks, texts, strict=True):
@@ -111,9 +111,17 @@ def visible_extents(tree: Tree, layers: Sequence[Layer]) -> dict[int, Mask]:
     }
 
 
+def _lacking(fact: str, masks: Sequence[Mask]) -> list[Mask]:
+    return list({id(mask): mask for mask in masks if fact not in mask.__dict__}.values())
+
+
 def _pack(masks: Sequence[Mask]) -> tuple[np.ndarray, np.ndarray]:
     edges = [mask.edges for mask in masks]
-    return np.concatenate(edges), np.array(list(accumulate(map(len, edges))))
+    return np.concatenate(edges), _ends(edges)
+
+
+def _ends(pieces: Sequence[Sized]) -> np.ndarray:
+    return np.fromiter(accumulate(map(len, pieces)), np.int64, len(pieces))
 
 
 def _unpack(edges: np.ndarray, ends: np.ndarray, shape: Shape) -> list[Mask]:

@@ -35,7 +35,6 @@ class _Runs(msgspec.Struct, gc=False):
 
 class _Annotation(msgspec.Struct, gc=False):
     category_id: Id
-    id: Id | None = None
     segmentation: list[list[float] | float] | _Runs | None = None
     bbox: list[float] | None = None
     iscrowd: bool | float | None = None
@@ -43,6 +42,10 @@ class _Annotation(msgspec.Struct, gc=False):
     attributes: dict[str, Any] | list[Any] | None = None
     keypoints: list[float] | None = None
     scenetree: Placement | None = None
+
+
+class _Numbered(msgspec.Struct):
+    id: msgspec.Raw = msgspec.Raw(b"without an id")
 
 
 class _Written(msgspec.Struct, omit_defaults=True, gc=False):
@@ -55,7 +58,7 @@ class _Written(msgspec.Struct, omit_defaults=True, gc=False):
     attributes: Any = None
 
 
-_decode = msgspec.json.Decoder(_Annotation, strict=False).decode
+_decode = msgspec.json.Decoder(list[_Annotation], strict=False).decode
 
 
 def recognises(top: dict[str, msgspec.Raw]) -> bool:
@@ -76,18 +79,17 @@ def find(path: Path, search: Search) -> Iterator[Record]:
 
 def _read(entry: Entry, annotations: bytes, names: dict[Id, str], report: Report) -> Sheet:
     sheet = entry.sheet()
-    texts = msgspec.json.decode(annotations, type=list[msgspec.Raw])
     attempt = Report()
     try:
-        found = _drafts(texts, names, sheet.shape, attempt)
+        found = _drafts(annotations, names, sheet.shape, attempt)
         report.losses.update(attempt.losses)
     except BAD_INPUT:
         # Reading one at a time is slower, but finds the annotations at fault.
         found = []
-        for text in texts:
-            id = msgspec.json.decode(text, type=dict[str, msgspec.Raw]).get("id", b"without an id")
-            with report.attempt(f"{entry.name}, annotation {bytes(id).decode()}"):
-                found += _drafts([text], names, sheet.shape, report)
+        for text in map(bytes, msgspec.json.decode(annotations, type=list[msgspec.Raw])):
+            id = msgspec.json.decode(text, type=_Numbered).id
+            with report.attempt(f"{entry.name}, annotation {bytes(id).decode(errors='replace')}"):
+                found += _drafts(b"[" + text + b"]", names, sheet.shape, report)
     sheet.drafts = [draft for draft, _ in found]
     placed = [(draft, place) for draft, place in found if place is not None]
     if placed or entry.image.scenetree:
@@ -96,9 +98,9 @@ def _read(entry: Entry, annotations: bytes, names: dict[Id, str], report: Report
 
 
 def _drafts(
-    texts: list[msgspec.Raw], names: dict[Id, str], shape: Shape, report: Report
+    text: bytes, names: dict[Id, str], shape: Shape, report: Report
 ) -> list[tuple[Draft, Placement | None]]:
-    annotations = list(map(_decode, texts))
+    annotations = _decode(text)
     runs = [each.segmentation for each in annotations if isinstance(each.segmentation, _Runs)]
     if other_size := next((each.size for each in runs if each.size != shape), None):
         raise SceneError(f"its mask has size {list(other_size)}, not the image's {list(shape)}")
@@ -148,9 +150,9 @@ def paths(stem: str, subset: str) -> list[str]:
 
 
 def encode(selection: Selection) -> Encoded:
+    bulk.encode([mask for each in selection.instances for mask in (each.mask, each.node.mask)])
     places, notes = placement.describe(selection)
     entries = [coco_index.image_entry(selection, scenetree=notes)]
-    bulk.encode([instance.mask for instance in selection.instances])
     for (node, number, mask), place in zip(selection.instances, places, strict=True):
         top, left, bottom, right = mask.box
         crowd = node.attributes.get("crowd") is True

@@ -1,9 +1,11 @@
 """What COCO's instance and panoptic files share: their lists of images and of categories."""
 
+import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -129,7 +131,7 @@ def to_text(value: Any) -> str:
 
 def with_fields(entry: str, fields: str) -> str:
     """Add the numbers that only the whole file can give to an entry that a worker wrote."""
-    return "{" + fields + "," + entry[1:]
+    return f"{{{fields},{entry[1:]}"
 
 
 def categories_of(options: Options) -> list[dict[str, Any]]:
@@ -145,18 +147,17 @@ def write_index(
         "images": (with_fields(each[0], f'"id":{id}') for id, each in enumerate(images, 1)),
         "annotations": annotations,
     }
-    return b"".join(_pieces(sections))
-
-
-def _pieces(sections: dict[str, Iterable[str]]) -> Iterator[bytes]:
-    yield b'{"info":{"description":"Exported from scenetree"},"licenses":[]'
+    content = io.BytesIO()
+    content.write(b'{"info":{"description":"Exported from scenetree"},"licenses":[]')
     for key, records in sections.items():
-        yield f',\n"{key}":[\n'.encode()
-        text = ",\n".join(records)
-        # pycocotools opens files in the system's encoding, which reads only ASCII everywhere.
-        yield (text if text.isascii() else _NOT_ASCII.sub(_escaped, text)).encode()
-        yield b"\n]"
-    yield b"}\n"
+        content.write(f',\n"{key}":['.encode())
+        for separator, record in zip(chain(["\n"], repeat(",\n")), records, strict=False):
+            # pycocotools opens files in the system's encoding, so only ASCII is safe.
+            text = record if record.isascii() else _NOT_ASCII.sub(_escaped, record)
+            content.write((separator + text).encode())
+        content.write(b"\n]")
+    content.write(b"}\n")
+    return content.getvalue()
 
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")

@@ -96,7 +96,7 @@ class Export:
         if self.is_one_file:
             lists = self._index(tasks, self._work(tasks, report, executor, progress), report)
             self.target.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self.target, *lists.values())
+            write_atomically(self.target, *lists.values(), durable=False)
             return report
 
         journal = Journal(self.target, overwrite)

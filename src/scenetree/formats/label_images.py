@@ -60,10 +60,12 @@ def _yaml_names(path: Path) -> Names:
         listed = content["names"]
         pairs = listed.items() if isinstance(listed, dict) else enumerate(listed)
         names: Names = {int(number): name for number, name in pairs}
-    except (yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError) as error:
-        raise FileError(f"{path}: cannot read its class names: {error}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise FileError(f"{path} is not valid YAML: {error}") from None
+    except (LookupError, TypeError, ValueError):
+        listed = ""
     if isinstance(listed, str) or not all(isinstance(name, str) for name in names.values()):
-        raise FileError(f"{path}: names must be a list of class names")
+        raise FileError(f"{path}: it needs `names`, a list of class names")
     return names
 
 

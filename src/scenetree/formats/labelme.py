@@ -105,8 +105,8 @@ def _open_sheet(file: _File, path: Path, search: Search) -> Sheet:
         image = Image.open(io.BytesIO(embedded), formats=EMBEDDED_FORMATS)
     except (OSError, ValueError, Image.DecompressionBombError):
         raise FileError(f"{path}: its imageData is not an image") from None
-    # labelme shows the embedded image, so the shapes were drawn at its size.
-    drawn = (image.height, image.width)
+    # labelme shows the embedded image, so the shapes were drawn at its size, upright or not.
+    drawn = stated if stated == image.size else (image.height, image.width)
     if photo is not None and sorted(image_shape(photo)) == sorted(drawn):
         return Sheet(search.name_for(path, photo), photo, drawn)
     suffix = ".jpg" if image.format in ("JPEG", "MPO") else f".{image.format}".lower()

@@ -32,8 +32,8 @@ def upright_photo(scene: Scene, name: str, report: Report) -> bytes | None:
             report.lose("photos encoded again for the format's file type")
         else:
             return original
-    if scene.image is None:
+    if (source := scene.image_path or scene.image) is None:
         return None
     buffer = io.BytesIO()
-    read_picture(scene.image).save(buffer, kind, quality=95)
+    read_picture(source).save(buffer, kind, quality=95)
     return buffer.getvalue()

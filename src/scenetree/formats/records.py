@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image
 
-from scenetree.scene import Mask, Scene
+from scenetree.scene import Mask, Scene, read_image
 from scenetree.scene.errors import FileError
-from scenetree.scene.images import image_shape
 from scenetree.scene.limits import check_size
 from scenetree.scene.mask import Shape
 from scenetree.scene.tree import ROOT, Tree
 
 from .drafts import Draft, build_tree
-from .photos import Photos
+from .photos import Photos, photo_shape
 from .report import Report
 
 # How stored pixels become upright, for the EXIF orientations that swap height and width.
@@ -35,11 +34,23 @@ EMBEDDED_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
 
 
 class EmbeddedScene(Scene):
-    """A scene whose photo came inside the annotation file."""
+    """A scene whose photo came inside the annotation file. It is decoded on first use."""
 
     def __init__(self, photo: bytes, name: str) -> None:
-        super().__init__(Image.open(io.BytesIO(photo), formats=EMBEDDED_FORMATS), name=name)
         self.photo = photo
+        width, height = self._opened().size
+        turned = orientation(io.BytesIO(photo)) in _UPRIGHT and self._opened().format != "TIFF"
+        super().__init__(shape=(width, height) if turned else (height, width), name=name)
+
+    def _opened(self) -> Image.Image:
+        return Image.open(io.BytesIO(self.photo), formats=EMBEDDED_FORMATS)
+
+    @property
+    def image(self) -> np.ndarray:
+        if self._image is None:
+            self._image = read_image(self._opened())
+            self._image.flags.writeable = False
+        return self._image
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _embedded, (self.photo, self.name, self.rendering.tree)
@@ -64,7 +75,7 @@ class Sheet:
         if isinstance(photo, bytes):
             self.scene: Scene = EmbeddedScene(photo, name)
         elif photo is not None:
-            self.scene = Scene(photo, shape=image_shape(photo), name=name)
+            self.scene = Scene(photo, shape=photo_shape(photo), name=name)
         elif stated is not None:
             self.scene = Scene(shape=stated, name=name)
         else:
@@ -89,7 +100,8 @@ class Sheet:
     def _turn_upright(self) -> None:
         """Follow a tool that ignored the photo's EXIF orientation."""
         photo, (height, width) = self.scene.image_path, self.scene.shape
-        turn = _UPRIGHT.get(orientation(photo)) if photo and self.shape == (width, height) else None
+        file = io.BytesIO(self.scene.photo) if isinstance(self.scene, EmbeddedScene) else photo
+        turn = _UPRIGHT.get(orientation(file)) if file and self.shape == (width, height) else None
         if turn is None:
             raise FileError(
                 f"{self.scene.name} was annotated at {self.shape[1]} × {self.shape[0]} pixels, "

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from scenetree.formats.export import Export
+from scenetree.formats.photos import photo_shape
 from scenetree.formats.records import Record
 from scenetree.formats.report import Report, counted
 from scenetree.project import labels
@@ -12,7 +13,6 @@ from scenetree.project.dataset_files import read_document
 from scenetree.project.folder import Folder
 from scenetree.project.table import Contents, progress
 from scenetree.scene import FileError, Scene, SceneError, native
-from scenetree.scene.images import image_shape
 
 
 def choose_images(
@@ -70,7 +70,7 @@ def records_of(folder: Folder, chosen: list[str], stamps: dict[str, str]) -> lis
 def _read(root: Path, annotations: Path, name: str, report: Report) -> Scene:
     tree = read_document(annotations / (name + native.SUFFIX)).tree
     photo = root / name
-    if photo.exists() and (shape := image_shape(photo)) != tree.shape:
+    if photo.exists() and (shape := photo_shape(photo)) != tree.shape:
         raise FileError(resized(name, shape, tree.shape))
     scene = Scene(photo, shape=tree.shape, name=name)
     scene.adopt(tree)

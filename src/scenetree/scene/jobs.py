@@ -1,5 +1,6 @@
 """Run one function over many images: on all cores, with progress, and past the bad ones."""
 
+import gc
 import signal
 import sys
 import time
@@ -164,6 +165,13 @@ def _run_while_short(
             return
 
 
+def _start_worker() -> None:
+    # An interrupt is the parent's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Importing numba and building scenes make many objects, and few of them are garbage.
+    gc.set_threshold(5000)
+
+
 class _Workers:
     """An executor and the chunks waiting on it. A pool of our own is replaced if it breaks."""
 
@@ -233,8 +241,7 @@ class _Workers:
         # Unlike multiprocessing, loky takes a notebook's functions and needs no __main__ guard.
         return loky.ProcessPoolExecutor(
             self.cores,
-            initializer=signal.signal,
-            initargs=(signal.SIGINT, signal.SIG_IGN),
+            initializer=_start_worker,
             env=dict.fromkeys(_THREAD_VARIABLES, "1"),
         )
 
