@@ -48,8 +48,8 @@ def stack(name, top, bottom, left=20, row=20):
     return name, [(*top, upper), (*bottom, lower)]
 
 
-def knowing(*scenes, **options):
-    knowledge = KnowledgeBase(**options)
+def knowing(*scenes, strategies="published"):
+    knowledge = KnowledgeBase(strategies)
     for scene in scenes:
         knowledge.learn(scene)
     return knowledge

@@ -18,7 +18,7 @@ def names(knowledge, scene):
 
 
 def test_an_object_is_taught_from_nothing():
-    knowledge = KnowledgeBase()
+    knowledge = KnowledgeBase("published")
     result = knowledge.interpret(scene_of(PEN))
     floor, whole = result.objects
     for member in whole.members:

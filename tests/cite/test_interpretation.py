@@ -177,7 +177,7 @@ def test_an_explanation_names_features_relations_parents_children_and_the_second
 @settings(max_examples=25)
 @given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=40)))
 def test_any_image_is_covered_exactly_once(pixels):
-    for knowledge in (KnowledgeBase(), knowing(scene_of(PEN), strategies="published")):
+    for knowledge in (KnowledgeBase("published"), knowing(scene_of(PEN), strategies="published")):
         result = knowledge.interpret(pixels)
         assert result.stable
         assert (sum(node.mask.to_array().astype(int) for node in result.objects) == 1).all()
@@ -188,4 +188,4 @@ def test_any_image_is_covered_exactly_once(pixels):
 )
 def test_bad_parameters_are_refused(parameters):
     with pytest.raises(SceneError, match=next(iter(parameters))):
-        KnowledgeBase().interpret(np.zeros((4, 4)), **parameters)
+        KnowledgeBase("published").interpret(np.zeros((4, 4)), **parameters)

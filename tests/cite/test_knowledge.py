@@ -154,7 +154,7 @@ def test_naming_ignores_the_names_and_uses_relations():
         "floor": "floor", "a": "lamp", "b": "shade", "c": "foot",
     }  # fmt: skip
     assert all(0.5 < ranked[0][1] <= 1 for ranked in names.values())
-    assert not any(KnowledgeBase().name(scene).values())
+    assert not any(KnowledgeBase("published").name(scene).values())
 
 
 def test_what_the_parts_leave_uncovered_is_learned_too():

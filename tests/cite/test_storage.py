@@ -61,10 +61,10 @@ def first_lesson(file):
 def test_other_files_are_never_replaced(tmp_path):
     (tmp_path / "notes.json").write_text("{}")
     with pytest.raises(FileError, match="not replaced"):
-        KnowledgeBase().save(tmp_path / "notes.json")
+        KnowledgeBase("published").save(tmp_path / "notes.json")
     assert (tmp_path / "notes.json").read_text() == "{}"
     with pytest.raises(FileError, match="Cannot write"):
-        KnowledgeBase().save(tmp_path / "missing" / "kb.json")
+        KnowledgeBase("published").save(tmp_path / "missing" / "kb.json")
 
 
 def test_strategies_never_change_silently(path):

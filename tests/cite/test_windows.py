@@ -46,7 +46,7 @@ def test_every_item_can_be_clicked_at_every_step_and_names_stay_text():
 
 def test_buttons_edit_group_delete_and_teach():
     scene = scene_of(PEN, ("nut", GREEN, (30, 130, 60, 160)))
-    result = KnowledgeBase().interpret(scene)
+    result = KnowledgeBase("published").interpret(scene)
     windows = result.show()
 
     def press(button, name, *points):

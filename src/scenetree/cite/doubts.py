@@ -16,6 +16,9 @@ from scenetree.scene import Mask
 from scenetree.scene.runs import masks_by_label
 
 TIDIED = "joining leftovers"
+MOST_EFFORT = 30_000_000
+"""Pixels, over all trials: a limit on work that does not depend on the clock."""
+_EFFORT_OF_A_CALL = 40_000
 _MOST_PIECES = 12
 _LOOKS_CONSULTED = 2
 _FAINT_LIKENESS = 0.02
@@ -207,7 +210,15 @@ class Doubts:
         # Cutting a background that was tidied would only bring its leftovers back.
         if any(TIDIED in leaf.region.history for leaf in backgrounds):
             return []
-        masks = picture.keep((segmenter.name, mask), lambda: segment(picture, mask, segmenter))
+
+        def run() -> list[Mask]:
+            top, left, bottom, right = mask.box
+            self.state.effort += (bottom - top) * (right - left) + _EFFORT_OF_A_CALL
+            return segment(picture, mask, segmenter)
+
+        if self.state.effort > MOST_EFFORT:
+            return []
+        masks = picture.keep((segmenter.name, mask), run)
         for leaf in leaves:
             if segmenter.name not in leaf.region.history:
                 leaf.region.history.append(segmenter.name)

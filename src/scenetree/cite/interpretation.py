@@ -258,11 +258,11 @@ class Interpretation:
         self.correct(node, name)
         return node
 
-    def show(self) -> "Windows":
-        """The paper's windows on this interpretation, as one widget."""
+    def show(self, node: NodeLike | None = None) -> "Windows":
+        """The paper's windows on this interpretation, as one widget, with ``node`` selected."""
         from scenetree.widgets.cite.windows import Windows
 
-        return Windows(self)
+        return Windows(self, node)
 
     def __repr__(self) -> str:
         return describe_scene(self.state)

@@ -192,7 +192,9 @@ class Relaxation:
 
     def ranked_nodes(self) -> list[SceneNode]:
         """The nodes, by the belief that each is an object directly in the world."""
-        return [self.nodes[number] for number in np.argsort(-self.alone, kind="stable")]
+        # Below a half no node has a majority, and the one that explains more leaves goes first.
+        rank = np.where(self.alone > 0.5, self.leaf_count.max(), self.leaf_count) * self.alone
+        return [self.nodes[number] for number in np.argsort(-rank, kind="stable")]
 
 
 def _columns(rows: list, count: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 import networkx as nx
 
 from scenetree.cite.cliques import disjoint, find_cliques, merit
-from scenetree.cite.doubts import Doubts, Trial
+from scenetree.cite.doubts import MOST_EFFORT, Doubts, Trial
 from scenetree.cite.graphs import Match, SceneNode, VisualNode
 from scenetree.cite.state import State
 from scenetree.cite.taxonomy import UNKNOWN
@@ -29,6 +29,8 @@ def resegment(state: State) -> str | None:
     """Try other segmentations of what is in doubt. The best that do not overlap take effect."""
     parameters = state.parameters
     if not parameters.resegmentation or state.resegmentations >= parameters.resegmentations:
+        return None
+    if state.effort > MOST_EFFORT:
         return None
     judge, given = _Judge(state), state.given_leaves()
     trials = [trial for trial in Doubts(state).trials() if given.isdisjoint(trial.leaves)]

@@ -33,6 +33,8 @@ class State:
         self.seen_graph: set[str] = set()
         """The operators that have run since any node last changed."""
         self.proposed: set[frozenset[VisualNode]] = set()
+        self.effort = 0
+        """Pixels spent on trial segmentations."""
         self.adopted: set[frozenset[Mask]] = set()
         """The resegmentations that took effect, none of which is taken twice."""
         self.deleted: set[Mask] = set()
@@ -57,7 +59,7 @@ class State:
                 del node.hypotheses[concept]
         for node in self.graphs.elements.values():
             node.matched, node.compatibilities = False, None
-        self.resegmentations, self.adopted = 0, set()
+        self.resegmentations, self.effort, self.adopted = 0, 0, set()
         self.changed(leaves=True)
 
     def is_matched(self) -> bool:

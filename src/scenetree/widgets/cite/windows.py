@@ -29,7 +29,7 @@ class Windows(Panel):
     result : Interpretation
     """
 
-    def __init__(self, result: Interpretation) -> None:
+    def __init__(self, result: Interpretation, node: NodeLike | None = None) -> None:
         self.result = result
         self.selection = Selection(result, self._on_selection)
         self.image, self.graph = ImageWindow(self.selection), GraphWindow(self.selection)
@@ -62,6 +62,8 @@ class Windows(Panel):
         )
         self.add_class("scenetree-cite")
         self._unsubscribe = result.on_change(self.refresh)
+        if node is not None:
+            self.selection.items, self.tabs.selected_index = [result[node]], 1
         self.refresh()
 
     def select(self, *nodes: NodeLike) -> None:
