@@ -9,8 +9,9 @@ from skimage import data as photos
 from skimage.measure import label
 
 from scenetree import Mask, SceneError, bench, segment
-from scenetree.segmentation import Detection, segmenting
+from scenetree.segmentation import Detection, objects_evidence, segmenting
 from scenetree.segmentation.detectors import DETECTORS
+from tests.models import still_life
 
 
 def disc(shape, centre, radius):
@@ -160,6 +161,7 @@ def test_the_network_beats_the_gradient_on_photos(data):
     [
         ({"detector": "canny"}, "no detector"),
         ({"detector": Wall(255)}, "from 0 to 1"),
+        ({"order": "size"}, "'boundaries' or 'objects'"),
         ({"box": (1, 2, 3)}, "top, left, bottom, right"),
         ({"box": (500, 0, 600, 10)}, "holds no pixel"),
         ({"within": np.zeros((100, 100), bool)}, "empty mask"),
@@ -169,3 +171,14 @@ def test_the_network_beats_the_gradient_on_photos(data):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(SceneError, match=message):
         segment(np.zeros((100, 100), np.uint8), **options)
+
+
+def test_the_objects_order_keeps_the_leaves_and_the_window(monkeypatch):
+    monkeypatch.setattr(objects_evidence, "PROMPTS_A_SIDE", 4)
+    options = {"box": (20, 10, 230, 340), "within": still_life.HOUSE | still_life.BALL}
+    default = segment(still_life.IMAGE, **options)
+    objects = segment(still_life.IMAGE, **options, order="objects")
+    assert objects.box == default.box
+    assert np.array_equal(objects.leaves, default.leaves)
+    assert np.array_equal(objects.cut(0.995), default.cut(0.995))
+    assert not np.array_equal(objects.altitudes, default.altitudes)

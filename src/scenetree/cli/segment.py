@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -33,6 +34,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--detector", choices=DETECTORS, help="what finds the boundaries (default: network)"
     )
     parser.add_argument(
+        "--order",
+        choices=["boundaries", "objects"],
+        default="boundaries",
+        help="'objects' asks SAM, so that whole objects come before their parts; it is slower",
+    )
+    parser.add_argument(
         "--double",
         action="store_true",
         help="write at BSDS's double size, from which `scenetree bench` also scores regions",
@@ -45,6 +52,14 @@ def run(args: argparse.Namespace) -> int:
     outputs = _outputs([path.expanduser() for path in args.images], out)
     size = "double size" if args.double else "image size"
     stamp = f"version {VERSION}, {as_detector(args.detector).key}, {size}"
+    if args.order == "objects":
+        from scenetree.models.weights import SAM
+        from scenetree.segmentation.objects import KEY
+
+        # Once, and not in every worker.
+        SAM.fetch()
+        stamp += f", {KEY}"
+    options = {"detector": args.detector, "order": args.order}
 
     def is_finished(job: tuple[Path, Path]) -> bool:
         image, output = job
@@ -53,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
     out.mkdir(parents=True, exist_ok=True)
     with chosen_executor(args) as executor:
         report = run_batch(
-            partial(_write_ucm, detector=args.detector, double=args.double, stamp=stamp),
+            partial(_write_ucm, options=options, double=args.double, stamp=stamp),
             outputs.items(),
             is_finished=is_finished,
             name=lambda job: str(job[0]),
@@ -89,14 +104,14 @@ def _outputs(sources: list[Path], out: Path) -> dict[Path, Path]:
     return outputs
 
 
-def _write_ucm(job: tuple[Path, Path], detector: str | None, double: bool, stamp: str) -> None:
+def _write_ucm(job: tuple[Path, Path], options: dict[str, Any], double: bool, stamp: str) -> None:
     # Only the workers pay for these imports.
     from scenetree.segmentation.segmenting import segment
 
     image, output = job
     if output.exists() and not _stamp_of(output):
         raise FileError(f"{output} is not a UCM that scenetree wrote, so it is left as it is.")
-    ucm = segment(image, detector=detector).ucm(double=double)
+    ucm = segment(image, **options).ucm(double=double)
     # Rounding up keeps the weakest boundaries.
     levels = np.ceil(np.multiply(ucm, 255, out=ucm), out=ucm).astype(np.uint8)
     text, file = PngInfo(), io.BytesIO()

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 from PIL import Image
 
-from scenetree.models.runtime import open_session, session_options
+from scenetree.models.runtime import open_session
 
 FILE = Path(__file__).with_name("boundary.onnx")
 STRIDE = 32
@@ -30,7 +30,8 @@ def find_boundaries(image: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         One for each view, each covering the whole image.
     """
     picture = Image.fromarray(image)
-    to_native = min((NATIVE_PIXELS / (picture.width * picture.height)) ** 0.5, MOST_ENLARGEMENT)
+    area = max(picture.width, STRIDE) * max(picture.height, STRIDE)
+    to_native = min((NATIVE_PIXELS / area) ** 0.5, MOST_ENLARGEMENT)
     views = [(scale * to_native, mirror) for scale, mirror in VIEWS]
     # The largest view never drops detail.
     views[-1] = max(views[-1][0], 1), views[-1][1]
@@ -44,7 +45,10 @@ def _view(picture: Image.Image, scale: float, mirror: bool) -> tuple[np.ndarray,
     way = -1 if mirror else 1
     resized = np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC))
     pixels = np.divide(np.moveaxis(resized[:, ::way], 2, 0), 255, dtype=np.float32, order="C")
-    logits, embedding = _session().run(None, {"pixels": pixels[None]})
+    # Otherwise the memory for the largest picture would be held as long as the kernel lives.
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    logits, embedding = _session().run(None, {"pixels": pixels[None]}, options)
     on_boundary = Image.fromarray(logits[0, 0, :, ::way])
     return (
         np.asarray(on_boundary.resize(picture.size, Image.Resampling.BICUBIC)),
@@ -54,7 +58,4 @@ def _view(picture: Image.Image, scale: float, mirror: bool) -> tuple[np.ndarray,
 
 @cache
 def _session() -> onnxruntime.InferenceSession:
-    options = session_options()
-    # An arena would keep the memory of the largest picture for as long as the kernel lives.
-    options.enable_cpu_mem_arena = False
-    return open_session(FILE, options)
+    return open_session(FILE)

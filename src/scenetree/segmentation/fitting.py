@@ -26,7 +26,7 @@ def fit_to_pixels(
 
     Parameters
     ----------
-    labels : (rows, columns) array of int32
+    labels : (rows, columns) array of int
     working : (rows, columns, 3) array of uint8
         The mean colour of each cell.
     picture : PIL image
@@ -34,7 +34,7 @@ def fit_to_pixels(
         The last row and column of cells may reach past the image.
     """
     rows, columns = labels.shape
-    fitted = np.empty(picture.size[::-1], np.int32)
+    fitted = np.empty(picture.size[::-1], labels.dtype)
     colours = np.pad(_side_colours(labels, working), ((0, 0), (1, 1), (1, 1)), "edge")
     labels = np.pad(labels, 1, "edge")
     strip_rows = max(1, STRIP_PIXELS // (picture.width * cell[0]))

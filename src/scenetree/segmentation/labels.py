@@ -42,9 +42,9 @@ def facing_pixels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([left, upper]), np.concatenate([left + 1, upper + width])
 
 
-def relabel(labels: np.ndarray, table: np.ndarray) -> np.ndarray:
+def relabel(labels: np.ndarray, table: np.ndarray, *, in_place: bool = False) -> np.ndarray:
     """``table[labels]``, without the 64-bit copy of the whole map that numpy would index by."""
-    result = np.empty(labels.shape, table.dtype)
+    result = labels if in_place else np.empty(labels.shape, table.dtype)
     rows = max(1, 2**18 // labels.shape[1])
     for top in range(0, len(labels), rows):
         result[top : top + rows] = table.take(labels[top : top + rows])

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from scenetree.scene.errors import SceneError
 from scenetree.scene.images import ImageSource
 from scenetree.scene.mask import Mask
 from scenetree.segmentation.detectors import Detection, Detector, as_detector, detect
@@ -20,7 +22,7 @@ from scenetree.segmentation.watershed import basins, relief
 from scenetree.segmentation.window import read_window
 
 WORKING_PIXELS = 800_000
-MOST_LEAVES = 30_000
+MOST_LEAVES = 30_000  # Their numbers fit in int16, which halves the memory of fitting.
 # Dim pictures are stretched, but not so far that the noise of a flat one becomes boundaries.
 MOST_GAIN = 8
 
@@ -31,6 +33,7 @@ def segment(
     detector: Detector | str | None = None,
     box: Sequence[int] | None = None,
     within: Mask | ArrayLike | None = None,
+    order: Literal["boundaries", "objects"] = "boundaries",
 ) -> Hierarchy:
     """Build the hierarchy of segments that the brush snaps to.
 
@@ -45,6 +48,10 @@ def segment(
     within : (height, width) array of bool or Mask, optional
         An outline that no segment but the root may cross, such as that of the region whose parts
         you are about to paint. Without `box`, the window is this mask's bounding box.
+    order : {"boundaries", "objects"}
+        What decides the order of merges. ``"objects"`` asks SAM, so that the outlines of whole
+        objects outlast the edges between their parts. It takes seconds, and downloads SAM's
+        weights on first use.
 
     Returns
     -------
@@ -60,7 +67,14 @@ def segment(
     (200, 300, 350, 450)
     """
     detector = as_detector(detector)
+    if order not in ("boundaries", "objects"):
+        raise SceneError(f"The order is 'boundaries' or 'objects', not {order!r}.")
     picture, (top, left, _, _), inside = read_window(image, box, within)
+    if order == "objects":
+        from scenetree.models.sam import encode
+        from scenetree.segmentation.objects import objects_first
+
+        encoding = encode(np.asarray(picture))
     cell = _cell_size(picture.height, picture.width)
     working = picture.reduce(cell[::-1])
     stretched = _full_contrast(working)
@@ -70,7 +84,7 @@ def segment(
     leaves, graph = _working_leaves(stretched, detection, least_area)
 
     if cell != (1, 1):
-        leaves = fit_to_pixels(leaves, np.asarray(working), picture, cell)
+        leaves = fit_to_pixels(leaves.astype(np.int16), np.asarray(working), picture, cell)
     del picture
     if cell != (1, 1) or inside is not None:
         # Fitting and cutting along the outline both leave crumbs. Outside is marked by ~leaf.
@@ -82,11 +96,15 @@ def segment(
             areas, embeddings, *_stretches(leaves, strength, cell, inside)
         )
         graph, destinations = graph.without_small(least_area * cell[0] * cell[1] / 2)
-        leaves = relabel(leaves, destinations)
+        leaves = relabel(leaves, destinations, in_place=True)
     sides = np.zeros(len(graph.areas), bool)
     if inside is not None:
         sides[leaves[inside]] = True
-    return Hierarchy(leaves, *merge_tree(graph, sides), origin=(top, left))
+    hierarchy = Hierarchy(leaves, *merge_tree(graph, sides))
+    if order == "objects":
+        hierarchy = objects_first(hierarchy, encoding)
+    hierarchy.origin = top, left
+    return hierarchy
 
 
 def _full_contrast(picture: Image.Image) -> np.ndarray:
@@ -105,7 +123,7 @@ def _working_leaves(
     nothing = np.empty((len(areas), 0), np.float32)
     graph = SegmentGraph.from_stretches(areas, nothing, *_stretches(leaves, detection.strength))
     graph, destinations = graph.without_small(least_area)
-    leaves = relabel(leaves, destinations)
+    leaves = relabel(leaves, destinations, in_place=True)
     # Scaled so that a squared distance is the mean over the maps.
     sums = [
         _leaf_sums(leaves, each) / len(detection.embeddings) ** 0.5 for each in detection.embeddings
