@@ -102,3 +102,59 @@ plane, truck = (
     finally:
         lab.set_theme("light")
     assert lab.errors == []
+
+
+PANELS = """
+from scenetree.cite import KnowledgeBase
+from scenetree.project.knowledge_file import KnowledgeFile
+from scenetree.samples import synthetic
+from scenetree.widgets.cite.elg_playground import ELGPlayground
+from scenetree.widgets.cite.knowledge import KnowledgePanel
+
+kb = KnowledgeBase(strategies="published")
+kb.learn(synthetic.draw("streets", 2))
+kb.save("kb.json")
+display(KnowledgePanel(KnowledgeFile.at("kb.json")), ELGPlayground())
+"""
+
+
+def test_concepts_are_edited_by_dragging_and_examples_are_clicked_in(lab, tmp_path):
+    expect.set_options(timeout=PATIENCE_MS)
+    lab.page.set_viewport_size({"width": 1000, "height": 1500})
+    page = lab.open(PANELS)
+    panel = page.locator(".scenetree-knowledge")
+
+    def row(name):
+        return panel.get_by_role("treeitem").filter(has=page.get_by_text(name, exact=True))
+
+    panel.get_by_label("What a drop does").select_option("view-of")
+    row("path").drag_to(row("road"))
+    expect(row("path")).to_contain_text("view")
+    row("ground").drag_to(row("road"))
+    expect(panel.get_by_role("alert")).to_contain_text("inside itself")
+    row("sky").click()
+    panel.get_by_label("Name", exact=True).fill("<b>air</b>")
+    page.keyboard.press("Enter")
+    row("<b>air</b>").click()
+    panel.get_by_label("What a drop does").select_option("merge")
+    panel.get_by_label("Move to").select_option(label="grass")
+    panel.get_by_role("button", name="Yes, merge").click()
+    expect(row("grass")).to_contain_text("2")
+    row("oak").click()
+    panel.get_by_role("button", name="Remove").click()
+    panel.get_by_role("button", name="Yes, remove").click()
+    expect(row("oak")).to_have_count(0)
+    lab.run("saved = KnowledgeBase.load('kb.json')")
+    assert lab.value("[saved['path'].title, 'oak' in saved]") == ["road @ path", False]
+
+    plane = page.locator(".scenetree-cite-elg")
+    for x, y in ((60, 100), (280, 220)):
+        plane.click(position={"x": x, "y": y})
+    page.get_by_role("button", name="Negative").click()
+    plane.click(position={"x": 190, "y": 160})
+    expect(page.get_by_text("positive boxes: 2")).to_be_visible()
+    page.locator(".jp-OutputArea").screenshot(path=tmp_path / "light.png")
+    lab.set_theme("dark")
+    page.locator(".jp-OutputArea").screenshot(path=tmp_path / "dark.png")
+    lab.set_theme("light")
+    assert lab.errors == []

@@ -1,1 +1,1 @@
-"""The windows on a CITE interpretation."""
+"""The windows on a CITE interpretation, and panels on what it knows."""

@@ -31,7 +31,8 @@ class WeightWindow:
             ("Iteration", "Weight"),
             layout=_HEIGHT,
         )
-        self.figure.axes[0].num_ticks = None
+        scales["y"].max = 1.03
+        self.figure.axes[0].num_ticks = self.figure.axes[1].num_ticks = None
         self.key = ipywidgets.HTML()
         self.choice = ipywidgets.SelectMultiple(tooltip="The hypotheses to draw (Ctrl-click adds)")
         self.choice.observe(lambda change: self._draw(), "index")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from scenetree.cite.graphs import SceneNode, VisualNode
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.widgets.cite.forest import Branch, pack
+from scenetree.widgets.cite.outline import outline
 from scenetree.widgets.cite.selection import Item, Selection
 from scenetree.widgets.cite.surface import ACCENT, PILL_HEIGHT, Pill, Surface, concept_color
 from scenetree.widgets.plots.theme import MUTED
@@ -60,24 +61,17 @@ class GraphWindow(Surface):
     def _concept_trees(self) -> tuple[str, list[Branch]]:
         taxonomy = self.result.state.memory.taxonomy
         elements = self.result.state.graphs.elements.values()
-        roots, title = taxonomy.roots(), "Knowledge base"
-        found = {node.best.concept for node in self.result.nodes}
-
-        def tree(concept: int, link: str, seen: set[int]) -> Branch:
+        found = {node.best.concept for node in self.result.nodes} - {UNKNOWN}
+        found |= {general for concept in found for general in taxonomy.generalizations(concept)}
+        title = "Knowledge base"
+        trees: list[Branch] = []
+        path: list[Branch] = []
+        for concept, link, depth in outline(taxonomy):
             name = "*" * taxonomy.not_always_part_of(concept) + taxonomy.name(concept)
-            # A shared concept is spelled out where it stands alone, or else where it first comes.
-            spelled = concept not in seen and (
-                link != "part-of" or not taxonomy.stands_alone(concept)
-            )
-            seen.update([concept] * spelled)
-            below = taxonomy.graph[concept].items() if spelled else ()
-            children = [tree(child, edge["link"], seen) for child, edge in below]
-            in_use = concept in found or any(not child.pill.faint for child in children)
-            pill = Pill(name, concept_color(concept), faint=bool(found - {UNKNOWN}) and not in_use)
-            return Branch(concept, pill, children, link)
-
-        seen: set[int] = set()
-        trees = [tree(root, "", seen) for root in roots]
+            pill = Pill(name, concept_color(concept), faint=bool(found) and concept not in found)
+            branch = Branch(concept, pill, [], link)
+            (path[depth - 1].children if depth else trees).append(branch)
+            path[depth:] = [branch]
         if len(taxonomy.graph) > _MOST_CONCEPTS:
             likely = {h.concept for n in elements for h in n.labels() if h.weight > _WEAKEST_LINK}
             trees = [each for each in trees if any(b.item in likely for b in each.walk())]

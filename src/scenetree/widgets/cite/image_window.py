@@ -29,8 +29,8 @@ class ImageWindow(Surface):
     def __init__(self, selection: Selection) -> None:
         super().__init__("scenetree-cite-image", self.click)
         self.selection, self.result = selection, selection.result
-        self.level: int | None = None
-        """1 shows the objects, 2 their parts, and so on; None shows the leaves."""
+        self.level = 0
+        """1 shows the objects, 2 their parts, and so on; 0 shows the leaves."""
         height, width = self.result.picture.shape
         zoom = _SIDE / max(height, width)
         self.size = (max(round(width * zoom), 1), max(round(height * zoom), 1))

@@ -23,11 +23,11 @@ class Settings:
         options = {
             "description": setting.name.replace("_", " ").capitalize(),
             "tooltip": setting.metadata["meaning"],
-            "style": {"description_width": "112px"},
+            "style": {"description_width": "124px"},
         }
         if setting.name == "segmenter":
             names = [segmenter.name for segmenter in self.result.knowledge.strategies.segmenters]
-            choices = [("the best learned", None), *zip(names, names, strict=True)]
+            choices = [("the best learned", ""), *zip(names, names, strict=True)]
             return ipywidgets.Dropdown(options=choices, **options)
         if setting.type is bool:
             return ipywidgets.Checkbox(indent=False, **options)
@@ -44,9 +44,11 @@ class Settings:
         if isinstance(value, float):
             # A logarithmic slider can overshoot its ends by a rounding error.
             value = float(f"{value:.6g}")
+        value = None if value == "" else value
         if value != getattr(self.result.parameters, name):
             self.result.configure(**{name: value})
 
     def refresh(self) -> None:
         for name, control in self.controls.items():
-            control.value = getattr(self.result.parameters, name)
+            value = getattr(self.result.parameters, name)
+            control.value = "" if value is None else value

@@ -39,7 +39,7 @@ class Windows(Panel):
             ipywidgets.HTML() for _ in range(5)
         )
         self.buttons: dict[str, ipywidgets.Button] = {}
-        self.level = ipywidgets.Dropdown(options=[("Leaves", None)], tooltip="The level to show")
+        self.level = ipywidgets.Dropdown(options=[("Leaves", 0)], tooltip="The level to show")
         self.level.observe(self._on_level, "value")
         self.name = ipywidgets.Combobox(placeholder="Name, or tree > oak", tooltip="Name to teach")
         self.several = ipywidgets.ToggleButton(
@@ -218,7 +218,7 @@ class Windows(Panel):
         deepest = max(self.image.depth() - 1, level or 1)
         levels = [("Objects" if at == 1 else f"Level {at}", at) for at in range(1, deepest + 1)]
         if len(self.level.options) != len(levels) + 1:
-            self.level.options = [("Leaves", None), *levels]
+            self.level.options = [("Leaves", 0), *levels]
             self.level.value = level
 
 

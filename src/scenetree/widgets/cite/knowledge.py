@@ -1,0 +1,77 @@
+"""A panel that lists a folder's concepts and edits them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+
+from scenetree.cite.knowledge import KnowledgeBase
+from scenetree.project.knowledge_file import KnowledgeFile
+from scenetree.scene import SceneError
+from scenetree.widgets.cite.outline import outline
+
+
+class KnowledgePanel(anywidget.AnyWidget):
+    """Drag a concept onto another to make it a type, view or part of that, or to merge them.
+
+    Every edit is saved at once.
+    """
+
+    _esm = Path(__file__).with_name("knowledge.js").read_text("utf-8")
+    _css = Path(__file__).with_name("knowledge.css").read_text("utf-8")
+
+    rows: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
+    problem = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, file: KnowledgeFile) -> None:
+        super().__init__()
+        self.file = file
+        self.on_msg(lambda _, request, __: self._edit(request))
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Show the knowledge base as it is now. Any thread may call this."""
+        try:
+            self.rows = list(_rows(self.file.current()))
+        except SceneError as error:
+            self.problem = str(error)
+
+    def _edit(self, request: dict[str, Any]) -> None:
+        self.problem = ""
+        action, concept, target = request["action"], request["concept"], request.get("target")
+        try:
+            with self.file.editing() as knowledge:
+                if action == "rename":
+                    knowledge.rename(concept, request["name"])
+                elif action == "remove":
+                    knowledge.remove(concept)
+                elif action == "merge":
+                    knowledge.merge(concept, request["target"])
+                else:
+                    knowledge.move(concept, target, action)
+        except SceneError as error:
+            self.problem = str(error)
+        self.refresh()
+
+
+def _rows(knowledge: KnowledgeBase) -> Iterator[dict[str, Any]]:
+    taxonomy = knowledge.taxonomy
+    examples = Counter(
+        example.concept
+        for lesson in knowledge.lessons.values()
+        for example in lesson.examples
+        if example.positive
+    )
+    for concept, link, depth in outline(taxonomy):
+        yield {
+            "id": concept,
+            "name": taxonomy.name(concept),
+            "title": taxonomy.title(concept),
+            "link": link,
+            "depth": depth,
+            "examples": examples[concept],
+            "shared": taxonomy.not_always_part_of(concept),
+        }
