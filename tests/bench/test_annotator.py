@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from scenetree.bench.annotator import Effort, deepest_error, iou, simulate, target_regions
 from scenetree.bench.annotator_brush import Brush
-from scenetree.scene import SceneError
+from scenetree.scene import Mask, SceneError
 from scenetree.segmentation import Hierarchy, segment
 from scenetree.segmentation.prompts import ClickTool
 from tests.models.still_life import BALL, DOOR, HOUSE, IMAGE, encoding
@@ -71,6 +73,27 @@ def test_both_tools_reach_what_the_brush_alone_cannot():
     halves = Hierarchy.from_labels(np.indices(BALL.shape)[0] > 100)
     assert not simulate(BALL, halves).reached
     assert simulate(BALL, halves, ClickTool(encoding())).clicks == 1
+
+
+class ScriptedTool:
+    encoding, count = SimpleNamespace(shape=(1, 6)), 1
+
+    def __init__(self, *answers):
+        self.answers = iter(answers)
+
+    def click(self, *_):
+        self.mask = Mask.from_array(row(next(self.answers)))
+        return self
+
+    def step(self, *_):
+        return self
+
+    start = step
+
+
+def test_prompts_that_do_harm_are_undone_and_still_count():
+    attempt = simulate(row("#.#.#."), PAIRS, ScriptedTool("#.....", "##.#..", ".#.#.#"))
+    assert attempt.ious == (1 / 3, 0.2, 0, 2 / 3, 1)
 
 
 def test_impossible_jobs_are_refused():

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 GOAL = 0.9
 MAX_CLICKS = 20
-PATIENCE = 3
+PATIENCE = 2
 """With both tools, the brush takes over after this many prompts that did not help."""
 
 
@@ -94,7 +94,8 @@ def simulate(
     A snap adds or removes the segment that helps IoU most, which the brush shows before the
     click. The click tool is aimed deepest inside the largest error, and its answer is unknown
     until the click is paid for. With both, the annotator prompts until one snap would reach the
-    goal or three prompts have not helped, and then snaps.
+    goal. After two prompts that did not help, it undoes back to the best outline and snaps from
+    there; the undone clicks count.
 
     Parameters
     ----------
@@ -176,13 +177,18 @@ def _prompting(truth: np.ndarray, tool: "ClickTool", step: bool) -> Iterator[Mov
 
 def _with_both(prompts: Iterator[Move], brush: Brush, goal: float) -> Iterator[Move]:
     """Prompt until one snap would finish the job or patience runs out, then snap."""
-    region, reached, failures = np.zeros_like(brush.truth), 0.0, 0
+    regions, ious, failures = [np.zeros_like(brush.truth)], [0.0], 0
     while True:
-        snap = brush.best_snap(region)
-        if snap and (snap.iou >= goal or failures >= PATIENCE):
+        snap = brush.best_snap(regions[-1])
+        if snap and snap.iou >= goal:
+            start = regions[-1]
+            break
+        if snap and failures >= PATIENCE:
+            start = regions[np.argmax(ious)]
             break
         move = next(prompts)
-        region, before, reached = move.region, reached, iou(move.region, brush.truth)
-        failures += reached <= before
+        regions.append(move.region)
+        ious.append(iou(move.region, brush.truth))
+        failures += ious[-1] <= ious[-2]
         yield move
-    yield from _snapping(brush, region)
+    yield from _snapping(brush, start)
