@@ -1,5 +1,6 @@
 """A knowledge base's contents, and the edits to its concepts."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,13 +26,24 @@ class EditableKnowledge:
         self.lessons: dict[str, Lesson] = {}
         self.revision = 0
         self._memory: Memory | None = None
+        self._lock = threading.RLock()
+
+    def __getstate__(self) -> dict[str, object]:
+        with self._lock:
+            return vars(self) | {"_lock": None, "_memory": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     @property
     def memory(self) -> Memory:
         """The matchers, derived from the lessons when first needed."""
-        if self._memory is None:
-            self._memory = Memory(self.taxonomy, self.strategies, self.lessons.values())
-        return self._memory
+        if (memory := self._memory) is not None:
+            return memory
+        with self._lock:
+            if self._memory is None:
+                self._memory = self.strategies.remember(self.taxonomy, self.lessons)
+            return self._memory
 
     @property
     def graph(self) -> nx.DiGraph:
@@ -84,24 +96,34 @@ class EditableKnowledge:
         return id
 
     @contextmanager
-    def _editing(self) -> Iterator[Taxonomy]:
-        """Work on copies, so that a refusal loses nothing and earlier results keep their names."""
-        before = self.taxonomy, self.lessons
-        self.taxonomy, self.lessons = self.taxonomy.copy(), dict(self.lessons)
-        try:
-            yield self.taxonomy
-            if not nx.is_directed_acyclic_graph(self.taxonomy.graph):
-                raise SceneError("That would put a concept inside itself.")
-            if nx.dag_longest_path_length(self.taxonomy.graph) > MAX_DEPTH:
-                raise LimitError(f"That is past the limit of {MAX_DEPTH} levels of concepts.")
-        except BaseException:
-            self.taxonomy, self.lessons = before
-            raise
-        lost = before[0].graph.nodes - self.taxonomy.graph.nodes
-        if lost or self.taxonomy.merged != before[0].merged:
-            self.lessons = {k: v.renamed(self.taxonomy.current) for k, v in self.lessons.items()}
-        self._memory = None
-        self.revision += 1
+    def _editing(self, *, refit: bool = False) -> Iterator[Taxonomy]:
+        """Work on copies, so that a refusal loses nothing and earlier results keep their names.
+
+        With ``refit``, other threads go on using the old matchers until the new ones are ready.
+        """
+        with self._lock:
+            before = self.taxonomy, self.lessons
+            self.taxonomy, self.lessons = self.taxonomy.copy(), dict(self.lessons)
+            try:
+                yield self.taxonomy
+                if not nx.is_directed_acyclic_graph(self.taxonomy.graph):
+                    raise SceneError("That would put a concept inside itself.")
+                if nx.dag_longest_path_length(self.taxonomy.graph) > MAX_DEPTH:
+                    raise LimitError(f"That is past the limit of {MAX_DEPTH} levels of concepts.")
+                lost = before[0].graph.nodes - self.taxonomy.graph.nodes
+                if lost or self.taxonomy.merged != before[0].merged:
+                    current = self.taxonomy.current
+                    self.lessons = {
+                        key: each.renamed(current) for key, each in self.lessons.items()
+                    }
+                memory = self.strategies.remember(self.taxonomy, self.lessons) if refit else None
+                if memory is not None:
+                    memory.prepare()
+            except BaseException:
+                self.taxonomy, self.lessons = before
+                raise
+            self._memory = memory
+            self.revision += 1
 
     def rename(self, concept: ConceptLike, name: str) -> None:
         """Give a concept another name."""
@@ -155,7 +177,7 @@ class EditableKnowledge:
                 else each
                 for each in lesson.examples
             ]
-            self.lessons[key] = Lesson(examples, lesson.relations)
+            self.lessons[key] = structs.replace(lesson, examples=examples)
 
     def move(
         self, concept: ConceptLike, parent: ConceptLike | None, link: Link = "type-of"
@@ -209,15 +231,8 @@ class EditableKnowledge:
     def _drop_unsupported(self, lesson: Lesson) -> None:
         """Remove the part-of links that a lesson made and no other shows, and what they held."""
         taxonomy = self.taxonomy
-        lessons = [each.renamed(taxonomy.current) for each in (lesson, *self.lessons.values())]
-        links = [
-            {
-                (WORLD if e.whole == NO_WHOLE else each.examples[e.whole].concept, e.concept)
-                for e in each.examples
-                if e.positive
-            }
-            for each in lessons
-        ]
+        self.strategies.complete_taxonomy(taxonomy, self.lessons)
+        links = [_links(each, taxonomy) for each in (lesson, *self.lessons.values())]
         shown = set().union(*links[1:])
         taught = {concept for _, concept in shown}
         taxonomy.graph.remove_edges_from(links[0] - shown)
@@ -227,3 +242,14 @@ class EditableKnowledge:
             if concept in taxonomy.graph and concept not in taught and not taxonomy.graph[concept]:
                 pending += [above for above in taxonomy.graph.pred[concept] if above != WORLD]
                 taxonomy.graph.remove_node(concept)
+        self.strategies.complete_taxonomy(taxonomy, self.lessons)
+
+
+def _links(lesson: Lesson, taxonomy: Taxonomy) -> set[tuple[int, int]]:
+    """The part-of links that a lesson shows, as (whole, part)."""
+    concepts = [taxonomy.current(each.concept) for each in lesson.examples]
+    return {
+        (WORLD if each.whole == NO_WHOLE else concepts[each.whole] or WORLD, concept)
+        for each, concept in zip(lesson.examples, concepts, strict=True)
+        if each.positive and concept is not None
+    }

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from scenetree.cite.graphs import Hypothesis, SceneNode
 from scenetree.cite.state import State
 from scenetree.cite.taxonomy import UNKNOWN, WORLD
@@ -89,7 +91,8 @@ def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanatio
     if node.members and hypothesis.match.parts:
         explanation.children = _children(state, node, hypothesis)
         explanation.relations = _relations(state, node, hypothesis, None)
-    elif state.memory.records[concept].examples:
+    by_look = not explanation.children or state.memory.strategies.taught_segmenter
+    if by_look and state.memory.knows(concept):
         explanation.features = _features(state, node, concept)
     for parent in state.graphs.scene.pred[node]:
         if parent.belief > 0.5 and node in parent.members and parent.role == "region":
@@ -102,16 +105,18 @@ def _tag(state: State, node: SceneNode, concept: int) -> str:
 
 
 def _features(state: State, node: SceneNode, concept: int) -> list[Reason]:
-    memory, point = state.memory, state.matching.features(node.outline)
-    hidden = memory.hidden(concept, in_context=False)
-    known = point.copy()
-    known[list(hidden)] = math.nan
+    memory, point = state.memory, node.region.features
+    if point is None or not memory.strategies.taught_segmenter:
+        point = state.matching.features(node.outline)
+    features, hidden = memory.strategies.unary.features, memory.hidden(concept, in_context=False)
+    widths = [feature.width for feature in features]
+    known = np.where(np.repeat(hidden, widths), math.nan, point)
     costs = memory.unary_matcher(concept).mismatches(known, concept)
-    columns = zip(memory.strategies.unary.features, point, costs, hidden, strict=True)
+    columns = zip(features, point[np.cumsum(widths) - 1], costs, hidden, strict=True)
     return [
-        Reason(feature.name, math.exp(-cost), f"{value:.3f}")
+        Reason(feature.name, math.exp(-cost), f"{value:.3f}" if feature.width == 1 else "")
         for feature, value, cost, ignored in columns
-        if not ignored
+        if not ignored and feature.tolerance < math.inf
     ]
 
 
@@ -136,6 +141,12 @@ def _children(state: State, node: SceneNode, whole: Hypothesis) -> list[Reason]:
         for member, part in zip(node.members, whole.match.parts, strict=True)
     ]
     name, kept = state.memory.taxonomy.label, state.parameters.missing_part
+    model = state.memory.wholes[whole.concept]
+    if len(model.views) > 1:
+        usual = zip(model.slots, model.views[whole.match.view], strict=True)
+        shown = ", ".join(name(part) for part, count in usual if count >= 0.5)
+        view = f"view {whole.match.view + 1} of {len(model.views)}"
+        reasons.append(Reason(view, kept ** len(whole.match.missing), f"usually shows {shown}"))
     return reasons + [Reason(name(part), kept, "missing") for part in whole.match.missing]
 
 

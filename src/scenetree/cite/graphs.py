@@ -30,11 +30,14 @@ class Match:
         For a whole, the concept that each member would be; ``UNKNOWN`` where none fits.
     missing : tuple
         Parts that the whole usually has, and no member supplies.
+    view : int
+        Which of the whole's views the members are most like.
     """
 
     score: float
     parts: tuple[int, ...] = ()
     missing: tuple[int, ...] = ()
+    view: int = 0
 
 
 @dataclass(eq=False)
@@ -70,6 +73,8 @@ class VisualNode:
         The segmenters that have been run on it.
     stack : list of (str, list of Mask)
         Segmentations waiting to take effect.
+    beliefs : dict
+        What a taught segmenter took it for: a belief in each family of concepts.
     """
 
     def __init__(
@@ -80,6 +85,7 @@ class VisualNode:
         self._mask = mask
         self.features: np.ndarray | None = None
         self.history: list[str] = []
+        self.beliefs: dict[str, float] = {}
         self.stack: list[tuple[str, list[Mask]]] = []
         self.regroup(members)
 
@@ -255,6 +261,17 @@ class Graphs:
                 self.visual.remove_node(region)
                 if (node := self.elements.pop(region, None)) is not None:
                     self.scene.remove_node(node)
+
+    def replace_members(self, region: VisualNode, members: Sequence[VisualNode]) -> None:
+        """Give a region other parts. It and its wholes stay, to be matched again."""
+        self.remove(nx.descendants(self.visual, region), keep=region)
+        region.regroup(members)
+        self.visual.add_edges_from(((region, member) for member in members), weight=0.0)
+        self.elements[region].members = ()
+        wholes = self.visual.subgraph(nx.ancestors(self.visual, region) - {self.image})
+        for each in [region, *reversed(list(nx.topological_sort(wholes)))]:
+            each.regroup(each.members)
+            self.elements[each].matched, self.elements[each].compatibilities = False, None
 
     def link(self, parent: SceneNode, child: SceneNode) -> tuple[dict, dict]:
         """The attributes of an edge in the scene interpretation, and of its visual twin."""

@@ -11,11 +11,11 @@ from scenetree.cite.description import describe_scene
 from scenetree.cite.explanation import Explanation, explain
 from scenetree.cite.graphs import SceneNode
 from scenetree.cite.parameters import Parameters
-from scenetree.cite.picture import Picture
+from scenetree.cite.scaling import Window
 from scenetree.cite.scheduler import Scheduler, Step, Timing
-from scenetree.cite.state import State
-from scenetree.cite.taxonomy import REST_NAME, UNKNOWN, check_name, same
-from scenetree.scene import Region, Scene, SceneError
+from scenetree.cite.state import State, Within
+from scenetree.cite.taxonomy import REST_NAME, UNKNOWN, UNKNOWN_NAME, check_name, same
+from scenetree.scene import Mask, Region, Scene, SceneError
 
 if TYPE_CHECKING:
     from scenetree.cite.knowledge import KnowledgeBase
@@ -30,8 +30,15 @@ class Interpretation:
     A node is given as itself or by the number that the description shows after its name.
     """
 
-    def __init__(self, knowledge: "KnowledgeBase", picture: Picture, parameters: Parameters):
-        self.knowledge, self.picture = knowledge, picture
+    def __init__(
+        self,
+        knowledge: "KnowledgeBase",
+        window: Window,
+        parameters: Parameters,
+        within: tuple[Mask, list[int]] | None = None,
+    ):
+        self.knowledge, self.picture, self._window = knowledge, window.picture, window
+        self._within = within
         self.parameters = self._checked(parameters)
         self._listeners: list[Callable[[], None]] = []
         self.reset()
@@ -46,7 +53,10 @@ class Interpretation:
 
     def reset(self) -> None:
         """Go back to before the first segmentation."""
-        self.state = State(self.picture, self.knowledge.memory, self.parameters)
+        within = None
+        if self._within is not None:
+            within = Within(self._window.enter(self._within[0], keep_small=True), self._within[1])
+        self.state = State(self.picture, self.knowledge.memory, self.parameters, within)
         self._scheduler, self._revision = Scheduler(self.state), self.knowledge.revision
         self._notify()
 
@@ -159,20 +169,37 @@ class Interpretation:
     def to_scene(self) -> Scene:
         """The winners as regions, each with its ``weight`` and ``node`` among its attributes.
 
-        Regions that match nothing are named ``unknown``. Masks are of what is seen, and do not
-        overlap, so the order of siblings says nothing of depth.
+        Masks are of what is seen, at the image's full size. With the photo strategies, siblings
+        are in the order that they were taught in, and what matches nothing is left out. With the
+        published ones, it is named ``unknown``. The result of ``interpret(within=)`` has the
+        parts of that region at its top level.
         """
-        scene = Scene(self.picture.pixels)
+        scene, state = Scene(self.picture.source), self.state
+        nameless = () if not state.memory.strategies.taught_segmenter else (UNKNOWN_NAME,)
 
-        def add(nodes: Iterable[SceneNode], parent: Region | None) -> None:
-            for node in sorted(nodes, key=lambda each: -each.outline.area):
-                if (label := self.label(node)) != REST_NAME:
+        def add(nodes: list[SceneNode], parent: Region | None, bounds: Mask | None) -> None:
+            concepts = [node.best.concept for node in nodes]
+            nearness = {each: state.memory.nearness(each, concepts) for each in set(concepts)}
+            for node in sorted(nodes, key=lambda n: (nearness[n.best.concept], -n.outline.area)):
+                mask = self._window.leave(node.mask)
+                mask = mask if bounds is None else mask & bounds
+                if mask and (label := self.label(node)) not in (REST_NAME, *nameless):
                     weight = 1.0 if node.given else round(node.best.weight, 4)
                     attributes = {"weight": weight, "node": node.id}
-                    add(node.members, scene.add(label, node.mask, parent, attributes=attributes))
+                    region = scene.add(label, mask, parent, attributes=attributes)
+                    add(list(node.members), region, mask)
 
+        top, bounds = self.objects, None
+        if self._within is not None:
+            bounds, wholes = self._within
+            is_whole = [node.best.concept in (UNKNOWN, *wholes) for node in top]
+            top = [
+                part
+                for node, opened in zip(top, is_whole, strict=True)
+                for part in (node.members if opened else [node])
+            ]
         with scene.batch():
-            add(self.objects, None)
+            add(top, None, bounds)
         return scene.copy()
 
     def _editable(self, node: NodeLike) -> SceneNode:
@@ -238,7 +265,7 @@ class Interpretation:
             node = self._editable(node)
         specimens, taught = corrections.negative(state, node, name), node
         if name is not None:
-            node.given = name
+            node.given, node.region.beliefs = name, {}
             taught = corrections.object_around(state, node)
             specimens.insert(0, corrections.positive(state, taught))
         region = blake2b(taught.mask.edges.tobytes(), digest_size=8).hexdigest()

@@ -19,6 +19,10 @@ class Example(Struct, frozen=True, omit_defaults=True):
         The index of the earlier example that this is a part of.
     scores : dict
         How well each segmenter reproduced it, from 0 to 1.
+    region : int or None
+        The id that it had in its scene.
+    shares : bytes
+        How much of each of the lesson's samples is its own, out of 255; empty for none.
     """
 
     concept: int
@@ -27,6 +31,8 @@ class Example(Struct, frozen=True, omit_defaults=True):
     positive: bool = True
     unbounded: bool = False
     scores: dict[str, float] = {}
+    region: int | None = None
+    shares: bytes = b""
 
 
 class Relation(Struct, frozen=True, array_like=True):
@@ -37,12 +43,17 @@ class Relation(Struct, frozen=True, array_like=True):
     features: bytes
 
 
-class Lesson(Struct, frozen=True):
+class Lesson(Struct, frozen=True, omit_defaults=True):
+    """``samples`` are patches of the image, coded by a segmenter that learns from them."""
+
     examples: list[Example]
     relations: list[Relation]
+    samples: bytes = b""
 
     def renamed(self, concept_of: Callable[[int], int | None]) -> "Lesson":
         """The lesson with its concepts replaced, and without the examples that get None."""
+        if all(concept_of(example.concept) == example.concept for example in self.examples):
+            return self
         examples: list[Example] = []
         moved: dict[int, int] = {}
         for index, example in enumerate(self.examples):
@@ -56,7 +67,7 @@ class Lesson(Struct, frozen=True):
             if {relation.first, relation.second, self.examples[relation.first].whole}
             <= moved.keys()
         ]
-        return Lesson(examples, relations)
+        return Lesson(examples, relations, self.samples)
 
 
 def pack(vector: np.ndarray) -> bytes:

@@ -169,13 +169,16 @@ class Matching:
             if (first := slots[one]) is not None and (second := slots[other]) is not None
         ]
         score += (sum(used) - 1) * sum(relations) / max(len(relations), 1)
-        absent = [max(usual - count, 0) for usual, count in zip(model.usual, used, strict=True)]
+        view = int(np.abs(model.views - used).sum(axis=1).argmin()) if model.views[1:].size else 0
+        usuals = model.views[view].tolist()
+        absent = [max(usual - count, 0) for usual, count in zip(usuals, used, strict=True)]
         surplus = sum(max(count - most, 0) for most, count in zip(model.most, used, strict=True))
         score += missing_part * sum(absent) + (stray + self.unknown) * surplus
         return Match(
             float(score),
             tuple(UNKNOWN if slot is None else parts[slot] for slot in slots),
             tuple(p for p, count in zip(parts, absent, strict=True) for _ in range(round(count))),
+            view,
         )
 
     def standing_alone(self, node: SceneNode) -> tuple[float, int]:

@@ -1,18 +1,19 @@
 """The matchers and statistics that are derived from a knowledge base's lessons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from scenetree.cite.lessons import NO_WHOLE, Lesson, unpack
+from scenetree.cite.picture import Picture
 from scenetree.cite.strategies import Matcher, Segmenter, Strategies
 from scenetree.cite.taxonomy import WORLD, Taxonomy
 
 _BEST_SEGMENTERS = 3
-_UNTAUGHT_RELATION = 0.3
+_FOLDS = 8
 _TINY = 1e-30
 
 
@@ -38,7 +39,8 @@ class Whole:
     slots: dict[int, int]
     """Each part's index in the arrays and lists here."""
     most: list[int]
-    usual: list[float]
+    views: np.ndarray
+    """(views, parts): how many of each part it usually shows."""
 
     def options(self, scores: dict[int, float]) -> dict[int, float]:
         """Of a region's scores by concept, those of these parts, by slot."""
@@ -48,21 +50,36 @@ class Whole:
 class Memory:
     """Answers how well features match each concept. It takes lessons one at a time."""
 
-    def __init__(self, taxonomy: Taxonomy, strategies: Strategies, lessons: Iterable[Lesson]):
+    incremental = True
+    """Whether :meth:`add` may be called once it is built."""
+    untaught_relation = 0.3
+
+    def __init__(self, taxonomy: Taxonomy, strategies: Strategies, lessons: Mapping[str, Lesson]):
         self.taxonomy, self.strategies = taxonomy, strategies
         kinds = strategies.matchers
         self._unary = {kind: make(strategies.unary.features) for kind, make in kinds.items()}
         self._binary = {kind: make(strategies.binary.features) for kind, make in kinds.items()}
         self.records: defaultdict[int, Record] = defaultdict(Record)
         self._kinds: dict[int, str] = {}
-        for lesson in lessons:
+        for lesson in lessons.values():
             self.add(lesson)
 
+    def prepare(self) -> None:
+        """Do now what the first match would otherwise wait for."""
+
     def add(self, lesson: Lesson) -> None:
-        parts: defaultdict[int, Counter[int]] = defaultdict(Counter)
         for example in lesson.examples:
             matcher = self.unary_matcher(example.concept)
             matcher.learn(example.concept, unpack(example.features), example.positive)
+        self.count(lesson)
+        for relation in self.relations_of(lesson):
+            self.learn_relation(*relation)
+        for derived in ("concepts", "wholes", "wholes_of", "backgrounds", "alone", "_batches"):
+            self.__dict__.pop(derived, None)
+
+    def count(self, lesson: Lesson) -> None:
+        parts: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        for example in lesson.examples:
             if example.positive:
                 record = self.records[example.concept]
                 record.examples += 1
@@ -77,18 +94,48 @@ class Memory:
                 record.divided += 1
                 record.most |= counts
                 record.total += counts
+
+    @staticmethod
+    def relations_of(lesson: Lesson) -> Iterator[tuple[tuple[int, int, int], np.ndarray, bool]]:
+        """Each one's label, (whole, first part, second part), its features and whether it holds."""
         for relation in lesson.relations:
             first, second = lesson.examples[relation.first], lesson.examples[relation.second]
             whole = lesson.examples[first.whole]
             # Where the parts were wrong too, their arrangement is not to blame.
             if first.positive and second.positive:
                 label = (whole.concept, first.concept, second.concept)
-                matcher = self.binary_matcher(whole.concept)
-                matcher.learn(label, unpack(relation.features), whole.positive)
-                if whole.positive:
-                    self.records[whole.concept].relations[label] = None
-        for derived in ("concepts", "wholes", "wholes_of", "backgrounds", "alone", "_batches"):
-            self.__dict__.pop(derived, None)
+                yield label, unpack(relation.features), whole.positive
+
+    def learn_relation(self, label: tuple[int, int, int], point: np.ndarray, holds: bool) -> None:
+        self.binary_matcher(label[0]).learn(label, point, holds)
+        if holds:
+            self.records[label[0]].relations[label] = None
+
+    def knows(self, concept: int) -> bool:
+        """Whether its matcher has had a positive example."""
+        return self.records[concept].examples > 0
+
+    def unaided(self, lessons: Mapping[str, Lesson]) -> Iterator[tuple[str, np.ndarray]]:
+        """Each lesson's weights, (examples, concepts), by matchers that have not learned it."""
+        keys = [key for key, lesson in lessons.items() if lesson.examples]
+        for fold in range(min(len(keys), _FOLDS)):
+            left_out = keys[fold::_FOLDS]
+            rest = {key: lessons[key] for key in keys if key not in left_out}
+            others = Memory(self.taxonomy, self.strategies, rest)
+            columns = np.searchsorted(self.concepts, others.concepts)
+            for key in left_out:
+                points = np.array([unpack(each.features) for each in lessons[key].examples])
+                weights = np.zeros((len(points), len(self.concepts)))
+                weights[:, columns] = others.match(points, in_context=True)
+                yield key, weights / weights.sum(axis=1, keepdims=True).clip(0.1)
+
+    def uncertainty(self, picture: Picture) -> float | None:
+        """How unfamiliar a picture is, from 0 to 1; None if only interpreting it can tell."""
+        return None
+
+    def nearness(self, concept: int, siblings: list[int]) -> float:
+        """Higher for a concept that was taught in front of those others; 0 if nothing is known."""
+        return 0.0
 
     def kind(self, concept: int) -> str:
         """The name of a concept's matcher: its own, or the nearest above it."""
@@ -112,7 +159,7 @@ class Memory:
     @cached_property
     def concepts(self) -> list[int]:
         """Those with a positive example, in the order of :meth:`match`'s columns."""
-        return sorted(concept for concept, record in self.records.items() if record.examples)
+        return sorted(filter(self.knows, self.taxonomy.graph))
 
     @cached_property
     def alone(self) -> set[int]:
@@ -123,13 +170,16 @@ class Memory:
         wholes = {}
         for concept in list(self.taxonomy.graph):
             if concept != WORLD and (parts := self.taxonomy.below(concept, "part-of")):
-                record = self.records[concept]
-                wholes[concept] = Whole(
-                    {part: slot for slot, part in enumerate(parts)},
-                    [record.most[part] or 1 for part in parts],
-                    [record.total[part] / (record.divided or 1) for part in parts],
-                )
+                wholes[concept] = self.whole(concept, parts)
         return wholes
+
+    def whole(self, concept: int, parts: list[int]) -> Whole:
+        record = self.records[concept]
+        return Whole(
+            {part: slot for slot, part in enumerate(parts)},
+            [record.most[part] or 1 for part in parts],
+            np.array([[record.total[part] / (record.divided or 1) for part in parts]]),
+        )
 
     @cached_property
     def wholes_of(self) -> dict[int, list[int]]:
@@ -210,7 +260,7 @@ class Memory:
         slots = self.wholes[whole].slots
         taught = self.records[whole].relations
         labels = tuple(label for label in taught if label[1] in slots and label[2] in slots)
-        weights = np.full((2 * len(forth), len(slots), len(slots)), _UNTAUGHT_RELATION)
+        weights = np.full((2 * len(forth), len(slots), len(slots)), self.untaught_relation)
         if labels:
             firsts, seconds = ([slots[label[side]] for label in labels] for side in (1, 2))
             points = np.concatenate((forth, back))

@@ -2,6 +2,8 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,26 +13,31 @@ from scenetree.cite.memory import Memory
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline
 from scenetree.cite.relaxation import MOST_ROUNDS, SETTLED, Relaxation
+from scenetree.cite.scaling import Window
 from scenetree.cite.taxonomy import REST_NAME, UNKNOWN
-from scenetree.cite.teaching import Specimen, picture_of, specimens_of
+from scenetree.cite.teaching import Specimen, specimens_of
 from scenetree.scene import Scene
+
+_UNFIT_PARTS = math.log(0.05)
+"""What a whole keeps of its look's match, at least, however badly its parts fit."""
+_TINY = 1e-30
 
 
 def rank_names(
-    scene: Scene, memory: Memory, parameters: Parameters
+    scene: Scene, window: Window, memory: Memory, parameters: Parameters
 ) -> dict[int, list[tuple[str, float]]]:
-    picture = picture_of(scene)
+    picture = window.picture
     graphs, matching = Graphs(picture), Matching(picture, memory, parameters)
     with scene.history.lock:
         names: dict[int, list[tuple[str, float]]] = {region.id: [] for region in scene.regions}
-        specimens = specimens_of(scene.children, named_only=False)
+        specimens = specimens_of(scene.children, window, memory.strategies, named_only=False)
     nodes: dict[int | None, SceneNode] = {}
 
     def add(specimen: Specimen, whole: Outline | None) -> SceneNode:
         outline = picture.outline(specimen.mask)
         members = [add(part, outline).region for part in specimen.parts]
         node = nodes[specimen.region] = graphs.add_element(graphs.add_region(outline.mask, members))
-        _match(node, whole, matching)
+        match_in_place(node, whole, matching)
         return node
 
     if not (memory.concepts and specimens):
@@ -50,30 +57,54 @@ def rank_names(
     return names
 
 
-def _match(node: SceneNode, whole: Outline | None, matching: Matching) -> None:
-    """Match a region by its own look and, if it has parts, equally by theirs."""
+def match_in_place(
+    node: SceneNode,
+    whole: Outline | None,
+    matching: Matching,
+    *,
+    prior: np.ndarray | None = None,
+    among: Sequence[int] | None = None,
+) -> None:
+    """Match a region by its own look and, if it has parts, equally by theirs.
+
+    Parameters
+    ----------
+    prior : array, optional
+        The segmenter's belief in each of the memory's concepts.
+    among : sequence of int, optional
+        It is known to be one of these concepts.
+    """
     memory, leaves = matching.memory, len(node.region.leaves)
-    point = matching.features(node.outline, whole)
+    point = node.region.features = matching.features(node.outline, whole)
     row = memory.match(point[None], in_context=whole is not None)[0]
+    if among is not None:
+        row = (row + _TINY) * np.isin(memory.concepts, among)
+        row /= row.sum() + _TINY**2
+    elif prior is not None and row.any():
+        row = row * prior / (row @ prior) * (row.sum() ** 0.25 * prior.max())
     # Keep both the best parts and the best objects: its place in the tree decides between them.
-    alone = np.array([concept in memory.alone for concept in memory.concepts])
+    alone = np.array([concept in memory.alone for concept in memory.concepts], bool)
     own = matching.ranked(row * alone, 0) | matching.ranked(row * ~alone, 0)
-    scores = {concept: math.log(weight) * leaves for concept, weight in own.items()}
+    matches = {concept: Match(math.log(weight) * leaves) for concept, weight in own.items()}
+    unknown, calibrated = matching.unknown * leaves, memory.strategies.taught_segmenter
     if node.members:
         node.compatibilities = matching.compatibilities(node.members)
-        looks = dict(zip(memory.concepts, row, strict=True))
-        unknown = matching.unknown * leaves
+        looks = dict(zip(memory.concepts, np.log(row + _TINY) * leaves, strict=True))
         fits = {
-            concept: matching.fit(node.members, concept, pairs).score
+            concept: matching.fit(node.members, concept, pairs)
             for concept, pairs in node.compatibilities.items()
         }
-        scores = {
-            concept: (
-                max(math.log(looks.get(concept, 0) + 1e-30) * leaves, unknown)
-                + max(fits.get(concept, unknown), unknown)
+        best = max((fit.score for fit in fits.values()), default=unknown)
+        for concept in matches | fits:
+            fit, look = (
+                fits.get(concept, Match(unknown)),
+                looks.get(concept, math.log(_TINY) * leaves),
             )
-            / 2
-            for concept in scores | fits
-        }
-    matches = {concept: Match(score) for concept, score in scores.items()}
-    node.set_matches(matches | {UNKNOWN: Match(matching.unknown * leaves)})
+            if calibrated:
+                score = look + max(min(fit.score - best, 0) / 2, _UNFIT_PARTS * leaves)
+            else:
+                score = (max(look, unknown) + max(fit.score, unknown)) / 2
+            matches[concept] = replace(fit, score=float(score))
+    if calibrated:
+        unknown = max(unknown, math.log(max(1 - row.sum(), _TINY)) * leaves)
+    node.set_matches(matches | {UNKNOWN: Match(unknown)})

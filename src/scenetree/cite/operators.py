@@ -28,7 +28,7 @@ class Operator(NamedTuple):
     due: Callable[[State], bool] = lambda state: True
 
 
-def _count(number: int, noun: str) -> str | None:
+def counted(number: int, noun: str) -> str | None:
     return f"{number} {noun}{'s' * (number != 1)}" if number else None
 
 
@@ -40,9 +40,10 @@ def run_segmenters(state: State) -> str | None:
         ]
         segmenter = (named or state.memory.segmenters(WORLD))[0]
         graphs.image.history.append(segmenter.name)
-        for mask in segment(state.picture, state.picture.everything, segmenter):
+        searched = state.within.mask if state.within else state.picture.everything
+        for mask in segment(state.picture, searched, segmenter):
             graphs.add_region(mask).history.append(segmenter.name)
-        return f"{_count(len(graphs.regions()), 'region')} by {segmenter.name}"
+        return f"{counted(len(graphs.regions()), 'region')} by {segmenter.name}"
     made = 0
     for region, node in list(graphs.elements.items()) if state.settled else ():
         if region.stack:
@@ -57,14 +58,14 @@ def run_segmenters(state: State) -> str | None:
                     member.history.append(method)
     if made:
         state.changed(leaves=True)
-    return _count(made, "new region")
+    return counted(made, "new region")
 
 
 def measure_unary_features(state: State) -> str | None:
     regions = [r for r in state.graphs.regions() if not r.members and r.features is None]
     for region in regions:
         region.features = state.matching.features(region.outline)
-    return _count(len(regions), "region")
+    return counted(len(regions), "region")
 
 
 def mirror_in_scene(state: State) -> str | None:
@@ -73,16 +74,16 @@ def mirror_in_scene(state: State) -> str | None:
     regrouped = [r for r, node in graphs.elements.items() if len(r.members) != len(node.members)]
     for region in new + regrouped:
         graphs.add_element(region)
-    return _count(len(new + regrouped), "scene node")
+    return counted(len(new + regrouped), "scene node")
 
 
 def match_unary(state: State) -> str | None:
     nodes = [node for node in state.graphs.leaves() if not node.matched]
     state.matching.match_leaves(nodes)
-    return _count(len(nodes), "region")
+    return counted(len(nodes), "region")
 
 
-def _unmatched_groups(state: State) -> list[SceneNode]:
+def unmatched_groups(state: State) -> list[SceneNode]:
     return [
         node
         for node in state.graphs.elements.values()
@@ -91,7 +92,7 @@ def _unmatched_groups(state: State) -> list[SceneNode]:
 
 
 def measure_binary_features(state: State) -> str | None:
-    groups = [node.region for node in _unmatched_groups(state) if node.region.relations is None]
+    groups = [node.region for node in unmatched_groups(state) if node.region.relations is None]
     for group in groups:
         members = group.members
         pairs = state.matching.related_pairs([member.outline for member in members])
@@ -102,21 +103,21 @@ def measure_binary_features(state: State) -> str | None:
             for pair in pairs
             for a, b in (pair, pair[::-1])
         }
-    return _count(len(groups), "group")
+    return counted(len(groups), "group")
 
 
 def match_binary(state: State) -> str | None:
-    nodes = [node for node in _unmatched_groups(state) if node.compatibilities is None]
+    nodes = [node for node in unmatched_groups(state) if node.compatibilities is None]
     for node in nodes:
         node.compatibilities = state.matching.compatibilities(node.members)
-    return _count(len(nodes), "group")
+    return counted(len(nodes), "group")
 
 
 def match_knowledge(state: State) -> str | None:
-    nodes = _unmatched_groups(state)
+    nodes = unmatched_groups(state)
     for node in nodes:
         state.matching.match_group(node, node.compatibilities or {})
-    return _count(len(nodes), "group")
+    return counted(len(nodes), "group")
 
 
 def group_connected(state: State) -> str | None:
@@ -125,7 +126,7 @@ def group_connected(state: State) -> str | None:
     leaves = [leaf for leaf in state.graphs.leaves() if not state.is_background(leaf)]
     components = nx.connected_components(state.adjacency.subgraph(leaves))
     groups = sorted((sorted(each, key=_by_id) for each in components), key=lambda each: each[0].id)
-    return _count(sum(bool(state.add_group(each)) for each in groups if each[1:]), "group")
+    return counted(sum(bool(state.add_group(each)) for each in groups if each[1:]), "group")
 
 
 def _by_id(node: SceneNode) -> int:
@@ -143,7 +144,7 @@ def group_cliques(state: State) -> str | None:
             return None
         nodes = [node for node in state.top() if not node.members] + groups
     cliques = find_cliques(nodes, state.matching)
-    return _count(sum(bool(state.add_group(clique.members)) for clique in cliques), "clique")
+    return counted(sum(bool(state.add_group(clique.members)) for clique in cliques), "clique")
 
 
 def relax(state: State) -> str | None:
@@ -152,9 +153,9 @@ def relax(state: State) -> str | None:
         if not state.parameters.relaxation:
             for node in state.graphs.elements.values():
                 node.weigh_by_evidence()
-        state.relaxation = Relaxation(state.graphs, state.matching)
+        state.relaxation = Relaxation(state.graphs, state.matching, state.given_top())
         state.settled = not state.parameters.relaxation
-        note = _count(len(state.relaxation.hypotheses), "weight")
+        note = counted(len(state.relaxation.hypotheses), "weight")
     else:
         unrest = state.relaxation.advance()
         rounds = state.relaxation.rounds
@@ -184,7 +185,7 @@ def fill_levels(state: State) -> str | None:
                 below = level
             if below is not node:
                 graphs.scene.add_edge(parent, below, weight=graphs.scene[parent][node]["weight"])
-    return _count(len(graphs.derived) - before, "level")
+    return counted(len(graphs.derived) - before, "level")
 
 
 def hypothesize_missing_parts(state: State) -> str | None:
@@ -196,7 +197,7 @@ def hypothesize_missing_parts(state: State) -> str | None:
                 graphs.add_derived(missing, part, node.best.weight)
                 graphs.scene.add_edge(node, missing, weight=node.best.weight)
                 count += 1
-    return _count(count, "missing part")
+    return counted(count, "missing part")
 
 
 def find_occluded_parts(state: State) -> str | None:
@@ -224,7 +225,7 @@ def find_occluded_parts(state: State) -> str | None:
                 group.matched, group.compatibilities = False, None
     if count:
         state.changed(leaves=True)
-    return _count(count, "region")
+    return counted(count, "region")
 
 
 def _once_for_leaves(name: str) -> Callable[[State], bool]:

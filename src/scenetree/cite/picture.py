@@ -13,10 +13,13 @@ T = TypeVar("T")
 
 
 class Picture:
-    """An (H, W, 3) uint8 image, and a place for strategies to keep what they compute from it."""
+    """An (H, W, 3) uint8 image, and a place for strategies to keep what they compute from it.
 
-    def __init__(self, pixels: np.ndarray) -> None:
-        self.pixels = pixels
+    ``source`` is the larger image that it was reduced from, if any.
+    """
+
+    def __init__(self, pixels: np.ndarray, source: np.ndarray | None = None) -> None:
+        self.pixels, self.source = pixels, pixels if source is None else source
         self.shape: tuple[int, int] = (pixels.shape[0], pixels.shape[1])
         self.everything = Mask([0, self.shape[0] * self.shape[1]], self.shape)
         self._kept: dict[Hashable, Any] = {}
@@ -33,6 +36,10 @@ class Picture:
         if key not in self._kept:
             self._kept[key] = compute()
         return self._kept[key]
+
+    @property
+    def measurements(self) -> int:
+        return len(self._kept)
 
     def outline(self, mask: Mask) -> "Outline":
         return self.keep(mask, lambda: Outline(mask))

@@ -136,6 +136,10 @@ class Relaxation:
         below = self.belief[child] * link * weight[self.part] / self.members[parent]
         above = self.belief[parent] * link * weight[self.whole] * self._sibling_agreement()
         from_world = self.world_link[self.owner] * self.stands_alone
+        if stray := self.parameters.stray_part:
+            unknown = np.bincount(self.owner, weight * self.unknown)[self.parent]
+            homeless = np.bincount(self.child, self.link_weight * unknown, len(self.nodes))
+            from_world = np.maximum(from_world, stray * (self.world_link + homeless)[self.owner])
         return np.bincount(self.whole, below, count), np.bincount(
             self.part, above, count
         ) + from_world
@@ -148,7 +152,7 @@ class Relaxation:
         logs = logs / np.bincount(self.sibling_cycle, minlength=cycles).clip(1)
         best = np.full(self.rivalry.max(initial=0) + 1, -np.inf)
         np.maximum.at(best, self.rivalry, logs)
-        return np.asarray(np.exp(logs - best[self.rivalry]))
+        return np.asarray(np.exp(self.parameters.relation_power * (logs - best[self.rivalry])))
 
     def advance(self) -> float:
         """One round. Returns how far the weights still are from settling."""

@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from scenetree.cite.operators import OPERATORS
 from scenetree.cite.state import State
 
 
@@ -30,14 +29,14 @@ class Timing:
 
 class Scheduler:
     def __init__(self, state: State) -> None:
-        self.state = state
+        self.state, self.operators = state, state.memory.strategies.operators()
         self.log: list[Step] = []
-        self.profile = {operator.name: Timing() for operator in OPERATORS}
+        self.profile = {operator.name: Timing() for operator in self.operators}
         self.stable = False
 
     def step(self) -> Step | None:
         """Run the first operator that has something to do; None if none has."""
-        for operator in OPERATORS:
+        for operator in self.operators:
             start, iteration = time.perf_counter(), self.state.iteration
             note = operator.run(self.state) if operator.due(self.state) else None
             timing, seconds = self.profile[operator.name], time.perf_counter() - start

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import networkx as nx
 
@@ -17,10 +18,20 @@ from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 
 
+class Within(NamedTuple):
+    """The region whose parts are sought, and the concepts that its name could mean."""
+
+    mask: Mask
+    concepts: list[int]
+
+
 class State:
     """The graphs, and which operators have already seen them as they are."""
 
-    def __init__(self, picture: Picture, memory: Memory, parameters: Parameters) -> None:
+    def __init__(
+        self, picture: Picture, memory: Memory, parameters: Parameters, within: Within | None = None
+    ) -> None:
+        self.within = within
         self.picture, self.memory, self.parameters = picture, memory, parameters
         self.matching = Matching(picture, memory, parameters)
         self.graphs = Graphs(picture)
@@ -88,6 +99,18 @@ class State:
         else:
             ranked = self.relaxation.ranked_nodes()
         return sorted(disjoint(ranked), key=lambda node: (*node.outline.box[:2], node.id))
+
+    def given_top(self) -> list[SceneNode] | None:
+        """The objects in the world, where the segmenter and the user have settled which."""
+        if not self.memory.strategies.taught_segmenter:
+            return None
+        wholes = self.graphs.visual.pred
+
+        def rank(node: SceneNode) -> tuple[bool, bool, int]:
+            is_root = len(wholes[node.region]) == 1
+            return is_root and node.given is not None, is_root, node.outline.area
+
+        return disjoint(sorted(self.graphs.elements.values(), key=rank, reverse=True))
 
     def winners(self, nodes: Iterable[SceneNode] | None = None) -> Iterator[SceneNode]:
         """Every node of the present description, each whole before its parts."""

@@ -1,6 +1,8 @@
 """The knowledge base's file: versioned JSON with its taxonomy and lessons, and no code."""
 
+import re
 from codecs import BOM_UTF8
+from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +19,10 @@ from scenetree.scene.files import write_atomically
 from scenetree.scene.limits import MAX_FILE_BYTES
 
 VERSION = 1
+_LESSON_FILE = r"^[0-9a-f]{32}\.json\Z"
+
+LessonFiles = dict[str, tuple[Lesson, str]]
+"""For each key, the lesson last saved or loaded and the name of its file."""
 
 
 class _Header(Struct):
@@ -38,12 +44,17 @@ class _File(_Header):
     binary_features: list[str]
     concepts: list[_Concept]
     links: list[tuple[int, Link, int]]
-    lessons: dict[str, Lesson]
+    lessons: dict[str, Lesson | Annotated[str, Meta(pattern=_LESSON_FILE)]]
 
 
 def write(
-    path: Path, taxonomy: Taxonomy, lessons: dict[str, Lesson], strategies: Strategies
+    path: Path,
+    taxonomy: Taxonomy,
+    lessons: dict[str, Lesson],
+    strategies: Strategies,
+    files: LessonFiles | None = None,
 ) -> None:
+    """With ``files``, each lesson has its own file, and only those that changed are written."""
     graph = taxonomy.graph
     content = _File(
         "scenetree knowledge base",
@@ -52,7 +63,7 @@ def write(
         *_feature_names(strategies),
         [_Concept(concept, **attributes) for concept, attributes in graph.nodes.items()],
         [(child, link, parent) for parent, child, link in graph.edges(data="link")],
-        lessons,
+        dict(lessons.items()),
     )
     try:
         if path.exists() and path.stat().st_size:
@@ -60,12 +71,55 @@ def write(
                 _text(path)
             except SceneError as error:
                 raise FileError(f"{error} It was not replaced.") from None
-        write_atomically(path, msgspec.json.encode(content))
+        folder = _lessons_folder(path)
+        if files is not None:
+            content.lessons = dict(_write_lessons(folder, lessons, files).items())
+        text = msgspec.json.encode(content)
+        if len(text) > MAX_FILE_BYTES:
+            raise LimitError(f"{path} would be too large to read. Save it with split=True.")
+        write_atomically(path, text)
+        if files is not None:
+            for name in {each.name for each in folder.iterdir()} - {*content.lessons.values()}:
+                if re.match(_LESSON_FILE, name):
+                    (folder / name).unlink(missing_ok=True)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def read(path: Path, given: Strategies | None) -> tuple[Taxonomy, dict[str, Lesson], Strategies]:
+def _lessons_folder(path: Path) -> Path:
+    path = path.resolve()
+    return path.with_name(f"{path.name}.lessons")
+
+
+def _write_lessons(folder: Path, lessons: dict[str, Lesson], files: LessonFiles) -> dict[str, str]:
+    """Files are named by their content, so the old index stays whole until the new one is in."""
+    folder.mkdir(exist_ok=True)
+    present = {each.name for each in folder.iterdir()}
+    for key in files.keys() - lessons.keys():
+        del files[key]
+    for key, lesson in lessons.items():
+        saved, name = files.get(key, (None, ""))
+        if saved is not lesson or name not in present:
+            text = msgspec.json.encode(lesson)
+            files[key] = lesson, f"{blake2b(text, digest_size=16).hexdigest()}.json"
+            write_atomically(folder / files[key][1], text)
+    return {key: files[key][1] for key in lessons}
+
+
+def _read_lesson(path: Path) -> Lesson:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"its lesson {path} is too large")
+        return msgspec.json.decode(path.read_bytes().removeprefix(BOM_UTF8), type=Lesson)
+    except OSError as error:
+        raise ValueError(f"its lesson {path} cannot be read: {error.strerror}") from error
+
+
+def read(
+    path: Path, given: Strategies | None
+) -> tuple[Taxonomy, dict[str, Lesson], Strategies, LessonFiles]:
+    lessons: dict[str, Lesson] = {}
+    files: LessonFiles = {}
     try:
         content = msgspec.json.decode(_text(path), type=_File)
         strategies = find_strategies(given or content.strategies)
@@ -73,11 +127,14 @@ def read(path: Path, given: Strategies | None) -> tuple[Taxonomy, dict[str, Less
         if (strategies.name, _feature_names(strategies)) != (content.strategies, names):
             raise ValueError(f"it was taught with other strategies, {content.strategies!r}")
         taxonomy = _taxonomy(content, strategies)
-        for key, lesson in content.lessons.items():
-            _check_lesson(key, lesson, taxonomy, strategies)
+        for key, entry in content.lessons.items():
+            if isinstance(entry, str):
+                files[key] = _read_lesson(_lessons_folder(path) / entry), entry
+            lessons[key] = files[key][0] if isinstance(entry, str) else entry
+            _check_lesson(key, lessons[key], taxonomy, strategies)
     except ValueError as error:
         raise FileError(f"Cannot use the knowledge base {path}: {error}.") from error
-    return taxonomy, content.lessons, strategies
+    return taxonomy, lessons, strategies, files
 
 
 def _feature_names(strategies: Strategies) -> tuple[list[str], list[str]]:
@@ -126,10 +183,13 @@ def _check_lesson(key: str, lesson: Lesson, taxonomy: Taxonomy, strategies: Stra
     def fits(features: bytes, count: int) -> bool:
         return len(features) == 4 * count and bool(np.isfinite(unpack(features)).all())
 
-    examples = lesson.examples
+    examples, width = lesson.examples, sum(each.width for each in strategies.unary.features)
+    samples, spare = divmod(len(lesson.samples), strategies.sample_width or 2**62)
+    if spare:
+        raise ValueError(f"the samples of the lesson {key!r} are damaged")
     for index, example in enumerate(examples):
         known = example.concept != WORLD and example.concept in taxonomy.graph
-        measured = fits(example.features, len(strategies.unary.features))
+        measured = fits(example.features, width) and len(example.shares) in (0, samples)
         if not (known and measured and NO_WHOLE <= example.whole < index):
             raise ValueError(f"example {index} of the lesson {key!r} is damaged")
     for index, relation in enumerate(lesson.relations):

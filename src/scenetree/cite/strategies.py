@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from scenetree.cite.lessons import Lesson
+from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline, Picture
+from scenetree.cite.taxonomy import Taxonomy
 from scenetree.scene import Mask, SceneError
+
+if TYPE_CHECKING:
+    from scenetree.cite.memory import Memory
+    from scenetree.cite.operators import Operator
 
 
 class Feature(NamedTuple):
-    """One column of a feature vector.
+    """One entry of a feature vector.
 
     Attributes
     ----------
@@ -21,12 +28,18 @@ class Feature(NamedTuple):
         It describes the whole region, and so says nothing about a fragment of one.
     contextual : bool
         It depends on the region's whole, and so is not known until that is.
+    width : int
+        Its columns: more than one for an embedding.
+    handed : bool
+        A mirror changes its sign.
     """
 
     name: str
     tolerance: float
     geometric: bool = False
     contextual: bool = False
+    width: int = 1
+    handed: bool = False
 
 
 class UnaryFeatures(Protocol):
@@ -87,6 +100,43 @@ class Strategies:
     matchers: Mapping[str, Callable[[Sequence[Feature]], Matcher]]
     segmenters: Sequence[Segmenter]
 
+    parameters: ClassVar[Parameters] = Parameters()
+    """The defaults that suit them."""
+    taught_segmenter: ClassVar[bool] = False
+    """The segmenter gives wholes with their parts, and a region's matches add up to at most 1."""
+    working_pixels: ClassVar[int | None] = None
+    """Larger images are reduced to about this."""
+    sample_width: ClassVar[int] = 0
+    """The bytes of each of a lesson's samples."""
+
+    def operators(self) -> Sequence["Operator"]:
+        from scenetree.cite.operators import OPERATORS
+
+        return OPERATORS
+
+    def remember(self, taxonomy: Taxonomy, lessons: Mapping[str, Lesson]) -> "Memory":
+        from scenetree.cite.memory import Memory
+
+        return Memory(taxonomy, self, lessons)
+
+    def prepare(self, picture: Picture) -> None:
+        """Compute what is slow and does not depend on any knowledge."""
+
+    def find_like(self, picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, float]]:
+        """Other instances outside what is ``known``, with weights, best first."""
+        from scenetree.cite.review import segments_like
+
+        return segments_like(picture, example, known, self)
+
+    def complete_lesson(
+        self, lesson: Lesson, picture: Picture, masks: Sequence[Mask], *, complete: bool
+    ) -> Lesson:
+        """Add what else is to be kept of a picture, given the mask of each example."""
+        return lesson
+
+    def complete_taxonomy(self, taxonomy: Taxonomy, lessons: Mapping[str, Lesson]) -> None:
+        """Add the concepts that the lessons imply, and remove those that they no longer do."""
+
 
 def _published() -> Strategies:
     from scenetree.cite.elg import LeastGeneralization
@@ -99,7 +149,13 @@ def _published() -> Strategies:
     )
 
 
-_BUILT_IN: dict[str, Callable[[], Strategies]] = {"published": _published}
+def _photos() -> Strategies:
+    from scenetree.cite.photos.strategies import PhotoStrategies
+
+    return PhotoStrategies()
+
+
+_BUILT_IN: dict[str, Callable[[], Strategies]] = {"photos": _photos, "published": _published}
 
 
 def find_strategies(choice: "str | Strategies") -> Strategies:

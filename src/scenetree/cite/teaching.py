@@ -8,6 +8,7 @@ import numpy as np
 from scenetree.cite.lessons import NO_WHOLE, Example, Lesson, Relation, pack
 from scenetree.cite.neighbors import nearby_pairs
 from scenetree.cite.picture import Picture
+from scenetree.cite.scaling import Window
 from scenetree.cite.strategies import Segmenter, Strategies
 from scenetree.cite.taxonomy import REST_NAME, UNKNOWN_NAME, WORLD, Taxonomy, same
 from scenetree.scene import Mask, Region, Scene, SceneError
@@ -37,36 +38,54 @@ class Specimen:
     region: int | None = None
 
 
-def picture_of(scene: Scene) -> Picture:
+def pixels_of(scene: Scene) -> np.ndarray:
     if not isinstance(scene, Scene):
         raise SceneError(f"This takes a Scene, not a {type(scene).__name__}.")
     if scene.image is None:
         raise SceneError("The scene has no image, and CITE needs its pixels.")
-    return Picture(scene.image)
+    return scene.image
 
 
-def specimens_of(regions: Sequence[Region], *, named_only: bool) -> list[Specimen]:
+def specimens_of(
+    regions: Sequence[Region], window: Window, strategies: Strategies, *, named_only: bool
+) -> list[Specimen]:
     """The regions as they are seen. The parts of one that is passed over take its place."""
     specimens = []
     for region in regions:
-        mask, parts = region.visible_extent, specimens_of(region.children, named_only=named_only)
+        mask = window.enter(region.visible_extent, keep_small=True)
+        parts = specimens_of(region.children, window, strategies, named_only=named_only)
         nameless = not region.name.strip() or same(region.name, UNKNOWN_NAME)
         if not mask or region.virtual or (named_only and nameless):
             specimens += parts
             continue
-        rest = mask - Mask.union((part.mask for part in parts), mask.shape)
-        if parts and rest.area > _REST_SHARE * mask.area:
-            parts.append(Specimen(REST_NAME, rest))
+        if parts and not strategies.taught_segmenter:
+            rest = mask - Mask.union((part.mask for part in parts), mask.shape)
+            if rest.area > _REST_SHARE * mask.area:
+                parts.append(Specimen(REST_NAME, rest))
         specimens.append(Specimen(region.name, mask, parts, region=region.id))
     return specimens
 
 
+def add_rejected(specimens: list[Specimen], negative: Specimen, *, is_part: bool) -> None:
+    """Put a rejected part in the innermost whole that holds it, where it would be matched."""
+    for each in specimens if is_part else ():
+        if each.parts and 2 * (each.mask & negative.mask).area > negative.mask.area:
+            return add_rejected(each.parts, negative, is_part=True)
+    return specimens.append(negative)
+
+
 def make_lesson(
-    picture: Picture, specimens: Sequence[Specimen], taxonomy: Taxonomy, strategies: Strategies
+    picture: Picture,
+    specimens: Sequence[Specimen],
+    taxonomy: Taxonomy,
+    strategies: Strategies,
+    *,
+    complete: bool,
 ) -> Lesson:
     """Measure the specimens, and add the concepts and links that they imply to the taxonomy."""
     examples: list[Example] = []
     relations: list[Relation] = []
+    masks: list[Mask] = []
 
     def add(specimen: Specimen, whole: int, around: Specimen | None, scored: bool) -> int:
         parent = WORLD if around is None else taxonomy.current(examples[whole].concept) or WORLD
@@ -80,7 +99,9 @@ def make_lesson(
         # The lowest wholes are the objects that a segmenter is asked to take apart.
         is_object = specimen.positive and not scored and not any(p.parts for p in specimen.parts)
         context = None if around is None else picture.outline(around.mask)
+        is_object &= not strategies.taught_segmenter
         index = len(examples)
+        masks.append(specimen.mask)
         examples.append(
             Example(
                 concept,
@@ -89,6 +110,7 @@ def make_lesson(
                 specimen.positive,
                 outline.unbounded,
                 score_segmenters(picture, specimen, strategies.segmenters) if is_object else {},
+                specimen.region,
             )
         )
         parts = [add(part, index, specimen, is_object) for part in specimen.parts]
@@ -101,7 +123,9 @@ def make_lesson(
 
     for specimen in specimens:
         add(specimen, NO_WHOLE, None, False)
-    return Lesson(examples, relations)
+    return strategies.complete_lesson(
+        Lesson(examples, relations), picture, masks, complete=complete
+    )
 
 
 def score_segmenters(

@@ -1,0 +1,114 @@
+"""Parts the pixels of one family into instances, by the shapes that its examples had."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import ndimage
+from skimage.morphology import h_maxima
+from skimage.segmentation import watershed
+
+from scenetree.cite.photos.features import pooled, shape
+from scenetree.cite.photos.patches import hierarchy
+from scenetree.cite.picture import Picture
+from scenetree.models.dino import CHANNELS
+from scenetree.scene import Mask
+
+_TOLERANCES = np.array([0.5, 0.3, 0.1])
+"""Of log area, stretch and fill."""
+_FITS = 2.5
+"""The misfit up to which a region passes for one instance."""
+_LEAST_GAIN = 1.5
+_LOOK_LOST = 0.06
+"""Half of a thing looks less like it than all of it does, while one of two does not."""
+_HEIGHTS = (0.5, 0.35, 0.2, 0.1)
+_NECK = 0.15
+_CRUMB = 0.15
+_SPECK = 0.3
+
+
+@dataclass(frozen=True)
+class Family:
+    """What the examples of a concept, its twin and its views have in common.
+
+    Attributes
+    ----------
+    most : int
+        The most that were taught in one whole or picture.
+    scattered : bool
+        It is taught as one region however many pieces show, as sky is.
+    shapes, looks : array
+        Of each example.
+    """
+
+    most: int
+    scattered: bool
+    shapes: np.ndarray
+    looks: np.ndarray
+
+    def misfit(self, pixels: np.ndarray, whole_area: int) -> float:
+        """How far a shape is from the nearest example's."""
+        squares = ((self.shapes - shape(pixels, whole_area)) / _TOLERANCES) ** 2
+        return float((2 * np.sqrt(1 + squares) - 2).sum(axis=1).min())
+
+    def likeness(self, picture: Picture, mask: Mask) -> float:
+        return float((self.looks @ pooled(picture, picture.outline(mask))[:CHANNELS]).max())
+
+
+def instances(
+    picture: Picture, pixels: np.ndarray, family: Family, whole_area: int, *, single: bool = False
+) -> list[Mask]:
+    """The instances in a boolean image, largest first. With ``single``, there is at most one."""
+    if family.scattered:
+        return [Mask.from_array(pixels)]
+    labels, _ = ndimage.label(pixels)
+    areas = np.bincount(labels.ravel())[1:]
+    smallest = np.exp(family.shapes[:, 0].min()) * whole_area
+    kept = (areas >= _SPECK * min(smallest, areas.max())) & (areas >= 4)
+    if single:
+        kept &= areas >= _CRUMB * areas.max()
+        return [Mask.from_array(np.append(False, kept)[labels])] if kept.any() else []
+    found = []
+    for number, box in enumerate(ndimage.find_objects(labels), 1):
+        if kept[number - 1]:
+            found += _separate(picture, labels[box] == number, box, family, whole_area)
+    return sorted(found, key=lambda mask: -mask.area)
+
+
+def _separate(
+    picture: Picture, blob: np.ndarray, box: tuple[slice, slice], family: Family, whole_area: int
+) -> list[Mask]:
+    """A connected blob, or the instances that touch in it if they fit clearly better."""
+    corner = (box[0].start, box[1].start)
+    best = [Mask.from_crop(blob, corner, picture.shape)]
+    to_beat = family.misfit(blob, whole_area) - _LEAST_GAIN
+    smallest = _SPECK * np.exp(np.median(family.shapes[:, 0])) * whole_area
+    if to_beat <= 0 or best[0].area < 3 * smallest:
+        return best
+    look = family.likeness(picture, best[0]) - _LOOK_LOST
+    depth = ndimage.distance_transform_edt(np.pad(blob, 1))[1:-1, 1:-1]
+    for cut in _cuts(picture, depth, box):
+        areas = np.bincount(cut.ravel())
+        large = np.flatnonzero(areas[1:] >= smallest) + 1
+        if len(large) < 2:
+            continue
+        grown = watershed(-depth, np.where(np.isin(cut, large), cut, 0), mask=blob)
+        pieces = [grown == number for number in large]
+        sizes = [np.count_nonzero(piece) for piece in pieces]
+        misfit = np.average([family.misfit(piece, whole_area) for piece in pieces], weights=sizes)
+        if misfit < min(to_beat, _FITS):
+            masks = [Mask.from_crop(piece, corner, picture.shape) for piece in pieces]
+            if np.average([family.likeness(picture, m) for m in masks], weights=sizes) >= look:
+                best, to_beat = masks, misfit - 0.1
+    return best
+
+
+def _cuts(picture: Picture, depth: np.ndarray, box: tuple[slice, slice]) -> Iterator[np.ndarray]:
+    """Ways to divide a blob: along boundaries of falling strength, and at its necks."""
+    blob = depth > 0
+    for height in _HEIGHTS:
+        segments = picture.keep(("cut", height), partial(hierarchy(picture).cut, height))
+        yield (segments[box] + 1) * blob
+    peaks, _ = ndimage.label(h_maxima(depth, max(_NECK * depth.max(), 1)), np.ones((3, 3)))
+    yield watershed(-depth, peaks, mask=blob)

@@ -1,0 +1,206 @@
+"""What the photo strategies derive from the lessons, in a time that stops growing with them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from scenetree.cite.lessons import NO_WHOLE, Lesson, unpack
+from scenetree.cite.memory import Memory, Whole
+from scenetree.cite.photos.features import columns
+from scenetree.cite.photos.instances import Family
+from scenetree.cite.photos.matchers import KernelMatcher, RelationMatcher
+from scenetree.cite.photos.painter import Painter
+from scenetree.cite.photos.sides import mirror_signs, twins
+from scenetree.cite.photos.views import Views, find_views
+from scenetree.cite.picture import Picture
+from scenetree.cite.strategies import Strategies
+from scenetree.cite.taxonomy import WORLD, Taxonomy
+
+_MOST_EXAMPLES = 850
+_MOST_NEGATIVES = 200
+_RECENT_LESSONS = 60
+_EXAMPLES_IN_LESSONS = 8
+"""An older lesson still teaches outlines and relations if it has one of a concept's latest."""
+_UNTAUGHT_RELATION = 0.003
+
+
+class PhotoMemory(Memory):
+    """The matchers hold the latest examples of each concept, and are built anew for each lesson.
+
+    Attributes
+    ----------
+    held : list of (lesson's key, index)
+        The positive examples in the unary matcher, in the order that it learned them.
+    """
+
+    incremental = False
+    untaught_relation = _UNTAUGHT_RELATION
+
+    def __init__(self, taxonomy: Taxonomy, strategies: Strategies, lessons: Mapping[str, Lesson]):
+        super().__init__(taxonomy, strategies, {})
+        self.lessons, self.twins = lessons, twins(taxonomy)
+        self.matcher = KernelMatcher(strategies.unary.features)
+        self.matcher.twins = dict(self.twins.items())
+        self._unary = dict.fromkeys(self._unary, self.matcher)
+        self._binary = dict.fromkeys(self._binary, RelationMatcher(strategies.binary.features))
+        self.held: list[tuple[str, int]] = []
+        self._recent = self._choose_examples()
+        signs = mirror_signs(strategies.binary.features)
+        for lesson in lessons.values():
+            self.count(lesson)
+        for lesson in self._recent:
+            for (whole, first, second), point, positive in self.relations_of(lesson):
+                self.learn_relation((whole, first, second), point, positive)
+                one, other = self.twins[first], self.twins[second]
+                if one is not None and other is not None:
+                    self.learn_relation((whole, one, other), point * signs, positive)
+
+    def _choose_examples(self) -> list[Lesson]:
+        """Teach the unary matcher, and return the lessons that the others are to learn from."""
+        seen: Counter[tuple[int, bool]] = Counter()
+        ages: dict[bool, list[tuple[int, int, str, int]]] = {True: [], False: []}
+        recent = {}
+        for number, (key, lesson) in enumerate(reversed(list(self.lessons.items()))):
+            for index, each in enumerate(lesson.examples):
+                age = seen[each.concept, each.positive]
+                seen[each.concept, each.positive] += 1
+                ages[each.positive].append((age, number, key, index))
+                if number < _RECENT_LESSONS or age < _EXAMPLES_IN_LESSONS:
+                    recent[key] = lesson
+        for positive, room in ((True, max(_MOST_EXAMPLES, len(seen))), (False, _MOST_NEGATIVES)):
+            for _, number, key, index in sorted(ages[positive])[:room]:
+                example, self.matcher.lesson = self.lessons[key].examples[index], number
+                self.matcher.learn(example.concept, unpack(example.features), positive)
+                self.held += [(key, index)] * positive
+        return list(recent.values())[::-1]
+
+    def prepare(self) -> None:
+        if self.concepts:
+            _ = self.matcher.fit, self.painter, self.families, self.wholes, self._precedence
+
+    def knows(self, concept: int) -> bool:
+        twin = self.twins.get(concept)
+        return super().knows(concept) or (twin is not None and super().knows(twin))
+
+    def match(
+        self, points: np.ndarray, *, in_context: bool = False, fragment: bool = False
+    ) -> np.ndarray:
+        if not self.concepts:
+            return np.empty((len(points), 0))
+        return self.matcher.match(points, tuple(self.concepts))
+
+    def unaided(self, lessons: Mapping[str, Lesson]) -> Iterator[tuple[str, np.ndarray]]:
+        held = dict(zip(self.held, self.matcher.unaided(self.concepts), strict=True))
+        for key, lesson in lessons.items():
+            rows = [
+                held[key, index]
+                if (key, index) in held
+                else self.match(unpack(each.features)[None])[0]
+                for index, each in enumerate(lesson.examples)
+            ]
+            yield key, np.array(rows)
+
+    def uncertainty(self, picture: Picture) -> float:
+        """How undecided the patches are, counting most those that may be more than background."""
+        if self.painter is None:
+            return 1.0
+        shares = np.pad(self.painter.paint(picture).clip(0, 1), ((0, 0), (0, 1)))
+        second, first = np.sort(shares, axis=1)[:, -2:].T
+        return float(np.average(1 - (first - second), weights=1.02 - shares[:, 0]))
+
+    def relate(self, whole: int, forth: np.ndarray, back: np.ndarray) -> np.ndarray:
+        """Parts also match less the more rarely that a view shows them together."""
+        return np.asarray(super().relate(whole, forth, back) + self._together[whole])
+
+    @cached_property
+    def views(self) -> dict[int, Views]:
+        """For each whole; the parts are in the order of its slots."""
+        shown: defaultdict[int, list[list[int | None]]] = defaultdict(list)
+        for lesson in self._recent:
+            for whole, parts in _siblings(lesson):
+                shown[whole] += [[*parts], [self.twins[part] for part in parts]]
+        found = {}
+        for whole in shown.keys() - {WORLD}:
+            if slots := self.taxonomy.below(whole, "part-of"):
+                counts = [[parts.count(part) for part in slots] for parts in shown[whole]]
+                found[whole] = find_views(np.array(counts))
+        return found
+
+    def whole(self, concept: int, parts: list[int]) -> Whole:
+        plain, most = super().whole(concept, parts), self.records[concept].most
+        mosts = [max(most[part], most[self.twins[part] or part], 1) for part in parts]
+        views = self.views.get(concept)
+        return replace(plain, most=mosts, views=plain.views if views is None else views.counts)
+
+    @cached_property
+    def _together(self) -> dict[int, np.ndarray]:
+        logs = {whole: np.zeros((len(each.slots),) * 2) for whole, each in self.wholes.items()}
+        return logs | {whole: np.log(views.together()) for whole, views in self.views.items()}
+
+    def family(self, concept: int) -> str:
+        """What the segmenter knows a concept as. Sides and views are left to the matchers."""
+        while above := self.taxonomy.above(concept, "view-of"):
+            concept = above[0]
+        sides = (concept, self.twins[concept] or concept)
+        return min(self.taxonomy.name(side).casefold() for side in sides)
+
+    @cached_property
+    def family_of(self) -> dict[int, str]:
+        return {concept: self.family(concept) for concept in self.taxonomy.graph}
+
+    @cached_property
+    def painter(self) -> Painter | None:
+        return Painter.taught(self._recent, self.family_of.__getitem__)
+
+    @cached_property
+    def families(self) -> dict[str, Family]:
+        features = self.strategies.unary.features
+        points: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+        most: Counter[str] = Counter()
+        for lesson in self._recent:
+            for each in lesson.examples:
+                if each.positive:
+                    points[self.family_of[each.concept]].append(unpack(each.features))
+            for _, parts in _siblings(lesson):
+                most |= Counter(self.family_of[part] for part in parts)
+        shape, look = columns(features, "log area", "stretch", "fill"), columns(features, "look")
+        pieces = columns(features, "pieces")
+        families = {}
+        for name, vectors in points.items():
+            table = np.array(vectors)
+            scattered = bool(most[name] == 1 and (table[:, pieces] > 1).mean() > 0.25)
+            families[name] = Family(most[name], scattered, table[:, shape], table[:, look])
+        return families
+
+    @cached_property
+    def _precedence(self) -> Counter[tuple[str, str]]:
+        """How often each family was taught in front of each other one."""
+        return Counter(
+            pair
+            for lesson in self._recent
+            for _, parts in _siblings(lesson)
+            for pair in combinations(dict.fromkeys(self.family_of[part] for part in parts), 2)
+        )
+
+    def nearness(self, concept: int, siblings: list[int]) -> float:
+        families, taught = self.family_of, self._precedence
+        pairs = ((families.get(concept, ""), families.get(other, "")) for other in siblings)
+        return sum(
+            (taught[a, b] - taught[b, a]) / (taught[a, b] + taught[b, a] + 0.5) for a, b in pairs
+        )
+
+
+def _siblings(lesson: Lesson) -> list[tuple[int, list[int]]]:
+    """The concept of each whole, the world included, and those of its parts, nearest first."""
+    parts: defaultdict[int, list[int]] = defaultdict(list)
+    for each in lesson.examples:
+        if each.positive and (each.whole == NO_WHOLE or lesson.examples[each.whole].positive):
+            parts[each.whole].append(each.concept)
+    return [
+        (WORLD if whole == NO_WHOLE else lesson.examples[whole].concept, concepts)
+        for whole, concepts in parts.items()
+    ]

@@ -1,0 +1,96 @@
+"""Left and right: a photo in a mirror is a second example, with the sides exchanged."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from scenetree.cite.strategies import Feature
+from scenetree.cite.taxonomy import Taxonomy, same
+
+_PAIRS = [
+    ("left", "right"),
+    ("l", "r"),
+    ("links", "rechts"),
+    ("linker", "rechter"),
+    ("linke", "rechte"),
+    ("linkes", "rechtes"),
+    ("gauche", "droite"),
+    ("izquierdo", "derecho"),
+    ("izquierda", "derecha"),
+    ("左", "右"),
+]
+_OPPOSITES = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
+_WORD = re.compile(r"[左右]|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z左右]+")
+
+
+def other_side(name: str) -> str:
+    """The name with left and right exchanged.
+
+    Examples
+    --------
+    >>> other_side("front_left_door"), other_side("RightEye"), other_side("headlight")
+    ('front_right_door', 'LeftEye', 'headlight')
+    """
+
+    def exchange(match: re.Match[str]) -> str:
+        word = match[0]
+        if (opposite := _OPPOSITES.get(word.lower())) is None:
+            return word
+        return (
+            opposite.upper() if word.isupper() else opposite.title() if word.istitle() else opposite
+        )
+
+    return _WORD.sub(exchange, name)
+
+
+def _opposite(name: str, other: str) -> bool:
+    """Whether two names differ only in their side, be it a word or an initial, as in ``leye``."""
+    initials = {name[:1].lower(), other[:1].lower()} == {"l", "r"} and same(name[1:], other[1:])
+    return not same(name, other) and (initials or same(other_side(name), other))
+
+
+def twins(taxonomy: Taxonomy) -> dict[int, int | None]:
+    """What each concept is in a mirror: itself, its twin, or None if the twin is not known."""
+    found: dict[int, int | None] = {}
+    graph = taxonomy.graph
+    for concept in list(graph):
+        name = taxonomy.name(concept)
+        sided = other_side(name) != name
+        found[concept] = None if sided else concept
+        if sided or name[:1] in "lrLR":
+            # The hand of a left arm is twin to that of the right arm, and is left to itself.
+            beside = (each for above in graph.pred[concept] for each in graph[above])
+            opposites = (each for each in beside if _opposite(name, taxonomy.name(each)))
+            found[concept] = next(opposites, found[concept])
+    return found
+
+
+def imply_twins(taxonomy: Taxonomy, taught: set[int]) -> None:
+    """A whole taught with one left and right pair has the other side of its other parts too."""
+    for whole in list(taxonomy.graph)[1:]:
+        if whole not in taxonomy.graph:
+            continue
+        names = {part: taxonomy.name(part) for part in taxonomy.below(whole, "part-of")}
+        sided = {part: name for part, name in names.items() if other_side(name) != name}
+        seen = [name for part, name in sided.items() if part in taught]
+        paired = any(_among(other_side(name), seen) for name in seen)
+        for part, name in sided.items():
+            if part not in taught:
+                implied = paired and _among(other_side(name), seen)
+                if not implied and taxonomy.graph.degree(part) == 1:
+                    taxonomy.remove(part)
+            elif (
+                paired and not taxonomy.graph[part] and not _among(other_side(name), names.values())
+            ):
+                taxonomy.link(taxonomy.add(other_side(name)), whole, "part-of")
+
+
+def _among(name: str, names: Iterable[str]) -> bool:
+    return any(same(name, each) for each in names)
+
+
+def mirror_signs(features: Sequence[Feature]) -> np.ndarray:
+    """What a mirror multiplies each column by."""
+    signs = [-1 if feature.handed else 1 for feature in features]
+    return np.repeat(signs, [feature.width for feature in features]).astype(np.float32)
