@@ -103,6 +103,9 @@ def test_soft_maps_are_narrowed_openly():
         (UCM - 1, "from -1 to 0"),
         (CAR.render(), r"\[labels\]"),
         (np.uint8(UCM > 0), "from 0 to 1"),
+        (np.uint8(CAR.render()), "fills areas"),
+        (CAR.render() > 0, "fills areas"),
+        (np.uint8(255 - 255 * UCM), "dark edges on white"),
         (np.zeros((*SHAPE, 3)), "2-D"),
         (np.array([{}], object), "not an array of numbers"),
     ],
@@ -157,6 +160,71 @@ def test_one_folder_may_hold_photos_truths_and_maps(tmp_path):
     assert (report.ods, report.order, report.figure_ground) == (1, 0.5, 0)
 
 
+@pytest.mark.parametrize("ending", ["_ucm.png", ".png", ".npy"])
+def test_a_truth_never_stands_in_for_a_map_beside_it(tmp_path, ending):
+    for name in "ab":
+        CAR.save(tmp_path / f"{name}.jpg.scenetree.json")
+        Image.new("L", SHAPE[::-1], 9).save(tmp_path / f"{name}.jpg")
+    assert evaluate(tmp_path, tmp_path).ods == 1
+    for name in "ab":
+        path, blank = tmp_path / (name + ending), np.zeros(SHAPE, np.uint8)
+        np.save(path, blank) if ending == ".npy" else Image.fromarray(blank).save(path)
+    assert evaluate(tmp_path, tmp_path).ods == 0
+    path.unlink()
+    with pytest.raises(st.SceneError, match=r"no prediction for .*b\.jpg"):
+        evaluate(tmp_path, tmp_path)
+
+
+def test_a_depth_map_never_stands_in_for_a_prediction(tmp_path):
+    predictions, truths = save_folders(tmp_path)
+    (predictions / "car1.npy").rename(predictions / "car1_depth.npy")
+    with pytest.raises(st.SceneError, match=r"no prediction for .*car1"):
+        evaluate(predictions, truths)
+
+
+def test_lists_of_files_pair_by_name_and_a_folder_has_no_order(tmp_path):
+    predictions, truths = save_folders(tmp_path, 11)
+    expected = evaluate(predictions, truths).scores
+    backwards = sorted(predictions.iterdir(), reverse=True)
+    assert evaluate(backwards, sorted(truths.iterdir())).scores == expected
+    assert evaluate(backwards, truths).scores == expected
+    with pytest.raises(st.SceneError, match="in a dict"):
+        evaluate([UCM] * 11, truths)
+
+
+def test_thick_true_lines_are_thinned_and_a_true_mask_is_not_taken_for_lines():
+    line = box(0, 50, 120, 52)
+    for thick in (line, np.uint8(255) * line):
+        assert evaluate([line], [[thick, np.zeros_like(thick)]]).ods == 1
+    with pytest.raises(st.SceneError, match="as labels"):
+        evaluate([line], [[box(20, 20, 80, 80)]])
+    with pytest.raises(st.SceneError, match="not some of each"):
+        evaluate([line], [[np.uint8(line), CAR.render()]])
+
+
+def test_a_logical_matlab_map_is_read_as_booleans(tmp_path):
+    io.savemat(tmp_path / "car.mat", {"ucm": UCM > 0})
+    assert evaluate(tmp_path, [CAR]).ods == 1
+
+
+def test_the_prediction_that_gives_an_ann_file_its_size_is_named(tmp_path):
+    (tmp_path / "a.ann").write_bytes(encode_ann(CAR))
+    np.save(tmp_path / "a.npy", UCM)
+    assert "taken from the prediction" in repr(evaluate(tmp_path, tmp_path))
+    np.save(tmp_path / "a.npy", UCM[::2, ::2])
+    with pytest.raises(st.SceneError, match=r"a\.ann.*taken from .*a\.npy"):
+        evaluate(tmp_path, tmp_path)
+
+
+def test_slips_in_a_call_get_clear_errors():
+    with pytest.raises(st.SceneError, match="how many"):
+        evaluate([UCM], [CAR], thresholds=[0.1, 0.5])
+    report = evaluate([UCM], [CAR])
+    assert report.subset("CA*").names == ["car"]
+    with pytest.raises(st.SceneError, match="none is number 5"):
+        report.residual(5)
+
+
 def test_protocols_are_not_mixed_and_region_scores_are_not_partial():
     with pytest.raises(st.SceneError, match="cannot be scored together"):
         evaluate([UCM, UCM], [CAR, [CAR.render()]])
@@ -168,7 +236,9 @@ def test_protocols_are_not_mixed_and_region_scores_are_not_partial():
 
 def test_empty_maps_score_0():
     assert evaluate([np.zeros(SHAPE)], [CAR]).ods == 0
-    assert evaluate([CAR], [st.Scene(shape=SHAPE)]).ods == 0
+    report = evaluate([CAR], [st.Scene(shape=SHAPE)])
+    assert report.ods == 0 and "1 truths without any boundary" in repr(report)
+    assert "-0.0" not in repr(evaluate([CAR], [CAR]))
 
 
 def test_processes_give_the_same_counts():

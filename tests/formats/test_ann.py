@@ -123,4 +123,4 @@ def test_all_of_the_papers_files(data, tmp_path):
     report = st.bench.evaluate(tmp_path / "shore/ucm", tmp_path / "shore/groundtruth")
     assert (len(report), report.counts.true.sum()) == (98, 558_131)
     assert (report.ods, report.order) == pytest.approx((0.6618, 0.503), abs=0.001)
-    assert report.notes[0].startswith("13 parts")
+    assert any(note.startswith("13 parts") for note in report.notes)

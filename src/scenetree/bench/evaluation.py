@@ -1,11 +1,11 @@
 """Score many images."""
 
-import operator
 import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,8 @@ def evaluate(
 ) -> Report:
     """Score predicted boundaries and regions against ground truth.
 
-    Folders and mappings pair by name, and sequences by position.
+    Folders and mappings pair by name. So do sequences of files or scenes that have the same names
+    on both sides; other sequences pair by position.
 
     Parameters
     ----------
@@ -84,7 +85,9 @@ def evaluate(
     >>> evaluate([[labels]], [[labels]]).ods
     1.0
     """
-    settings = Settings(float(tolerance), operator.index(thresholds), nms, regions)
+    if not isinstance(thresholds, Integral):
+        raise SceneError(f"thresholds= is how many there are, such as 99, not {thresholds}.")
+    settings = Settings(float(tolerance), int(thresholds), nms, regions)
     pairs = pair_up(predictions, truths, images, depths)
     scores = []
     with closing(score_pairs(pairs, settings, executor, progress)) as outcomes:

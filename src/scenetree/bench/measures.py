@@ -103,7 +103,8 @@ class Counts:
             for what, (agreeing, total) in zip(AGREEMENTS, self.agreement.sum(0), strict=True):
                 if total:
                     scores[f"same_{what}"] = agreeing / total
-        return {name: float(value) for name, value in scores.items()}
+        # Adding 0 turns -0 into 0.
+        return {name: float(value) + 0.0 for name, value in scores.items()}
 
     def _over_images(self, scores: np.ndarray) -> np.ndarray:
         covering = np.average(scores[:, :1], axis=0, weights=self.weights)

@@ -19,6 +19,7 @@ _PICTURES = tuple(sorted(IMAGE_SUFFIXES))
 _TRUTHS = (SUFFIX, ".ann", ".mat")
 _MAPS = (*_TRUTHS, ".npy", *_PICTURES)
 _MARKS = ("_ucm", "_ucm2", "_depth")
+_MARKED, _SCENE, _UNMARKED, _TRUTH, _OTHER_KIND = range(5)
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,14 @@ class Pair:
 def pair_up(
     predictions: Any, truths: Any, images: Any = None, depths: Any = None, only: str | None = None
 ) -> list[Pair]:
-    """Pair folders and mappings by name, and sequences by position. ``only`` is a name pattern."""
+    """Pair by name where both sides have names, else by position. ``only`` is a name pattern."""
     true = _collect(truths, _TRUTHS, "truth")
+    # There is more than one way to list a folder: 10 comes before 9 in some.
+    has_order = not isinstance(truths, str | PathLike) or list(true) == sorted(true)
     if not true:
         raise SceneError("There are no truths to score against.")
     if isinstance(true, list):
-        true = dict(zip(_names_of(true), true, strict=True))
+        true = dict(zip(_own_names(true) or map(str, range(len(true))), true, strict=True))
     true = _fitting(true, only)
     if not true:
         raise SceneError(f"No truth has a name that fits {only!r}.")
@@ -55,7 +58,7 @@ def pair_up(
         else:
             found = _collect(given, suffixes, kind, true)
             found = found if isinstance(found, list) else _fitting(found, only)
-            columns.append(_align(found, true, kind))
+            columns.append(_align(found, true, kind, has_order))
     if images is None:
         columns[1] = _photos_beside(true.values(), callable(predictions) or callable(depths))
     rows = zip(true.items(), *columns, strict=True)
@@ -70,6 +73,11 @@ def bare_name(name: str) -> str:
     return name
 
 
+def fits(name: str, pattern: str) -> bool:
+    """Whether a name fits a pattern such as ``portrait*``, in any letter case."""
+    return fold(name) == fold(pattern) or fnmatchcase(fold(name), fold(pattern))
+
+
 def _photos_beside(truths: Iterable[Any], for_function: bool) -> list[Path | None]:
     """The photos of the files that do not name their own. An .ann file takes its size from it."""
     photos, wanted = Photos(), (".ann", ".mat") if for_function else (".ann",)
@@ -82,8 +90,7 @@ def _photos_beside(truths: Iterable[Any], for_function: bool) -> list[Path | Non
 
 
 def _fitting(sources: dict[str, Any], pattern: str | None) -> dict[str, Any]:
-    wanted = fold(pattern or "*")
-    return {name: each for name, each in sources.items() if fnmatchcase(fold(name), wanted)}
+    return {name: each for name, each in sources.items() if fits(name, pattern or "*")}
 
 
 def _collect(
@@ -117,38 +124,60 @@ def _folder(
         groups.setdefault(fold(name), []).append((name, path))
     if not groups:
         raise FileError(f"{folder} holds no {kind}s. They end in {', '.join(suffixes[:5])} …")
-    true_files = {truth for truth in true.values() if isinstance(truth, Path)}
-
-    def rank(path: Path) -> int:
-        """Lower is likelier. A folder may hold an image's photo, truth and maps side by side."""
-        mark = "_" + path.stem.lower().rpartition("_")[2]
-        if mark in _MARKS:
-            return 0 if kind == ("depth map" if mark == "_depth" else "prediction") else 4
-        if path in true_files:
-            return 2
-        return 1 if path.name.lower().endswith((SUFFIX, ".ann")) else 3
-
+    true_files = {truth.resolve() for truth in true.values() if isinstance(truth, Path)}
     found = {}
     for group in groups.values():
-        (name, path), *others = sorted(group, key=lambda entry: rank(entry[1]))
-        if others and rank(others[0][1]) == rank(path):
-            raise FileError(f"{path} and {others[0][1]} could both be the {kind} of {name}.")
-        found[name] = path
-    return found
+        ranked = sorted((_rank(path, kind, true_files), name, path) for name, path in group)
+        (rank, name, path), *others = ranked
+        if rank == _OTHER_KIND and kind != "truth":
+            continue
+        if others and others[0][0] == rank:
+            raise FileError(f"{path} and {others[0][2]} could both be the {kind} of {name}.")
+        found[name] = rank, path, any(each[0] == _TRUTH for each in ranked)
+    # Beside a truth, a missing map must not be made up for by the photo, or by the truth itself.
+    best = min((rank for rank, _, _ in found.values()), default=0)
+    return {
+        name: path
+        for name, (rank, path, is_beside_truth) in found.items()
+        if rank == best or not is_beside_truth
+    }
 
 
-def _names_of(truths: list[Any]) -> list[str]:
-    names = [bare_name(each.name) if isinstance(each, Path | Scene) else "" for each in truths]
-    if all(names) and len(set(map(fold, names))) == len(names):
-        return names
-    return [str(position) for position in range(len(truths))]
+def _rank(path: Path, kind: str, true_files: set[Path]) -> int:
+    """Lower is likelier. A folder may hold an image's photo, truth and maps side by side."""
+    if true_files and path.resolve() in true_files:
+        return _TRUTH
+    if path.stem.lower().endswith(_MARKS):
+        marked = "depth map" if path.stem.lower().endswith("_depth") else "prediction"
+        return _MARKED if kind == marked else _OTHER_KIND
+    if path.name.lower().endswith((SUFFIX, ".ann")):
+        return _SCENE
+    is_photo = kind != "image" and path.with_name(path.name + SUFFIX).exists()
+    return _OTHER_KIND if is_photo else _UNMARKED
 
 
-def _align(found: dict[str, Any] | list[Any], true: dict[str, Any], kind: str) -> list[Any]:
+def _own_names(sources: list[Any]) -> list[str] | None:
+    """The names of files or scenes, if these tell them apart."""
+    names = [bare_name(each.name) if isinstance(each, Path | Scene) else "" for each in sources]
+    return names if all(names) and len(set(map(fold, names))) == len(names) else None
+
+
+def _align(
+    found: dict[str, Any] | list[Any], true: dict[str, Any], kind: str, has_order: bool
+) -> list[Any]:
     if isinstance(found, list):
         if len(found) != len(true):
             raise SceneError(f"There are {len(found)} {kind}s for {len(true)} truths.")
-        return found
+        names = _own_names(found) or []
+        if set(map(fold, names)) == {fold(bare_name(name)) for name in true}:
+            found = dict(zip(names, found, strict=True))
+        elif has_order:
+            return found
+        else:
+            raise SceneError(
+                f"The truths' folder has no one order. Give the {kind}s in a dict, by names such "
+                f"as {next(iter(true))!r}, or give the truths as a list too."
+            )
     if found.keys() == true.keys():
         return [found[name] for name in true]
     by_folded = {fold(bare_name(name)): name for name in found}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageOps
 
 from scenetree.bench import planes, regions
@@ -159,6 +160,11 @@ def _strengths(values: np.ndarray, from_image: bool) -> np.ndarray:
     low, high = values.min(), values.max()
     if np.isnan(low):
         raise SceneError("It holds NaN.")
+    if values.dtype.kind != "f" and low != high and _fills_areas(values, low, high):
+        raise SceneError(
+            "It fills areas, like a mask, a label map or dark edges on white. Edges are light on "
+            "black; floats are taken as they are. A label map goes in a list: [labels]."
+        )
     if values.dtype.kind in "bf" or not (low or high):
         if low < 0 or high > 1:
             raise SceneError(f"Its values go from {low:g} to {high:g}; strengths lie in [0, 1].")
@@ -171,3 +177,16 @@ def _strengths(values: np.ndarray, from_image: bool) -> np.ndarray:
             "A label map goes in a list: [labels]."
         )
     return values / full
+
+
+def _fills_areas(values: np.ndarray, low: Any, high: Any) -> bool:
+    """Whether most of a map's strength lies in patches of one value, and not along lines."""
+    if min(values.shape) < 16:
+        return False
+    if (values == high).mean() > 0.5:
+        return True
+    step = max(3, min(values.shape) // 100)
+    patches = sliding_window_view(values[::step, ::step].astype(float) - float(low), (3, 3))
+    centres = patches[..., 1, 1]
+    is_flat = (patches == centres[..., None, None]).all(axis=(2, 3))
+    return bool(centres[is_flat].sum() > centres.sum() / 2)

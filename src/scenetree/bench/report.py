@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 
 from scenetree.bench import tables
 from scenetree.bench.measures import Counts
-from scenetree.bench.pairing import Pair
+from scenetree.bench.pairing import Pair, fits
 from scenetree.bench.records import VERSION, ImageScore, SavedReport
 from scenetree.bench.residual import Residual, Residuals
 from scenetree.bench.settings import REGION_TREE, Settings
@@ -124,7 +123,7 @@ class Report:
     ) -> "Report":
         """The report on some images: a pattern such as ``"portrait*"``, names, or a test of one."""
         if isinstance(which, str):
-            chosen = {each for each in self.names if each == which or fnmatchcase(each, which)}
+            chosen = {each for each in self.names if fits(each, which)}
             name = name or f"{self.name}, {which}"
         else:
             chosen = set(filter(which, self.names) if callable(which) else which)
@@ -153,6 +152,8 @@ class Report:
 
     def residual(self, image: str | int, threshold: float | None = None) -> Residual:
         """The picture of one image's errors, by default at its own best threshold."""
+        if not isinstance(image, str) and not -len(self) <= image < len(self):
+            raise SceneError(f"The report has {len(self)} images, so none is number {image}.")
         name = image if isinstance(image, str) else self.names[image]
         best = self.subset([name]).threshold
         return self.residuals(name).at(best if threshold is None else threshold)

@@ -71,21 +71,32 @@ def score_pair(
 def read_pair(pair: Pair, turns: "threading.Lock | None" = None) -> tuple[Prediction, Truth]:
     """Load and check both sides of a pair."""
     value = _fetch(pair.prediction, pair, turns)
-    shape = None
-    if isinstance(pair.truth, Path) and pair.truth.suffix.lower() == ".ann":
-        shape = _size_for_ann(pair, value)
+    is_ann = isinstance(pair.truth, Path) and pair.truth.suffix.lower() == ".ann"
     with _blaming(pair.truth, pair):
-        truth = as_truth(pair.truth, shape)
+        truth = _read_ann_truth(pair, value) if is_ann else as_truth(pair.truth, None)
+    if not any(each.any() for each in truth.boundaries):
+        truth.notes["truths without any boundary, against which every predicted one is extra"] = 1
     with _blaming(pair.prediction, pair):
         return as_prediction(value, truth.shape), truth
 
 
-def _size_for_ann(pair: Pair, value: Any) -> tuple[int, ...] | None:
-    photo = pair.image
+def _read_ann_truth(pair: Pair, value: Any) -> Truth:
+    """The file stores no size, so it takes that of its photo, or else of its prediction."""
+    photo, shape = pair.image, None
     if photo is not None:
-        return image_shape(photo) if isinstance(photo, Path) else read_image(photo).shape[:2]
+        shape = image_shape(photo) if isinstance(photo, Path) else read_image(photo).shape[:2]
     with _blaming(pair.prediction, pair):
-        return own_shape(value)
+        size = shape or own_shape(value)
+    try:
+        truth = as_truth(pair.truth, size)
+    except FileError as error:
+        source = pair.prediction if photo is None else photo
+        if size is None or not isinstance(source, Path):
+            raise
+        raise FileError(f"{error} The size was taken from {source}.") from None
+    if photo is None:
+        truth.notes[".ann files without a photo, whose height is taken from the prediction"] = 1
+    return truth
 
 
 def _fetch(source: Any, pair: Pair, turns: "threading.Lock | None") -> Any:

@@ -62,10 +62,11 @@ def as_truth(source: Any, shape: tuple[int, ...] | None) -> Truth:
             "A truth is a Scene, a file, or a list with a 2-D map of one size for each annotator: "
             "integer labels or boolean boundaries."
         )
-    if all(map(_is_boundary_map, maps)):
-        return Truth([each != 0 for each in maps], [])
-    if any(each.dtype == bool for each in maps):
+    kinds = {_is_boundary_map(each) for each in maps if each.any() or each.dtype == bool}
+    if len(kinds) > 1:
         raise SceneError("A truth holds label maps or boundary maps, not some of each.")
+    if True in kinds:
+        return Truth([thin(each != 0) for each in maps], [])
     return Truth([thin(label_boundaries(each)) for each in maps], maps)
 
 
@@ -76,12 +77,16 @@ def label_boundaries(labels: np.ndarray) -> np.ndarray:
 
 
 def _is_boundary_map(values: np.ndarray) -> bool:
-    """Booleans, or thin lines of one value on 0, as MATLAB's logical arrays and images load."""
-    if values.dtype == bool:
-        return True
+    """Whether these are lines of one value on 0, up to about three pixels wide."""
     on = values != 0
-    is_binary = on.any() and (values[on] == values.max()).all()
-    return bool(is_binary and thin(on).sum() > 0.75 * on.sum())
+    if (values[on] == values.max()).all() and thin(on).sum() >= 0.3 * on.sum():
+        return True
+    if values.dtype == bool:
+        raise SceneError(
+            "A boolean map marks thin boundaries, but this one fills areas. "
+            "Give a mask as labels: mask.astype(int)."
+        )
+    return False
 
 
 def _classified_boundaries(scene: Scene, ids: np.ndarray) -> np.ndarray:

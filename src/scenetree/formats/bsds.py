@@ -62,14 +62,15 @@ def read_annotations(path: Path) -> list[Annotation]:
 
 def read_prediction(path: Path) -> np.ndarray | list[np.ndarray]:
     """A file's contour map (``ucm2`` or ``ucm``), or its list of label maps (``segs``)."""
-    name, value = _read_variable(path, ["ucm2", "ucm", "segs"])
+    # MATLAB stores logicals, and doubles that are whole, as bytes. Those would pass for 0 to 255.
+    name, value = _read_variable(path, ["ucm2", "ucm", "segs"], mat_dtype=True)
     if name != "segs":
         return value
     return [_labels(cell, path) for cell in (value.flat if value.dtype == object else [value])]
 
 
-def _read_variable(path: Path, names: list[str]) -> tuple[str, np.ndarray]:
-    variables = read_variables(path, names)
+def _read_variable(path: Path, names: list[str], **options: bool) -> tuple[str, np.ndarray]:
+    variables = read_variables(path, names, **options)
     for name in names:
         if isinstance(variables.get(name), np.ndarray):
             return name, variables[name]
