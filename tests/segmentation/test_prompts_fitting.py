@@ -5,7 +5,7 @@ from skimage.transform import resize
 
 from scenetree.scene import Mask
 from scenetree.segmentation import Hierarchy
-from scenetree.segmentation.prompts_fitting import Leaves, level_set, without_specks
+from scenetree.segmentation.prompts_fitting import Segments, level_set, without_specks
 
 sides, margins, seeds = st.integers(1, 40), st.integers(0, 3), st.integers(0, 999)
 
@@ -26,7 +26,7 @@ def test_overlaps_count_each_leafs_pixels(height, width, seed):
     random = np.random.default_rng(seed)
     hierarchy = Hierarchy.from_labels(random.integers(4, size=(height, width)))
     pixels = random.random((height, width)) < random.random()
-    overlaps = Leaves(hierarchy, pixels.shape).overlaps(Mask.from_array(pixels))
+    overlaps = Segments(hierarchy, pixels.shape).overlaps(Mask.from_array(pixels))
     expected = np.bincount(hierarchy.leaves[pixels], minlength=hierarchy.leaf_count)
     assert overlaps.tolist() == [0, *expected]
 
@@ -34,7 +34,7 @@ def test_overlaps_count_each_leafs_pixels(height, width, seed):
 def fitted_width(boundary, slope):
     """Fit logits that fall through 0 at column 50 to leaves that meet at `boundary`."""
     columns = np.tile(np.arange(100), (8, 1))
-    leaves = Leaves(Hierarchy.from_labels(columns >= boundary), (8, 100))
+    leaves = Segments(Hierarchy.from_labels(columns >= boundary), (8, 100))
     return leaves.fit(((49.5 - columns) * slope).astype(np.float32), (0, 0, 8, 100)).area / 8
 
 

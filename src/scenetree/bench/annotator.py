@@ -142,7 +142,7 @@ def simulate(
 
 
 def iou(region: np.ndarray, truth: np.ndarray) -> float:
-    return np.count_nonzero(region & truth) / np.count_nonzero(region | truth)
+    return float(np.count_nonzero(region & truth) / np.count_nonzero(region | truth))
 
 
 def deepest_error(region: np.ndarray, truth: np.ndarray) -> tuple[int, int, bool]:

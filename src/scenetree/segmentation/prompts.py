@@ -12,7 +12,7 @@ from scenetree.models.sam import Box, Encoding
 from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Mask, as_mask
 from scenetree.segmentation.hierarchy import Hierarchy
-from scenetree.segmentation.prompts_fitting import Leaves, level_set, without_specks
+from scenetree.segmentation.prompts_fitting import Segments, level_set, without_specks
 
 SAME_ANSWER = 0.95
 """Answers that overlap by more than this IoU are offered once."""
@@ -43,16 +43,16 @@ class ClickTool:
             raise SceneError(f"The hierarchy reaches outside the {width} × {height} image.")
         sam.load()
         self.encoding = encoding
-        self._leaves = None if hierarchy is None else Leaves(hierarchy, encoding.shape)
+        self._segments = None if hierarchy is None else Segments(hierarchy, encoding.shape)
 
     def start(self, allowed: Mask | ArrayLike | None = None) -> "Outline":
         """An empty outline, whose masks will stay inside `allowed`, such as a parent's mask."""
         return Outline(self, None if allowed is None else as_mask(allowed, self.encoding.shape))
 
     def _mask(self, logits: np.ndarray) -> Mask:
-        if self._leaves is None:
+        if self._segments is None:
             return level_set(logits, 0, self.encoding.window, self.encoding.shape)
-        return self._leaves.fit(logits, self.encoding.window)
+        return self._segments.fit(logits, self.encoding.window)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,12 @@ from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.runs import LabelRuns, label_runs
 from scenetree.segmentation.hierarchy import Hierarchy
 
+FAINT = 0.05
+"""Boundaries up to this altitude are not fitted to, as they only make an outline ragged."""
 DOUBT = 1.25
-"""Where a logit is nearer to 0 than this, the leaves may overrule it."""
+"""Where a logit is nearer to 0 than this, the segments may overrule it."""
 MAJORITY = 0.6
-"""The share of a leaf that must lie on one side of the outline for the rest to follow."""
+"""The share of a segment that must lie on one side of the outline for the rest to follow."""
 SPECK = 0.01
 """Islands and holes are dropped if under this share of the answer's area, and in doubt."""
 SPECK_DOUBT = 2.0
@@ -64,13 +66,13 @@ def level_set(logits: np.ndarray, level: float, window: Box, shape: Shape) -> Ma
     return Mask.from_edges(np.sort((columns + left) * shape[0] + top + rows), shape)
 
 
-class Leaves:
-    """A hierarchy's leaves as runs over the whole image. Label 0 is outside its window."""
+class Segments:
+    """A hierarchy's fine segments as runs over the whole image. Label 0 is outside its window."""
 
     def __init__(self, hierarchy: Hierarchy, shape: Shape) -> None:
         top, left, bottom, right = hierarchy.box
         labels = np.zeros(shape, np.int32)
-        np.add(hierarchy.leaves, 1, out=labels[top:bottom, left:right])
+        np.add(hierarchy.cut(FAINT), 1, out=labels[top:bottom, left:right])
         self.runs: LabelRuns = label_runs(labels)
         self.ends = np.append(self.runs.starts, labels.size)
         self.areas = np.bincount(self.runs.labels, np.diff(self.ends))
@@ -85,13 +87,13 @@ class Leaves:
         return np.bincount(self.runs.labels, np.diff(covered_before))
 
     def fit(self, logits: np.ndarray, window: Box) -> Mask:
-        """The logits' mask, moved to nearby boundaries between leaves where it is in doubt."""
+        """The logits' mask, moved to nearby boundaries between segments where it is in doubt."""
         sure, likely, possible = (
             level_set(logits, level, window, self.runs.shape) for level in (DOUBT, 0, -DOUBT)
         )
         inside = self.overlaps(likely)
-        joins, leaves = inside > MAJORITY * self.areas, inside < (1 - MAJORITY) * self.areas
-        joins[0] = leaves[0] = False
+        joins, drops = inside > MAJORITY * self.areas, inside < (1 - MAJORITY) * self.areas
+        joins[0] = drops[0] = False
         gained = self.runs.where(joins, possible - likely)
-        lost = self.runs.where(leaves, likely - sure)
+        lost = self.runs.where(drops, likely - sure)
         return (likely | gained) - lost
