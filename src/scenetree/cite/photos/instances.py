@@ -57,23 +57,28 @@ class Family:
 
 
 def instances(
-    picture: Picture, pixels: np.ndarray, family: Family, whole_area: int, *, single: bool = False
+    picture: Picture, pixels: np.ndarray, family: Family, whole_area: int, *, in_world: bool
 ) -> list[Mask]:
-    """The instances in a boolean image, largest first. With ``single``, there is at most one."""
+    """The instances in a boolean image, largest first."""
     if family.scattered:
         return [Mask.from_array(pixels)]
     labels, _ = ndimage.label(pixels)
     areas = np.bincount(labels.ravel())[1:]
     smallest = np.exp(family.shapes[:, 0].min()) * whole_area
     kept = (areas >= _SPECK * min(smallest, areas.max())) & (areas >= 4)
-    if single:
+    if family.most == 1 and not in_world:
         kept &= areas >= _CRUMB * areas.max()
         return [Mask.from_array(np.append(False, kept)[labels])] if kept.any() else []
     found = []
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         if kept[number - 1]:
             found += _separate(picture, labels[box] == number, box, family, whole_area)
-    return sorted(found, key=lambda mask: -mask.area)
+    found.sort(key=lambda mask: -mask.area)
+    # More than were ever taught together may well be there, but not as crumbs.
+    extra = [
+        mask for mask in found[family.most :] if mask.area >= _CRUMB * found[0].area or in_world
+    ]
+    return found[: family.most] + extra
 
 
 def _separate(

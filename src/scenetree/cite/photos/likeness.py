@@ -43,7 +43,7 @@ def find_like(picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, 
     area = picture.everything.area
     family = Family(2, False, np.array([shape(outline.crop, area)]), look[None])
     found = []
-    for mask in instances(picture, pixels, family, area):
+    for mask in instances(picture, pixels, family, area, in_world=True):
         alike = np.clip((family.likeness(picture, mask) - low) / max(1 - low, 1e-3), 0, 1)
         weight = float(alike * np.exp(-family.misfit(mask.crop(), area) / 20))
         if weight >= _LEAST_WEIGHT:

@@ -38,11 +38,12 @@ class PhotoMemory(Memory):
     """
 
     incremental = False
+    find_twins = staticmethod(twins)
     untaught_relation = _UNTAUGHT_RELATION
 
     def __init__(self, taxonomy: Taxonomy, strategies: Strategies, lessons: Mapping[str, Lesson]):
         super().__init__(taxonomy, strategies, {})
-        self.lessons, self.twins = lessons, twins(taxonomy)
+        self.lessons, self.twins = lessons, self.find_twins(taxonomy)
         self.matcher = KernelMatcher(strategies.unary.features)
         self.matcher.twins = dict(self.twins.items())
         self._unary = dict.fromkeys(self._unary, self.matcher)

@@ -13,9 +13,10 @@ Path = tuple[str, ...]
 """The families of a region's wholes, from the outside in, and then its own. () is background."""
 
 _MOST_SAMPLES = 8000
-_LANDMARKS = 1200
-_REACH = 1.0
-_PENALTY = 0.1
+_LANDMARKS = 1400
+_REACH = 1.2
+_THINNEST = 0.2
+_PENALTY = 0.05
 
 
 class Painter:
@@ -26,6 +27,7 @@ class Painter:
 
     def __init__(self, paths: list[Path], patches: np.ndarray, shares: np.ndarray) -> None:
         self.paths = paths
+        self._products, self._sums = shares.T @ shares, shares.sum(axis=0)
         vectors = points(patches) / _REACH
         self._landmarks = vectors[_balanced(shares, _LANDMARKS)]
         likeness = gaussian(vectors, self._landmarks)
@@ -57,6 +59,14 @@ class Painter:
         kept = _balanced(shares, _MOST_SAMPLES)
         patches = np.concatenate([each.patches for each in samples])
         return cls(list(columns), patches[kept], shares[kept])
+
+    def fullness(self, grouping: np.ndarray) -> np.ndarray:
+        """How much of a patch each group of paths has where it is present: little, if it is thin.
+
+        ``grouping`` is (paths, groups), with 1 where a path is in a group.
+        """
+        squares = (grouping * (self._products @ grouping)).sum(axis=0)
+        return np.asarray((squares / (self._sums @ grouping + 1e-6)).clip(_THINNEST, 1))
 
     def paint(self, picture: Picture) -> np.ndarray:
         """(patches, paths): shares that add up to about 1, and may stray below 0."""

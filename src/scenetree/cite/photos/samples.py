@@ -17,7 +17,7 @@ from scenetree.scene import Mask
 WIDTH = CHANNELS + 3
 _SAMPLES = 384
 _COLOR_WEIGHT = 0.3
-_BALANCE = 0.7
+_BALANCE = 0.8
 """0 samples by area, and 1 takes as many patches from a small region as from a large one."""
 
 
