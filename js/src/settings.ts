@@ -17,7 +17,7 @@ export class Settings {
   readonly pieces = signal(60);
   readonly view = signal<View>("regions");
   readonly opacity = signal(0.4);
-  readonly popup = signal<"keys" | "images" | undefined>(undefined);
+  readonly popup = signal<"keys" | "images" | "learning" | undefined>(undefined);
   /** Whether Space is down, so that dragging pans. */
   readonly panning = signal(false);
 }

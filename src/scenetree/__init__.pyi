@@ -3,6 +3,7 @@ from . import cite as cite
 from . import formats as formats
 from . import samples as samples
 from .project.dataset import Dataset as Dataset
+from .project.learner import Learner as Learner
 from .project.store import load as load
 from .scene import Mask as Mask
 from .scene import Region as Region

@@ -23,6 +23,12 @@ def open_photos(lab, *names):
     return editor
 
 
+def keep_busy(editor):
+    editor.lab.start(BUSY_UNTIL_RELEASED)
+    while not (editor.lab.folder / "busy").exists():
+        editor.frame()
+
+
 def tree_of(whole):
     return {region.name: tree_of(region) for region in whole.children}
 
@@ -59,9 +65,7 @@ def test_a_scene_is_built_reordered_and_found_again(lab):
     editor.expect_rows("astronaut", "head", "eye", "helmet")
     editor.saved()
 
-    lab.start(BUSY_UNTIL_RELEASED)
-    while not (lab.folder / "busy").exists():
-        editor.frame()
+    keep_busy(editor)
     editor.name("n", "rocket")
     editor.drag((420, 60), (420, 200))
     editor.drag((470, 60), (470, 200))

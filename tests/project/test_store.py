@@ -159,3 +159,35 @@ def test_the_version_before_a_sitting_can_be_restored(folder):
     assert names(st.load(editor.path)) == ["yesterday"]
     editor.scene.undo()
     assert names(editor.scene) == ["later"]
+
+
+@pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")
+def test_undoing_a_reload_or_deleting_the_file_loses_nothing(folder):
+    def kept():
+        return [names(st.load(path)) for path in backups.versions(annotation.path)]
+
+    annotation = folder.open("a.jpg")
+    annotation.scene.add("mine")
+    annotation.flush()
+    annotate_elsewhere(folder, "theirs")
+    folder.open("a.jpg").scene.undo()
+    annotation.flush()
+    assert kept()[0] == ["theirs", "mine"]
+
+    annotation.path.unlink()
+    annotation.flush()
+    assert names(st.load(annotation.path)) == ["mine"]
+    annotation.path.unlink()
+    assert folder.open("a.jpg").scene.regions == []
+    assert kept()[0] == ["mine"]
+
+
+def test_an_interrupted_edit_is_still_saved(folder, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    annotation = folder.open("a.jpg")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(annotation, "commit", interrupt)
+        annotation.scene.add("thing")
+    assert names(st.load(annotation.path)) == ["thing"]

@@ -2,6 +2,7 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from scenetree.scene.errors import FileError
@@ -63,3 +64,15 @@ def test_progress_is_shown_on_standard_error(capsys, monkeypatch):
     captured = capsys.readouterr()
     assert captured.out == ""
     assert "Napping" in captured.err
+
+
+@pytest.mark.filterwarnings("error")
+def test_leaving_the_loop_stops_busy_workers_at_once():
+    def work(number):
+        time.sleep(600 * bool(number))
+        return os.getpid()
+
+    outcomes = run_jobs(work, range(50))
+    worker = next(outcomes).result
+    outcomes.close()
+    assert not psutil.pid_exists(worker)

@@ -146,6 +146,8 @@ def test_a_listener_may_edit_or_fail():
     scene.on_change(lambda change: heard.append(change.action))
     assert scene.add("new").name == "seen"
     assert heard == ["add", "rename"]
+    scene.undo()
+    assert scene.regions == []
 
 
 def test_two_hundred_steps_undo():

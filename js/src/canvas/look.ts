@@ -31,8 +31,8 @@ export interface Look {
   fills: { mask: Mask; value: number }[];
   flags: { mask: Mask; value: number }[];
   inside(value: number): number;
-  /** The colour of a pixel with a neighbour of another value. */
-  edge(value: number, neighbour: number): number;
+  /** The colour of a pixel with a neighbour of another value. Dashed outlines skip gaps. */
+  edge(value: number, neighbour: number, isGap: boolean): number;
 }
 
 type Rgb = [number, number, number];
@@ -93,7 +93,10 @@ export function lookOf(picture: Picture): Look {
     if (!coat) return [...BLACK, 0];
     const color = view === "depth" ? heat(coat.depth / picture.deepest) : rgb(coat.shown.color);
     if (view === "outlines") return [...color, isEdge ? Math.min(opacity * 2.5, 1) : 0];
-    return [...color, isEdge ? Math.min(opacity * 4, 1) : opacity];
+    return [
+      ...color,
+      isEdge ? Math.min(opacity * 4, 1) : opacity * (coat.shown.proposed ? 0.45 : 1),
+    ];
   }
 
   function shade(color: Rgba, value: number): number {
@@ -110,11 +113,12 @@ export function lookOf(picture: Picture): Look {
 
   const insides = new Map<number, number>();
   const edges = new Map<number, number>();
-  function edge(value: number, neighbour: number): number {
+  function edge(value: number, neighbour: number, isGap: boolean): number {
     const marked = (value ^ neighbour) & (SELECTED | PREVIEW);
     if (marked) return pack(value & marked ? [...WHITE, 1] : [...BLACK, 0.7]);
     const isEdge = value >> FLAG_BITS !== neighbour >> FLAG_BITS;
-    const color = base(coatOf(value), isEdge);
+    const isProposal = [value, neighbour].some((side) => coatOf(side)?.shown.proposed);
+    const color = base(coatOf(value), isEdge && !(isGap && isProposal));
     if (!strength || !isEdge) return shade(color, value);
     return shade(over(color, WHITE, strength(coatOf(value), coatOf(neighbour))), value);
   }
@@ -122,7 +126,8 @@ export function lookOf(picture: Picture): Look {
     fills,
     flags,
     inside: (value) => remember(insides, value, () => shade(base(coatOf(value), false), value)),
-    edge: (value, other) => remember(edges, value * 2 ** 20 + other, () => edge(value, other)),
+    edge: (value, other, isGap) =>
+      remember(edges, (value * 2 ** 20 + other) * 2 + +isGap, () => edge(value, other, isGap)),
   };
 }
 

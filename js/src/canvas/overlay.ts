@@ -76,11 +76,12 @@ export class Overlay {
           const after = values[at + rows];
           const above = values[at - 1];
           const below = values[at + 1];
-          if (value !== before) pixels[out] = look.edge(value, before);
-          else if (value !== after) pixels[out] = look.edge(value, after);
-          else if (value !== above) pixels[out] = look.edge(value, above);
-          else if (value !== below) pixels[out] = look.edge(value, below);
-          else {
+          const other =
+            value !== before ? before : value !== after ? after : value !== above ? above : below;
+          if (value !== other) {
+            const isGap = (((frame.left + x) >> 2) + ((frame.top + y) >> 2)) % 2 === 0;
+            pixels[out] = look.edge(value, other, isGap);
+          } else {
             if (value !== known) color = look.inside(value);
             known = value;
             pixels[out] = color;

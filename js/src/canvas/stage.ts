@@ -130,11 +130,13 @@ export class Stage {
     const { outline, settings } = workspace;
     const scene = stroke?.appliedTo(workspace.scene) ?? workspace.scene;
     const coats = stroke ? coatsOf(scene, outline) : workspace.coats.value;
+    const tinted = settings.view.value === "regions" || settings.view.value === "outlines";
     const edited = settings.tool.value === "select" ? undefined : outline.active.value;
     const color = preview?.erasing ? "#000000" : (edited?.color ?? workspace.nextColor);
     return {
       scene,
-      coats: peeled(coats, outline.peel.value),
+      // Figure/ground and the UCM are those of the annotation alone.
+      coats: peeled(coats, outline.peel.value).filter(({ shown }) => tinted || !shown.proposed),
       deepest: depthOf(coats),
       view: settings.view.value,
       opacity: settings.opacity.value,

@@ -4,6 +4,7 @@ import * as icons from "lucide-preact";
 import { ROOT } from "../scene/scene";
 import type { ToolName } from "../settings";
 import type { Workspace } from "../workspace";
+import * as proposals from "./proposals";
 import * as tree from "./tree";
 import * as view from "./view";
 
@@ -46,7 +47,7 @@ const level = (count: number): Command => ({
   run: (w) => w.outline.showLevels(count),
 });
 
-const popup = (name: "keys" | "images") => ({
+const popup = (name: "keys" | "images" | "learning") => ({
   pressed: (w: Workspace) => w.settings.popup.value === name,
   run: ({ settings }: Workspace) => {
     settings.popup.value = settings.popup.value === name ? undefined : name;
@@ -103,7 +104,9 @@ const TOOLS = {
     keys: ["Escape"],
     icon: icons.X,
     run: (w, root) => {
-      const open = [w.settings.popup, w.session.versions, w.linking].find(({ value }) => value);
+      const open = [w.settings.popup, w.session.versions, w.session.learning.why, w.linking].find(
+        ({ value }) => value,
+      );
       if (open) open.value = undefined;
       else if (w.tool.value?.cancel()) return;
       else if (w.session.notice.value?.misfit) w.session.notice.value = undefined;
@@ -151,7 +154,7 @@ const REGIONS = {
     keys: ["Mod+G"],
     icon: icons.Group,
     enabled: some,
-    run: (w) => w.edit({ action: "group", regions: w.selectedIds }, undefined, true),
+    run: (w) => tree.group(w),
   },
   merge: {
     label: "Merge into the first selected",
@@ -206,6 +209,67 @@ const REGIONS = {
   redo: {
     ...repeating("Redo", ["Mod+Shift+Z", "Mod+Y"], (w) => tree.travel(w, "redo")),
     icon: icons.Redo2,
+  },
+} satisfies Record<string, Command>;
+
+const learns = (w: Workspace) => !!w.session.learning.state.value;
+const anyWaiting = (w: Workspace) => proposals.waiting(w).length > 0;
+
+const PROPOSALS = {
+  accept: {
+    label: "Accept the proposal or name",
+    keys: ["Y"],
+    run: (w) => proposals.decide(w, "accept"),
+  },
+  acceptParts: {
+    label: "Accept with its parts",
+    keys: ["Shift+Y"],
+    icon: icons.ListChecks,
+    enabled: (w) => some(w) && anyWaiting(w),
+    run: (w) => proposals.decide(w, "accept", true),
+  },
+  acceptAll: {
+    label: "Accept all",
+    keys: ["Shift+A"],
+    icon: icons.CheckCheck,
+    enabled: anyWaiting,
+    run: (w) => proposals.decideAll(w, "accept"),
+  },
+  reject: { label: "Reject", keys: ["X"], run: (w) => proposals.decide(w, "reject") },
+  rejectAll: {
+    label: "Reject all",
+    keys: ["Shift+X"],
+    icon: icons.X,
+    enabled: anyWaiting,
+    run: (w) => proposals.decideAll(w, "reject"),
+  },
+  propose: {
+    label: "Propose parts, or with nothing selected, everything",
+    keys: ["R"],
+    icon: icons.Sparkles,
+    enabled: learns,
+    run: (w) => proposals.askAboutSelected(w, "propose"),
+  },
+  like: {
+    label: "Find more like this",
+    keys: ["T"],
+    icon: icons.ScanSearch,
+    enabled: (w) => learns(w) && one(w),
+    run: (w) => proposals.askAboutSelected(w, "like"),
+  },
+  why: {
+    label: "Why was this proposed?",
+    keys: ["W"],
+    icon: icons.CircleHelp,
+    enabled: (w) => learns(w) && !!w.outline.active.value?.origin,
+    run: (w) => proposals.ask(w, "why", w.selectedIds[0]),
+  },
+  learning: {
+    label: "What has been learned",
+    keys: ["Q"],
+    icon: icons.GraduationCap,
+    enabled: (w) => !!w.session.learning.state.value?.folder,
+    ...popup("learning"),
   },
 } satisfies Record<string, Command>;
 
@@ -289,10 +353,11 @@ export const GROUPS: Record<string, Record<string, Command>> = {
   Tools: TOOLS,
   Regions: REGIONS,
   Tree: TREE,
+  Proposals: PROPOSALS,
   "View and images": VIEW,
 };
 
-const ALL = { ...TOOLS, ...REGIONS, ...TREE, ...VIEW };
+const ALL = { ...TOOLS, ...REGIONS, ...TREE, ...PROPOSALS, ...VIEW };
 export type CommandName = keyof typeof ALL;
 export const COMMANDS: Record<CommandName, Command> = ALL;
 

@@ -11,6 +11,13 @@ export function addRegion(workspace: Workspace, parent: number) {
   erasing.value = false;
 }
 
+export function group(workspace: Workspace) {
+  const parents = new Set(workspace.outline.selected.value.map((region) => region.parent));
+  if (parents.size > 1) return workspace.say("Only regions with the same parent can be grouped.");
+  const { selectedIds: regions, nextColor: color } = workspace;
+  workspace.edit({ action: "group", regions, color }, undefined, true);
+}
+
 /** Of some regions, those that are not inside another of them, in the order of their rows. */
 export function outermost({ scene, outline }: Workspace, ids: number[]): number[] {
   const chosen = new Set(ids);

@@ -19,6 +19,7 @@ export class Connection {
     private readonly model: AnyModel,
     receive: (message: Message, buffers: DataView[]) => void,
   ) {
+    addEventListener("pagehide", () => this.views && this.send({ type: "bye", page: this.page }));
     model.on("msg:custom", (message: Message, buffers: DataView[]) => {
       if (!this.views) return;
       const wasSilent = this.state.value === "silent";

@@ -18,7 +18,9 @@ export type Action =
   | "set_attributes"
   | "done"
   | "undo"
-  | "redo";
+  | "redo"
+  | "accept"
+  | "reject";
 
 /** What one edit does. A negative id is the region that the edit of that number makes. */
 export interface Gesture {
@@ -53,10 +55,14 @@ export interface PromptStep {
   box?: Sides;
 }
 
+export type Question =
+  "names" | "propose" | "like" | "why" | "advice" | "rebuild" | "published" | "curve" | "knowledge";
+
 export type Request =
   | { type: "hello" | "bye"; page: string }
   | { type: "ping"; token: string }
-  | { type: "open"; image: string }
+  | { type: "open"; image: string; region?: number }
+  | { type: "learn"; image: string; what: Question; region: number }
   | { type: "select"; image: string; regions: number[] }
   | { type: "part"; token: string; index: number }
   | ({ type: "edit"; first: boolean; parts: number } & Edit)
@@ -83,6 +89,8 @@ export interface NodeFields {
   link: number | null;
   locked: boolean;
   attributes: Record<string, unknown>;
+  /** The proposal that it is, or was accepted from. */
+  origin: { proposal: number; name: string; weight: number } | null;
 }
 
 export interface Step {
@@ -119,7 +127,7 @@ export interface Status {
   state: "saved" | "saving" | "failed" | "conflict" | "blocked" | "no file";
   message: string;
   revision: number;
-  hasFile: boolean;
+  canSetAside: boolean;
   copy: string | null;
   troubleElsewhere: string[];
   /** By image and browser, the last edit that need no longer be kept here. */
@@ -140,13 +148,42 @@ export type MediaMessage =
   | { type: "answer"; serial: number; index: number; count: number }
   | { type: "missing"; what: "picture" | "segments"; why: string };
 
+export interface LearningState {
+  folder: boolean;
+  lessons: number;
+  doing: string;
+  trouble: string;
+  noWeights: boolean;
+}
+
+export type RankedName = [name: string, weight: number];
+
+export interface Explanation {
+  label: string;
+  weight: number;
+  sections: Record<string, [subject: string, fit: number, detail: string][]>;
+}
+
+export interface Advice {
+  /** Null while the images are still being compared. */
+  next: [image: string, doubt: number][] | null;
+  doubtful: { image: string; region: number; name: string; better: string; weight: number }[];
+}
+
+export type LearningMessage =
+  | ({ type: "learning" } & LearningState)
+  | ({ type: "why" } & Explanation)
+  | ({ type: "advice" } & Advice)
+  | { type: "names"; region: number; names: RankedName[] };
+
 export type Message = { visit: number } & (
   | SceneMessage
   | Status
   | MediaMessage
+  | LearningMessage
   | { type: "album"; key: string; names: string[]; palette: string[] }
   | { type: "progress"; letters: string; labels: string[] }
-  | { type: "notice"; text: string; error?: boolean; misfit?: string | null }
+  | { type: "notice"; text: string; error?: boolean; misfit?: string | null; image?: string }
   | { type: "select"; regions: number[]; reveal: boolean }
   | { type: "versions"; versions: Version[] }
   | { type: "pong"; token: string }

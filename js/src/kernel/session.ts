@@ -4,6 +4,7 @@ import type { Mask } from "../masks/mask";
 import { Outline } from "../scene/outline";
 import { progressLetter } from "../scene/scene";
 import { Connection } from "./connection";
+import { Learning } from "./learning";
 import { isApplied, Outbox } from "./outbox";
 import type { Choice, Gesture, Message, SceneMessage, Status, Version } from "./protocol";
 import { Visit } from "./visit";
@@ -11,6 +12,8 @@ import { Visit } from "./visit";
 export interface Notice {
   text: string;
   error?: boolean;
+  /** The image whose edit was refused. */
+  image?: string;
   /** A move that did not fit, which the user may make again by growing or clipping. */
   misfit?: Gesture;
 }
@@ -19,6 +22,7 @@ export interface Notice {
 export class Session {
   readonly connection: Connection;
   readonly outbox: Outbox;
+  readonly learning = new Learning();
   readonly names = signal<string[]>([]);
   readonly letters = signal<string[]>([]);
   readonly labels = signal<string[]>([]);
@@ -54,11 +58,11 @@ export class Session {
     return true;
   }
 
-  open(index: number) {
+  open(index: number, region?: number) {
     const image = this.names.value[index];
     if (image === undefined) return;
     this.wanted.value = index;
-    this.connection.send({ type: "open", image });
+    this.connection.send({ type: "open", image, region });
   }
 
   recover(choice: Choice, version?: string) {
@@ -99,7 +103,7 @@ export class Session {
         break;
       case "notice": {
         const move = message.misfit === this.lastMove?.token ? this.lastMove : undefined;
-        this.notice.value = { text: message.text, error: message.error, misfit: move?.gesture };
+        this.notice.value = { ...message, misfit: move?.gesture };
         break;
       }
       case "select":
@@ -107,6 +111,12 @@ export class Session {
         break;
       case "versions":
         if (here) this.versions.value = message.versions;
+        break;
+      case "learning":
+      case "names":
+      case "why":
+      case "advice":
+        if (here || message.type === "learning") this.learning.receive(message);
         break;
       default:
         void here?.visit.media.receive(message, buffers);
@@ -121,10 +131,13 @@ export class Session {
     this.leave = () => {
       stop();
       visit.media.release();
+      this.learning.leave();
       this.remember(visit);
     };
     this.current.value = { visit, outline };
-    this.notice.value = this.versions.value = undefined;
+    this.versions.value = undefined;
+    const notice = this.notice.value;
+    this.notice.value = notice?.image ? { ...notice, misfit: undefined } : undefined;
     if (this.wanted.value === this.index.value) this.wanted.value = undefined;
   }
 

@@ -6,6 +6,8 @@ import { Media } from "./media";
 import { isApplied, type Outbox, tokenOf } from "./outbox";
 import { bytesOf, type Gesture, type Receipt, type SceneMessage } from "./protocol";
 
+const STATES_KEPT = 64;
+
 /**
  * One stay on one image: the kernel's scene, and the same with the edits that it has yet to
  * confirm. A region made here keeps its negative id on this page, so nothing that refers to it
@@ -19,6 +21,8 @@ export class Visit {
   readonly confirmed;
   readonly pending;
   readonly scene;
+  /** Earlier scenes, by the step that was last done, so that an undo shows at once. */
+  private readonly states = new Map<string, Scene>();
   private readonly localIds = new Map<number, number>();
   private readonly kernelIds = new Map<number, number>();
 
@@ -43,6 +47,7 @@ export class Visit {
     this.scene = computed(() =>
       withPending(
         this.confirmed.value.scene,
+        this.states,
         this.pending.value.map(({ edit, edges }) => ({
           gesture: translate(edit.gesture, this.localId),
           mask: new Mask(edges, this.height),
@@ -86,6 +91,12 @@ export class Visit {
   private read(message: SceneMessage, buffer?: DataView, earlier?: Scene) {
     const { localId } = this;
     this.learnIds(message.receipts[this.outbox.browser]);
+    // An accepted proposal keeps its id here too. Until it is accepted, it has no other.
+    for (const { id, origin } of message.nodes) {
+      if (!origin) continue;
+      this.localIds.set(id, origin.proposal);
+      this.kernelIds.set(origin.proposal, id);
+    }
     const edges = buffer ? new Int32Array(bytesOf(buffer)) : new Int32Array();
     const regions = new Map<number, Region>(earlier?.regions);
     let offset = 0;
@@ -97,6 +108,7 @@ export class Visit {
         ...node,
         id,
         number: node.id,
+        proposed: node.id === node.origin?.proposal,
         parent: localId(node.parent),
         children: node.children.map(localId),
         link: node.link && localId(node.link),
@@ -111,6 +123,10 @@ export class Visit {
     const { undo, redo, nextId, revision, receipts } = message;
     const done = !!regions.get(ROOT)?.attributes.done;
     const scene: Scene = { regions, layers, undo, redo, nextId, done };
+    const last = undo[0]?.token ?? "";
+    this.states.delete(last);
+    this.states.set(last, scene);
+    if (this.states.size > STATES_KEPT) this.states.delete([...this.states.keys()][0]);
     return { scene, revision, receipts };
   }
 

@@ -1,19 +1,24 @@
 import { Info, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { ask } from "../commands/proposals";
 import type { Choice as Answer } from "../kernel/protocol";
 import { Choice, type Props } from "./controls";
 
 /** Trouble with the kernel or the file, which stays in view for as long as it lasts. */
-export function Banners({ workspace: { session, settings, visit } }: Props) {
+export function Banners({ workspace }: Props) {
+  const { session, settings, visit } = workspace;
+  const learning = session.learning.state.value;
   const model = visit.media.model.value;
   const status = session.status.value;
   const offer = (label: string, answer: Answer) => (
     <Choice label={label} act={() => session.recover(answer)} />
   );
   if (session.connection.state.value === "silent") {
-    return (
-      <Banner text="The kernel is not answering. Your edits are kept in this browser. If it was restarted, run this cell again to save them." />
-    );
+    const fate =
+      status?.state === "no file"
+        ? "This scene has no file, so it lasts only as long as the kernel."
+        : "Your edits are kept in this browser. If it was restarted, run this cell again to save them.";
+    return <Banner text={`The kernel is not answering. ${fate}`} />;
   }
   if (!status) return null;
   const [elsewhere] = status.troubleElsewhere;
@@ -23,11 +28,22 @@ export function Banners({ workspace: { session, settings, visit } }: Props) {
       {settings.tool.value === "click" && model.state === "missing" && (
         <Banner text={`${model.text} The other tools work without it.`} />
       )}
+      {learning?.trouble && (
+        <Banner text={`Nothing can be learned or proposed. ${learning.trouble}`}>
+          {learning.noWeights && (
+            <Choice label="Use the 1998 strategies" act={() => ask(workspace, "published")} />
+          )}
+          <Choice
+            label="Dismiss"
+            act={() => (session.learning.state.value = { ...learning, trouble: "" })}
+          />
+        </Banner>
+      )}
       {status.state === "failed" && <Banner text={`${status.message} Trying again…`} />}
       {status.state === "blocked" && (
         <Banner text={`${status.message} Nothing was changed.`}>
           <Choice label="Try again" act={() => session.open(session.index.value)} />
-          {status.hasFile && offer("Set the file aside and start afresh", "set aside")}
+          {status.canSetAside && offer("Set the file aside and start afresh", "set aside")}
         </Banner>
       )}
       {status.state === "conflict" && (

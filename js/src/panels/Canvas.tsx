@@ -4,8 +4,9 @@ import { HEAT } from "../canvas/look";
 import { followPointer } from "../canvas/pointer";
 import { refineSegments } from "../canvas/refinement";
 import { type Layers, Stage } from "../canvas/stage";
+import { followNames } from "../commands/proposals";
 import { titleOf } from "../scene/scene";
-import { Choice, type Props } from "./controls";
+import { Choice, focusCanvas, type Props } from "./controls";
 
 const NOTICE_MS = 6000;
 
@@ -15,7 +16,11 @@ export function Canvas({ workspace }: Props) {
     const [photo, overlay, guides, cursor] = (frame.current?.children ?? []) as unknown[];
     const layers = { frame: frame.current, photo, overlay, guides, cursor } as Layers;
     const stage = new Stage(layers, workspace);
-    const stops = [followPointer(layers, stage, workspace), refineSegments(workspace)];
+    const stops = [
+      followPointer(layers, stage, workspace),
+      refineSegments(workspace),
+      followNames(workspace),
+    ];
     return () => {
       for (const stop of stops) stop();
       stage.dispose();
@@ -77,10 +82,11 @@ function Notice({ workspace }: Props) {
   const source = workspace.scene.regions.get(workspace.linking.value ?? Number.NaN);
   const text = source ? `Pick the region to draw ${titleOf(source)} in front of.` : shown?.text;
   if (!text) return null;
+  const elsewhere = !source && shown?.image && shown.image !== workspace.visit.image;
   const misfit = source ? undefined : shown?.misfit;
   return (
     <div class="st-notice" role="alert">
-      <span>{text}</span>
+      <span>{elsewhere ? `${shown?.image}: ${text}` : text}</span>
       {misfit && (
         <>
           <Choice label="Grow the parent" act={() => workspace.edit({ ...misfit, fit: "grow" })} />
@@ -88,7 +94,15 @@ function Notice({ workspace }: Props) {
         </>
       )}
       {!source && (
-        <button type="button" class="st-button" aria-label="Dismiss" onClick={dismiss}>
+        <button
+          type="button"
+          class="st-button"
+          aria-label="Dismiss"
+          onClick={(event) => {
+            focusCanvas(event.currentTarget);
+            dismiss();
+          }}
+        >
           <X size={14} aria-hidden="true" />
         </button>
       )}

@@ -14,6 +14,7 @@ export function Footer({ workspace }: Props) {
     <div class="st-bar st-footer">
       {tool !== "select" && <b>{`${verb} ${path?.join(" › ") ?? "a new object"}`}</b>}
       <span class="st-hint">{visit.media.missing.value.segments ?? TOOLS[tool].hint}</span>
+      <span class="st-away">Click the editor to use its keys</span>
       <Position key={visit.number} workspace={workspace} />
     </div>
   );

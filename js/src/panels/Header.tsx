@@ -26,6 +26,7 @@ export function Header({ workspace }: Props) {
       <Button workspace={workspace} name="redo" disabled={!scene.redo.length} />
       <Button workspace={workspace} name="versions" />
       <span class="st-divider" />
+      {session.learning.state.value?.folder && <Button workspace={workspace} name="learning" />}
       <Button workspace={workspace} name="fullScreen" />
       <Button workspace={workspace} name="keys" />
     </div>

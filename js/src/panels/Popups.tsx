@@ -2,9 +2,11 @@ import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { GROUPS } from "../commands";
 import { showKey } from "../commands/keyboard";
+import { percent } from "../commands/proposals";
 import type { Version } from "../kernel/protocol";
 import { Choice, focusCanvas, type Props } from "./controls";
 import { Images } from "./Images";
+import { Advice, Why } from "./Learning";
 
 const POINTER = {
   Pan: "Space+drag",
@@ -25,9 +27,22 @@ const REASONS: Record<string, string> = {
 export function Popups({ workspace }: Props) {
   const { popup } = workspace.settings;
   const { versions } = workspace.session;
+  const { why } = workspace.session.learning;
   const close = () => {
-    popup.value = versions.value = undefined;
+    popup.value = versions.value = why.value = undefined;
   };
+  if (why.value)
+    return (
+      <Popup title={`${why.value.label}, ${percent(why.value.weight)}`} kind="why" close={close}>
+        <Why explanation={why.value} />
+      </Popup>
+    );
+  if (popup.value === "learning")
+    return (
+      <Popup title="Learning" kind="learning" close={close}>
+        <Advice key={workspace.visit.number} workspace={workspace} close={close} />
+      </Popup>
+    );
   if (versions.value)
     return (
       <Popup title="Earlier versions" kind="versions" close={close}>

@@ -1,4 +1,5 @@
 import { useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { percent, rankedNames } from "../commands/proposals";
 import type { Region } from "../scene/scene";
 import { focusCanvas, type Props } from "./controls";
 
@@ -7,7 +8,7 @@ const MOST_SUGGESTIONS = 6;
 /** Names that start with the text come first, then those that hold it. */
 function suggest(names: string[], text: string): string[] {
   const typed = text.trim().toLowerCase();
-  const holding = names.filter((name) => name !== text && name.toLowerCase().includes(typed));
+  const holding = names.filter((name) => name.toLowerCase().includes(typed));
   const starting = holding.filter((name) => name.toLowerCase().startsWith(typed));
   return [...new Set([...starting, ...holding])].slice(0, MOST_SUGGESTIONS);
 }
@@ -18,11 +19,19 @@ export function Rename({ workspace, region }: Props & { region: Region }) {
   const [text, setText] = useState(region.name);
   const [chosen, setChosen] = useState(-1);
   const list = useId();
-  const names = useMemo(() => {
+  const ranked = new Map(rankedNames(workspace, region));
+  const known = useMemo(() => {
     const here = [...workspace.scene.regions.values()].flatMap(({ id, name }) => (id ? name : []));
     return [...new Set([...workspace.session.labels.value, ...here])].filter(Boolean);
   }, []);
-  const suggestions = suggest(names, text);
+  const names = [...new Set([...ranked.keys(), ...known])];
+  // Until a letter is typed, the old name does not narrow the ranked ones.
+  const suggestFor = (typed: string) =>
+    suggest(
+      names.filter((name) => name !== typed),
+      typed === region.name && ranked.size ? "" : typed,
+    );
+  const suggestions = suggestFor(text);
   useLayoutEffect(() => {
     input.current?.focus({ preventScroll: true });
     input.current?.select();
@@ -42,7 +51,7 @@ export function Rename({ workspace, region }: Props & { region: Region }) {
     const { key } = event;
     if (event.isComposing) return;
     if (key === "Enter") finish(suggestions[chosen] ?? typed());
-    else if (key === "Tab") finish(suggestions[chosen] ?? suggest(names, typed())[0] ?? typed());
+    else if (key === "Tab") finish(suggestions[chosen] ?? suggestFor(typed())[0] ?? typed());
     else if (key === "Escape") finish(region.name);
     else if (key === "ArrowDown") setChosen(Math.min(chosen + 1, suggestions.length - 1));
     else if (key === "ArrowUp") setChosen(Math.max(chosen - 1, -1));
@@ -84,7 +93,8 @@ export function Rename({ workspace, region }: Props & { region: Region }) {
               finish(name);
             }}
           >
-            {name}
+            <span class="st-name st-spacer">{name}</span>
+            {ranked.has(name) && <span class="st-weight">{percent(ranked.get(name) ?? 0)}</span>}
             {index === Math.max(chosen, 0) && <kbd>Tab</kbd>}
           </div>
         ))}

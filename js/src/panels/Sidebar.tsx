@@ -1,6 +1,7 @@
 import { X } from "lucide-preact";
 import { type Region, titleOf } from "../scene/scene";
 import { Button, focusCanvas, type Props } from "./controls";
+import { ProposalBar } from "./Learning";
 import { Tree } from "./Tree";
 
 export function Sidebar({ workspace }: Props) {
@@ -19,8 +20,22 @@ export function Sidebar({ workspace }: Props) {
           Sibling
         </Button>
       </div>
-      <Tree key={workspace.visit.number} workspace={workspace} />
+      <ProposalBar workspace={workspace} />
+      <Tree workspace={workspace} />
       {region && <Details key={region.id} workspace={workspace} region={region} />}
+      {workspace.session.learning.state.value && (
+        <div class="st-bar st-edits" role="toolbar" aria-label="Knowledge base">
+          <Button workspace={workspace} name="propose">
+            {region ? "Parts" : "Propose"}
+          </Button>
+          <Button workspace={workspace} name="like">
+            Similar
+          </Button>
+          <Button workspace={workspace} name="why">
+            Why?
+          </Button>
+        </div>
+      )}
       <div class="st-bar st-edits" role="toolbar" aria-label="Selected regions">
         {(["rename", "virtual", "link", "group", "ungroup", "merge"] as const).map((name) => (
           <Button key={name} workspace={workspace} name={name} />
@@ -76,7 +91,8 @@ function Details({ workspace, region }: Props & { region: Region }) {
         <b class="st-name">{titleOf(region)}</b>
         <span class="st-spacer" />
         <span class="st-muted st-number">
-          id {region.number} · {region.mask.area.toLocaleString()} px
+          {region.proposed ? "proposed" : `id ${region.number}`} ·{" "}
+          {region.mask.area.toLocaleString()} px
         </span>
       </div>
       {Object.entries(region.attributes).map(([key, value]) => (

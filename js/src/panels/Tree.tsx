@@ -1,6 +1,17 @@
-import { ChevronDown, ChevronRight, Eye, EyeOff, Link, Lock, LockOpen } from "lucide-preact";
+import {
+  Check,
+  ChevronDown,
+  ChevronRight,
+  Eye,
+  EyeOff,
+  Link,
+  Lock,
+  LockOpen,
+  X,
+} from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useId, useState } from "preact/hooks";
+import { offeredName, percent } from "../commands/proposals";
 import { toggle } from "../commands/tree";
 import type { Row } from "../scene/outline";
 import { titleOf } from "../scene/scene";
@@ -93,13 +104,16 @@ function TreeRow({ workspace, row: { region, depth }, id, index, isTarget, press
   const hidden = outline.hidden.value.has(region.id);
   const target = workspace.scene.regions.get(region.link ?? Number.NaN);
   const title = titleOf(region);
+  const offered = offeredName(workspace, region);
+  const decideOn = (action: "accept" | "reject") =>
+    workspace.edit({ action, regions: [region.id] });
   const renaming = workspace.renaming.value === region.id;
   return (
     <div
       id={id}
       class="st-row"
       role="treeitem"
-      aria-label={title}
+      aria-label={region.proposed ? `${title}, proposed` : title}
       aria-level={depth + 1}
       aria-selected={outline.selected.value.includes(region)}
       aria-expanded={region.children.length ? open : undefined}
@@ -108,6 +122,7 @@ function TreeRow({ workspace, row: { region, depth }, id, index, isTarget, press
       data-faint={
         outline.isHidden(region.id) || workspace.cut.value.includes(region.id) || undefined
       }
+      data-proposed={region.proposed || undefined}
       data-virtual={region.virtual || undefined}
       style={{ top: topOf(index), paddingLeft: indent(depth), "--st-color": region.color }}
       onPointerDown={(event) => press(event, index)}
@@ -136,6 +151,11 @@ function TreeRow({ workspace, row: { region, depth }, id, index, isTarget, press
           <span class={region.name ? "st-name" : "st-name st-muted"} title={title}>
             {title}
           </span>
+          {offered && (
+            <span class="st-weight" title="Y takes this name">
+              {offered[0]}? {percent(offered[1])} <kbd>Y</kbd>
+            </span>
+          )}
           {target && (
             <span class="st-link" title={`Virtual link: drawn in front of ${titleOf(target)}`}>
               <Link size={11} aria-hidden="true" />
@@ -143,20 +163,35 @@ function TreeRow({ workspace, row: { region, depth }, id, index, isTarget, press
             </span>
           )}
           <span class="st-spacer" />
-          <RowButton
-            label={region.locked ? "Unlock" : "Lock"}
-            shown={region.locked}
-            act={() => toggle(workspace, "locked", [region])}
-          >
-            {region.locked ? <Lock size={13} /> : <LockOpen size={13} />}
-          </RowButton>
-          <RowButton
-            label={hidden ? "Show" : "Hide"}
-            shown={hidden}
-            act={() => outline.setHidden(region.id, !hidden)}
-          >
-            {hidden ? <EyeOff size={13} /> : <Eye size={13} />}
-          </RowButton>
+          {region.proposed ? (
+            <>
+              <span class="st-weight">{percent(region.origin?.weight ?? 0)}</span>
+              <RowButton label="Reject" shown={false} act={() => decideOn("reject")}>
+                <X size={14} />
+              </RowButton>
+              <RowButton label="Accept" shown act={() => decideOn("accept")}>
+                <Check size={14} />
+              </RowButton>
+            </>
+          ) : (
+            <>
+              {" "}
+              <RowButton
+                label={region.locked ? "Unlock" : "Lock"}
+                shown={region.locked}
+                act={() => toggle(workspace, "locked", [region])}
+              >
+                {region.locked ? <Lock size={13} /> : <LockOpen size={13} />}
+              </RowButton>
+              <RowButton
+                label={hidden ? "Show" : "Hide"}
+                shown={hidden}
+                act={() => outline.setHidden(region.id, !hidden)}
+              >
+                {hidden ? <EyeOff size={13} /> : <Eye size={13} />}
+              </RowButton>
+            </>
+          )}
         </>
       )}
     </div>

@@ -9,6 +9,8 @@ export interface Region extends NodeFields {
   mask: Mask;
   /** Its id in Python, or a guess at it until the kernel has answered. */
   number: number;
+  /** Whether it is a proposal that waits for a decision, and so is not in Python's scene. */
+  proposed: boolean;
 }
 
 export type Layer = [region: number, shownAs: number];
@@ -40,4 +42,4 @@ export const isWithin = (scene: Scene, id: number, whole: number) =>
 
 /** Done, started or new, as the kernel spells them. */
 export const progressLetter = (scene: Scene) =>
-  scene.done ? "d" : scene.regions.size > 1 ? "s" : "n";
+  scene.done ? "d" : partsOf(scene, ROOT).some((region) => !region.proposed) ? "s" : "n";

@@ -34,6 +34,10 @@ export class FillIn extends Tool {
     return true;
   }
 
+  override settle() {
+    this.finish();
+  }
+
   override stepBack() {
     const removed = this.marks.pop();
     this.spread();

@@ -18,6 +18,10 @@ abstract class Enclosure extends Tool {
     return true;
   }
 
+  override settle() {
+    this.finish();
+  }
+
   override cancel() {
     this.points = [];
     return super.cancel();

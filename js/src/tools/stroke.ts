@@ -81,7 +81,9 @@ export class Stroke {
   commit() {
     const { workspace, gesture, mask } = this;
     const region = workspace.scene.regions.get(gesture.regions?.[0] ?? Number.NaN);
-    const news = gesture.action === "paint" && region ? mask.minus(region.mask) : mask;
+    // While edits wait, the region may not be what it seems, so even a stroke inside it counts.
+    const isKnown = region && !workspace.visit.pending.value.length;
+    const news = gesture.action === "paint" && isKnown ? mask.minus(region.mask) : mask;
     const whole = workspace.confinement;
     if (!news.isEmpty) workspace.edit(gesture, mask);
     else if (mask.isEmpty && this.wasClipped && gesture.action === "paint" && whole)

@@ -13,6 +13,8 @@ COMMANDS = {
     "bench": ("bench", "score predictions against ground truth"),
     "import": ("import_", "bring in annotations from another tool"),
     "export": ("export", "write annotations for another tool or for training"),
+    "learn": ("learn", "teach the knowledge base from the images marked as done"),
+    "propose": ("propose", "propose regions for the images that are not done"),
     "check": ("check", "find damaged files, missing images and near-duplicate names"),
     "prepare": ("prepare", "compute segments ahead of annotating"),
 }

@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import os
 import re
 import secrets
 from pathlib import Path
@@ -42,21 +41,23 @@ def run(args: argparse.Namespace) -> int:
         folder = Folder(args.folder, args.annotations)
         if not folder.names:
             raise FileError(f"There are no images in {folder.root}.")
-        source = str(Path(args.folder).expanduser().absolute())
-        name = _notebook_name(Path(source).resolve())
+        source = str(Path(args.folder).expanduser().resolve())
+        name = Path(source).name
     arguments = [repr(source)]
     if args.annotations:
         arguments.append(f"annotations={str(Path(args.annotations).expanduser().absolute())!r}")
     code = f"import scenetree as st\n\neditor = st.annotate({', '.join(arguments)})\neditor"
+    if args.folder or args.annotations:
+        name = _notebook_name(name, code)
     workspace.mkdir(parents=True, exist_ok=True)
     _serve(workspace / f"{name}.ipynb", code, args.port, open_browser=not args.no_browser)
     return 0
 
 
-def _notebook_name(source: Path) -> str:
-    """Two folders may have one name, so the whole path decides."""
-    digest = hashlib.sha256(os.fsencode(source)).hexdigest()[:6]
-    return re.sub(r"[^\w-]+", "-", f"{source.name[:60]}-{digest}")
+def _notebook_name(folder: str, code: str) -> str:
+    """Two folders may have one name, so all that the cell says decides."""
+    digest = hashlib.sha256(code.encode()).hexdigest()[:6]
+    return re.sub(r"\W+", "-", f"{folder[:60]}-{digest}")
 
 
 def _serve(notebook: Path, code: str, port: int, *, open_browser: bool) -> None:

@@ -21,6 +21,7 @@ async def start_notebook(server: Any, path: Path, code: str) -> None:
     notebook = _read(path) if path.exists() else _new(code)
     cell = next((cell for cell in notebook.cells if cell.source == code), None)
     if cell is None:
+        print(f"You have changed the editor's cell in {path.name}, so run it yourself.")
         return
     session = await server.session_manager.create_session(
         path=path.name, name=path.name, type="notebook", kernel_name="python3"
@@ -57,7 +58,7 @@ async def _outputs_of(code: str, client: Any) -> list[nbformat.NotebookNode]:
     outputs = []
 
     def collect(message: dict[str, Any]) -> None:
-        if message["msg_type"] in ("execute_result", "error"):
+        if message["msg_type"] in ("display_data", "error"):
             outputs.append(v4.output_from_msg(message))
 
     client.start_channels()

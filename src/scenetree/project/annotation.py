@@ -83,6 +83,16 @@ class Annotation:
             self.committed = self._capture()
         self._tell_watchers()
 
+    def catch_up(self) -> None:
+        """Commit an edit whose announcement was cut short by an interrupt."""
+        history = self.scene.history
+        if history.lock.acquire(blocking=False):
+            try:
+                if not history.is_editing and history.tree.nodes != self.committed.tree.nodes:
+                    self.commit()
+            finally:
+                history.lock.release()
+
     def _capture(self) -> Committed:
         history = self.scene.history
         with history.lock:

@@ -1,6 +1,7 @@
 """A live scene and its file: saved after every edit, and never over someone else's work."""
 
 import hashlib
+import os
 import threading
 from os import PathLike
 from pathlib import Path
@@ -32,6 +33,8 @@ class AnnotationFile(Annotation):
     ----------
     conflict_copy : Path or None
         Where edits go since someone else changed the file.
+    can_be_set_aside : bool
+        Whether it is read-only because of its file, and not because of its image.
     """
 
     def __init__(self, path: Path, document: native.Document, content: bytes | None) -> None:
@@ -40,6 +43,7 @@ class AnnotationFile(Annotation):
         scene.annotation = self
         super().__init__(scene, document.receipts)
         self.conflict_copy: Path | None = None
+        self.can_be_set_aside = False
         self._path = path
         self._digest = _digest(content)
         self._saved = document
@@ -80,14 +84,17 @@ class AnnotationFile(Annotation):
 
     def flush(self) -> None:
         """Save now. Raises if the latest edits did not reach this file."""
-        if failure := self._save():
+        if reason := self.scene.history.read_only_reason:
+            raise FileError(reason)
+        self.catch_up()
+        if failure := self._save(deleted=self._digest is not None and not self.path.exists()):
             raise FileError(failure)
         if self.conflict_copy:
             raise FileError(self.status.message)
 
-    def _save(self) -> str | None:
+    def _save(self, *, deleted: bool = False) -> str | None:
         with self._saving:
-            if not self.has_unsaved_edits:
+            if not (self.has_unsaved_edits or deleted):
                 return None
             try:
                 self._write()
@@ -130,7 +137,7 @@ class AnnotationFile(Annotation):
     def refresh(self) -> None:
         """Follow changes made to the file elsewhere, unless there are edits here to protect."""
         with self.scene.history.lock, self._saving:
-            if self.has_unsaved_edits or self.conflict_copy or self.scene.tree.in_transaction:
+            if self.has_unsaved_edits or self.conflict_copy or self.scene.history.is_editing:
                 return
             content = read_if_present(self.path)
             if _digest(content) != self._digest:
@@ -143,6 +150,9 @@ class AnnotationFile(Annotation):
             document = native.decode(content, self.path)
         if document.tree.shape != self.scene.shape:
             raise FileError(f"{self.path} is now for an image of another size.")
+        if content is None and self.path.parent.is_dir():
+            self._keep_version()
+        backups.end_sitting(self.path)
         theirs.adopt(document.tree)
         self._digest, self._saved, self.conflict_copy = _digest(content), document, None
         with self.scene.batch("reload") as change:
@@ -170,15 +180,17 @@ class AnnotationFile(Annotation):
     def restore(self, version: Path) -> None:
         """Bring back a kept version as one edit. What it replaces is kept too."""
         earlier = load(version)
-        with self.scene.history.lock:
-            replaced = native.Document(self.scene.tree.copy(), self.scene.image_path)
-            with self.scene.batch("restore"):
-                self.scene.replace(earlier)
-                backups.keep(self.path, native.encode(replaced, self.path), "replaced")
+        with self.scene.batch("restore"):
+            self.scene.replace(earlier)
+            self._keep_version()
+
+    def _keep_version(self) -> None:
+        document = native.Document(self.committed.tree, self.scene.image_path)
+        backups.keep(self.path, native.encode(document, self.path), "replaced")
 
 
 def read_if_present(path: Path) -> bytes | None:
-    return native.read_bytes(path) if path.exists() else None
+    return native.read_bytes(path) if os.path.lexists(path) else None
 
 
 def _digest(content: bytes | None) -> bytes | None:

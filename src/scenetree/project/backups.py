@@ -31,28 +31,39 @@ def versions(path: Path) -> list[Path]:
     return sorted(_versions_folder(path).glob("*.json"), reverse=True)
 
 
+def new_version(path: Path, reason: Reason) -> Path:
+    """Where to write a version of a file."""
+    _versions_folder(path).mkdir(parents=True, exist_ok=True)
+    return _versions_folder(path) / f"{_now()}.{reason}.json"
+
+
 def keep(path: Path, content: bytes, reason: Reason) -> Path:
     """Keep one version of a file. Only those from the start of a sitting are ever pruned."""
-    folder = _versions_folder(path)
-    folder.mkdir(parents=True, exist_ok=True)
-    kept = folder / f"{_now()}.{reason}.json"
+    kept = new_version(path, reason)
     write_atomically(kept, content)
-    for old in sorted(folder.glob("*.sitting.json"))[:-SITTINGS_KEPT]:
+    for old in sorted(kept.parent.glob("*.sitting.json"))[:-SITTINGS_KEPT]:
         old.unlink()
     return kept
 
 
 def put_away(path: Path, file: Path, reason: Reason) -> Path:
     """Move ``file`` among the versions of ``path``."""
-    folder = _versions_folder(path)
-    folder.mkdir(parents=True, exist_ok=True)
-    return file.replace(folder / f"{_now()}.{reason}.json")
+    return file.replace(new_version(path, reason))
 
 
 def keep_if_sitting_begins(path: Path, content: bytes | None) -> None:
     if content and (path not in _sittings_begun or _age(path) > _PAUSE_SECONDS):
         keep(path, content, "sitting")
     _sittings_begun.add(path)
+
+
+def in_sitting(path: Path) -> bool:
+    return path in _sittings_begun
+
+
+def end_sitting(path: Path) -> None:
+    """What is in the file now is someone else's, so keep it before the next save."""
+    _sittings_begun.discard(path)
 
 
 def new_conflict_copy(path: Path) -> Path:

@@ -1,6 +1,8 @@
 """The kernel's live scenes: one for each annotation file, shared by every editor and job."""
 
+import atexit
 import filecmp
+import os
 import threading
 from contextlib import suppress
 from os import PathLike
@@ -55,10 +57,11 @@ def live_annotation(path: Path) -> AnnotationFile | None:
 
 def blocked_annotation(image_path: Path, path: Path, reason: str) -> AnnotationFile:
     """An empty, read-only stand-in for a file that cannot be opened."""
-    shape = (1, 1)
+    shape = None
     with suppress(SceneError):
         shape = image_shape(image_path)
-    annotation = AnnotationFile(path, native.Document(Tree(shape), image_path), None)
+    annotation = AnnotationFile(path, native.Document(Tree(shape or (1, 1)), image_path), None)
+    annotation.can_be_set_aside = shape is not None and os.path.lexists(path)
     annotation.scene.history.read_only_reason = reason
     return annotation
 
@@ -71,8 +74,15 @@ def load(path: str | PathLike[str]) -> Scene:
     file = Path(path).expanduser()
     if file.suffix.lower() in IMAGE_SUFFIXES:
         file = file.with_name(file.name + native.SUFFIX)
+    _catch_up()
     autosave.flush()
     return detached.load(file)
+
+
+@atexit.register
+def _catch_up() -> None:
+    for annotation in list(_live.values()):
+        annotation.catch_up()
 
 
 def _read(image_path: Path, path: Path, shape: tuple[int, int]) -> AnnotationFile:

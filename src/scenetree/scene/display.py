@@ -69,6 +69,7 @@ def summary(scene: "Scene") -> str:
         f"{scene.shape[1]} × {scene.shape[0]}",
         f"{count:,} region{'' if count == 1 else 's'}",
         "done" if scene.done else "",
+        f"NOT OPENED: {reason}" if (reason := scene.history.read_only_reason) else "",
     ]
     return ", ".join(filter(None, words))
 

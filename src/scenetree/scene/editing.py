@@ -49,6 +49,11 @@ class EditableTree:
             raise SceneError(f"Region {region.id} belongs to another scene. Use scene[region.id].")
         raise SceneError(f"The scene has no region {getattr(region, 'id', region)!r}.")
 
+    def _ids(self, regions: Iterable[RegionOrId]) -> list[int]:
+        if not isinstance(regions, Iterable):
+            raise SceneError("Give the regions as a list.")
+        return [self._id(region) for region in regions]
+
     def _parent_id(self, parent: RegionOrId | None) -> int:
         return ROOT if parent is None else self._id(parent)
 
@@ -143,7 +148,7 @@ class EditableTree:
     def merge(self, regions: Iterable[RegionOrId]) -> Region:
         """Make siblings one region: the first, which gains the others' pixels and parts."""
         with self.history.edit("merge") as change:
-            ids = [self._id(region) for region in regions]
+            ids = self._ids(regions)
             edits.merge(self.tree, ids)
             change.notes += edits.drop_broken_links(self.tree)
             return self[ids[0]]
@@ -153,7 +158,7 @@ class EditableTree:
     ) -> Region:
         """Make siblings the parts of a new whole, placed where the nearest of them was."""
         with self.history.edit("group") as change:
-            ids = [self._id(region) for region in regions]
+            ids = self._ids(regions)
             color = None if color is None else as_color(color)
             whole = edits.group(self.tree, ids, as_name(name), color)
             change.notes += edits.drop_broken_links(self.tree)

@@ -1,7 +1,7 @@
 """The edits, as changes to a tree. :class:`Scene` wraps each in a transaction that checks it."""
 
-import operator
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from scenetree.scene.errors import SceneError
@@ -133,7 +133,8 @@ def _detach(tree: Tree, id: int) -> int:
 
 def _attach(tree: Tree, ids: Sequence[int], parent: int = ROOT, index: int = 0) -> None:
     siblings = tree[parent].children
-    index = operator.index(index)
+    if not isinstance(index, Integral):
+        raise SceneError(f"An index is a whole number, not {index!r}.")
     if index < 0:
         index = max(len(siblings) + 1 + index, 0)
     tree.update(parent, children=siblings[:index] + tuple(ids) + siblings[index:])

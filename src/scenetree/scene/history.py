@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -54,6 +54,10 @@ class Change:
         return sorted(self.after.keys() - {ROOT})
 
 
+def _joined(step: Change, answer: Change) -> Change:
+    return replace(step, before=answer.before | step.before, after=step.after | answer.after)
+
+
 Listener = Callable[[Change], object]
 
 
@@ -73,23 +77,31 @@ class History:
         self._unannounced: deque[Change] = deque()
         self._open: Change | None = None
 
+    @property
+    def is_editing(self) -> bool:
+        return self._open is not None
+
     @contextmanager
     def batch(self, action: str, gesture: str | None = None) -> Iterator[Change]:
         """Make the edits in the block one step, and keep all of them or none. Blocks nest."""
         with self.lock:
             outer = self._open
-            change = self._open = outer or Change(self._scene, action, gesture)
+            change = outer or Change(self._scene, action, gesture)
             notes_before = len(change.notes)
             try:
+                self._open = change
                 with self._transaction() as before:
                     yield change
+                    is_step = outer is None and self._describe(change, before)
             except BaseException:
                 del change.notes[notes_before:]
                 raise
             finally:
                 self._open = outer
-            if outer is None and self._describe(change, before):
-                self.done.append(change)
+            if is_step:
+                # What a listener does in answer to a step is undone with that step.
+                answers = bool(self._unannounced and self.done)
+                self.done.append(_joined(self.done.pop(), change) if answers else change)
                 self.undone.clear()
                 self._announce(change)
 

@@ -205,8 +205,10 @@ class _Workers:
         return chunk, replies
 
     def close(self) -> None:
-        for _, future in self.waiting:
-            future.cancel()
+        # A process pool of our own is killed instead, and fails on a future already cancelled.
+        if self.borrowed or self.threads:
+            for _, future in self.waiting:
+                future.cancel()
         if not self.borrowed:
             self._stop_pool()
 

@@ -180,7 +180,7 @@ def _parse(content: bytes, path: Path) -> _File:
     try:
         plain = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise FileError(f"{path} is damaged or is not JSON: {error}.") from None
+        raise FileError(f"{path} is damaged or is no scene file: {error}.") from None
     if not isinstance(plain, dict) or plain.get("format") != "scenetree":
         raise FileError(f"{path} is not a scenetree file.")
     if isinstance(version := plain.get("version"), int) and version > VERSION:

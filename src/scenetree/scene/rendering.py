@@ -1,6 +1,7 @@
 """What a tree looks like: visible regions, figure/ground and boundary levels."""
 
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Rendering:
 
     def regions(self, level: int | None = None) -> LabelRuns:
         """The id of the region seen at each pixel, no deeper than ``level``."""
-        if level is not None and level < 1:
+        if level is not None and not (isinstance(level, Integral) and level >= 1):
             raise SceneError(f"Levels count from 1, the top level; {level} is not one.")
         return self.depths.relabel(self._lineage[:level][-1])
 

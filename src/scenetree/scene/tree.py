@@ -78,10 +78,6 @@ class Tree:
         else:
             self.nodes[id] = node
 
-    @property
-    def in_transaction(self) -> bool:
-        return bool(self._journals)
-
     def begin(self) -> States:
         """Open a transaction. The result fills with the earlier state of each node written."""
         self._journals.append({})

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import msgspec
 
@@ -13,6 +14,7 @@ from scenetree.scene import Change, ContainmentError, SceneError
 from scenetree.scene.history import Listener
 from scenetree.widgets.editor import messages
 from scenetree.widgets.editor.album import Album
+from scenetree.widgets.editor.assistant import Assistant
 from scenetree.widgets.editor.gestures import apply_edit
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.publisher import Publisher
@@ -21,6 +23,7 @@ from scenetree.widgets.editor.shelf import Shelf
 from scenetree.widgets.editor.visit import Visit
 
 _log = logging.getLogger("scenetree")
+_newest: "WeakValueDictionary[str, Controller]" = WeakValueDictionary()
 
 
 class Controller:
@@ -35,9 +38,12 @@ class Controller:
         self.publisher = Publisher(album, send)
         self.listeners: list[Listener] = []
         self._shelf = Shelf(album, segments, self.publisher.wake)
+        self.assistant: Assistant | None = None
         self._unfollow: Callable[[], None] = lambda: None
         self._parts: dict[tuple[str, int], bytes] = {}
         self._lock = threading.RLock()
+        self._was_shown = False
+        _newest[album.key] = self
 
     def open(self, index: int) -> None:
         self._shelf.start_reading(index)
@@ -48,6 +54,8 @@ class Controller:
             self._unfollow = annotation.scene.on_change(self._changed)
             self._prepare_media(visit)
             visit.leftover_copy = leftover_copy(annotation)
+            if self.assistant:
+                self.assistant.visit(visit)
             self.publisher.visit = visit
         self.publisher.wake()
         self._changed(Change(annotation.scene, "open"))
@@ -74,6 +82,11 @@ class Controller:
         return annotation
 
     def _changed(self, change: Change) -> None:
+        # Running the cell again leaves this editor out of sight and out of reach.
+        if self._was_shown and not self.publisher.has_pages and _newest.get(self.album.key) != self:
+            return
+        if self.assistant:
+            self.assistant.changed(change)
         for note in change.notes:
             self.publisher.notify(note)
         for listener in list(self.listeners):
@@ -104,10 +117,13 @@ class Controller:
         visit = self.visit
         match request:
             case messages.Hello():
+                self._was_shown = True
                 self.publisher.join(request.page)
                 with self._lock:
                     self._prepare_media(self.visit)
                 self.publisher.wake()
+                if self.assistant:
+                    self.assistant.report()
             case messages.Bye():
                 self.publisher.leave(request.page)
                 if not self.publisher.has_pages:
@@ -116,6 +132,8 @@ class Controller:
                 self.publisher.post(Outgoing({"type": "pong", "token": request.token}))
             case messages.Open():
                 self.open(self.album.index(request.image))
+                if request.region is not None:
+                    self.select([request.region], reveal=True)
             case messages.Part():
                 self._parts[request.token, request.index] = data
             case messages.Edit():
@@ -129,6 +147,8 @@ class Controller:
                     self.publisher.post(reply)
                 if request.choice in ("set aside", "use copy", "drop copy"):
                     self.open(visit.index)
+            case messages.Learn() if self.assistant:
+                self.assistant.handle(request)
             case messages.Refine() if visit.media:
                 visit.media.refine(request.box, visit.node(request.within), self._reply_to(visit))
             case messages.Prompt() if visit.media:
@@ -152,4 +172,4 @@ class Controller:
             apply_edit(annotation, edit, b"".join([*filter(None, parts), last_part]))
         except SceneError as error:
             misfit = edit.token if isinstance(error, ContainmentError) else None
-            self.publisher.notify(str(error), error=True, misfit=misfit)
+            self.publisher.notify(str(error), error=True, misfit=misfit, image=edit.image)

@@ -1,10 +1,12 @@
 """Applying a browser's edits to a scene: in order, and each exactly once."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from scenetree.project import review
 from scenetree.project.annotation import Annotation
 from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.native import Receipt
@@ -27,7 +29,7 @@ def apply_edit(annotation: Annotation, edit: Edit, runs: bytes) -> None:
                 _travel(scene, edit)
                 return
             with scene.history.batch(edit.gesture.action, edit.token):
-                if new := _perform(scene, edit, runs, lambda id: made.get(-id, id)):
+                if new := _perform(annotation, edit, runs, lambda id: made.get(-id, id)):
                     annotation.record(edit.browser, Receipt(edit.number, made | {edit.number: new}))
         finally:
             if annotation.committed.receipts is not annotation.receipts:
@@ -45,14 +47,29 @@ def _travel(scene: Scene, edit: Edit) -> None:
     (history.undo if undoing else history.redo)(edit.token)
 
 
-def _perform(scene: Scene, edit: Edit, runs: bytes, real_id: Callable[[int], int]) -> int | None:
+def _perform(
+    annotation: Annotation, edit: Edit, runs: bytes, real_id: Callable[[int], int]
+) -> int | None:
     """Call the scene's method for a gesture. Returns the id of the region that it made."""
+    scene, proposals = annotation.scene, annotation.proposals
     if edit.shape != scene.shape:
         raise SceneError("An edit was drawn on this image when it had another size.")
     gesture = edit.gesture
     regions = [real_id(id) for id in gesture.regions]
-    parent = real_id(gesture.parent) or None
     target = None if gesture.target is None else real_id(gesture.target)
+    waiting = {proposal.id for proposal in review.undecided(scene.tree, proposals)}
+    if gesture.action == "accept":
+        review.accept(scene, proposals, regions, parts=gesture.on)
+        return None
+    if gesture.action in ("reject", "remove"):
+        review.reject(scene, proposals, waiting.intersection(regions))
+        regions = [id for id in regions if id not in waiting and gesture.action == "remove"]
+    if gesture.action == "move" and target in waiting:
+        target = None
+    # Editing a proposal accepts it.
+    as_region = partial(review.region_for, scene, proposals)
+    regions, target = list(map(as_region, regions)), target and as_region(target)
+    parent = as_region(real_id(gesture.parent)) or None
     if not all(id in scene for id in [*regions, parent, target] if id is not None):
         raise SceneError("An edit could not be made, because its region has been removed.")
     mask = Mask.from_edges(np.frombuffer(runs, "<i4"), scene.shape)
@@ -62,7 +79,7 @@ def _perform(scene: Scene, edit: Edit, runs: bytes, real_id: Callable[[int], int
         case "add":
             return scene.add(gesture.name, mask, parent, color=gesture.color, **fit).id
         case "group":
-            return scene.group(regions, gesture.name).id
+            return scene.group(regions, gesture.name, color=gesture.color).id
         case "done":
             scene.done = gesture.on
         case "merge":

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from scenetree.project.segments import as_hierarchy, cached_segments, pack, unpa
 from scenetree.scene import FileError, Scene
 from scenetree.scene.cache import Arrays
 from scenetree.scene.display import shrink
+from scenetree.scene.files import file_stamp
 from scenetree.scene.images import read_picture
 from scenetree.scene.tree import Node
 from scenetree.segmentation.detectors import as_detector
@@ -43,7 +43,7 @@ class Media:
         self.segmented: Future[None] = Future()
         self._cancelled = False
         self.path, self._shape = scene.image_path, scene.shape
-        self._stamp = _stamp(self.path)
+        self._stamp = file_stamp(self.path)
         self._segments, self._wake = segments, wake
         self._latest_window: object = None
         self._packed: Arrays | None = None
@@ -59,7 +59,7 @@ class Media:
     def shows(self, scene: Scene) -> bool:
         """Whether this is still right for a scene, whose image may have been replaced."""
         same = (self.path, self._shape) == (scene.image_path, scene.shape)
-        return same and not self.cancelled and self._stamp == _stamp(self.path)
+        return same and not self.cancelled and self._stamp == file_stamp(self.path)
 
     @property
     def pixels(self) -> np.ndarray:
@@ -163,10 +163,3 @@ class Media:
 def _segments_message(arrays: Arrays, **details: Any) -> Outgoing:
     buffers = [arrays[key].tobytes() for key in ("starts", "leaves", "parents", "altitudes")]
     return Outgoing({"type": "segments", **details}, buffers)
-
-
-def _stamp(path: Path | None) -> tuple[int, int] | None:
-    if path is None or not path.is_file():
-        return None
-    stat = path.stat()
-    return stat.st_mtime_ns, stat.st_size

@@ -20,7 +20,7 @@ class Gesture(msgspec.Struct):
 
     action: Literal[
         "add", "paint", "erase", "rename", "recolor", "move", "remove", "merge", "group", "link",
-        "set_virtual", "set_locked", "set_attributes", "done", "undo", "redo",
+        "set_virtual", "set_locked", "set_attributes", "done", "undo", "redo", "accept", "reject",
     ]  # fmt: skip
     regions: list[int] = []
     parent: int = 0
@@ -57,6 +57,7 @@ class Ping(_Request):
 
 class Open(_Request):
     image: str
+    region: int | None = None
 
 
 class Select(_Request):
@@ -124,4 +125,14 @@ class Prompt(_Request):
     steps: tuple[PromptStep, ...]
 
 
-Request = Hello | Bye | Ping | Open | Select | Part | Edit | Recover | Refine | Prompt
+class Learn(_Request):
+    """A question or a task for the knowledge base. Region 0 is the whole image."""
+
+    image: str
+    what: Literal[
+        "names", "propose", "like", "why", "advice", "rebuild", "published", "curve", "knowledge"
+    ]
+    region: int = 0
+
+
+Request = Hello | Bye | Ping | Open | Select | Part | Edit | Recover | Refine | Prompt | Learn

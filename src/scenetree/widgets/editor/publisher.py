@@ -5,9 +5,11 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from scenetree.project.annotation import Committed
+from scenetree.project.review import with_proposals
 from scenetree.scene.values import PALETTE
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.messages import Outgoing
@@ -37,6 +39,7 @@ class Publisher:
         self._start_over = False
         self._sent_visit: Visit | None = None
         self._sent_scene: Committed | None = None
+        self._sent_from: Committed | None = None
         self._sent_media = 0
         self._picture_shown = 0.0
         self._sent_status: tuple[float, dict[str, Any]] = 0, {}
@@ -99,9 +102,10 @@ class Publisher:
         if start_over or visit is not self._sent_visit:
             self._sent_visit, self._sent_scene, self._sent_media = visit, None, 0
             self._sent_status = 0, {}
-        if (committed := visit.annotation.committed) is not self._sent_scene:
-            send(visit.scene_message(committed, self._sent_scene))
-            self._sent_scene = committed
+        if (committed := visit.annotation.committed) is not self._sent_from or not self._sent_scene:
+            shown = replace(committed, tree=with_proposals(committed.tree, committed.proposals))
+            send(visit.scene_message(shown, self._sent_scene))
+            self._sent_from, self._sent_scene = committed, shown
         for message in posted:
             send(message)
         self._send_status(send, status | {"revision": committed.revision})
@@ -124,7 +128,8 @@ class Publisher:
 
     def _status(self, visit: Visit) -> dict[str, Any]:
         annotations = self._album.recent.copy() | {visit.image: visit.annotation}
-        status, path = visit.annotation.status, visit.annotation.path
+        visit.annotation.catch_up()
+        status = visit.annotation.status
         elsewhere = [
             image
             for image, other in annotations.items()
@@ -134,7 +139,7 @@ class Publisher:
             "type": "status",
             "state": status.state,
             "message": status.message,
-            "hasFile": status.state == "blocked" and path is not None and path.exists(),
+            "canSetAside": getattr(visit.annotation, "can_be_set_aside", False),
             "copy": visit.leftover_copy.name if visit.leftover_copy else None,
             "troubleElsewhere": elsewhere,
             "safe": {

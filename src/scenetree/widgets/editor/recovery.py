@@ -24,7 +24,7 @@ def recover(annotation: AnnotationFile, request: Recover) -> Outgoing | None:
     match request.choice:
         case "mine" | "theirs":
             annotation.resolve_conflict(request.choice)
-        case "set aside" if annotation.status.state == "blocked":
+        case "set aside" if annotation.can_be_set_aside:
             kept = backups.put_away(path, path, "unreadable")
             return Outgoing({"type": "notice", "text": f"The file is now {kept}."})
         case "use copy" | "drop copy" if copy := leftover_copy(annotation):

@@ -55,7 +55,9 @@ class Shelf:
 
     def _look_ahead(self, index: int) -> None:
         if index == self._current:
-            scene = self._album.open(index + 1).scene
+            # One that is open already is refreshed on arrival, where the user is told of it.
+            known = self._album.recent.get(self._album.shown_names[index + 1])
+            scene = (known or self._album.open(index + 1)).scene
             with self._lock, suppress(RuntimeError):  # Raised once Python is shutting down.
                 if index == self._current:
                     self._media_of(index + 1, scene)

@@ -38,11 +38,11 @@ class Visit:
     def scene_message(self, now: Committed, sent: Committed | None) -> Outgoing:
         """What has changed since ``sent``; with None, the whole scene."""
         old = sent.tree.nodes if sent else {}
-        changed = [node for id, node in now.tree.nodes.items() if old.get(id) is not node]
+        changed = [node for id, node in now.tree.nodes.items() if old.get(id) != node]
         reshaped = {
             node.id: node.mask.edges
             for node in changed
-            if node.id not in old or old[node.id].mask is not node.mask
+            if node.id not in old or old[node.id].mask != node.mask
         }
         content = {
             "type": "scene",
@@ -70,6 +70,7 @@ def _place(node: Node) -> tuple[Any, ...]:
 def _describe(node: Node, edges: np.ndarray | None) -> dict[str, Any]:
     fields = msgspec.structs.asdict(node)
     del fields["mask"]
+    fields["origin"] = msgspec.to_builtins(node.origin)
     return fields | {"edges": None if edges is None else len(edges)}
 
 

@@ -1,0 +1,97 @@
+"""A knowledge base on disk, which several editors and kernels may teach at once."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from scenetree import cite
+from scenetree.project import backups
+from scenetree.scene.files import file_stamp
+
+if TYPE_CHECKING:
+    from scenetree.cite import KnowledgeBase
+
+FILE_NAME = "scenetree-knowledge.json"
+_PATIENCE_SECONDS = 300
+
+
+class KnowledgeFile:
+    """Get one from :meth:`at`. Hold :attr:`lock` for as long as the knowledge base is in use."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.lock = threading.RLock()
+        self._knowledge: KnowledgeBase | None = None
+        self._stamp: object = None
+
+    @staticmethod
+    def at(place: str | PathLike[str] | None) -> "KnowledgeFile":
+        """The kernel's one object for a file, or for a folder's. With None, one in memory."""
+        if place is None:
+            return KnowledgeFile(None)
+        path = Path(place).expanduser().resolve()
+        path = path / FILE_NAME if path.is_dir() else path
+        return _open.setdefault(path, KnowledgeFile(path))
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever the file does; empty if there is none."""
+        return str(file_stamp(self.path) or "")
+
+    def current(self) -> "KnowledgeBase":
+        """The knowledge base, read again if it was changed elsewhere. A damaged file raises."""
+        with self.lock:
+            stamp = file_stamp(self.path)
+            if self._knowledge is None or stamp != self._stamp:
+                saved = self.path if stamp else None
+                self._knowledge = cite.KnowledgeBase.load(saved) if saved else cite.KnowledgeBase()
+                self._stamp = stamp
+            return self._knowledge
+
+    @contextmanager
+    def editing(self) -> Iterator["KnowledgeBase"]:
+        """Change the latest knowledge base and save it, while no other kernel can."""
+        with self.lock, self._exclusive():
+            knowledge = self.current()
+            revision = knowledge.revision
+            try:
+                yield knowledge
+            finally:
+                if knowledge.revision != revision:
+                    self._save(knowledge)
+
+    def use_strategies(self, strategies: str) -> None:
+        """Start again with other strategies and the same taxonomy. The old file is kept."""
+        with self.lock, self._exclusive():
+            old, new = self.current(), cite.KnowledgeBase(strategies)
+            if old.strategies.name == new.strategies.name:
+                return
+            new.taxonomy = old.taxonomy.copy()
+            for _, attributes in new.taxonomy.graph.nodes.items():
+                attributes.update(matcher=None, segmenter=None)
+            if self.path and self.path.exists():
+                old.save(backups.new_version(self.path, "replaced"))
+            self._save(new)
+
+    def _save(self, knowledge: "KnowledgeBase") -> None:
+        if self.path:
+            # If the save fails, what is in memory is not what is on disk, and is dropped.
+            self._knowledge = None
+            knowledge.save(self.path, split=True)
+        self._knowledge, self._stamp = knowledge, file_stamp(self.path)
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        if self.path is None:
+            yield
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with backups.folder_lock(self.path, "knowledge.lock", _PATIENCE_SECONDS):
+            yield
+
+
+_open: WeakValueDictionary[Path, KnowledgeFile] = WeakValueDictionary()

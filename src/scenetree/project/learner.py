@@ -1,0 +1,258 @@
+"""A folder that learns: finished images teach its knowledge base, which proposes the rest."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from scenetree import cite
+from scenetree.project import autosave, review
+from scenetree.project.batch import BatchReport, run_batch
+from scenetree.project.folder import Folder
+from scenetree.project.knowledge_file import FILE_NAME, KnowledgeFile
+from scenetree.project.ledger import Entry, Ledger, digest_of
+from scenetree.project.proposals import Stored, proposals_from, read_proposals, write_proposals
+from scenetree.scene import Mask, Scene, SceneError
+
+if TYPE_CHECKING:
+    import pandas
+
+    from scenetree.cite import KnowledgeBase
+
+_LESSONS_A_SAVE = 25
+_CANDIDATES = 24
+Place = str | PathLike[str]
+
+
+class Learner:
+    """Teaches a knowledge base from a folder's finished images, and proposes regions for the rest.
+
+    Parameters
+    ----------
+    folder : path
+    annotations : path, optional
+        Where the annotation files are, if not beside the images.
+    knowledge : path, optional
+        The knowledge base's file, or another folder whose knowledge base to share. By default
+        it lies with the annotations.
+    """
+
+    def __init__(
+        self,
+        folder: Place | Folder,
+        annotations: Place | None = None,
+        knowledge: Place | None = None,
+    ) -> None:
+        self.folder = folder if isinstance(folder, Folder) else Folder(folder, annotations)
+        self.file = KnowledgeFile.at(knowledge or self.folder.annotations / FILE_NAME)
+        self._ledger = Ledger(self.folder.annotations)
+
+    @property
+    def knowledge(self) -> "KnowledgeBase":
+        """The knowledge base. Changes made in ``with learner.file.editing() as kb:`` are saved."""
+        return self.file.current()
+
+    def teach(self, *names: str, again: bool = False) -> list[str]:
+        """Make the lessons of some images agree with their annotations. Returns those changed.
+
+        An image that is not marked as done is unlearned.
+        """
+        entries = self._ledger.read()
+        scenes = {name: self.folder.open(name).scene.copy() for name in names}
+        stale = [name for name in names if again or self._is_stale(scenes[name], entries.get(name))]
+        for name in stale:
+            # The slow part comes before the file is locked.
+            if scenes[name].done:
+                self.knowledge.prepare(scenes[name])
+        if stale:
+            with self.file.editing() as knowledge:
+                entries = self._ledger.read()
+                for name in stale:
+                    self._teach(knowledge, name, scenes.pop(name), entries)
+            self._ledger.write(entries)
+        return stale
+
+    def _is_stale(self, scene: Scene, entry: Entry | None) -> bool:
+        if entry is None or not scene.done:
+            return scene.done or entry is not None
+        return entry.digest != digest_of(scene.tree) or entry.lesson not in self.knowledge.lessons
+
+    def _teach(
+        self, knowledge: "KnowledgeBase", name: str, scene: Scene, entries: dict[str, Entry]
+    ) -> None:
+        old = entries.get(name)
+        if scene.done:
+            key = knowledge.learn(scene, rejected=_known_negatives(knowledge, scene), refit=False)
+            stored = read_proposals(self.folder.annotation_path(name), scene.shape)
+            tally = review.tally(scene.tree, stored.proposals)
+            entries[name] = Entry(key, digest_of(scene.tree), tally)
+        else:
+            entries.pop(name, None)
+        in_use = {entry.lesson for entry in entries.values()}
+        if old and old.lesson not in in_use and old.lesson in knowledge.lessons:
+            knowledge.forget(old.lesson)
+
+    def learn(
+        self,
+        *,
+        rebuild: bool = False,
+        strategies: str | None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> BatchReport[bool]:
+        """Teach every finished image that is new or has changed.
+
+        Parameters
+        ----------
+        rebuild : bool
+            Teach all of them again. The taxonomy, and lessons from other folders, are kept.
+        strategies : {"photos", "published"}, optional
+            Change the knowledge base to these. Lessons from other folders are then lost to it.
+        """
+        autosave.flush()
+        if strategies is not None:
+            self.file.use_strategies(strategies)
+        entries = self._ledger.read()
+        names = [
+            name
+            for name in self.folder.names
+            if name in entries or self.folder.survey(name).progress in ("done", "damaged")
+        ]
+
+        def is_taught(name: str) -> bool:
+            with suppress(SceneError):
+                return not rebuild and not self._is_stale(
+                    self.folder.open(name).scene, entries.get(name)
+                )
+            return False
+
+        report = run_batch(
+            partial(_prepare, self.knowledge.strategies.name, self.folder.root),
+            names,
+            is_finished=is_taught,
+            executor=executor,
+            progress="Learning" if progress else None,
+            threads=True,
+        )
+        for name in list(report.results):
+            try:
+                self.folder.open(name)
+            except SceneError as error:
+                del report.results[name]
+                report.failures[name] = str(error)
+        ready = list(report.results)
+        for start in range(0, len(ready), _LESSONS_A_SAVE):
+            self.teach(*ready[start : start + _LESSONS_A_SAVE], again=True)
+        return report
+
+    def propose(
+        self, *, executor: Executor | None = None, progress: bool = True
+    ) -> BatchReport[int]:
+        """Store proposals for every image that is not done. The results are their counts."""
+        if not self.knowledge.lessons:
+            raise SceneError("Nothing has been learned yet. Mark some images as done, and learn.")
+        autosave.flush()
+        stamp, folder = self.file.stamp, self.folder
+
+        def is_proposed(name: str) -> bool:
+            with suppress(SceneError):
+                annotation = folder.open(name)
+                return read_proposals(annotation.path, annotation.scene.shape).knowledge == stamp
+            return False
+
+        return run_batch(
+            partial(_propose, folder.root, folder.annotations, self.file.path),
+            self._unfinished(),
+            is_finished=is_proposed,
+            executor=executor,
+            progress="Proposing" if progress else None,
+        )
+
+    def _unfinished(self) -> list[str]:
+        return [name for name in self.folder.names if self.folder.survey(name).progress != "done"]
+
+    def next_images(self, keep_going: Callable[[], bool] = lambda: True) -> list[tuple[str, float]]:
+        """Unfinished images with the knowledge base's uncertainty about each, highest first.
+
+        It looks at up to 24, spread evenly through the folder.
+        """
+        autosave.flush()
+        names = self._unfinished()
+        spread = np.unique(np.linspace(0, len(names) - 1, min(len(names), _CANDIDATES)).round())
+        doubts = {}
+        for name in (names[int(position)] for position in spread):
+            if not keep_going():
+                break
+            try:
+                scene = Scene(self.folder.image_path(name))
+                _ = scene.image
+            except SceneError:
+                continue
+            with self.file.lock:
+                doubts[name] = float(self.knowledge.uncertainty(scene))
+        return sorted(doubts.items(), key=lambda item: -item[1])
+
+    def doubtful(self) -> list[dict[str, Any]]:
+        """The taught regions whose names look wrong: image, region, name, better and weight."""
+        images = {entry.lesson: name for name, entry in self._ledger.read().items()}
+        with self.file.lock:
+            doubts = self.knowledge.doubtful()
+        fields = ("image", "region", "name", "better", "weight")
+        return [
+            dict(zip(fields, (images[key], *rest), strict=True))
+            for key, *rest in doubts
+            if key in images
+        ]
+
+    def curve(self) -> "pandas.DataFrame":
+        """For each taught image in turn, how many regions were proposed and what became of them.
+
+        The columns are ``proposed``, ``accepted`` as they were, ``corrected`` and ``drawn``.
+        """
+        import pandas
+
+        rows = {name: msgspec.structs.asdict(e.tally) for name, e in self._ledger.read().items()}
+        columns = list(review.Tally.__struct_fields__)
+        return pandas.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("image")
+
+    def __repr__(self) -> str:
+        taught = len(self._ledger.read())
+        return f"<Learner of {self.folder.root}: {taught:,} of {len(self.folder.names):,} taught>"
+
+
+def _known_negatives(knowledge: "KnowledgeBase", scene: Scene) -> Sequence[tuple[int, Mask]]:
+    """A concept that has since been removed needs no negative example."""
+    found = []
+    for whole, name, mask in review.negatives(scene):
+        with suppress(SceneError):
+            found.append(
+                (knowledge[(whole, name) if (whole, name) in knowledge else name].id, mask)
+            )
+    return found
+
+
+def _prepare(strategies: str, root: Path, name: str) -> bool:
+    cite.KnowledgeBase(strategies).prepare(Scene(root / name))
+    return True
+
+
+# A worker keeps its knowledge base from one image to the next.
+_in_worker: list[KnowledgeFile] = []
+
+
+def _propose(root: Path, annotations: Path, knowledge: Path | None, name: str) -> int:
+    _in_worker[:] = [file := KnowledgeFile.at(knowledge)]
+    image = Folder(root / name, (annotations / name).parent)
+    annotation = image.open(image.names[0])
+    scene = annotation.scene.copy()
+    with file.lock:
+        found = file.current().interpret(scene).to_scene()
+    stored = Stored(knowledge=file.stamp, proposals=proposals_from(found, scene.tree))
+    write_proposals(annotation.path, stored)
+    return len(stored.proposals)

@@ -1,0 +1,50 @@
+"""Which of a folder's images have been taught, and how their proposals fared."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from scenetree.project.backups import HIDDEN_FOLDER
+from scenetree.project.review import Tally
+from scenetree.scene import SceneError, native
+from scenetree.scene.files import write_atomically
+from scenetree.scene.tree import Tree
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """The key of an image's lesson, and a digest of the annotation that it was made from."""
+
+    lesson: str
+    digest: str
+    tally: Tally
+
+
+class _File(msgspec.Struct):
+    format: Literal["scenetree ledger"]
+    version: Literal[1]
+    images: dict[str, Entry]
+
+
+class Ledger:
+    """Entries by image name, in the order taught. Without its file, images are taught again."""
+
+    def __init__(self, annotations: Path) -> None:
+        self._path = annotations / HIDDEN_FOLDER / "taught.json"
+
+    def read(self) -> dict[str, Entry]:
+        try:
+            return msgspec.json.decode(native.read_bytes(self._path), type=_File).images
+        except (SceneError, msgspec.DecodeError, RecursionError):
+            return {}
+
+    def write(self, entries: dict[str, Entry]) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(self._path, msgspec.json.encode(_File("scenetree ledger", 1, entries)))
+
+
+def digest_of(tree: Tree) -> str:
+    tree = tree.copy()
+    tree.next_id = 1
+    return hashlib.sha256(native.encode(native.Document(tree, None), Path())).hexdigest()[:16]

@@ -1,0 +1,143 @@
+"""Asking the knowledge base about the image that an editor shows."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from scenetree.project import review
+from scenetree.project.annotation import Annotation
+from scenetree.project.knowledge_file import KnowledgeFile
+from scenetree.project.proposals import (
+    Proposal,
+    Stored,
+    already_drawn,
+    overlap,
+    proposals_from,
+    propose,
+    read_proposals,
+    was_rejected,
+    write_proposals,
+)
+from scenetree.scene import Scene, SceneError
+from scenetree.scene.tree import ROOT
+
+if TYPE_CHECKING:
+    from scenetree.cite import Interpretation, SceneNode
+
+_MOST_NAMES = 5
+
+
+class Proposer:
+    """For one annotation, in the background. It reads committed states, and never edits."""
+
+    def __init__(self, annotation: Annotation, file: KnowledgeFile) -> None:
+        self.annotation, self._file = annotation, file
+        self._stamp = ""
+        # One scene serves every request, so that the image is read once.
+        self._scene = annotation.scene.detached(annotation.committed.tree)
+        self._results: dict[int, Interpretation] = {}
+
+    def _current(self) -> Scene:
+        self._scene.adopt(self.annotation.committed.tree)
+        return self._scene
+
+    def _region(self, id: int) -> int:
+        tree = self.annotation.committed.tree
+        id = review.accepted_regions(tree).get(id, id)
+        if id not in tree.nodes or not tree[id].mask:
+            raise SceneError("Paint the region, or accept it, first.")
+        return id
+
+    def load(self) -> None:
+        """Show the stored proposals."""
+        if self.annotation.path:
+            stored = read_proposals(self.annotation.path, self._scene.shape)
+            self._stamp = stored.knowledge
+            if stored.proposals != list(self.annotation.proposals):
+                self.annotation.offer(stored.proposals)
+
+    def prepare(self) -> None:
+        """Compute the image's features ahead, so that names come at once."""
+        self._file.current().prepare(self._scene)
+
+    @property
+    def wants_proposals(self) -> bool:
+        """Whether the image is untouched, and the knowledge base has news for it."""
+        root = self.annotation.committed.tree[ROOT]
+        untouched = not root.children and not root.attributes
+        return untouched and self._file.stamp not in ("", self._stamp)
+
+    def propose(self, within: int) -> int:
+        """Look for the parts of a region, or with 0 for everything. Returns how many are new."""
+        within = self._region(within)
+        found = self._interpret(within).to_scene()
+        tree = self.annotation.committed.tree
+        stale = {each.id for each in review.undecided(tree, self.annotation.proposals)}
+        inside = {within, *(node.id for node in tree.descendants(within))}
+        for each in review.undecided(tree, self.annotation.proposals):
+            inside |= {each.id} if each.parent in inside else set()
+        kept = [each for each in self.annotation.proposals if each.id not in stale & inside]
+        self._stamp = self._stamp if within else self._file.stamp
+        return self._offer(kept, proposals_from(found, tree, within))
+
+    def find_like(self, id: int) -> int:
+        scene = self._current()
+        region = scene[self._region(id)]
+        with self._file.lock:
+            found = self._file.current().find_like(scene, region)
+        tree = self.annotation.committed.tree
+        shown = review.with_proposals(tree, self.annotation.proposals)
+        kin = region.parent.name if region.parent else None
+        wholes = [node for node in tree.descendants() if node.name == kin]
+        new = []
+        for mask, weight in found:
+            # Another wheel belongs to whichever car holds most of it.
+            held = [((mask & whole.mask).area, whole.id) for whole in wholes]
+            area, parent = max(held, default=(0, ROOT))
+            parent = parent if 2 * area > mask.area else ROOT
+            if not already_drawn(shown, mask, parent) and not was_rejected(tree, region.name, mask):
+                new.append(propose(region.name, mask, weight, parent, None))
+        return self._offer(self.annotation.proposals, new)
+
+    def rank_names(self, id: int) -> list[tuple[str, float]]:
+        tree = review.with_proposals(self.annotation.committed.tree, self.annotation.proposals)
+        scene = self._current()
+        if id not in scene:
+            scene.adopt(tree)
+        with self._file.lock:
+            knowledge = self._file.current()
+            names = knowledge.name(scene).get(id, []) if knowledge.lessons else []
+        return [(name, float(weight)) for name, weight in names[:_MOST_NAMES] if weight >= 0.01]
+
+    def why(self, id: int) -> "tuple[Interpretation, SceneNode]":
+        """The interpretation behind a proposal, and its node there."""
+        node = self.annotation.committed.tree.nodes.get(id)
+        id = node.origin.proposal if node and node.origin else id
+        proposal = next((each for each in self.annotation.proposals if each.id == id), None)
+        if proposal is None:
+            raise SceneError("Only a proposal, or a region accepted from one, has an explanation.")
+        if proposal.within is None:
+            raise SceneError(f"It looks like the example that you chose: {proposal.weight:.0%}.")
+        result = self._results.get(proposal.within) or self._interpret(proposal.within)
+        found = [each for each in result.to_scene().regions if each.name == proposal.name]
+        best = max(found, key=lambda each: overlap(each.extent, proposal.mask), default=None)
+        if best is None or not overlap(best.extent, proposal.mask):
+            raise SceneError("The knowledge base has changed, and would no longer propose this.")
+        return result, result[best.attributes["node"]]
+
+    def _interpret(self, within: int) -> "Interpretation":
+        scene = self._current()
+        with self._file.lock:
+            knowledge = self._file.current()
+            if not knowledge.lessons:
+                raise SceneError("Nothing has been learned yet. Finish an image and mark it done.")
+            result = knowledge.interpret(scene, within=scene[within] if within else None)
+        self._results[within] = result
+        return result
+
+    def _offer(self, kept: Sequence[Proposal], new: Sequence[Proposal]) -> int:
+        proposals = list({each.id: each for each in [*kept, *new]}.values())
+        self.annotation.offer(proposals)
+        if self.annotation.path:
+            stored = Stored(knowledge=self._stamp, proposals=proposals)
+            write_proposals(self.annotation.path, stored)
+        return len(new)

@@ -1,0 +1,41 @@
+"""The learning curve: how much of each image's proposals was accepted."""
+
+import bqplot
+import ipywidgets
+import numpy as np
+
+from scenetree.project.learner import Learner
+from scenetree.widgets.plots import theme
+
+_SERIES = {"Accepted, corrected or not": theme.COLORS[1], "Accepted as proposed": theme.COLORS[0]}
+
+
+class LearningCurve(theme.Panel):
+    """One point for each taught image that had proposals. Call :meth:`refresh` after a lesson."""
+
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+        scales = {"x": bqplot.LinearScale(min=0), "y": bqplot.LinearScale(min=0, max=1)}
+        self.lines = bqplot.Lines(
+            scales=scales, colors=list(_SERIES.values()), marker="circle", marker_size=40
+        )
+        labels = ("Images taught", "Share of the proposed regions")
+        self.figure = theme.figure("Learning curve", [self.lines], scales, labels, padding_y=0.03)
+        self.figure.axes[0].tick_format, self.figure.axes[1].tick_format = "d", ".0%"
+        self._caption = ipywidgets.HTML()
+        super().__init__(theme.chart(self.figure), self._caption)
+        self.refresh()
+
+    def refresh(self) -> None:
+        table = self._learner.curve()
+        taught = len(table)
+        table = table.assign(number=np.arange(1, taught + 1)).query("proposed > 0")
+        counts = np.array([table.accepted + table.corrected, table.accepted], float)
+        with self.lines.hold_sync():
+            self.lines.x = table.number.to_numpy(float)
+            self.lines.y = counts / table.proposed.to_numpy(float)
+        self.lines.scales["x"].max = taught + 1
+        axis = self.figure.axes[0]
+        axis.num_ticks, axis.tick_values = None, np.arange(0, taught + 2, taught // 10 + 1)
+        waiting = "The curve starts when you finish an image that had proposals."
+        self._caption.value = theme.color_key(_SERIES) if len(table) else waiting

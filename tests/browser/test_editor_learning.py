@@ -1,0 +1,88 @@
+"""Teaching on one real photo, and correcting the proposals for another."""
+
+import re
+
+from playwright.sync_api import expect
+
+import scenetree as st
+from tests.browser.editor import EditorPage
+from tests.browser.test_editor_flow import CELL, open_photos
+
+MOTORCYCLE = [
+    (120, 300), (95, 190), (330, 165), (420, 80), (550, 130), (560, 230), (665, 290),
+    (685, 380), (610, 450), (510, 390), (300, 385), (200, 400),
+]  # fmt: skip
+WHEELS = [
+    [(125, 300), (160, 240), (240, 240), (280, 320), (240, 390), (160, 380)],
+    [(515, 360), (545, 290), (620, 275), (680, 350), (650, 430), (570, 435)],
+]
+
+
+def test_a_finished_photo_teaches_the_next(lab):
+    editor = open_photos(lab, "motorcycle_left", "motorcycle_right")
+    editor.press("l")
+    editor.name("n", "motorcycle")
+    editor.drag(*MOTORCYCLE, steps=1)
+    for key, wheel in zip(("Shift+N", "m"), WHEELS, strict=True):
+        editor.name(key, "wheel")
+        editor.drag(*wheel, steps=1)
+    editor.press("Shift+D", "d")
+    editor.ready("motorcycle_right.png")
+    wheel = editor.row("wheel, proposed").first
+    expect(wheel).to_contain_text("%", timeout=120_000)
+    assert lab.value("len(editor.scene.regions)") == 0
+
+    wheel.click()
+    editor.press("w")
+    expect(editor.root.get_by_role("dialog")).to_contain_text("wheel")
+    expect(lab.page.locator(".jp-OutputArea").last).to_contain_text("CITE: why")
+    editor.press("Escape")
+
+    # Touching up a proposal accepts it and its whole, in one step.
+    editor.name("F2", "tyre")
+    editor.saved()
+    assert lab.value("[r.name for r in editor.scene.regions]") == ["motorcycle", "tyre"]
+    editor.press("Control+z")
+    expect(editor.row("motorcycle, proposed").first).to_be_visible()
+    editor.press("y")
+    expect(editor.row("wheel")).to_be_visible()
+    editor.press("Shift+X", "Escape")
+    expect(editor.root.get_by_role("treeitem", name=re.compile("proposed"))).to_have_count(0)
+
+    editor.row("motorcycle").click()
+    editor.press("Shift+N", "Escape", "l")
+    editor.drag(*[(x - 45, y) for x, y in WHEELS[0]], steps=1)
+    expect(editor.root.locator("[role=treeitem][aria-selected=true]")).to_contain_text("wheel?")
+    editor.press("y", "Shift+D")
+    expect(editor.row("wheel")).to_have_count(2)
+    editor.saved()
+    editor.press("q")
+    expect(editor.root.get_by_role("dialog")).to_contain_text("Learned from 2 images")
+    editor.button("Learning curve").click()
+    expect(lab.page.locator(".jp-OutputArea").last).to_contain_text("Accepted as proposed")
+
+    lab.restart_kernel()
+    lab.run(CELL)
+    assert lab.value("len(editor.knowledge.lessons)") == 2
+    origins = [r.origin for r in st.load(lab.folder / "photos" / "motorcycle_right.png").regions]
+    assert [origin and origin.name for origin in origins] == ["motorcycle", None, "wheel"]
+    assert lab.errors == []
+
+
+def test_without_weights_the_published_strategies_are_offered(lab):
+    st.samples.copy_photos(lab.folder / "photos", "coins")
+    lab.open(
+        "import os; os.environ['SCENETREE_MODELS'] = os.environ['SCENETREE_CACHE'] = 'none'", CELL
+    )
+    editor = EditorPage(lab).ready()
+    editor.canvas.focus()
+    editor.press("b")
+    editor.name("n", "coin")
+    editor.click((335, 44))
+    editor.press("Shift+D")
+    expect(editor.banner).to_contain_text("DINOv2")
+    assert not (lab.folder / "photos" / "scenetree-knowledge.json").exists()
+    editor.button("Use the 1998 strategies").click()
+    expect(editor.notice).to_contain_text("1 done")
+    assert lab.value("editor.knowledge.strategies.name") == "published"
+    assert lab.errors == []

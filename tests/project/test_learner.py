@@ -1,0 +1,86 @@
+"""A folder's lessons and proposals, with the published strategies, which need no weights."""
+
+import pytest
+from PIL import Image
+
+import scenetree as st
+from scenetree.cli import main
+from scenetree.project.knowledge_file import KnowledgeFile
+from scenetree.project.store import _live
+from scenetree.samples import synthetic
+
+
+def put(folder, name, drawn, *, done):
+    folder.mkdir(exist_ok=True)
+    Image.fromarray(drawn.image).save(folder / name)
+    if done:
+        scene = st.Scene(folder / name)
+        scene.replace(drawn)
+        scene.done = True
+        scene.save(folder / f"{name}.scenetree.json")
+
+
+@pytest.fixture
+def photos(tmp_path):
+    folder = tmp_path / "photos"
+    for number, lesson in enumerate(synthetic.lessons("botanist", examples=2)):
+        put(folder, f"{number}.png", lesson, done=True)
+    put(folder, "new.png", synthetic.draw("botanist", seed=2), done=False)
+    assert main(["learn", str(folder), "--strategies", "published", "-q"]) == 0
+    return folder
+
+
+def test_the_commands_teach_and_propose_and_resume(photos, capsys):
+    for summary in ("1 done", "0 done, 1 up to date"):
+        assert main(["propose", str(photos), "-q"]) == 0
+        assert capsys.readouterr().out.splitlines()[-1].startswith(summary)
+    assert not (photos / "new.png.scenetree.json").exists()
+    editor = st.annotate(photos, start="new.png", segments="gradient")
+    assert {"oak", "trunk", "foliage"} <= {each.name for each in editor.proposals}
+    assert editor.scene.regions == []
+
+    (photos / "0.png.scenetree.json").write_text("damaged")
+    _live.clear()
+    assert main(["learn", str(photos), "-q"]) == 1
+    assert "0.png" in capsys.readouterr().err
+
+
+def test_a_lesson_is_replaced_and_unlearned(photos):
+    editor = st.annotate(photos, start="new.png", segments="gradient")
+    lessons = len(editor.knowledge.lessons)
+    editor.accept(editor.proposals)
+    editor.scene.done = True
+    assert len(editor.knowledge.lessons) == lessons + 1
+    assert st.Learner(photos).curve().loc["new.png"].accepted == len(editor.scene.regions)
+    editor.scene.rename(editor.scene.find("oak")[0], "mistake")
+    assert "mistake" in editor.knowledge
+    assert len(editor.knowledge.lessons) == lessons + 1
+    editor.scene.done = False
+    assert "mistake" not in editor.knowledge
+    assert len(editor.knowledge.lessons) == lessons
+
+
+def test_rebuilding_keeps_the_taxonomy(photos):
+    learner = st.Learner(photos)
+    with learner.file.editing() as knowledge:
+        knowledge.move("earth", "ground")
+    assert len(learner.learn(rebuild=True, progress=False).results) == len(knowledge.lessons)
+    assert "ground" in st.cite.KnowledgeBase.load(learner.file.path)
+
+
+def test_two_kernels_and_two_folders_share_a_knowledge_base(photos, tmp_path):
+    put(tmp_path / "more", "0.png", synthetic.draw("botanist", seed=5), done=True)
+    here, elsewhere = st.Learner(photos), st.Learner(tmp_path / "more", knowledge=photos)
+    lessons = len(here.knowledge.lessons)
+    elsewhere.file = KnowledgeFile(here.file.path)
+    elsewhere.teach("0.png")
+    here.teach("0.png", again=True)
+    assert len(st.cite.KnowledgeBase.load(here.file.path).lessons) == lessons + 1
+
+
+def test_a_damaged_knowledge_base_is_never_overwritten(photos):
+    learner = st.Learner(photos)
+    learner.file.path.write_text("{")
+    with pytest.raises(st.SceneError, match="knowledge"):
+        learner.learn(rebuild=True)
+    assert learner.file.path.read_text() == "{"
