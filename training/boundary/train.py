@@ -1,5 +1,6 @@
 """Train the boundary network on BSDS500 and write it into the package.
 
+    pip install . torch onnx
     python training/boundary/train.py BSDS500
 
 BSDS500 is the folder that holds data/images and data/groundTruth. Running the command again
@@ -9,6 +10,7 @@ resumes from the last checkpoint.
 import argparse
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,9 +22,23 @@ from torch.nn import functional
 
 from scenetree.scene.files import cache_folder
 
-# Splits, steps, and the peak learning rate of the pretrained layers. The first stage never sees
-# val, so settings can be chosen there with its checkpoint.
-STAGES = [(["train"], 2000, 4e-4), (["train", "val"], 4000, 3e-4)]
+
+class Stage(NamedTuple):
+    """The learning rate falls along a cosine, and also linearly over the last `fade` steps."""
+
+    splits: list[str]
+    steps: int
+    peak_rate: float  # Of the pretrained layers.
+    cosine_steps: int
+    fade: int = 1
+
+    def rate(self, step: int) -> float:
+        cosine = (1 + math.cos(math.pi * step / self.cosine_steps)) / 2
+        return self.peak_rate * cosine * min((step + 1) / 100, (self.steps - step) / self.fade, 1)
+
+
+# The first stage never sees val, so settings can be chosen there: see --stages.
+STAGES = [Stage(["train"], 2000, 4e-4, 2000), Stage(["train", "val"], 3000, 3e-4, 4000, fade=1500)]
 DECODER_RATE_FACTOR = 10
 BATCH, CROP = 4, 256
 POSITIVE_WEIGHTS = torch.tensor([4.0, 2.0])[:, None, None]
@@ -60,7 +76,7 @@ def batch_loss(network: BoundaryNetwork, photos: list[Photo], seed: int) -> Tens
 
 
 def train_stage(network: BoundaryNetwork, stage: int, bsds: Path, checkpoint: Path) -> None:
-    splits, steps, peak_rate = STAGES[stage]
+    splits, steps = STAGES[stage][:2]
     groups: tuple[list[Tensor], list[Tensor]] = [], []
     for name, parameter in network.named_parameters():
         groups[not name.startswith(("coarse", "fine"))].append(parameter)
@@ -73,7 +89,7 @@ def train_stage(network: BoundaryNetwork, stage: int, bsds: Path, checkpoint: Pa
         done = state["done"]
     photos, losses = read_photos(bsds, splits), []
     for step in range(done, steps):
-        rate = peak_rate * min((step + 1) / 100, 1) * (1 + math.cos(math.pi * step / steps)) / 2
+        rate = STAGES[stage].rate(step)
         for group, factor in zip(optimizer.param_groups, (1, DECODER_RATE_FACTOR), strict=True):
             group["lr"] = rate * factor
         loss = batch_loss(network, photos, seed=10**6 * stage + step)
@@ -96,11 +112,12 @@ def main() -> None:
     parser.add_argument("bsds", type=Path)
     parser.add_argument("--checkpoints", type=Path, default=cache_folder() / "boundary-training")
     parser.add_argument("--out", type=Path, default=PACKAGED)
+    parser.add_argument("--stages", type=int, choices=[1, 2], default=2, help="1 leaves val unseen")
     args = parser.parse_args()
     args.checkpoints.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
     network = BoundaryNetwork().to(memory_format=torch.channels_last)
-    for stage in range(len(STAGES)):
+    for stage in range(args.stages):
         train_stage(network, stage, args.bsds, args.checkpoints / f"stage{stage + 1}.pt")
     export(network, args.out)
 

@@ -42,7 +42,7 @@ class Detector(Protocol):
 class NetworkDetector:
     """A small network that learned where people draw boundaries. It ships with the package."""
 
-    key = "network-0.1"
+    key = "network-1"
 
     def __call__(self, image: np.ndarray) -> Detection:
         from scenetree.models.boundary import find_boundaries
