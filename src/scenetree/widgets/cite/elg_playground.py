@@ -25,7 +25,7 @@ class ELGPlayground(ipywidgets.VBox):
         self._plane = _Plane(self)
         self.kind = ipywidgets.ToggleButtons(options=[("Positive", True), ("Negative", False)])
         self.kind.style.button_width = "100px"
-        clear = ipywidgets.Button(description="Clear", layout={"width": "80px"})
+        clear = ipywidgets.Button(description="Clear", layout={"width": "80px", "margin": "0"})
         clear.on_click(lambda button: self.clear())
         self.summary = ipywidgets.HTML()
         super().__init__([ipywidgets.HBox([self.kind, clear]), self._plane.canvas, self.summary])
