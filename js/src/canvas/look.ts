@@ -95,7 +95,7 @@ export function lookOf(picture: Picture): Look {
     if (view === "outlines") return [...color, isEdge ? Math.min(opacity * 2.5, 1) : 0];
     return [
       ...color,
-      isEdge ? Math.min(opacity * 4, 1) : opacity * (coat.shown.proposed ? 0.45 : 1),
+      isEdge ? Math.min(opacity * 4, 1) : opacity * (coat.shown.proposed ? 0.6 : 1),
     ];
   }
 
@@ -118,7 +118,8 @@ export function lookOf(picture: Picture): Look {
     if (marked) return pack(value & marked ? [...WHITE, 1] : [...BLACK, 0.7]);
     const isEdge = value >> FLAG_BITS !== neighbour >> FLAG_BITS;
     const isProposal = [value, neighbour].some((side) => coatOf(side)?.shown.proposed);
-    const color = base(coatOf(value), isEdge && !(isGap && isProposal));
+    if (isEdge && isGap && isProposal) return shade([...BLACK, Math.min(opacity * 2, 0.8)], value);
+    const color = base(coatOf(value), isEdge);
     if (!strength || !isEdge) return shade(color, value);
     return shade(over(color, WHITE, strength(coatOf(value), coatOf(neighbour))), value);
   }

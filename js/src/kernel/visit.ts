@@ -81,7 +81,8 @@ export class Visit {
         image: this.image,
         revision: this.confirmed.value.revision,
         shape: [this.height, this.width],
-        gesture: translate(gesture, this.kernelId),
+        // A proposal is named as such even once accepted, since a waiting undo may change that.
+        gesture: translate(gesture, (id) => (id < 0 ? this.kernelId(id) : id)),
       },
       mask?.edges ?? new Int32Array(),
     );

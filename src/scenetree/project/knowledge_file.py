@@ -27,6 +27,7 @@ class KnowledgeFile:
         self.lock = threading.RLock()
         self._knowledge: KnowledgeBase | None = None
         self._stamp: object = None
+        self._saved_revision = 0
 
     @staticmethod
     def at(place: str | PathLike[str] | None) -> "KnowledgeFile":
@@ -49,7 +50,7 @@ class KnowledgeFile:
             if self._knowledge is None or stamp != self._stamp:
                 saved = self.path if stamp else None
                 self._knowledge = cite.KnowledgeBase.load(saved) if saved else cite.KnowledgeBase()
-                self._stamp = stamp
+                self._stamp, self._saved_revision = stamp, self._knowledge.revision
             return self._knowledge
 
     @contextmanager
@@ -57,12 +58,17 @@ class KnowledgeFile:
         """Change the latest knowledge base and save it, while no other kernel can."""
         with self.lock, self._exclusive():
             knowledge = self.current()
-            revision = knowledge.revision
             try:
                 yield knowledge
             finally:
-                if knowledge.revision != revision:
+                if knowledge.revision != self._saved_revision:
                     self._save(knowledge)
+
+    def save_changes(self) -> None:
+        """Save what was taught outside :meth:`editing`, as from the CITE windows."""
+        if self._knowledge is not None and self._knowledge.revision != self._saved_revision:
+            with self.editing():
+                pass
 
     def use_strategies(self, strategies: str) -> None:
         """Start again with other strategies and the same taxonomy. The old file is kept."""
@@ -83,6 +89,7 @@ class KnowledgeFile:
             self._knowledge = None
             knowledge.save(self.path, split=True)
         self._knowledge, self._stamp = knowledge, file_stamp(self.path)
+        self._saved_revision = knowledge.revision
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:

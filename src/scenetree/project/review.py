@@ -45,11 +45,11 @@ def undecided(tree: Tree, proposals: Sequence[Proposal]) -> list[Proposal]:
 
 def with_proposals(tree: Tree, proposals: Sequence[Proposal]) -> Tree:
     """For display only: the tree with the waiting proposals behind their real siblings."""
-    shown = tree.copy()
+    shown, colors = tree.copy(), _colors(proposals)
     for each in undecided(tree, proposals):
         origin = Origin(each.id, each.name, each.weight)
         fields: dict[str, Any] = {"name": each.name, "mask": each.mask, "parent": each.parent}
-        shown.put(each.id, Node(id=each.id, color=default_color(each.id), origin=origin, **fields))
+        shown.put(each.id, Node(id=each.id, color=colors[each.id], origin=origin, **fields))
         shown.update(each.parent, children=(*shown[each.parent].children, each.id))
     return shown
 
@@ -65,6 +65,7 @@ def accept(
         for each in reversed(waiting.values()):
             chosen |= {each.parent} if each.id in chosen else set()
         rank = {each.id: position for position, each in enumerate(proposals)}
+        colors = _colors(proposals)
         regions: dict[int, int] = {}
         for each in (each for each in waiting.values() if each.id in chosen):
             parent = regions.get(each.parent, each.parent)
@@ -75,7 +76,7 @@ def accept(
                 for index, origin in enumerate(origins, 1)
                 if origin is None or rank.get(origin.proposal, -1) < rank[each.id]
             ]
-            index, color = max(nearer, default=0), default_color(each.id)
+            index, color = max(nearer, default=0), colors[each.id]
             region = scene.add(each.name, each.mask, parent or None, index=index, color=color)
             tree.update(region.id, origin=Origin(each.id, each.name, each.weight))
             regions[each.id] = region.id
@@ -137,6 +138,10 @@ def tally(tree: Tree, proposals: Sequence[Proposal]) -> Tally:
     )
     proposed = len({*masks, *state.get("accepted", []), *rejected})
     return Tally(proposed, untouched, len(kept) - untouched, len(tree.nodes) - 1 - len(kept))
+
+
+def _colors(proposals: Sequence[Proposal]) -> dict[int, str]:
+    return {each.id: default_color(position) for position, each in enumerate(proposals, 1)}
 
 
 def _with_parts(waiting: Collection[Proposal], ids: Iterable[int], tree: Tree) -> set[int]:

@@ -48,8 +48,7 @@ class Assistant:
         if visit.annotation.status.state == "blocked":
             return
         proposer.load()
-        if self.file.stamp:
-            self._submit("", lambda: self._arrive(visit, proposer))
+        self._submit("", lambda: self._arrive(visit, proposer))
 
     def changed(self, change: Change) -> None:
         was_done = (root := change.before.get(ROOT)) and root.attributes.get("done")
@@ -142,7 +141,8 @@ class Assistant:
                 else:
                     self._state["trouble"] = text
             with suppress(SceneError):
-                self._state["lessons"] = len(self.file.current().lessons)
+                # With no file there is nothing to count, and no need to load the engine.
+                self._state["lessons"] = len(self.file.current().lessons) if self.file.stamp else 0
             self.report(doing="")
 
         with suppress(RuntimeError):  # Raised once Python is shutting down.
@@ -168,7 +168,7 @@ class Assistant:
             getattr(shown, "refresh", lambda: None)()
 
     def _arrive(self, visit: Visit, proposer: Proposer) -> None:
-        if visit is not self._visit:
+        if visit is not self._visit or not self.file.stamp:
             return
         names = self.learner.folder.names if self.learner else []
         # A kernel may have ended between the last edit and its lesson.

@@ -131,6 +131,7 @@ class Proposer:
             if not knowledge.lessons:
                 raise SceneError("Nothing has been learned yet. Finish an image and mark it done.")
             result = knowledge.interpret(scene, within=scene[within] if within else None)
+        result.on_change(self._file.save_changes)
         self._results[within] = result
         return result
 

@@ -16,12 +16,15 @@ class LearningCurve(theme.Panel):
     def __init__(self, learner: Learner) -> None:
         self._learner = learner
         scales = {"x": bqplot.LinearScale(min=0), "y": bqplot.LinearScale(min=0, max=1)}
-        self.lines = bqplot.Lines(
-            scales=scales, colors=list(_SERIES.values()), marker="circle", marker_size=40
-        )
+        self.lines = [
+            bqplot.Lines(scales=scales, colors=[color], marker="circle", marker_size=size)
+            for color, size in zip(_SERIES.values(), (90, 36), strict=True)
+        ]
         labels = ("Images taught", "Share of the proposed regions")
-        self.figure = theme.figure("Learning curve", [self.lines], scales, labels, padding_y=0.03)
-        self.figure.axes[0].tick_format, self.figure.axes[1].tick_format = "d", ".0%"
+        self.figure = theme.figure("Learning curve", self.lines, scales, labels, padding_y=0.03)
+        across, up = self.figure.axes
+        across.num_ticks = up.num_ticks = None
+        across.tick_format, up.tick_format, up.tick_values = "d", ".0%", np.linspace(0, 1, 6)
         self._caption = ipywidgets.HTML()
         super().__init__(theme.chart(self.figure), self._caption)
         self.refresh()
@@ -30,12 +33,13 @@ class LearningCurve(theme.Panel):
         table = self._learner.curve()
         taught = len(table)
         table = table.assign(number=np.arange(1, taught + 1)).query("proposed > 0")
-        counts = np.array([table.accepted + table.corrected, table.accepted], float)
-        with self.lines.hold_sync():
-            self.lines.x = table.number.to_numpy(float)
-            self.lines.y = counts / table.proposed.to_numpy(float)
-        self.lines.scales["x"].max = taught + 1
-        axis = self.figure.axes[0]
-        axis.num_ticks, axis.tick_values = None, np.arange(0, taught + 2, taught // 10 + 1)
+        counts = table.accepted + table.corrected, table.accepted
+        for line, count in zip(self.lines, counts, strict=True):
+            with line.hold_sync():
+                line.x = table.number.to_numpy(float)
+                line.y = (count / table.proposed).to_numpy(float)
+        across = self.figure.axes[0]
+        across.scale.max = taught + 1
+        across.tick_values = np.arange(0, taught + 2, taught // 10 + 1)
         waiting = "The curve starts when you finish an image that had proposals."
         self._caption.value = theme.color_key(_SERIES) if len(table) else waiting
