@@ -13,13 +13,20 @@ from tests.formats.scenes import ragged_scene, seeds
 pytestmark = pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")
 
 
+@pytest.fixture(autouse=True, scope="module", params=[0, 10**9], ids=["compiled", "plain"])
+def either_way(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(bulk.compiled, "masks_until_worthwhile", request.param)
+        yield
+
+
 def noise(seed):
     rng = np.random.default_rng(seed)
     shape = tuple(rng.integers(1, 40, 2).tolist())
     return [Mask.from_array(rng.random(shape) < share) for share in (0, 0.1, 0.6, 0.95, 1)]
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(seeds)
 def test_polygons_fill_as_in_pycocotools(seed):
     rng = np.random.default_rng(seed)

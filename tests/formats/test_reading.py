@@ -235,7 +235,7 @@ def test_yolo_with_windows_line_ends_names_boxes_and_a_bad_line(tmp_path):
     (labels / "A.TXT").write_bytes(codecs.BOM_UTF8 + "\r\n".join(lines).encode())
     (labels / "empty.txt").touch()
     with pytest.warns(SceneWarning, match="line 4: expected .* from 0 to 1"):
-        scene, empty = st.formats.read(tmp_path)
+        scene, empty = st.formats.read(tmp_path / "data.yaml")
     assert [(each.name, each.extent.box) for each in scene] == [
         ("no", (8, 28, 12, 32)),
         ("犬", (2, 4, 10, 20)),

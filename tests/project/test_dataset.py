@@ -8,6 +8,7 @@ from hypothesis import given, settings
 import scenetree as st
 from scenetree.project import table
 from scenetree.scene import SceneWarning
+from scenetree.scene.tree import Origin
 from tests.formats.scenes import box, ragged_scene, save_photo, seeds, street_folder
 
 
@@ -101,6 +102,14 @@ def test_merging_labels_reaches_every_file_and_can_be_undone_past_later_edits(da
     for refused in (data.undo_rename, lambda: data.rename("bus", "coach")):
         with pytest.raises(st.SceneError):
             refused()
+
+
+def test_renaming_a_label_is_no_correction_of_a_proposal(data):
+    scene = data[0]
+    with scene.history.edit("accept"):
+        scene.tree.update(1, origin=Origin(7, "car", 0.9))
+    data.rename("car", "auto")
+    assert st.load(data.folder.annotation_path("a2.jpg")).tree[1].origin == Origin(7, "auto", 0.9)
 
 
 def test_class_numbers_outlast_new_labels_renaming_and_merging(data, tmp_path_factory):

@@ -21,6 +21,12 @@ def test_an_export_imports_to_the_same_folder_and_a_second_import_changes_nothin
     assert (again.losses, again.failures) == ({"images that were already imported": 2}, {})
 
 
+def test_one_folder_imports_into_another(source, tmp_path):
+    st.Dataset(tmp_path / "ours").import_from(tmp_path / "theirs")
+    (tmp_path / "theirs/class_numbers.json").unlink()
+    assert files_in(tmp_path / "ours") == files_in(tmp_path / "theirs")
+
+
 def test_annotations_are_replaced_only_when_asked_and_stay_recoverable(source, tmp_path):
     for name in ("a.jpg", "sub/b.jpg"):
         save_photo(tmp_path / "ours" / name)

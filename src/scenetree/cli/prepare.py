@@ -10,9 +10,10 @@ from scenetree.project.prepare import prepare
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="the folder of photos")
     parser.add_argument(
-        "--features",
-        action="store_true",
-        help="also encode each image for the click tool: 8 MB an image, and a download at first",
+        "--features", action="store_true", help="also compute what proposals need (DINOv2)"
+    )
+    parser.add_argument(
+        "--clicks", action="store_true", help="also encode for the click tool (SAM, 8 MB an image)"
     )
     add_batch_options(parser)
 
@@ -20,6 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder = Folder(args.folder)
     with chosen_executor(args) as executor:
-        report = prepare(folder.root, folder.names, args.features, executor, not args.quiet)
+        report = prepare(
+            folder.root, folder.names, args.features, args.clicks, executor, not args.quiet
+        )
     print(report.summary())
     return exit_status(report.failures)

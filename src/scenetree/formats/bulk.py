@@ -6,10 +6,12 @@ from itertools import accumulate, chain, pairwise
 from types import ModuleType
 
 import numpy as np
+from pycocotools.mask import frPyObjects
 
 from scenetree.scene.errors import LimitError, SceneError
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.order import Layer
+from scenetree.scene.runs import stack
 from scenetree.scene.tree import ROOT, Tree
 
 MAX_CROSSINGS = 50_000_000
@@ -17,11 +19,25 @@ _FARTHEST_CORNER = 1e7
 
 
 @cache
-def _kernels() -> ModuleType:
-    # A process that only hands out work never pays for numba.
+def _load_kernels() -> ModuleType:
     from . import kernels
 
     return kernels
+
+
+class _Compiled:
+    """Loading numba costs as much as many masks do, so a process does its first ones without."""
+
+    masks_until_worthwhile = 800
+
+    def kernels(self, masks: int = 0) -> ModuleType | None:
+        self.masks_until_worthwhile -= masks
+        if self.masks_until_worthwhile > 0:
+            return None
+        return _load_kernels()
+
+
+compiled = _Compiled()
 
 
 def fill_polygons(polygons: Sequence[Sequence[float]], shape: Shape) -> list[Mask]:
@@ -34,13 +50,19 @@ def fill_polygons(polygons: Sequence[Sequence[float]], shape: Shape) -> list[Mas
         raise SceneError("a polygon has an x without its y")
     if not np.abs(points).max(initial=0) <= _FARTHEST_CORNER:
         raise SceneError("a polygon has a corner that is nowhere near the image")
-    crossings = _kernels().polygon_crossings(points, ends, *shape, 16_384)
+    if (kernels := compiled.kernels(len(polygons))) is None:
+        # pycocotools takes two corners for a box, and needs memory for a whole outline.
+        is_plain = min(map(len, polygons)) > 4 and np.abs(points).sum() < _FARTHEST_CORNER
+        if is_plain:
+            return list(map(Mask.from_coco, frPyObjects(list(map(list, polygons)), *shape)))
+        kernels = _load_kernels()
+    crossings = kernels.polygon_crossings(points, ends, *shape, 16_384)
     if len(crossings) and (needed := -int(crossings[0])) > 0:
         if needed > MAX_CROSSINGS:
             raise LimitError(f"outlines are limited to {MAX_CROSSINGS:,} pixels in all")
-        crossings = _kernels().polygon_crossings(points, ends, *shape, needed)
+        crossings = kernels.polygon_crossings(points, ends, *shape, needed)
     crossings.sort()
-    edges, ends, areas = _kernels().pair_crossings(crossings, len(polygons))
+    edges, ends, areas = kernels.pair_crossings(crossings, len(polygons))
     masks = _unpack(edges, ends, shape)
     for mask, area in zip(masks, areas.tolist(), strict=True):
         mask.area = area
@@ -49,10 +71,10 @@ def fill_polygons(polygons: Sequence[Sequence[float]], shape: Shape) -> list[Mas
 
 def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
     """`Mask.from_coco` for the counts of several masks of one size."""
-    if not counts:
-        return []
+    if not counts or (kernels := compiled.kernels(len(counts))) is None:
+        return [Mask.from_coco({"size": shape, "counts": each}) for each in counts]
     texts = [each.encode(errors="replace") if isinstance(each, str) else b"" for each in counts]
-    edges, ends, regular = _kernels().decode(
+    edges, ends, regular = kernels.decode(
         np.frombuffer(b"".join(texts), np.uint8),
         _ends(texts),
         shape[0] * shape[1],
@@ -68,17 +90,17 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
 
 def measure(masks: Sequence[Mask]) -> None:
     """Work out `area` and `box` of masks of one size ahead of their use."""
-    if masks := _lacking("box", masks):
-        rows = _kernels().measure(*_pack(masks), masks[0].shape[0]).tolist()
+    if (kernels := compiled.kernels()) and (masks := _lacking("box", masks)):
+        rows = kernels.measure(*_pack(masks), masks[0].shape[0]).tolist()
         for mask, (area, top, left, bottom, right) in zip(masks, rows, strict=True):
             mask.area, mask.box = area, (top, left, bottom, right)
 
 
 def encode(masks: Sequence[Mask]) -> None:
     """Work out the run-length text of masks of one size ahead of its use."""
-    if masks := _lacking("counts_text", masks):
+    if (kernels := compiled.kernels()) and (masks := _lacking("counts_text", masks)):
         height, width = masks[0].shape
-        texts = _kernels().encode(*_pack(masks), height * width).tobytes().decode().split()
+        texts = kernels.encode(*_pack(masks), height * width).tobytes().decode().split()
         for mask, text in zip(masks, texts, strict=True):
             mask.counts_text = text
 
@@ -87,20 +109,10 @@ def visible_extents(tree: Tree, layers: Sequence[Layer]) -> dict[int, Mask]:
     """`Region.visible_extent` of each region that is not virtual."""
     if not layers:
         return {}
-    nodes, pixels = tree.nodes, tree.shape[0] * tree.shape[1]
-    nearest_first = layers[::-1]
-    edges, ends = _pack([nodes[layer.region].mask for layer in nearest_first])
-    seen, seen_ends = _kernels().uncover(edges, ends, pixels, 2 * len(edges))
-    if seen_ends[-1] > len(seen):
-        seen, seen_ends = _kernels().uncover(edges, ends, pixels, seen_ends[-1])
+    nodes, nearest_first = tree.nodes, layers[::-1]
+    uncovered = _uncovered([nodes[layer.region].mask for layer in nearest_first], tree.shape)
     pieces: dict[int, list[Mask]] = {}
-    for (region, id), (start, end) in zip(
-        nearest_first, pairwise([0, *seen_ends.tolist()]), strict=True
-    ):
-        # A mask that nothing covers is reused, with all that is already known of it.
-        piece, piece_edges = nodes[region].mask, seen[start:end]
-        if piece_edges.tobytes() != piece.edges.tobytes():
-            piece = Mask(piece_edges, tree.shape)
+    for (_, id), piece in zip(nearest_first, uncovered, strict=True):
         while id != ROOT:
             pieces.setdefault(id, []).append(piece)
             id = nodes[id].parent
@@ -109,6 +121,23 @@ def visible_extents(tree: Tree, layers: Sequence[Layer]) -> dict[int, Mask]:
         for id, own in pieces.items()
         if not nodes[id].virtual
     }
+
+
+def _uncovered(masks: list[Mask], shape: Shape) -> list[Mask]:
+    """Each mask without the ones before it."""
+    if (kernels := compiled.kernels(len(masks))) is None:
+        on_top = stack(masks[::-1], shape).masks()
+        return [on_top.get(label, Mask.empty(shape)) for label in range(len(masks), 0, -1)]
+    edges, ends = _pack(masks)
+    seen, seen_ends = kernels.uncover(edges, ends, shape[0] * shape[1], 2 * len(edges))
+    if seen_ends[-1] > len(seen):
+        seen, seen_ends = kernels.uncover(edges, ends, shape[0] * shape[1], seen_ends[-1])
+    pieces = (seen[start:end] for start, end in pairwise([0, *seen_ends.tolist()]))
+    # A mask that nothing covers is reused, with all that is already known of it.
+    return [
+        mask if piece.tobytes() == mask.edges.tobytes() else Mask(piece, shape)
+        for mask, piece in zip(masks, pieces, strict=True)
+    ]
 
 
 def _lacking(fact: str, masks: Sequence[Mask]) -> list[Mask]:

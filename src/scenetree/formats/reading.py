@@ -127,6 +127,8 @@ def open_source(
 ) -> Source:
     path = Path(path).expanduser().absolute()
     path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
+        path, format, classes = path.parent, format or "yolo", classes or path
     format, files = registry.detect(path, format)
     search = Search(_common_folder(files), photos, _class_names(classes))
     find = registry.module_of(format).find

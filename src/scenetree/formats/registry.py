@@ -33,6 +33,7 @@ _MODULES = {
     "pascal-part": "pascal_part",
     "cocoa": "cocoa",
     "bsds": "bsds_files",
+    "scenetree": "native_files",
 }
 READABLE = tuple(_MODULES)
 WRITABLE = READABLE[:8]
@@ -45,7 +46,7 @@ _CANDIDATES = {
     ".txt": ("yolo",),
     ".ann": ("ann",),
 }
-_NOT_ANNOTATIONS = (SUFFIX, "classes.txt", "labels.txt", "train.txt", "val.txt", "test.txt")
+_NOT_ANNOTATIONS = ("classes.txt", "labels.txt", "train.txt", "val.txt", "test.txt")
 _ROOT_TAG = re.compile(r"<([A-Za-z]\w*)")
 _DAMAGED, _OTHER = "damaged", "other"
 
@@ -87,7 +88,9 @@ def _kind(file: Path, root: Path, format: str | None) -> str:
             return "voc"
         folders = {part.lower() for part in file.parts[len(root.parts) : -1]}
         return _OTHER if folders.intersection(PHOTO_FOLDERS) else "label-png"
-    if suffix not in _CANDIDATES or file.name.lower().endswith(SUFFIX):
+    if file.name.endswith(SUFFIX):
+        return "scenetree"
+    if suffix not in _CANDIDATES:
         return _OTHER
     try:
         glance = _glance(file, suffix)
@@ -121,9 +124,10 @@ def _glance(file: Path, suffix: str) -> Any:
 
 def _only_format(by_kind: dict[str, list[Path]], path: Path) -> str:
     found = [format for format in READABLE if format in by_kind]
-    # Other formats come with PNGs of their own, as do photos.
-    if len(found) > 1 and "label-png" in found:
-        found.remove("label-png")
+    # Other formats come with PNGs of their own, and may have been imported where they lie.
+    for bystander in ("label-png", "scenetree"):
+        if len(found) > 1 and bystander in found:
+            found.remove(bystander)
     if len(found) > 1:
         examples = ", ".join(f"{kind} ({by_kind[kind][0].relative_to(path)})" for kind in found)
         raise FileError(f"{path} holds several formats: {examples}. Name one, or a single file.")

@@ -1,5 +1,6 @@
 """Pascal VOC: class and object PNGs, and XML files of boxes."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -188,6 +189,11 @@ def encode(selection: Selection) -> Encoded:
 
 def index(entries: Entries, options: Options) -> dict[str, bytes]:
     files = {label_images.NAMES_FILE: label_images.names_file(options.classes)}
+    # CVAT and Datumaro look for the classes' colours here.
+    names = ("background", *(re.sub(r"[:\s]+", " ", name).lstrip("#") for name in options.classes))
+    colors = label_images.VOC_PALETTE.tolist()
+    lines = (f"{name}:{r},{g},{b}::\n" for name, (r, g, b) in zip(names, colors, strict=False))
+    files["labelmap.txt"] = "".join(lines).encode()
     for subset, images in entries.items():
         stems = "".join(f"{stem}\n" for (stem,) in images)
         files[f"ImageSets/Segmentation/{subset or 'train'}.txt"] = stems.encode()

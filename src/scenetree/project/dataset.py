@@ -228,11 +228,13 @@ class Dataset:
         `scenetree.formats.write`.
         """
         export = Export.checked(target, format, classes or (), masks, level, polygons, photos)
-        contents, names = self._read(executor, progress)
-        report = Report()
-        chosen = exporting.choose_images(contents, names, done_only, report)
-        export = exporting.fitted(export, self.folder, contents, chosen, report)
-        records = exporting.records_of(self.folder, chosen, self._stamps or {})
+        folder, report = self.folder, Report()
+        stamps = annotation_stamps(folder.annotations)
+        chosen = exporting.choose_images(
+            folder, self._names_among(stamps), stamps, done_only, report
+        )
+        export = exporting.fitted(export, folder, chosen, report)
+        records = exporting.records_of(folder, chosen, stamps)
         return export.run(records, report, val, seed, overwrite, executor, progress)
 
     def check(self, *, executor: Executor | None = None, progress: bool = True) -> check.Findings:
@@ -241,11 +243,16 @@ class Dataset:
         return check.check(self.folder, names, contents, executor, progress)
 
     def prepare(
-        self, *, features: bool = False, executor: Executor | None = None, progress: bool = True
+        self,
+        *,
+        features: bool = False,
+        clicks: bool = False,
+        executor: Executor | None = None,
+        progress: bool = True,
     ) -> BatchReport[bool]:
-        """Cache each image's segments, and with `features` its encoding for the click tool."""
+        """Cache segments, and if asked the `features` for proposals and those for `clicks`."""
         names = self.folder.names if self._only is None else self._only
-        return prepare.prepare(self.folder.root, names, features, executor, progress)
+        return prepare.prepare(self.folder.root, names, features, clicks, executor, progress)
 
     def gallery(self, regions: "pandas.DataFrame | str | None" = None) -> "Gallery":
         """Crops of some rows of `regions`, or of one label. A click opens the editor there."""

@@ -1,37 +1,48 @@
 """A folder's finished images as the records of an export."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from scenetree.formats.export import Export
+from scenetree.formats.parsing import read_json
 from scenetree.formats.photos import photo_shape
 from scenetree.formats.records import Record
 from scenetree.formats.report import Report, counted
 from scenetree.project import labels
 from scenetree.project.dataset_files import read_document
 from scenetree.project.folder import Folder
-from scenetree.project.table import Contents, progress
 from scenetree.scene import FileError, Scene, SceneError, native
 
 
+class _Region(msgspec.Struct, gc=False):
+    name: str
+    virtual: bool = False
+
+
+class _Glance(msgspec.Struct, gc=False):
+    regions: list[_Region]
+    done: bool = False
+
+
 def choose_images(
-    contents: Contents, names: list[str], done_only: bool, report: Report
-) -> list[str]:
-    """The images to export. The rest are counted, and an empty set is refused."""
-    chosen = []
+    folder: Folder, names: list[str], stamps: dict[str, str], done_only: bool, report: Report
+) -> dict[str, list[str]]:
+    """The images to export, with their labels. The rest are counted; an empty set is refused."""
+    chosen = {}
     for name in names:
-        summary = contents.summaries.get(name)
-        state = progress(summary)
-        if summary is not None and summary.damage:
-            report.fail(name, summary.damage)
-        elif state == "done" or (state == "started" and not done_only):
-            chosen.append(name)
-        elif state == "started":
-            report.lose("images not marked done left out")
-        else:
-            # Training would take an image that nobody has annotated for one that shows nothing.
-            report.lose("images without annotations left out")
+        with report.attempt(name):
+            glance = read_json(folder.annotation_path(name), _Glance) if name in stamps else None
+            if glance and (glance.done or (glance.regions and not done_only)):
+                chosen[name] = [region.name for region in glance.regions if not region.virtual]
+            elif glance and glance.regions:
+                report.lose("images not marked done left out")
+            else:
+                # Training would take an image that nobody annotated for one that shows nothing.
+                report.lose("images without annotations left out")
     if started := not chosen and report.losses["images not marked done left out"]:
         raise SceneError(
             f"Nothing was written: no image is marked done. To export the "
@@ -42,9 +53,7 @@ def choose_images(
     return chosen
 
 
-def fitted(
-    export: Export, folder: Folder, contents: Contents, chosen: list[str], report: Report
-) -> Export:
+def fitted(export: Export, folder: Folder, chosen: dict[str, list[str]], report: Report) -> Export:
     """The export with the folder's class numbers, unless it has classes of its own."""
     if not export.is_one_file and export.target.resolve().is_relative_to(folder.root):
         raise FileError(
@@ -53,7 +62,7 @@ def fitted(
         )
     if export.options.classes:
         return export
-    names = {name for image in chosen for name in contents.real_names(image)}
+    names = {name for in_image in chosen.values() for name in in_image}
     try:
         classes = labels.number_classes(folder, names)
     except OSError:
@@ -62,7 +71,7 @@ def fitted(
     return replace(export, options=replace(export.options, classes=tuple(classes)))
 
 
-def records_of(folder: Folder, chosen: list[str], stamps: dict[str, str]) -> list[Record]:
+def records_of(folder: Folder, chosen: Iterable[str], stamps: dict[str, str]) -> list[Record]:
     read = partial(_read, folder.root, folder.annotations)
     return [Record(name, partial(read, name), stamps[name]) for name in chosen]
 

@@ -142,11 +142,14 @@ def _apply(
     def rename_in(image: str) -> int:
         annotation = editable(folder.annotation_path(image))
         scene, renamed = annotation.scene, 0
-        with scene.batch("rename"):
+        with scene.history.edit("rename"):
             for id, was in regions[image].items():
                 expected, wanted = change(was)
-                if id in scene and scene[id].name == expected:
-                    scene.rename(id, wanted)
+                if id in scene and (node := scene.tree[id]).name == expected:
+                    # Otherwise the new name would count as a correction of the proposal's.
+                    if (origin := node.origin) and origin.name == expected:
+                        origin = msgspec.structs.replace(origin, name=wanted)
+                    scene.tree.update(id, name=wanted, origin=origin)
                     renamed += 1
         annotation.flush()
         return renamed

@@ -5,28 +5,32 @@ from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
 
+from scenetree import cite
+from scenetree.models.weights import DINO, SAM
 from scenetree.project.batch import BatchReport, run_batch
 from scenetree.project.segments import cached_segments, has_cached_segments
-from scenetree.scene import FileError, SceneWarning, read_image
+from scenetree.scene import FileError, Scene, SceneWarning, read_image
 
 
 def prepare(
-    root: Path, names: list[str], features: bool, executor: Executor | None, progress: bool
+    root: Path,
+    names: list[str],
+    features: bool,
+    clicks: bool,
+    executor: Executor | None,
+    progress: bool,
 ) -> BatchReport[bool]:
-    """Cache each image's segments, and with `features` its encoding for the click tool too."""
+    """Cache each image's segments, and if asked its features for proposals and for clicks."""
     if not names:
         raise FileError(f"There are no images in {root}.")
-    if features:
-        from scenetree.models.weights import SAM
-
-        # Here a download happens once, and its failure is one message.
-        SAM.fetch()
+    # Here a download happens once, and its failure is one message.
+    for weights in [DINO] * features + [SAM] * clicks:
+        weights.fetch()
     report = run_batch(
-        partial(_prepare, root, features),
+        partial(_prepare, root, features, clicks),
         names,
         executor=executor,
         progress="Preparing" if progress else None,
-        chunk_size=1,
     )
     ready = list(report.results)
     report.skipped = [name for name in ready if not report.results[name]]
@@ -40,14 +44,15 @@ def prepare(
     return report
 
 
-def _prepare(root: Path, features: bool, name: str) -> bool:
-    """Say whether segments had to be computed. The cache is keyed by content, so workers ask it."""
+def _prepare(root: Path, features: bool, clicks: bool, name: str) -> bool:
+    """Say whether there may have been work to do. Asking the cache means reading the image."""
     path = root / name
     is_new = not has_cached_segments(path)
-    pixels = read_image(path) if features else None
-    cached_segments(path, pixels)
-    if pixels is not None:
+    cached_segments(path)
+    if features:
+        cite.KnowledgeBase().prepare(Scene(path))
+    if clicks:
         from scenetree.project.encodings import cached_encoding
 
-        cached_encoding(path, pixels)
-    return is_new or features
+        cached_encoding(path, read_image(path))
+    return is_new or features or clicks

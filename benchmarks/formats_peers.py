@@ -1,0 +1,46 @@
+"""One COCO job with a peer. Run by formats_coco.py, in the Python that has the peers."""
+
+import sys
+from pathlib import Path
+
+
+def datumaro_convert(source: Path, target: Path, **options: str) -> None:
+    """Polygons are passed on as they are, and never filled."""
+    import datumaro
+
+    dataset = datumaro.Dataset.import_from(str(source), "coco_instances")
+    dataset.export(str(target / "coco"), "coco_instances", save_media=False, **options)
+
+
+def datumaro_convert_to_masks(source: Path, target: Path) -> None:
+    datumaro_convert(source, target, segmentation_mode="mask")
+
+
+def datumaro_import(source: Path, target: Path) -> None:
+    import datumaro
+
+    dataset = datumaro.Dataset.import_from(str(source), "coco_instances")
+    dataset.export(str(target / "own"), "datumaro", save_media=True)
+
+
+def datumaro_export(source: Path, target: Path) -> None:
+    import datumaro
+
+    dataset = datumaro.Dataset.import_from(str(target / "own"), "datumaro")
+    dataset.export(str(target / "again"), "coco_instances", save_media=False)
+
+
+def supervision_convert(source: Path, target: Path) -> None:
+    """It holds an image-size array for each annotation, so give it a small file."""
+    import supervision
+
+    dataset = supervision.DetectionDataset.from_coco(
+        str(source / "images" / "train"),
+        str(source / "annotations" / "instances_train.json"),
+        force_masks=True,
+    )
+    dataset.as_coco(annotations_path=str(target / "supervision.json"))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))
