@@ -81,7 +81,7 @@ class ProposalScores:
     @property
     def right_parents(self) -> float:
         """Of the regions found, the share whose parent matches too, by name and IoU over 0.5."""
-        return float(np.mean(self._parents or [0]))
+        return float(np.mean(self._parents or [False]))
 
 
 def _same_parent(region: Region, twin: Region) -> bool:

@@ -27,6 +27,7 @@ class Parameters:
     support_floor: float = _setting(0.003, 1e-4, 1, "Support for a label that nothing supports")
     stray_part: float = _setting(0, 0, 1, "Support for a part that is in no known whole")
     relation_power: float = _setting(1, 0, 10, "How strongly siblings' relations bear on a label")
+    exclusion: float = _setting(0, 0, 20, "How strongly siblings compete for a part that is single")
     damping: float = _setting(0.5, 0, 0.9, "How much of its weight a hypothesis keeps each round")
     unknown: float = _setting(0.004, 1e-5, 0.5, "The match that a label must beat")
     confident: float = _setting(0.3, 0.01, 1, "A match this good is not segmented again")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scenetree.cite.cliques import disjoint, merit
-from scenetree.cite.graphs import Graphs, SceneNode
+from scenetree.cite.graphs import Graphs, Hypothesis, SceneNode
 from scenetree.cite.matching import Matching
 from scenetree.cite.taxonomy import UNKNOWN
 
@@ -62,12 +62,15 @@ class Relaxation:
         cycles: list[tuple[int, int, int, int]] = []
         siblings: list[int] = []
         terms: list[tuple[int, int, float]] = []
+        places: dict[tuple[Hypothesis, int], int] = {}
+        rooms: list[tuple[int, int]] = []
         link = rivalry = 0
         for node in self.nodes:
             for whole in node.labels() if node.members else ():
                 if (pairs := (node.compatibilities or {}).get(whole.concept)) is None:
                     continue
-                slots = self.matching.memory.wholes[whole.concept].slots
+                model = self.matching.memory.wholes[whole.concept]
+                slots = model.slots
                 found: list[list[tuple[int, int, int]]] = []
                 for offset, member in enumerate(node.members):
                     found.append([])
@@ -77,6 +80,8 @@ class Relaxation:
                             cycles.append(
                                 (self.place[part], link + offset, self.place[whole], rivalry)
                             )
+                            place = places.setdefault((whole, part.concept), len(places))
+                            rooms.append((place, model.most[slots[part.concept]]))
                     rivalry += 1
                 for (one, other), table in pairs.items():
                     for mine, theirs, logs in (
@@ -88,6 +93,7 @@ class Relaxation:
                             siblings.append(cycle)
             link += len(node.members)
         self.part, self.link, self.whole, self.rivalry = _columns(cycles, 4)
+        self.room, self.room_size = _columns(rooms, 2)
         self.sibling_cycle = np.array(siblings, int)
         self.term_sibling, self.term_hypothesis = _columns([term[:2] for term in terms], 2)
         self.term_match = np.exp([term[2] for term in terms])
@@ -150,9 +156,14 @@ class Relaxation:
         each = np.bincount(self.term_sibling, self.term_match * self.weight[self.term_hypothesis])
         logs = np.bincount(self.sibling_cycle, np.log(each + _TINY), cycles)
         logs = logs / np.bincount(self.sibling_cycle, minlength=cycles).clip(1)
+        # A mean over the siblings would hide the one that already is this part.
+        claims = self.weight[self.part]
+        others = np.bincount(self.room, claims)[self.room] - claims
+        crowding = (others - self.room_size + 1).clip(0)
+        logs = self.parameters.relation_power * logs - self.parameters.exclusion * crowding
         best = np.full(self.rivalry.max(initial=0) + 1, -np.inf)
         np.maximum.at(best, self.rivalry, logs)
-        return np.asarray(np.exp(self.parameters.relation_power * (logs - best[self.rivalry])))
+        return np.asarray(np.exp(logs - best[self.rivalry]))
 
     def advance(self) -> float:
         """One round. Returns how far the weights still are from settling."""

@@ -26,7 +26,8 @@ _SHARPNESSES = np.geomspace(3, 30, 16)
 _USUAL_SHARPNESS = 10
 _VETO_SHARPNESS = 20
 _RELATIONS_KEPT = 48
-_ODD_RELATION = 0.02
+_ODD_RELATION = 0.3
+_WORST_RELATION = 0.03
 
 
 class _Fit(NamedTuple):
@@ -146,7 +147,7 @@ class RelationMatcher:
     """How near a relation comes to the taught ones of its label."""
 
     def __init__(self, features: Sequence[Feature]) -> None:
-        self._scales = np.array([1 / feature.tolerance for feature in features], np.float32) / 2
+        self._scales = np.array([1 / feature.tolerance for feature in features], np.float32) * 0.7
         self._points: defaultdict[tuple[Hashable, bool], list[np.ndarray]] = defaultdict(list)
         self._stacks: dict[tuple[Hashable, ...], tuple[np.ndarray, np.ndarray]] = {}
 
@@ -165,7 +166,9 @@ class RelationMatcher:
         points = (points * self._scales).astype(np.float32)
         sums = np.add.reduceat(gaussian(points, stack), counts.cumsum() - counts, axis=1)
         # The fewer the examples, the less it means to be unlike all of them.
-        weights = (sums + _ODD_RELATION) / (counts + _ODD_RELATION)
+        weights = (sums + _ODD_RELATION) / (counts + _ODD_RELATION) * (
+            1 - _WORST_RELATION
+        ) + _WORST_RELATION
         for column, label in enumerate(labels):
             if (label, False) in self._points:
                 weights[:, column] *= 1 - gaussian(points, self._examples(label, False)).max(axis=1)

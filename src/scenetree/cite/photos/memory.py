@@ -25,7 +25,7 @@ _MOST_NEGATIVES = 200
 _RECENT_LESSONS = 60
 _EXAMPLES_IN_LESSONS = 8
 """An older lesson still teaches outlines and relations if it has one of a concept's latest."""
-_UNTAUGHT_RELATION = 0.003
+_UNTAUGHT_RELATION = 0.05
 
 
 class PhotoMemory(Memory):

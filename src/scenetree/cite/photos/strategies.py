@@ -32,7 +32,8 @@ class PhotoStrategies(Strategies):
         unknown=1e-4,
         support_floor=1e-3,
         stray_part=0.3,
-        relation_power=2,
+        relation_power=2.3,
+        exclusion=5,
         missing_part=0.7,
     )
 

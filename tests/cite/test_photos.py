@@ -1,0 +1,245 @@
+"""The photo strategies, on small drawn pictures and with the real networks."""
+
+import copy
+import json
+import shutil
+from functools import cache
+
+import numpy as np
+import pytest
+from skimage import draw
+
+from scenetree.bench.proposals import overlap
+from scenetree.cite import KnowledgeBase
+from scenetree.cite.photos import patches
+from scenetree.models.weights import DINO, WeightsError
+from scenetree.scene import FileError, Mask, Scene, SceneError
+
+SHAPE = (140, 168)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def coarse_grids():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(patches, "CELLS", 400)
+        patch.setattr(patches, "CLOSE_UP_CELLS", 300)
+        yield
+
+
+def disc(center, radius):
+    mask = np.zeros(SHAPE, bool)
+    mask[draw.disk(center, radius, shape=SHAPE)] = True
+    return mask
+
+
+def box(top, left, bottom, right):
+    mask = np.zeros(SHAPE, bool)
+    mask[top:bottom, left:right] = True
+    return mask
+
+
+def painted(seed, layers):
+    random = np.random.default_rng(seed)
+    pixels = random.normal(205, 4, (*SHAPE, 3))
+    for mask, color in layers:
+        pixels[mask] = random.normal(color, 4, (mask.sum(), 3))
+    return Scene(pixels.clip(0, 255).astype(np.uint8))
+
+
+def robot(seed, mouth="mouth"):
+    """A blue face, whose two eyes differ only in their side."""
+    top, left = 10 + 3 * seed, 14 + 5 * seed
+    face = box(top, left, top + 105, left + 120)
+    lips = box(top + 68, left + 25, top + 90, left + 95)
+    eyes = disc((top + 32, left + 30), 15), disc((top + 32, left + 90), 15)
+    scene = painted(
+        seed, [(face, (50, 80, 170)), (lips, (200, 30, 30)), (eyes[0] | eyes[1], (250, 230, 40))]
+    )
+    whole = scene.add("robot", face)
+    for name, mask in (("right eye", eyes[0]), ("left eye", eyes[1]), (mouth, lips)):
+        scene.add(name, mask, whole)
+    return scene
+
+
+def oranges(centers):
+    masks = [disc(center, 18) for center in centers]
+    scene = painted(9, [(mask, (220, 110, 20)) for mask in masks])
+    for mask in masks:
+        scene.add("orange", mask)
+    return scene
+
+
+TOUCHING = [(35, 35), (35, 69), (100, 120)]
+
+
+@cache
+def _robots():
+    knowledge = KnowledgeBase()
+    for seed in range(3):
+        knowledge.learn(robot(seed), key=str(seed), refit=seed == 2)
+    return knowledge
+
+
+@pytest.fixture
+def kb():
+    return copy.deepcopy(_robots())
+
+
+def best_names(knowledge, scene):
+    names = knowledge.name(scene)
+    return [names[region.id][0][0] for region in scene.regions]
+
+
+def assert_same_regions(found, true, least=0.75):
+    assert sorted(each.name for each in found) == sorted(each.name for each in true)
+    for region in true:
+        namesakes = (each for each in found if each.name == region.name)
+        assert max(overlap(each.extent, region.extent) for each in namesakes) > least
+
+
+def test_names_tell_left_from_right(kb):
+    scene = robot(3)
+    assert kb.strategies.name == "photos"
+    assert best_names(kb, scene) == [region.name for region in scene.regions]
+    assert all(sum(weight for _, weight in each) <= 1 for each in kb.name(scene).values())
+
+
+def test_a_part_is_named_before_its_whole_is_drawn(kb):
+    scene = Scene(robot(3).image)
+    scene.add("", robot(3).find("mouth")[0].extent)
+    assert best_names(kb, scene) == ["mouth"]
+
+
+def test_proposals_are_a_tree_in_the_taught_order_and_are_explained(kb):
+    truth = robot(3)
+    result = kb.interpret(truth.image)
+    [whole] = result.to_scene().children
+    assert_same_regions([whole, *whole.children], truth.regions)
+    # The largest part was taught in front, against the order that size would give.
+    assert whole.children[0].name == "mouth"
+    for region in (whole, *whole.children):
+        why = result.explain(region.attributes["node"])
+        assert why.weight == pytest.approx(region.attributes["weight"], abs=1e-3)
+        assert why.relations
+        assert why.features[0].subject == "look"
+
+
+def test_parts_of_one_region(kb):
+    truth = robot(3)
+    [whole] = truth.children
+    parts = kb.interpret(truth, within=whole).to_scene().children
+    assert_same_regions(parts, whole.children)
+    assert all(part.extent <= whole.extent for part in parts)
+    with pytest.raises(SceneError, match="No parts of 'mouth'"):
+        kb.interpret(truth, within=truth.find("mouth")[0])
+
+
+def test_a_small_whole_in_a_large_photo_is_looked_at_again(kb):
+    def enlarged(array, margin):
+        array = array.repeat(3, axis=0).repeat(3, axis=1)
+        return np.pad(array, [(margin, margin)] * 2 + [(0, 0)] * (array.ndim - 2), mode="edge")
+
+    truth = Scene(enlarged(robot(3).image, 150))
+    for region in robot(3).regions:
+        truth.add(region.name, enlarged(region.mask, 150))
+    result = kb.interpret(truth)
+    assert result.picture.shape < truth.shape == result.to_scene().shape
+    assert any("looking again" in step.note for step in result.log)
+    assert_same_regions(result.to_scene().regions, truth.regions)
+
+
+def test_touching_instances_come_apart():
+    knowledge = KnowledgeBase()
+    knowledge.learn(oranges([(30, 30), (40, 125), (105, 70)]))
+    truth = oranges(TOUCHING)
+    assert_same_regions(knowledge.interpret(truth).to_scene().regions, truth.regions)
+
+
+@pytest.mark.parametrize("strategies", ["photos", "published"])
+def test_more_like_one_example(strategies):
+    knowledge = KnowledgeBase(strategies)
+    truth = oranges(TOUCHING if strategies == "photos" else [(30, 30), (40, 125), (105, 70)])
+    scene = Scene(truth.image)
+    example, *others = truth.regions
+    found = knowledge.find_like(scene, scene.add("orange", example.extent))
+    assert len(found) == 2
+    assert all(max(overlap(mask, each.extent) for mask, _ in found) > 0.75 for each in others)
+    assert not knowledge.lessons
+
+
+@pytest.mark.parametrize("strategies", ["photos", "published"])
+def test_uncertainty_and_doubtful_labels(strategies):
+    knowledge = KnowledgeBase(strategies)
+    assert knowledge.uncertainty(robot(3)) == 1
+    assert knowledge.doubtful() == []
+    for seed in range(3):
+        knowledge.learn(robot(seed), refit=False)
+    assert 0 <= knowledge.uncertainty(robot(3)) < knowledge.uncertainty(oranges(TOUCHING)) <= 1
+    wrong = robot(3, mouth="left eye")
+    knowledge.learn(wrong, key="slip")
+    assert ("slip", wrong.regions[1].id, "left eye", "mouth") in [
+        d[:4] for d in knowledge.doubtful()
+    ]
+
+
+def test_replacing_a_lesson_unlearns_it_and_a_rejection_vetoes(kb):
+    scene = robot(3)
+    mouth = scene.find("mouth")[0]
+    kb.learn(
+        robot(3, mouth="grille"),
+        key="3",
+        rejected=[("mouth", mouth.extent), ("gone", mouth.extent)],
+    )
+    assert kb.name(scene)[mouth.id][0][0] == "grille"
+    kb.learn(scene, key="3")
+    assert "grille" not in kb
+    assert kb.name(scene)[mouth.id][0][0] == "mouth"
+    for key in "0123":
+        kb.forget(key)
+    assert len(kb) == 0
+    assert not kb.interpret(scene).to_scene().regions
+
+
+def test_a_correction_takes_effect(kb):
+    result = kb.interpret(robot(3))
+    result.correct(result.find("mouth")[0], "grille")
+    assert result.to_scene().find("grille")
+
+
+def test_a_split_save_writes_only_what_changed(kb, tmp_path):
+    path, folder = tmp_path / "kb.json", tmp_path / "kb.json.lessons"
+    kb.save(path, split=True)
+    before = {each.name: each.stat().st_ino for each in folder.iterdir()}
+    loaded = KnowledgeBase.load(path)
+    assert loaded.lessons == kb.lessons
+    assert loaded.name(robot(3)) == kb.name(robot(3))
+    loaded.learn(robot(3), key="0", refit=False)
+    loaded.save(path, split=True)
+    after = {each.name: each.stat().st_ino for each in folder.iterdir()}
+    assert (len(after), len(after.items() & before.items())) == (3, 2)
+    shutil.rmtree(folder)
+    with pytest.raises(FileError, match="cannot be read"):
+        KnowledgeBase.load(path)
+    content = json.loads(path.read_text())
+    path.write_text(json.dumps(content | {"lessons": {"0": "../kb.json"}}))
+    with pytest.raises(FileError, match="matching regex"):
+        KnowledgeBase.load(path)
+
+
+def test_without_the_weights_it_says_so_and_learns_nothing(monkeypatch, tmp_path):
+    monkeypatch.setenv("SCENETREE_MODELS", str(tmp_path))
+    monkeypatch.setitem(vars(DINO), "_sessions", {})
+    knowledge = KnowledgeBase()
+    with pytest.raises(WeightsError, match="DINOv2"):
+        knowledge.learn(robot(4))
+    assert (len(knowledge), knowledge.lessons, knowledge.strategies.name) == (0, {}, "photos")
+
+
+def test_a_sliver_of_a_picture_and_a_lesson_with_nothing_in_it(kb):
+    sliver = Scene(np.zeros((1, 40, 3), np.uint8))
+    kb.learn(sliver)
+    dot = sliver.add("dot", Mask.from_pixels([0], [3], sliver.shape))
+    kb.learn(sliver)
+    assert best_names(kb, sliver) == ["dot"]
+    assert kb.interpret(sliver).stable
+    assert all(not mask & dot.extent for mask, _ in kb.find_like(sliver, dot))
