@@ -50,8 +50,9 @@ class Editor(anywidget.AnyWidget):
         if knowledge is not False:
             place, post = None if knowledge is True else knowledge, self._controller.publisher.post
             self._controller.assistant = Assistant(album.folder, place, post)
-        self._controller.open(start)
+        # The page loads the widget's code while the first image is read.
         super().__init__(height=height)
+        self._controller.open(start)
         self.on_msg(lambda _, content, buffers: self._controller.handle(content, buffers))
 
     @property
@@ -181,10 +182,11 @@ class Editor(anywidget.AnyWidget):
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})
         media = self._controller.visit.media
+        rendering = self.scene.rendering
+        regions = rendering.regions()
         picture = media.thumbnail.result() if media else display.thumbnail(self.scene)
         if picture is not None:
-            rendering = self.scene.rendering
-            still = display.jpeg(display.overlay(picture, rendering.tree, rendering.regions()))
+            still = display.jpeg(display.overlay(picture, rendering.tree, regions))
             bundle["image/jpeg"] = base64.b64encode(still).decode()
             self._still = bundle["image/jpeg"]
         return bundle, metadata

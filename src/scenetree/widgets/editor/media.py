@@ -86,8 +86,9 @@ class Media:
             if self.cancelled:
                 return
             picture = self._read(scene)
-            self._add(pictures.preview(picture))
-            self.thumbnail.set_result(shrink(picture))
+            small, preview = pictures.preview(picture)
+            self._add(preview)
+            self.thumbnail.set_result(shrink(small))
             self._pixels = None if self.path else np.asarray(picture)
             _segment_thread.submit(self._segment, picture)
             from_jpeg = self.path is not None and self.path.suffix.lower() in _JPEG_SUFFIXES

@@ -16,11 +16,11 @@ _PNG: dict[str, Any] = {"format": "PNG", "compress_level": 1}
 _JPEG: dict[str, Any] = {"format": "JPEG", "quality": 93, "subsampling": 0}
 
 
-def preview(picture: Image.Image) -> Outgoing:
+def preview(picture: Image.Image) -> tuple[Image.Image, Outgoing]:
     """The whole picture in one piece; ``step`` image pixels make one of its pixels."""
     step = math.ceil(max(picture.size) / _PREVIEW_SIDE)
-    content = _encode(picture.reduce(step), "JPEG", quality=85)
-    return Outgoing({"type": "picture", "step": step}, [content])
+    small = picture.reduce(step)
+    return small, Outgoing({"type": "picture", "step": step}, [_encode(small, "JPEG", quality=85)])
 
 
 def tiles(picture: Image.Image, *, from_jpeg: bool) -> Iterator[Outgoing]:
