@@ -19,12 +19,12 @@ KEY = f"objects-1 {ENCODING_VERSION}"
 
 # The log odds that a boundary is an object's outline. training/merge_score.py prints these.
 WEIGHTS = {
-    "strength": 2.5,
-    "disagreement": 2.56,
-    "thing": 1.53,
-    "large thing": 1.72,
-    "on thing": -0.77,
-    "bias": -4.27,
+    "strength": 2.45,
+    "disagreement": 2.51,
+    "thing": 1.71,
+    "large thing": 1.62,
+    "on thing": -0.88,
+    "bias": -4.2,
 }
 
 
