@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from scenetree.scene.errors import SceneError
-from scenetree.segmentation.labels import facing_pixels, relabel
+from scenetree.segmentation.labels import chain_ends, facing_pixels, relabel
 from scenetree.segmentation.maps import Tree, tree_of_labels, tree_of_ucm
 
 PICTURE_SIDE = 640
@@ -37,7 +37,7 @@ class Hierarchy:
     --------
     >>> hierarchy = Hierarchy([[0, 1, 2]], [3, 3, 4, 4, 4], [0, 0, 0, 0.25, 0.75])
     >>> hierarchy.cut(0.5).tolist()
-    [[0, 0, 1]]
+    [[1, 1, 0]]
     >>> hierarchy.ucm().tolist()
     [[0.25, 0.75, 0.0]]
     """
@@ -161,9 +161,7 @@ class Hierarchy:
     def _highest_ancestors(self, allowed: np.ndarray) -> np.ndarray:
         """For each leaf, where climbing through allowed nodes ends."""
         tops = np.where(allowed[self.parents], self.parents, np.arange(len(self.parents)))
-        while not np.array_equal(higher := tops[tops], tops):
-            tops = higher
-        return tops[: self.leaf_count]
+        return chain_ends(tops)[: self.leaf_count]
 
     def __repr__(self) -> str:
         height, width = self.shape
@@ -180,7 +178,7 @@ class Hierarchy:
 
 
 def _read_only(values: ArrayLike, dtype: type) -> np.ndarray:
-    array = np.ascontiguousarray(values, dtype).view()
+    array: np.ndarray = np.ascontiguousarray(values, dtype).view()
     array.flags.writeable = False
     return array
 

@@ -1,14 +1,34 @@
 """Label maps: their connected pieces, and the pixels that face each other across a boundary."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+
+
+def chain_ends(pointers: np.ndarray) -> np.ndarray:
+    """Follow each pointer until it reaches one that points at itself."""
+    while not np.array_equal(further := pointers.take(pointers), pointers):
+        pointers = further
+    return pointers
+
+
+def number_trees(pointers: np.ndarray) -> np.ndarray:
+    """Number, from 0, the groups whose pointers lead to the same end."""
+    numbers = np.cumsum(pointers == np.arange(len(pointers)), dtype=np.int32) - 1
+    return numbers.take(chain_ends(pointers))
 
 
 def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Number, from 0, the groups that pairs (first[i], second[i]) join `count` things into."""
-    pairs = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
-    return connected_components(pairs, directed=False)[1]
+    """Number, from 0, the groups that pairs (first[i], second[i]) join `count` things into.
+
+    Merging calls this in every round, where scipy's takes ten times as long to set up.
+    """
+    roots = np.arange(count)
+    while len(first):
+        np.minimum.at(roots, np.maximum(first, second), np.minimum(first, second, dtype=np.intp))
+        roots = chain_ends(roots)
+        first, second = roots.take(first), roots.take(second)
+        apart = first != second
+        first, second = first[apart], second[apart]
+    return number_trees(roots)
 
 
 def connected_pieces(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

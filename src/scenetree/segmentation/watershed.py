@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from scenetree.segmentation.labels import number_trees
+
 # Colour edges that the detector passes over still bound leaves, so small parts can be snapped to.
 CONTRAST_WEIGHT = 0.3
 FLAT_LEAF_SIDE = 16
@@ -33,8 +35,4 @@ def basins(relief: np.ndarray) -> np.ndarray:
             is_lower = relief[there] < lowest[here]
             downhill[here] += is_lower * (pixels[there] - downhill[here])
             np.minimum(lowest[here], relief[there], out=lowest[here])
-    reached = downhill.ravel()
-    numbers = np.cumsum(reached == pixels.ravel(), dtype=np.int32) - 1
-    while not np.array_equal(further := reached.take(reached), reached):
-        reached = further
-    return numbers.take(reached).reshape(relief.shape)
+    return number_trees(downhill.ravel()).reshape(relief.shape)
