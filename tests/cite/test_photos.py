@@ -148,6 +148,14 @@ def test_a_small_whole_in_a_large_photo_is_looked_at_again(kb):
     assert_same_regions(result.to_scene().regions, truth.regions)
 
 
+def test_wholes_that_touch_are_told_apart_by_their_parts(kb):
+    [whole] = robot(1).children
+    _, left, _, right = whole.extent.box
+    pixels = robot(1).image
+    scene = kb.interpret(np.hstack((pixels[:, :right], pixels[:, left:]))).to_scene()
+    assert [(each.name, len(each.children)) for each in scene.children] == [("robot", 3)] * 2
+
+
 def test_touching_instances_come_apart():
     knowledge = KnowledgeBase()
     knowledge.learn(oranges([(30, 30), (40, 125), (105, 70)]))
@@ -204,6 +212,12 @@ def test_a_correction_takes_effect(kb):
     result = kb.interpret(robot(3))
     result.correct(result.find("mouth")[0], "grille")
     assert result.to_scene().find("grille")
+
+
+def test_a_rejection_takes_effect(kb):
+    result = kb.interpret(robot(3))
+    result.correct(result.find("left eye")[0], None)
+    assert not result.to_scene().find("left eye")
 
 
 def test_a_split_save_writes_only_what_changed(kb, tmp_path):

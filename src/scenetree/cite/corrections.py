@@ -49,4 +49,6 @@ def negative(state: State, node: SceneNode, description: str | None) -> list[Spe
         weakest = min(own, key=lambda member: member.best.evidence)
         return [Specimen(concept, node.mask, negative(state, weakest, None), positive=False)]
     parts = [positive(state, member) for member in known]
-    return [Specimen(concept, node.mask, parts, positive=False)]
+    wholes = (whole.mask for whole in state.winners() if node in whole.members)
+    context = next(wholes, None) if state.memory.strategies.taught_segmenter else None
+    return [Specimen(concept, node.mask, parts, positive=False, context=context)]

@@ -17,7 +17,7 @@ from scenetree.cite.review import Doubt, doubtful
 from scenetree.cite.scaling import Window
 from scenetree.cite.strategies import Strategies, find_strategies
 from scenetree.cite.taxonomy import UNKNOWN, WORLD, same
-from scenetree.cite.teaching import Specimen, add_rejected, make_lesson, pixels_of, specimens_of
+from scenetree.cite.teaching import Specimen, make_lesson, pixels_of, specimens_of, whole_around
 from scenetree.scene import Mask, Region, Scene, SceneError, read_image
 from scenetree.scene.images import ImageSource
 from scenetree.scene.mask import as_mask
@@ -102,7 +102,8 @@ class KnowledgeBase(EditableKnowledge):
                     # A proposal is rejected by its name, which may be shared, or gone by now.
                     for id in self._called(concept) if in_place else [self._own(concept)]:
                         is_part = in_place and bool(self.taxonomy.wholes(id))
-                        add_rejected(specimens, Specimen(id, mask, positive=False), is_part=is_part)
+                        whole = whole_around(mask, specimens) if is_part else None
+                        specimens.append(Specimen(id, mask, positive=False, context=whole))
             key = window.picture.digest if key is None else str(key)
             self.take_lesson(key, window.picture, specimens, complete=True, refit=refit)
         return key

@@ -32,6 +32,7 @@ class Matching:
         self.picture, self.memory, self.parameters = picture, memory, parameters
         self.unknown = math.log(parameters.unknown)
         self._relations: dict[tuple[int, Outline, Outline], np.ndarray] = {}
+        self._in_place: dict[tuple[Outline, Outline | None], np.ndarray] = {}
         concepts = memory.concepts
         self._undivided = np.array([memory.needs_parts(each) for each in concepts], bool)
         self._background = np.array([each in memory.backgrounds for each in concepts], bool)
@@ -41,6 +42,16 @@ class Matching:
         return self.picture.keep(
             (measure, region, whole), lambda: measure(self.picture, region, whole)
         )
+
+    def in_place(self, places: Sequence[tuple[Outline, Outline | None]]) -> list[np.ndarray]:
+        """Unary matches of (region, its whole or None). Ask for many at once: it is faster."""
+        for inside in (False, True):
+            new = [p for p in places if p not in self._in_place and (p[1] is not None) == inside]
+            if new:
+                points = np.array([self.features(*place) for place in new])
+                rows = self.memory.match(points, in_context=inside)
+                self._in_place.update(zip(new, rows, strict=True))
+        return [self._in_place[place] for place in places]
 
     def binary_features(self, region: Outline, other: Outline) -> np.ndarray:
         measure = self.memory.strategies.binary.measure

@@ -34,17 +34,22 @@ def rank_names(
         names: dict[int, list[tuple[str, float]]] = {region.id: [] for region in scene.regions}
         specimens = specimens_of(scene.children, window, memory.strategies, named_only=False)
     nodes: dict[int | None, SceneNode] = {}
+    places: dict[SceneNode, tuple[Outline, Outline | None]] = {}
 
     def add(specimen: Specimen, whole: Outline | None) -> SceneNode:
         outline = picture.outline(specimen.mask)
         members = [add(part, outline).region for part in specimen.parts]
         node = nodes[specimen.region] = graphs.add_element(graphs.add_region(outline.mask, members))
-        match_in_place(node, whole, matching)
+        places[node] = outline, whole
         return node
 
     if not (memory.concepts and specimens):
         return names
-    relaxation = Relaxation(graphs, matching, [add(specimen, None) for specimen in specimens])
+    top = [add(specimen, None) for specimen in specimens]
+    matching.in_place(list(places.values()))
+    for node, (_, whole) in places.items():
+        match_in_place(node, whole, matching)
+    relaxation = Relaxation(graphs, matching, top)
     for _ in range(MOST_ROUNDS if parameters.relaxation else 0):
         if relaxation.advance() < SETTLED:
             break
@@ -77,8 +82,8 @@ def match_in_place(
         It is known to be one of these concepts.
     """
     memory, leaves = matching.memory, len(node.region.leaves)
-    point = node.region.features = matching.features(node.outline, whole)
-    row = memory.match(point[None], in_context=whole is not None)[0]
+    node.region.features = matching.features(node.outline, whole)
+    [row] = matching.in_place([(node.outline, whole)])
     if among is not None:
         row = (row + _TINY) * np.isin(memory.concepts, among)
         row /= row.sum() + _TINY**2

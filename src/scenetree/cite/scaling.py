@@ -40,14 +40,13 @@ class Window:
     def recent(cls, pixels: np.ndarray, most_pixels: int) -> "Window":
         """:meth:`reduced`, with all that was measured in it if it is one of the latest few."""
         with _recent_lock:
-            for window in _recent:
-                source = window.picture.source
-                if source is pixels or np.array_equal(source, pixels):
-                    _recent.remove(window)
-                    if window.picture.measurements < _MOST_MEASUREMENTS:
-                        _recent.append(window)
-                        return window
-                    break
+            same = [window for window in _recent if window.picture.source is pixels]
+            equal = (window for window in _recent if np.array_equal(window.picture.source, pixels))
+            if (found := next(iter(same or equal), None)) is not None:
+                _recent.remove(found)
+                if found.picture.measurements < _MOST_MEASUREMENTS:
+                    _recent.append(found)
+                    return found
         window = cls.reduced(pixels.copy() if pixels.flags.writeable else pixels, most_pixels)
         with _recent_lock:
             _recent[:] = [*_recent, window][-_PICTURES_KEPT:]

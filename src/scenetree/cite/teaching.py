@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Specimen:
         A description, or the number of a concept.
     region : int or None
         The id of the scene's region that it came from.
+    context : Mask or None
+        The whole to measure it in, where it is not learned as a part of that.
     """
 
     concept: str | int
@@ -36,6 +39,7 @@ class Specimen:
     parts: list["Specimen"] = field(default_factory=list)
     positive: bool = True
     region: int | None = None
+    context: Mask | None = None
 
 
 def pixels_of(scene: Scene) -> np.ndarray:
@@ -52,7 +56,8 @@ def specimens_of(
     """The regions as they are seen. The parts of one that is passed over take its place."""
     specimens = []
     for region in regions:
-        mask = window.enter(region.visible_extent, keep_small=True)
+        seen = region.visible_extent
+        mask = window.picture.keep(("entered", seen), partial(window.enter, seen, keep_small=True))
         parts = specimens_of(region.children, window, strategies, named_only=named_only)
         nameless = not region.name.strip() or same(region.name, UNKNOWN_NAME)
         if not mask or region.virtual or (named_only and nameless):
@@ -66,12 +71,12 @@ def specimens_of(
     return specimens
 
 
-def add_rejected(specimens: list[Specimen], negative: Specimen, *, is_part: bool) -> None:
-    """Put a rejected part in the innermost whole that holds it, where it would be matched."""
-    for each in specimens if is_part else ():
-        if each.parts and 2 * (each.mask & negative.mask).area > negative.mask.area:
-            return add_rejected(each.parts, negative, is_part=True)
-    return specimens.append(negative)
+def whole_around(mask: Mask, specimens: Sequence[Specimen]) -> Mask | None:
+    """The innermost whole that holds most of a mask."""
+    for each in specimens:
+        if each.parts and 2 * (each.mask & mask).area > mask.area:
+            return whole_around(mask, each.parts) or each.mask
+    return None
 
 
 def make_lesson(
@@ -98,7 +103,8 @@ def make_lesson(
         outline = picture.outline(specimen.mask)
         # The lowest wholes are the objects that a segmenter is asked to take apart.
         is_object = specimen.positive and not scored and not any(p.parts for p in specimen.parts)
-        context = None if around is None else picture.outline(around.mask)
+        outer = specimen.context if around is None else around.mask
+        context = None if outer is None else picture.outline(outer)
         is_object &= not strategies.taught_segmenter
         index = len(examples)
         masks.append(specimen.mask)

@@ -1,8 +1,8 @@
 """Parts the pixels of one family into instances, by the shapes that its examples had."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -26,6 +26,9 @@ _HEIGHTS = (0.5, 0.35, 0.2, 0.1)
 _NECK = 0.15
 _CRUMB = 0.15
 _SPECK = 0.3
+_CLEAR_VOTE = 0.7
+_TWIN = 0.35
+_LEAST_PART = 0.015
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Family:
 def instances(
     picture: Picture, pixels: np.ndarray, family: Family, whole_area: int, *, in_world: bool
 ) -> list[Mask]:
-    """The instances in a boolean image, largest first."""
+    """The instances in a boolean image."""
     if family.scattered:
         return [Mask.from_array(pixels)]
     labels, _ = ndimage.label(pixels)
@@ -68,7 +71,10 @@ def instances(
     kept = (areas >= _SPECK * min(smallest, areas.max())) & (areas >= 4)
     if family.most == 1 and not in_world:
         kept &= areas >= _CRUMB * areas.max()
-        return [Mask.from_array(np.append(False, kept)[labels])] if kept.any() else []
+        # Pieces far apart may be lookalikes with two names, which the matchers can tell apart.
+        pixels, reach = np.append(False, kept)[labels], int(math.sqrt(areas.max())) | 1
+        groups, count = ndimage.label(ndimage.maximum_filter(pixels, reach))
+        return [Mask.from_array(pixels & (groups == number)) for number in range(1, count + 1)]
     found = []
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         if kept[number - 1]:
@@ -79,6 +85,41 @@ def instances(
         mask for mask in found[family.most :] if mask.area >= _CRUMB * found[0].area or in_world
     ]
     return found[: family.most] + extra
+
+
+def by_repeated_parts(
+    picture: Picture, whole: Mask, parts: Sequence[tuple[np.ndarray, int]]
+) -> list[Mask]:
+    """Two heads and four arms are two wholes, whatever shape they make together.
+
+    ``parts`` has each part's pixels within the whole's box, and the most that one whole has.
+    """
+    inside, counts, anchors = whole.crop(), [], []
+    for pixels, most in parts:
+        labels, _ = ndimage.label(ndimage.binary_opening(pixels & inside, iterations=2))
+        areas = np.bincount(labels.ravel(), minlength=2)[1:]
+        large = np.flatnonzero(areas > max(_TWIN * areas.max(), _LEAST_PART * whole.area)) + 1
+        counts.append(math.ceil(len(large) / most))
+        if most == 1 and len(large) > 1:
+            anchors.append((len(large), areas[large - 1].min(), labels * np.isin(labels, large)))
+    # One part in two pieces may only have something in front of it, so another must agree.
+    agreed = [each for each in anchors if sum(count >= each[0] for count in counts) > 1]
+    if not agreed:
+        return [whole]
+    seeds = max(agreed, key=lambda each: each[:2])[2]
+    nearest = seeds[tuple(ndimage.distance_transform_edt(seeds == 0, return_indices=True)[1])]
+    top, left, bottom, right = whole.box
+    segments = _cut(picture, _HEIGHTS[-1])[top:bottom, left:right]
+    votes = np.zeros((segments.max() + 1, nearest.max() + 1))
+    np.add.at(votes, (segments[inside], nearest[inside]), 1)
+    is_clear = votes.max(axis=1) > _CLEAR_VOTE * votes.sum(axis=1)
+    owners = np.where(is_clear[segments], votes.argmax(axis=1)[segments], nearest) * inside
+    numbers = np.unique(owners[inside])
+    return [Mask.from_crop(owners == number, (top, left), picture.shape) for number in numbers]
+
+
+def _cut(picture: Picture, height: float) -> np.ndarray:
+    return picture.keep(("cut", height), lambda: hierarchy(picture).cut(height))
 
 
 def _separate(
@@ -113,7 +154,6 @@ def _cuts(picture: Picture, depth: np.ndarray, box: tuple[slice, slice]) -> Iter
     """Ways to divide a blob: along boundaries of falling strength, and at its necks."""
     blob = depth > 0
     for height in _HEIGHTS:
-        segments = picture.keep(("cut", height), partial(hierarchy(picture).cut, height))
-        yield (segments[box] + 1) * blob
+        yield (_cut(picture, height)[box] + 1) * blob
     peaks, _ = ndimage.label(h_maxima(depth, max(_NECK * depth.max(), 1)), np.ones((3, 3)))
     yield watershed(-depth, peaks, mask=blob)

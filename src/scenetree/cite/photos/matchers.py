@@ -24,7 +24,7 @@ _NONE_SCORE = 0.1
 """What a label must score to beat "none of them", where its own examples score 1."""
 _SHARPNESSES = np.geomspace(3, 30, 16)
 _USUAL_SHARPNESS = 10
-_VETO_SHARPNESS = 20
+_VETO_SHARPNESS = 12
 _RELATIONS_KEPT = 48
 _ODD_RELATION = 0.3
 _WORST_RELATION = 0.03
@@ -112,7 +112,8 @@ class KernelMatcher:
                 column = fit.labels[label]
                 worst = against[:, [each[0] == label for each in vetoes]].max(axis=1)
                 best = likeness[:, fit.owners == column].max(axis=1)
-                weights[:, column] *= expit(_VETO_SHARPNESS * (best - worst) + 1)
+                nearer = np.log((1.001 - worst) / (1.001 - best))
+                weights[:, column] *= expit(_VETO_SHARPNESS * nearer + 1)
         return np.asarray(weights[:, [fit.labels[label] for label in labels]], float)
 
     def unaided(self, labels: Sequence[Hashable]) -> np.ndarray:

@@ -53,14 +53,18 @@ def _add(state: State, found: Iterable[Found]) -> list[VisualNode]:
 def _match(state: State, nodes: list[SceneNode]) -> None:
     memory, graphs = _memory(state), state.graphs
     families = [memory.family_of[concept] for concept in memory.concepts]
+    places = []
     for node in nodes:
         wholes = (each for each in graphs.visual.pred[node.region] if each is not graphs.image)
-        whole, beliefs = next(wholes, None), node.region.beliefs
+        places.append((node.outline, next((each.outline for each in wholes), None)))
+    state.matching.in_place(places)
+    for node, (_, whole) in zip(nodes, places, strict=True):
+        beliefs = node.region.beliefs
         prior = np.array([beliefs.get(name, 0) for name in families]) if beliefs else None
         given = state.within is not None and whole is None and bool(beliefs)
         match_in_place(
             node,
-            whole and whole.outline,
+            whole,
             state.matching,
             prior=None if prior is None else prior.clip(_LEAST_BELIEF),
             among=state.within[1] if state.within and given else None,

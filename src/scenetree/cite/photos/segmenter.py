@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import ndimage
 
-from scenetree.cite.photos.instances import Family, instances
+from scenetree.cite.photos.instances import Family, by_repeated_parts, instances
 from scenetree.cite.photos.painter import Painter, Path
 from scenetree.cite.photos.patches import hierarchy
 from scenetree.cite.photos.snapping import snapped
@@ -133,7 +133,20 @@ class _Search:
             for piece in instances(
                 self.window.picture, pixels, family, mask.area, in_world=in_world
             ):
-                yield name, piece
+                wholes = [piece] if family.scattered else self._wholes(piece, _below(paths, name))
+                yield from ((name, whole) for whole in wholes)
+
+    def _wholes(self, mask: Mask, paths: Remains) -> list[Mask]:
+        if not any(path for _, path in paths):
+            return [mask]
+        names, _, winners = self._level(paths, False)
+        top, left, bottom, right = mask.box
+        winners = winners[top:bottom, left:right]
+        present = (
+            (number, self.families[names[number]]) for number in np.unique(winners) if number
+        )
+        parts = [(winners == n, family.most) for n, family in present if not family.scattered]
+        return by_repeated_parts(self.window.picture, mask, parts)
 
 
 def _below(paths: Remains, name: str) -> Remains:
