@@ -27,7 +27,7 @@ def view_around(mask):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--every", type=int, default=4, help="use every n-th region")
+    parser.add_argument("--every", type=int, default=1, help="use every n-th region")
     args = parser.parse_args()
     rows = []
     for scene in st.formats.read(args.data / "ade20k"):
