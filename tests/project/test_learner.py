@@ -63,9 +63,14 @@ def test_a_lesson_is_replaced_and_unlearned(photos):
 def test_rebuilding_keeps_the_taxonomy(photos):
     learner = st.Learner(photos)
     with learner.file.editing() as knowledge:
-        knowledge.move("earth", "ground")
+        knowledge.rename("earth", "soil")
+        knowledge.move("soil", "ground")
+        knowledge.move("oak", "shade tree")
+    before = repr(knowledge)
     assert len(learner.learn(rebuild=True, progress=False).results) == len(knowledge.lessons)
-    assert "ground" in st.cite.KnowledgeBase.load(learner.file.path)
+    rebuilt = st.cite.KnowledgeBase.load(learner.file.path)
+    assert repr(rebuilt) == repr(knowledge) == before
+    assert "earth" not in rebuilt
 
 
 def test_two_kernels_and_two_folders_share_a_knowledge_base(photos, tmp_path):
@@ -84,3 +89,11 @@ def test_a_damaged_knowledge_base_is_never_overwritten(photos):
     with pytest.raises(st.SceneError, match="knowledge"):
         learner.learn(rebuild=True)
     assert learner.file.path.read_text() == "{"
+
+
+def test_a_deleted_image_is_unlearned(photos):
+    learner = st.Learner(photos)
+    lessons = len(learner.knowledge.lessons)
+    (photos / "0.png").unlink()
+    st.Learner(photos).learn(progress=False)
+    assert len(learner.knowledge.lessons) == len(learner.curve()) == lessons - 1

@@ -79,10 +79,27 @@ def test_decisions_are_saved_and_become_negatives(case, tmp_path):
     scene.save(tmp_path / "scene.json")
     loaded = st.load(tmp_path / "scene.json")
     assert loaded.tree.nodes == scene.tree.nodes
-    wrong = [(whole, name) for whole, name, _ in review.negatives(loaded)]
+    wrong = [(whole, name) for whole, name, _ in review.negatives(loaded, proposals)]
     assert wrong == [("car", "wheel"), ("wheel", "hub"), ("car", "door")]
     assert review.tally(loaded.tree, proposals) == review.Tally(5, 1, 1, 1)
     assert names(proposals_from(interpretation(), loaded.tree)) == ["tree"]
+
+
+def test_only_wrong_names_are_negatives(case):
+    scene, proposals, id = case
+    review.reject(scene, proposals, [id["tree"]])
+    scene.add("tree", box(0, 11, 10, 16))
+    review.accept(scene, proposals, [id["door"], id["wheel"]])
+    scene.rename(scene.find("car")[0], "vehicle > Car @ side")
+    scene.remove(scene.find("door")[0])
+    assert [negative[:2] for negative in review.negatives(scene, proposals)] == [("car", "door")]
+
+
+def test_drawing_a_thing_settles_its_proposal(case):
+    scene, proposals, _ = case
+    scene.add("mine", box(0, 0, 10, 11))
+    review.accept(scene, proposals, [0], parts=True)
+    assert names(scene.regions) == ["mine", "wheel", "hub", "door", "tree"]
 
 
 @given(some.permutations(range(5)))

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 from scenetree import cite
 from scenetree.project import backups
+from scenetree.scene import FileError
 from scenetree.scene.files import file_stamp
 
 if TYPE_CHECKING:
@@ -20,11 +21,12 @@ _PATIENCE_SECONDS = 300
 
 
 class KnowledgeFile:
-    """Get one from :meth:`at`. Hold :attr:`lock` for as long as the knowledge base is in use."""
+    """Get one from :meth:`at`."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
-        self.lock = threading.RLock()
+        self._reading, self._teaching = threading.RLock(), threading.RLock()
+        self._is_locked = False
         self._knowledge: KnowledgeBase | None = None
         self._stamp: object = None
         self._saved_revision = 0
@@ -36,6 +38,10 @@ class KnowledgeFile:
             return KnowledgeFile(None)
         path = Path(place).expanduser().resolve()
         path = path / FILE_NAME if path.is_dir() else path
+        if not path.exists() and path.suffix.lower() != ".json":
+            raise FileError(
+                f"There is no folder or knowledge base {path}. A new one ends in .json."
+            )
         return _open.setdefault(path, KnowledgeFile(path))
 
     @property
@@ -45,7 +51,7 @@ class KnowledgeFile:
 
     def current(self) -> "KnowledgeBase":
         """The knowledge base, read again if it was changed elsewhere. A damaged file raises."""
-        with self.lock:
+        with self._reading:
             stamp = file_stamp(self.path)
             if self._knowledge is None or stamp != self._stamp:
                 saved = self.path if stamp else None
@@ -56,7 +62,7 @@ class KnowledgeFile:
     @contextmanager
     def editing(self) -> Iterator["KnowledgeBase"]:
         """Change the latest knowledge base and save it, while no other kernel can."""
-        with self.lock, self._exclusive():
+        with self.exclusive():
             knowledge = self.current()
             try:
                 yield knowledge
@@ -72,7 +78,7 @@ class KnowledgeFile:
 
     def use_strategies(self, strategies: str) -> None:
         """Start again with other strategies and the same taxonomy. The old file is kept."""
-        with self.lock, self._exclusive():
+        with self.exclusive():
             old, new = self.current(), cite.KnowledgeBase(strategies)
             if old.strategies.name == new.strategies.name:
                 return
@@ -84,21 +90,28 @@ class KnowledgeFile:
             self._save(new)
 
     def _save(self, knowledge: "KnowledgeBase") -> None:
-        if self.path:
-            # If the save fails, what is in memory is not what is on disk, and is dropped.
-            self._knowledge = None
-            knowledge.save(self.path, split=True)
-        self._knowledge, self._stamp = knowledge, file_stamp(self.path)
-        self._saved_revision = knowledge.revision
+        with self._reading:
+            if self.path:
+                # If the save fails, what is in memory is not what is on disk, and is dropped.
+                self._knowledge = None
+                knowledge.save(self.path, split=True)
+            self._knowledge, self._stamp = knowledge, file_stamp(self.path)
+            self._saved_revision = knowledge.revision
 
     @contextmanager
-    def _exclusive(self) -> Iterator[None]:
-        if self.path is None:
-            yield
-            return
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with backups.folder_lock(self.path, "knowledge.lock", _PATIENCE_SECONDS):
-            yield
+    def exclusive(self) -> Iterator[None]:
+        """Keep other threads and kernels from teaching. Blocks nest."""
+        with self._teaching:
+            if self.path is None or self._is_locked:
+                yield
+                return
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with backups.folder_lock(self.path, "knowledge.lock", _PATIENCE_SECONDS):
+                self._is_locked = True
+                try:
+                    yield
+                finally:
+                    self._is_locked = False
 
 
 _open: WeakValueDictionary[Path, KnowledgeFile] = WeakValueDictionary()

@@ -1,8 +1,8 @@
 """A folder that learns: finished images teach its knowledge base, which proposes the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -17,8 +17,14 @@ from scenetree.project.batch import BatchReport, run_batch
 from scenetree.project.folder import Folder
 from scenetree.project.knowledge_file import FILE_NAME, KnowledgeFile
 from scenetree.project.ledger import Entry, Ledger, digest_of
-from scenetree.project.proposals import Stored, proposals_from, read_proposals, write_proposals
-from scenetree.scene import Mask, Scene, SceneError
+from scenetree.project.lessons import forget_image, give_lesson
+from scenetree.project.proposals import (
+    Stored,
+    proposals_from,
+    read_proposals,
+    write_proposals,
+)
+from scenetree.scene import Scene, SceneError
 
 if TYPE_CHECKING:
     import pandas
@@ -51,6 +57,7 @@ class Learner:
     ) -> None:
         self.folder = folder if isinstance(folder, Folder) else Folder(folder, annotations)
         self.file = KnowledgeFile.at(knowledge or self.folder.annotations / FILE_NAME)
+        self._shared = str(self.file.path) if knowledge else ""
         self._ledger = Ledger(self.folder.annotations)
 
     @property
@@ -71,32 +78,34 @@ class Learner:
             if scenes[name].done:
                 self.knowledge.prepare(scenes[name])
         if stale:
-            with self.file.editing() as knowledge:
-                entries = self._ledger.read()
+            with self._teaching() as (knowledge, entries):
                 for name in stale:
-                    self._teach(knowledge, name, scenes.pop(name), entries)
-            self._ledger.write(entries)
+                    scene, path = scenes.pop(name), self.folder.annotation_path(name)
+                    if not scene.done:
+                        entries.pop(name, None)
+                        continue
+                    proposals = read_proposals(path, scene.shape).proposals
+                    earlier = entries.get(name)
+                    entries[name] = give_lesson(knowledge, scene, proposals, earlier, self._shared)
         return stale
+
+    @contextmanager
+    def _teaching(self) -> Iterator[tuple["KnowledgeBase", dict[str, Entry]]]:
+        """Change the knowledge base and the ledger together. Lessons left without an entry go."""
+        with self.file.exclusive():
+            entries = self._ledger.read()
+            before = {entry.lesson for entry in entries.values()}
+            with self.file.editing() as knowledge:
+                yield knowledge, entries
+                for lesson in before - {entry.lesson for entry in entries.values()}:
+                    forget_image(knowledge, lesson, itself=True)
+            self._ledger.write(entries)
 
     def _is_stale(self, scene: Scene, entry: Entry | None) -> bool:
         if entry is None or not scene.done:
             return scene.done or entry is not None
-        return entry.digest != digest_of(scene.tree) or entry.lesson not in self.knowledge.lessons
-
-    def _teach(
-        self, knowledge: "KnowledgeBase", name: str, scene: Scene, entries: dict[str, Entry]
-    ) -> None:
-        old = entries.get(name)
-        if scene.done:
-            key = knowledge.learn(scene, rejected=_known_negatives(knowledge, scene), refit=False)
-            stored = read_proposals(self.folder.annotation_path(name), scene.shape)
-            tally = review.tally(scene.tree, stored.proposals)
-            entries[name] = Entry(key, digest_of(scene.tree), tally)
-        else:
-            entries.pop(name, None)
-        in_use = {entry.lesson for entry in entries.values()}
-        if old and old.lesson not in in_use and old.lesson in knowledge.lessons:
-            knowledge.forget(old.lesson)
+        is_current = entry.digest == digest_of(scene.tree, self._shared)
+        return not (is_current and entry.lesson in self.knowledge.lessons)
 
     def learn(
         self,
@@ -146,10 +155,22 @@ class Learner:
             except SceneError as error:
                 del report.results[name]
                 report.failures[name] = str(error)
-        ready = list(report.results)
-        for start in range(0, len(ready), _LESSONS_A_SAVE):
-            self.teach(*ready[start : start + _LESSONS_A_SAVE], again=True)
+        concepts = len(self.knowledge)
+        self._teach_in_turn(list(report.results))
+        entries = self._ledger.read()
+        if len(self.knowledge) > concepts:
+            # A rejection counts only once its concept is known, which a later image may see to.
+            tallies = {name: entries[name].tally for name in report.results if name in entries}
+            self._teach_in_turn([name for name, t in tallies.items() if t.proposed > t.accepted])
+        if gone := [name for name in entries if not self.folder.image_path(name).exists()]:
+            with self._teaching() as (_, entries):
+                for name in gone:
+                    entries.pop(name, None)
         return report
+
+    def _teach_in_turn(self, names: list[str]) -> None:
+        for start in range(0, len(names), _LESSONS_A_SAVE):
+            self.teach(*names[start : start + _LESSONS_A_SAVE], again=True)
 
     def propose(
         self, *, executor: Executor | None = None, progress: bool = True
@@ -194,15 +215,13 @@ class Learner:
                 _ = scene.image
             except SceneError:
                 continue
-            with self.file.lock:
-                doubts[name] = float(self.knowledge.uncertainty(scene))
+            doubts[name] = float(self.knowledge.uncertainty(scene))
         return sorted(doubts.items(), key=lambda item: -item[1])
 
     def doubtful(self) -> list[dict[str, Any]]:
         """The taught regions whose names look wrong: image, region, name, better and weight."""
         images = {entry.lesson: name for name, entry in self._ledger.read().items()}
-        with self.file.lock:
-            doubts = self.knowledge.doubtful()
+        doubts = self.knowledge.doubtful()
         fields = ("image", "region", "name", "better", "weight")
         return [
             dict(zip(fields, (images[key], *rest), strict=True))
@@ -226,17 +245,6 @@ class Learner:
         return f"<Learner of {self.folder.root}: {taught:,} of {len(self.folder.names):,} taught>"
 
 
-def _known_negatives(knowledge: "KnowledgeBase", scene: Scene) -> Sequence[tuple[int, Mask]]:
-    """A concept that has since been removed needs no negative example."""
-    found = []
-    for whole, name, mask in review.negatives(scene):
-        with suppress(SceneError):
-            found.append(
-                (knowledge[(whole, name) if (whole, name) in knowledge else name].id, mask)
-            )
-    return found
-
-
 def _prepare(strategies: str, root: Path, name: str) -> bool:
     cite.KnowledgeBase(strategies).prepare(Scene(root / name))
     return True
@@ -251,8 +259,10 @@ def _propose(root: Path, annotations: Path, knowledge: Path | None, name: str) -
     image = Folder(root / name, (annotations / name).parent)
     annotation = image.open(image.names[0])
     scene = annotation.scene.copy()
-    with file.lock:
-        found = file.current().interpret(scene).to_scene()
-    stored = Stored(knowledge=file.stamp, proposals=proposals_from(found, scene.tree))
-    write_proposals(annotation.path, stored)
-    return len(stored.proposals)
+    new = proposals_from(file.current().interpret(scene).to_scene(), scene.tree)
+    earlier = read_proposals(annotation.path, scene.shape).proposals
+    decided = review.decided_ids(scene.tree)
+    proposals = {each.id: each for each in earlier if each.id in decided}
+    proposals |= {each.id: each for each in new}
+    write_proposals(annotation.path, Stored(knowledge=file.stamp, proposals=[*proposals.values()]))
+    return len(new)

@@ -14,11 +14,12 @@ from scenetree.scene.tree import Tree
 
 
 class Entry(msgspec.Struct, frozen=True):
-    """The key of an image's lesson, and a digest of the annotation that it was made from."""
+    """The key of an image's lesson, a digest of its annotation, and the names that were taught."""
 
     lesson: str
     digest: str
     tally: Tally
+    names: dict[int, str]
 
 
 class _File(msgspec.Struct):
@@ -44,7 +45,9 @@ class Ledger:
         write_atomically(self._path, msgspec.json.encode(_File("scenetree ledger", 1, entries)))
 
 
-def digest_of(tree: Tree) -> str:
+def digest_of(tree: Tree, knowledge: str) -> str:
+    """Identifies an annotation as taught to one knowledge base, since there may be several."""
     tree = tree.copy()
     tree.next_id = 1
-    return hashlib.sha256(native.encode(native.Document(tree, None), Path())).hexdigest()[:16]
+    content = native.encode(native.Document(tree, None), Path())
+    return hashlib.sha256(ascii(knowledge).encode() + content).hexdigest()[:16]

@@ -10,7 +10,7 @@ import msgspec
 from scenetree.project.backups import HIDDEN_FOLDER
 from scenetree.scene import Mask, Region, Scene, SceneError, native
 from scenetree.scene.files import write_atomically
-from scenetree.scene.tree import ROOT, Tree
+from scenetree.scene.tree import ROOT, Node, Tree
 
 # Region ids stay below this, so one number can stand for either.
 FIRST_ID = 2**30
@@ -67,11 +67,12 @@ def overlap(one: Mask, other: Mask) -> float:
     return shared / (one.area + other.area - shared)
 
 
-def already_drawn(tree: Tree, mask: Mask, parent: int) -> int | None:
-    """The region under ``parent`` that outlines the same thing, if there is one."""
-    rivals = tree.descendants(parent if parent < FIRST_ID else ROOT)
-    best, id = max(((overlap(mask, node.mask), node.id) for node in rivals), default=(0, ROOT))
-    return id if best > _SAME_THING else None
+def already_drawn(rivals: Iterable[Node], mask: Mask, parts: Iterable[Mask] = ()) -> Node | None:
+    """The region that outlines the same thing as ``mask``, and not rather one of its parts."""
+    best = max(rivals, key=lambda node: overlap(mask, node.mask), default=None)
+    if best is None or (likeness := overlap(mask, best.mask)) <= _SAME_THING:
+        return None
+    return None if any(overlap(part, best.mask) > likeness for part in parts) else best
 
 
 def was_rejected(tree: Tree, name: str, mask: Mask) -> bool:
@@ -88,14 +89,16 @@ def proposals_from(found: Scene, tree: Tree, within: int = ROOT) -> list[Proposa
     def add(regions: Iterable[Region], parent: int) -> None:
         for region in regions:
             mask, whole = region.extent, parent
-            if parent < FIRST_ID and (drawn := already_drawn(tree, mask, parent)):
-                whole = drawn
+            rivals = tree.descendants(parent if parent < FIRST_ID else within)
+            if drawn := already_drawn(rivals, mask, [part.extent for part in region.children]):
+                whole = drawn.id
             elif was_rejected(tree, region.name, mask):
                 continue
             elif mask and region.name != "unknown":
-                if parent >= FIRST_ID and already_drawn(tree, mask, within):
-                    continue
-                new = propose(region.name, mask, region.attributes["weight"], parent, within)
+                # Under an accepted whole's own proposal, a part outlasts an undo of that.
+                origin = tree[parent].origin if parent < FIRST_ID else None
+                holder = origin.proposal if origin else parent
+                new = propose(region.name, mask, region.attributes["weight"], holder, within)
                 whole = proposals.setdefault(new.id, new).id
             add(region.children, whole)
 

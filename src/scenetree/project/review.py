@@ -1,11 +1,12 @@
 """A person's decisions about proposals. They are edits of the scene, so they save and undo."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import msgspec
 
-from scenetree.project.proposals import FIRST_ID, Proposal
+from scenetree.project.proposals import FIRST_ID, Proposal, already_drawn
 from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.tree import ROOT, Node, Origin, Tree
 from scenetree.scene.values import default_color
@@ -25,17 +26,27 @@ def accepted_regions(tree: Tree) -> dict[int, int]:
     return {node.origin.proposal: node.id for node in tree.nodes.values() if node.origin}
 
 
+def decided_ids(tree: Tree) -> set[int]:
+    state = tree[ROOT].attributes
+    return {*state.get("accepted", []), *(each["proposal"] for each in state.get("rejected", []))}
+
+
 def undecided(tree: Tree, proposals: Sequence[Proposal]) -> list[Proposal]:
     """The proposals that wait, each under what its parent now is, and clipped to that."""
-    state = tree[ROOT].attributes
-    rejected = (rejection["proposal"] for rejection in state.get("rejected", []))
-    decided = {*state.get("accepted", []), *rejected}
-    regions = accepted_regions(tree)
+    if not proposals:
+        return []
+    decided, regions = decided_ids(tree), accepted_regions(tree)
     waiting: dict[int, Proposal] = {}
     for proposal in proposals:
         parent = regions.get(proposal.parent, proposal.parent)
         whole = waiting.get(parent) or tree.nodes.get(parent)
         if whole is None or proposal.id in decided:
+            continue
+        # Drawing the thing by hand settles its proposal, whose parts then go to that region.
+        siblings = [tree[id] for id in tree[parent].children] if parent < FIRST_ID else []
+        parts = (each.mask for each in proposals if each.parent == proposal.id)
+        if drawn := already_drawn([s for s in siblings if not s.origin], proposal.mask, parts):
+            regions[proposal.id] = drawn.id
             continue
         mask = proposal.mask if proposal.mask <= whole.mask else proposal.mask & whole.mask
         if mask:
@@ -114,29 +125,49 @@ def region_for(scene: Scene, proposals: Sequence[Proposal], id: int) -> int:
     return region
 
 
-def negatives(scene: Scene) -> list[tuple[str, str, Mask]]:
-    """The name of the whole, the wrong name and the mask of each rejected or renamed proposal."""
-    rejected = [
+def negatives(scene: Scene, proposals: Sequence[Proposal]) -> list[tuple[str, str, Mask]]:
+    """The whole's name, the wrong name and the mask of each proposal that was turned down.
+
+    That is one that was rejected, renamed, or accepted and then removed. If the person has given
+    most of its pixels that same name, only its outline was wrong, and it is left out.
+    """
+    state, regions = scene.tree[ROOT].attributes, accepted_regions(scene.tree)
+    found = [
         (each["whole"], each["name"], Mask.from_coco(each["mask"]))
-        for each in scene.tree[ROOT].attributes.get("rejected", [])
+        for each in state.get("rejected", [])
     ]
-    renamed = [
-        (region.parent.name if region.parent else "", origin.name, region.visible_extent)
+    found += [
+        (region.parent.name if region.parent else "", region.origin.name, region.visible_extent)
         for region in scene.regions
-        if (origin := region.origin) and origin.name.casefold() != region.name.casefold()
+        if region.origin and region.name.strip()
     ]
-    return rejected + renamed
+    names = {each.id: each.name for each in proposals}
+    found += [
+        (names.get(each.parent, ""), each.name, each.mask)
+        for each in proposals
+        if each.id in state.get("accepted", []) and each.id not in regions
+    ]
+
+    def is_wrong(name: str, mask: Mask) -> bool:
+        namesakes = (r.extent for r in scene.regions if _terms(name) & _terms(r.name))
+        return 2 * (mask & Mask.union(namesakes, scene.shape)).area < mask.area
+
+    return [(whole, name, mask) for whole, name, mask in found if is_wrong(name, mask)]
+
+
+def _terms(description: str) -> set[str]:
+    """The names in ``tree > oak`` or ``car @ front``."""
+    return {term.strip().casefold() for term in re.split("[>@]", description)}
 
 
 def tally(tree: Tree, proposals: Sequence[Proposal]) -> Tally:
-    state, masks = tree[ROOT].attributes, {each.id: each.mask for each in proposals}
-    rejected = (rejection["proposal"] for rejection in state.get("rejected", []))
+    masks = {each.id: each.mask for each in proposals}
     kept = [(node, node.origin) for node in tree.descendants() if node.origin]
     untouched = sum(
         node.name == origin.name and node.mask == masks.get(origin.proposal, node.mask)
         for node, origin in kept
     )
-    proposed = len({*masks, *state.get("accepted", []), *rejected})
+    proposed = len(masks.keys() | decided_ids(tree))
     return Tally(proposed, untouched, len(kept) - untouched, len(tree.nodes) - 1 - len(kept))
 
 

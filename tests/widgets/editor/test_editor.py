@@ -159,3 +159,32 @@ def test_what_cannot_be_annotated_is_refused(photos):
     ]:
         with pytest.raises(st.SceneError, match=words):
             st.annotate(source, **options)
+
+
+def test_more_like_this_parts_and_advice_on_a_real_photo(tmp_path):
+    st.samples.copy_photos(tmp_path, "coins")
+    Image.fromarray(st.read_image(tmp_path / "coins.png")[:, ::-1]).save(tmp_path / "mirrored.png")
+    editor = st.annotate(tmp_path)
+    page, scene = Page(editor), editor.scene
+    rows, columns = np.indices(scene.shape)
+    coin = scene.add("coin", np.hypot(rows - 44, columns - 335) < 29)
+
+    def ask(what, region=0):
+        page.send(type="learn", image=editor.scene.name, what=what, region=region)
+        return editor.knowledge
+
+    assert ask("like", coin.id).lessons == {}
+    assert 15 <= len(editor.proposals) <= 23
+    editor.accept(editor.proposals)
+    tray = scene.group(scene.children, "tray")
+    scene.done = True
+    ask("advice")
+    advice = page.wait_for("advice", lambda advice: advice["next"])
+    assert [name for name, _ in advice["next"]] == ["mirrored.png"]
+
+    editor.go_to("mirrored.png")
+    mirrored = editor.scene.add("tray", tray.mask[:, ::-1])
+    ask("propose", mirrored.id)
+    parts = [each.name for each in editor.proposals if each.parent == mirrored.id]
+    assert parts.count("coin") >= 10
+    editor.close()

@@ -36,6 +36,7 @@ class Assistant:
         self.drawer = Drawer()
         self._visit: Visit | None = None
         self._proposer: Proposer | None = None
+        self._jobs = 0
         self._untaught: dict[str, threading.Timer] = {}
         self._state: dict[str, Any] = {"doing": "", "trouble": "", "noWeights": False, "lessons": 0}
 
@@ -90,7 +91,9 @@ class Assistant:
                     "", lambda: reply(type="names", region=id, names=proposer.rank_names(id))
                 )
             case "propose":
-                self._submit("Proposing…", lambda: say_if_none(proposer.propose(id)), asked=True)
+                self._submit(
+                    "Proposing…", lambda: say_if_none(self._propose(proposer, id)), asked=True
+                )
             case "like":
                 self._submit("Looking…", lambda: say_if_none(proposer.find_like(id)), asked=True)
             case "why":
@@ -98,14 +101,14 @@ class Assistant:
                     "Explaining…", lambda: reply(**self._explain(proposer, id)), asked=True
                 )
             case "advice":
-                self._submit("Comparing images…", lambda: self._advise(visit, reply), asked=True)
+                self._submit("Comparing images…", lambda: self._advise(reply), asked=True)
             case "rebuild" | "published":
                 strategies = "published" if request.what == "published" else None
                 self._submit("Learning…", lambda: self._rebuild(strategies), asked=True)
             case "curve":
                 self.show_curve()
             case "knowledge":
-                self.show_knowledge()
+                self._submit("", self.show_knowledge, asked=True)
 
     def show_curve(self) -> None:
         from scenetree.widgets.plots.learning import LearningCurve
@@ -145,6 +148,7 @@ class Assistant:
                 self._state["lessons"] = len(self.file.current().lessons) if self.file.stamp else 0
             self.report(doing="")
 
+        self._jobs += 1
         with suppress(RuntimeError):  # Raised once Python is shutting down.
             _learning_thread.submit(work)
 
@@ -172,17 +176,25 @@ class Assistant:
             return
         names = self.learner.folder.names if self.learner else []
         # A kernel may have ended between the last edit and its lesson.
-        if names and visit.annotation.committed.tree[ROOT].attributes.get("done"):
+        if names:
             self._teach(names[visit.index])
         if not self.file.current().lessons:
             return
         proposer.prepare()
+        self._state |= {"trouble": "", "noWeights": False}
         if proposer.wants_proposals:
             self.report(doing="Proposing…")
             self._fetch_weights("Proposing…")
             proposer.propose(ROOT)
         for name in names[visit.index + 1 : visit.index + 2]:
             self._submit("", partial(self._prepare, visit, name))
+
+    def _propose(self, proposer: Proposer, within: int) -> int:
+        # Images that were imported as done have not been taught.
+        if self.learner and not self.file.current().lessons:
+            self.report(doing="Learning from the finished images…")
+            self.learner.learn(progress=False)
+        return proposer.propose(within)
 
     def _prepare(self, visit: Visit, name: str) -> None:
         if visit is self._visit and self.learner:
@@ -200,13 +212,14 @@ class Assistant:
         weight = float(explanation.weight)
         return {"type": "why", "label": explanation.label, "weight": weight, "sections": sections}
 
-    def _advise(self, visit: Visit, reply: Callable[..., None]) -> None:
-        learner = self._folder_learner()
+    def _advise(self, reply: Callable[..., None]) -> None:
+        # Comparing images is slow, so it stops as soon as anything else is asked for.
+        learner, jobs = self._folder_learner(), self._jobs
         if not learner.knowledge.lessons:
             return reply(type="advice", doubtful=[], next=[])
         doubtful = learner.doubtful()[:20]
         reply(type="advice", doubtful=doubtful, next=None)
-        next = learner.next_images(keep_going=lambda: visit is self._visit and not is_exiting())
+        next = learner.next_images(keep_going=lambda: self._jobs == jobs and not is_exiting())
         reply(type="advice", doubtful=doubtful, next=next[:3])
 
     def _rebuild(self, strategies: str | None) -> None:

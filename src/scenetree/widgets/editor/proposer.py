@@ -82,8 +82,7 @@ class Proposer:
     def find_like(self, id: int) -> int:
         scene = self._current()
         region = scene[self._region(id)]
-        with self._file.lock:
-            found = self._file.current().find_like(scene, region)
+        found = self._file.current().find_like(scene, region)
         tree = self.annotation.committed.tree
         shown = review.with_proposals(tree, self.annotation.proposals)
         kin = region.parent.name if region.parent else None
@@ -94,7 +93,8 @@ class Proposer:
             held = [((mask & whole.mask).area, whole.id) for whole in wholes]
             area, parent = max(held, default=(0, ROOT))
             parent = parent if 2 * area > mask.area else ROOT
-            if not already_drawn(shown, mask, parent) and not was_rejected(tree, region.name, mask):
+            known = already_drawn(shown.descendants(parent), mask)
+            if not known and not was_rejected(tree, region.name, mask):
                 new.append(propose(region.name, mask, weight, parent, None))
         return self._offer(self.annotation.proposals, new)
 
@@ -103,9 +103,8 @@ class Proposer:
         scene = self._current()
         if id not in scene:
             scene.adopt(tree)
-        with self._file.lock:
-            knowledge = self._file.current()
-            names = knowledge.name(scene).get(id, []) if knowledge.lessons else []
+        knowledge = self._file.current()
+        names = knowledge.name(scene).get(id, []) if knowledge.lessons else []
         return [(name, float(weight)) for name, weight in names[:_MOST_NAMES] if weight >= 0.01]
 
     def why(self, id: int) -> "tuple[Interpretation, SceneNode]":
@@ -126,11 +125,10 @@ class Proposer:
 
     def _interpret(self, within: int) -> "Interpretation":
         scene = self._current()
-        with self._file.lock:
-            knowledge = self._file.current()
-            if not knowledge.lessons:
-                raise SceneError("Nothing has been learned yet. Finish an image and mark it done.")
-            result = knowledge.interpret(scene, within=scene[within] if within else None)
+        knowledge = self._file.current()
+        if not knowledge.lessons:
+            raise SceneError("Nothing has been learned yet. Finish an image and mark it done.")
+        result = knowledge.interpret(scene, within=scene[within] if within else None)
         result.on_change(self._file.save_changes)
         self._results[within] = result
         return result
@@ -141,4 +139,5 @@ class Proposer:
         if self.annotation.path:
             stored = Stored(knowledge=self._stamp, proposals=proposals)
             write_proposals(self.annotation.path, stored)
-        return len(new)
+        waiting = review.undecided(self.annotation.committed.tree, proposals)
+        return len({each.id for each in new} & {each.id for each in waiting})
