@@ -124,3 +124,9 @@ def test_all_of_the_papers_files(data, tmp_path):
     assert (len(report), report.counts.true.sum()) == (98, 558_131)
     assert (report.ods, report.order) == pytest.approx((0.6618, 0.503), abs=0.001)
     assert any(note.startswith("13 parts") for note in report.notes)
+
+
+def test_fine_texture_is_not_taken_for_a_wrong_size(read):
+    scene = st.Scene(shape=(40, 400))
+    scene.add("comb", np.indices(scene.shape)[1] % 2 == 0)
+    assert np.array_equal(read(encode_ann(scene), scene.shape).render(), scene.render())

@@ -128,3 +128,35 @@ def test_class_numbers_outlast_new_labels_renaming_and_merging(data, tmp_path_fa
     assert exported() == ["wheel", "auto", "person", "bus", "ant"]
     data.undo_rename(), data.undo_rename()
     assert exported() == ["wheel", "car", "person", "bus", "ant"]
+
+
+def test_a_number_given_after_a_renaming_outlasts_its_undoing(data, tmp_path_factory):
+    data.rename("car", "auto")
+    data.export(tmp_path_factory.mktemp("export"))
+    data.undo_rename()
+    assert data.classes == ["car", "person", "wheel"]
+
+
+def test_the_knowledge_base_follows_a_renaming_and_its_undoing(data):
+    learner = st.Learner(data.folder)
+    learner.learn(strategies="published", progress=False)
+    with learner.file.editing() as knowledge:
+        knowledge.move("car", "vehicle")
+
+    def concepts():
+        saved = st.cite.KnowledgeBase.load(learner.file.path)
+        described = {saved.taxonomy.description(concept.id) for concept in saved}
+        return described - {"vehicle", "(rest)"}
+
+    before = concepts()
+    assert before == {"vehicle > car", "wheel", "person"}
+    for where, old, new, expected in [
+        (data, "car", "auto", {"vehicle > auto", "wheel", "person"}),
+        (data, "car", "Car", {"vehicle > Car", "wheel", "person"}),
+        (data, "person", "car", {"vehicle > car", "wheel"}),
+        (data.filter(name="a2*"), "wheel", "tyre", before | {"tyre"}),
+    ]:
+        assert not where.rename(old, new).failures
+        assert concepts() == expected
+        assert not data.undo_rename().failures
+        assert concepts() == before

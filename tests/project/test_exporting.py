@@ -1,6 +1,7 @@
 import pytest
 
 import scenetree as st
+from scenetree.cli import main
 from scenetree.formats import coco
 from tests.formats.scenes import files_in, save_photo, street_folder
 
@@ -53,3 +54,56 @@ def test_an_interrupted_export_resumes_and_redoes_what_changed(tmp_path, monkeyp
     assert encoded[4:] == ["0.jpg", "3.jpg", "4.jpg", "5.jpg"]
     assert report == data.export(tmp_path / "whole", val=0.5)
     assert files_in(tmp_path / "out") == files_in(tmp_path / "whole")
+
+
+@pytest.mark.parametrize(("format", "name"), [("labelme", "b.json"), ("yolo", "data.yaml")])
+def test_a_file_added_to_an_earlier_export_is_not_written_over(tmp_path, format, name):
+    street_folder(tmp_path / "in", "a.jpg").export(tmp_path / "out", "labelme")
+    (tmp_path / "out" / name).write_text("by hand")
+    before = files_in(tmp_path / "out")
+    data = street_folder(tmp_path / "in", "b.jpg")
+    with pytest.raises(st.SceneError, match=f"{name} is in the way"):
+        data.export(tmp_path / "out", format)
+    assert files_in(tmp_path / "out") == before
+    assert data.export(tmp_path / "out", format, overwrite=True).images == 2
+
+
+def test_classes_that_no_region_has_are_refused(tmp_path):
+    data = street_folder(tmp_path / "in", "a.jpg")
+    for write in (data.export, lambda *more, **options: st.formats.write(data, *more, **options)):
+        with pytest.raises(st.SceneError, match="no region is called 'Car'"):
+            write(tmp_path / "out", classes=["Car"])
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("format", "listing"),
+    [("label-png", "class_names.txt"), ("voc", "labelmap.txt"), ("yolo", "data.yaml")],
+)
+def test_class_numbers_survive_every_way_round(tmp_path, format, listing):
+    order = ["wheel", "bus", "person", "car"]
+    street_folder(tmp_path / "in", "a.jpg").export(tmp_path / "out", format, classes=order)
+    expected = (tmp_path / "out" / listing).read_bytes()
+
+    listed = ["--format", format, "--classes", str(tmp_path / "out" / listing)]
+    assert main(["export", str(tmp_path / "in"), str(tmp_path / "listed"), *listed]) == 0
+    st.formats.write(st.formats.read(tmp_path / "out"), tmp_path / "converted", format)
+    assert main(["import", str(tmp_path / "out"), str(tmp_path / "back"), "--done"]) == 0
+    st.Dataset(tmp_path / "back").export(tmp_path / "imported", format)
+    for way in ("listed", "converted", "imported"):
+        assert (tmp_path / way / listing).read_bytes() == expected, way
+
+
+def test_a_turned_photo_that_is_not_copied_is_reported(tmp_path):
+    data = street_folder(tmp_path / "in", "a.jpg", "b.jpg")
+    save_photo(tmp_path / "in/a.jpg", (30, 20), orientation=6)
+    for report in (data.export(tmp_path / "a.json"), data.export(tmp_path / "out", photos=False)):
+        assert [count for what, count in report.losses.items() if "EXIF" in what] == [1]
+
+
+def test_yolo_keypoints_are_not_read_as_outlines(tmp_path):
+    street_folder(tmp_path / "in", "a.jpg").export(tmp_path / "out", "yolo")
+    (tmp_path / "out/data.yaml").write_text("kpt_shape: [2, 3]\nnames: [person]\n")
+    (tmp_path / "out/labels/train/a.txt").write_text("0 .5 .5 .4 .4 .4 .4 2 .6 .6 2\n")
+    with pytest.raises(st.SceneError, match="pose"):
+        list(st.formats.read(tmp_path / "out"))

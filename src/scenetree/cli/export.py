@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor, exit_status
-from scenetree.formats.label_images import read_names
+from scenetree.formats.label_images import read_class_list
 from scenetree.formats.registry import WRITABLE
 from scenetree.project.dataset import Dataset
 
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    listed = read_names(args.classes.expanduser()).values() if args.classes else None
+    listed = read_class_list(args.classes.expanduser()) if args.classes else None
     with chosen_executor(args) as executor:
         report = Dataset(args.folder, args.annotations).export(
             args.target,
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
             done_only=not args.all,
             masks=args.masks,
             level=args.level,
-            classes=None if listed is None else [name for name in listed if name],
+            classes=listed,
             polygons=args.polygons,
             val=args.val,
             seed=args.seed,

@@ -25,6 +25,8 @@ from scenetree.scene.tree import ROOT, Node, Tree
 from scenetree.scene.values import as_color, default_color
 
 _COUNT, _HEAD, _COLOR = struct.Struct("<I"), struct.Struct("<idI"), struct.Struct("<4d")
+# Shorter steps between runs come from fine texture within a row, not from the image's width.
+_NARROWEST = 16
 
 
 class _Record(NamedTuple):
@@ -144,7 +146,8 @@ def _check_size(records: list[_Record], shape: Shape) -> None:
     if runs.max(initial=0) > height * width:
         raise SceneError(f"It has pixels outside an image of {width} × {height}.")
     # Wherever an outline is upright, its runs begin or end exactly one width apart.
-    gaps, counts = np.unique(np.append(np.diff(runs, axis=0).clip(0), 0), return_counts=True)
+    steps = np.diff(runs, axis=0)
+    gaps, counts = np.unique(np.append(steps[steps >= _NARROWEST], 0), return_counts=True)
     likely = int(gaps[counts.argmax()])
     if likely in (0, width) or counts.max() < 100 + 2 * counts[gaps == width].sum():
         return
@@ -154,7 +157,8 @@ def _check_size(records: list[_Record], shape: Shape) -> None:
         return bool((runs[:, 0] // length != (runs[:, 1] - 1) // length).any())
 
     at_borders, at_given_borders = ((runs % length == 0).sum() for length in (likely, width))
-    ends_rows = at_borders > 50 + 1.5 * at_given_borders
+    by_chance = runs.size / likely
+    ends_rows = at_borders > 50 + 1.5 * max(at_given_borders, by_chance)
     is_turned = likely == height and abs(height - width) > 2
     if is_turned or ends_rows or (wraps(width) and not wraps(likely)):
         raise SceneError(f"Its regions fit an image {likely} pixels wide, not {width}.")

@@ -16,7 +16,7 @@ from scenetree.scene.jobs import failure_lines, run_jobs
 
 from . import registry
 from .journal import Finished, Journal
-from .photo_files import upright_photo
+from .photo_files import is_turned, upright_photo
 from .photos import fold, is_photo, safe_name, write_inside
 from .records import Record
 from .report import Report
@@ -102,7 +102,9 @@ class Export:
         journal = Journal(self.target, overwrite)
         resumed = (journal.resume(task.key) for task in tasks if task.record.stamp)
         finished = {image.key: image for image in resumed if image}
-        with journal.recording(path for task in tasks for path in self._paths(task)) as note:
+        journal.claim(path for task in tasks for path in self._paths(task))
+        journal.claim(self.writer.index({task.subset: [] for task in tasks}, self.options))
+        with journal.recording() as note:
             unfinished = [task for task in tasks if task.key not in finished]
             finished |= self._work(unfinished, report, executor, progress, note)
         lists = self._index(tasks, finished, report)
@@ -194,6 +196,10 @@ class Export:
         if files and self.photos and not self._write_photo(scene, files[-1], report):
             report.lose("images written without a photo")
             files.pop()
+        elif not (files and self.photos) and is_turned(scene):
+            report.lose(
+                "photos not copied, whose EXIF orientation must be applied to fit the masks"
+            )
         return Finished(
             task.key,
             files,

@@ -40,16 +40,13 @@ class Journal:
     """
 
     def __init__(self, folder: Path, overwrite: bool) -> None:
-        self.folder, self.path = folder, folder / NAME
+        self.folder, self.path, self.overwrite = folder, folder / NAME, overwrite
         self.files: set[str] = set()
         self.finished: dict[str, Finished] = {}
         if self.path.is_file():
             self._read(overwrite)
         elif not overwrite and folder.exists() and any(n[0] != "." for n in os.listdir(folder)):  # noqa: PTH208
-            raise FileError(
-                f"{folder} is not empty and is not an earlier export. "
-                "Choose another folder, or pass overwrite=True or --overwrite."
-            )
+            raise _refusal(f"{folder} is not empty and is not an earlier export")
 
     def _read(self, overwrite: bool) -> None:
         with self.path.open("rb") as lines:
@@ -66,20 +63,24 @@ class Journal:
                     image = msgspec.json.decode(line, type=Finished)
                     self.finished[image.key] = image
         if head.complete and not overwrite and (edited := self._edited()):
-            raise FileError(
-                f"{edited} was changed after it was exported. "
-                "Choose another folder, or pass overwrite=True or --overwrite."
-            )
+            raise _refusal(f"{edited} was changed after it was exported")
 
     def _edited(self) -> Path | None:
         ended = self.path.stat().st_mtime_ns
         paths = (self.folder / name for name in sorted(self.files))
         return next((p for p in paths if p.is_file() and p.stat().st_mtime_ns > ended), None)
 
+    def claim(self, names: Iterable[str]) -> None:
+        """Take the files that are nobody's yet. Another's are written over only if asked."""
+        for name in sorted(set(names) - self.files):
+            if not os.path.lexists(self.folder / name):
+                self.files.add(name)
+            elif not self.overwrite:
+                raise _refusal(f"{self.folder / name} is in the way, and no export made it")
+
     @contextmanager
-    def recording(self, planned: Iterable[str]) -> Iterator[Callable[[Finished], object]]:
-        """Claim the planned files that are nobody's yet, and give a function that notes images."""
-        self.files.update(name for name in planned if not os.path.lexists(self.folder / name))
+    def recording(self) -> Iterator[Callable[[Finished], object]]:
+        """Save the claims, and give a function that notes images."""
         self.folder.mkdir(parents=True, exist_ok=True)
         lines = [_Head(VERSION, False, sorted(self.files)), *self.finished.values()]
         write_atomically(self.path, msgspec.json.Encoder().encode_lines(lines))
@@ -101,3 +102,7 @@ class Journal:
         write_atomically(
             self.path, msgspec.json.encode(_Head(VERSION, True, sorted(files))) + b"\n"
         )
+
+
+def _refusal(reason: str) -> FileError:
+    return FileError(f"{reason}. Choose another folder, or pass overwrite=True or --overwrite.")

@@ -37,6 +37,29 @@ def class_names(file: Path, search: Search) -> Names | None:
     return None
 
 
+def label_names(file: Path, search: Search) -> Names | None:
+    """`class_names` for a label image. Their order is noted, so that they keep their numbers."""
+    names = class_names(file, search)
+    if names and not search.numbered_classes:
+        search.numbered_classes = [name for name in in_order(names) if is_class(name)]
+    return names
+
+
+def numbers_in(names: Names) -> list[int]:
+    return sorted(key for key in names if isinstance(key, int))
+
+
+def in_order(names: Names) -> list[str]:
+    return [names[number] for number in numbers_in(names) if names[number]]
+
+
+def read_class_list(path: Path) -> list[str]:
+    """The classes of a list of names, without the background that label images put first."""
+    names = in_order(read_names(path))
+    first = "background" if path.name.lower() == "labelmap.txt" else BACKGROUND
+    return names[1:] if names[:1] == [first] else names
+
+
 def read_names(path: Path) -> Names:
     """A name to a line, CVAT's ``name:r,g,b`` lines, or the ``names`` of a YOLO data file."""
     if path.suffix.lower() in (".yaml", ".yml"):
@@ -58,6 +81,8 @@ def _yaml_names(path: Path) -> Names:
         # Every value stays text, so that a class called "no" does not become False.
         content: Any = yaml.load(read_text(path), yaml.BaseLoader)
         listed = content["names"]
+        if "kpt_shape" in content:
+            raise FileError(f"{path} describes a pose data set, whose keypoints are no outlines")
         pairs = listed.items() if isinstance(listed, dict) else enumerate(listed)
         names: Names = {int(number): name for number, name in pairs}
     except (yaml.YAMLError, RecursionError) as error:

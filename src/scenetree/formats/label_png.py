@@ -31,7 +31,7 @@ def recognises(path: Path) -> bool:
 
 
 def find(path: Path, search: Search) -> Iterator[Record]:
-    yield search.record_for(path, partial(_read, path, label_images.class_names(path, search)))
+    yield search.record_for(path, partial(_read, path, label_images.label_names(path, search)))
 
 
 def _read(path: Path, names: Names | None, name: str, photo: Path | None, report: Report) -> Sheet:

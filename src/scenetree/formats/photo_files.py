@@ -8,6 +8,7 @@ from PIL import Image
 from scenetree.scene import Scene
 from scenetree.scene.images import read_picture
 
+from .photos import plain_jpeg_shape
 from .records import EmbeddedScene, orientation
 from .report import Report
 
@@ -17,6 +18,14 @@ def original_photo(scene: Scene) -> bytes | None:
     if isinstance(scene, EmbeddedScene):
         return scene.photo
     return scene.image_path.read_bytes() if scene.image_path else None
+
+
+def is_turned(scene: Scene) -> bool:
+    """Whether the photo's file stores its pixels otherwise than the scene shows them."""
+    path = scene.image_path
+    if path is None or not path.is_file() or plain_jpeg_shape(path):
+        return False
+    return orientation(path) != 1
 
 
 def upright_photo(scene: Scene, name: str, report: Report) -> bytes | None:

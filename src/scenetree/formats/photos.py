@@ -179,6 +179,11 @@ class Photos:
 
 def photo_shape(path: Path) -> Shape:
     """`image_shape`, ten times as fast for a JPEG without metadata, as most in data sets are."""
+    return plain_jpeg_shape(path) or image_shape(path)
+
+
+def plain_jpeg_shape(path: Path) -> Shape | None:
+    """The size of a JPEG that has no metadata, and so no orientation. None for any other file."""
     with suppress(OSError, struct.error), path.open("rb", buffering=0) as file:
         head = file.read(4096)
         shape = 0, 0
@@ -192,7 +197,7 @@ def photo_shape(path: Path) -> Shape:
             elif marker not in _JPEG_PLAIN:
                 break
             at += 2 + length
-    return image_shape(path)
+    return None
 
 
 def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:

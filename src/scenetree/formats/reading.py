@@ -37,6 +37,7 @@ class Source:
     def __init__(self, path: Path, format: str, records: list[Record], search: Search) -> None:
         self.path, self.format, self.records = path, format, records
         self.classes = search.listed_classes
+        self.class_order = self.classes or search.numbered_classes
         self.first_report = search.report
         self.report = deepcopy(search.report)
 

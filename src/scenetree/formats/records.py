@@ -148,7 +148,8 @@ class Search:
     """What a reader is given: where to look, and what the user said. It adds what it finds.
 
     `classes` are the names of class numbers for formats that hold only numbers. A reader whose
-    files list every class, and name every image, sets `listed_classes`.
+    files list every class, and name every image, sets `listed_classes`. One whose list may lack
+    some sets `numbered_classes`.
     """
 
     root: Path
@@ -156,6 +157,7 @@ class Search:
     classes: dict[int | str, str] | None = None
     report: Report = field(default_factory=Report)
     listed_classes: list[str] | None = None
+    numbered_classes: list[str] = field(default_factory=list)
     names_in: dict[Path, Any] = field(default_factory=dict)
     seen: set[object] = field(default_factory=set)
 

@@ -1,12 +1,13 @@
 """What a writer is given: the regions and masks of one scene that an export asked for."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scenetree.scene import Mask, Scene
+from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.runs import LabelRuns
 from scenetree.scene.tree import ROOT, Node
 
@@ -18,6 +19,13 @@ UNNAMED = "unnamed"
 
 def class_of(name: str) -> str:
     return name or UNNAMED
+
+
+def check_classes(classes: Sequence[str], names: Collection[str]) -> None:
+    """Refuse a choice of classes that would leave every region out."""
+    if names and set(classes).isdisjoint(map(class_of, names)):
+        wanted = " or ".join(map(repr, classes[:5])) + " or the others" * (len(classes) > 5)
+        raise SceneError(f"Nothing was written: no region is called {wanted or 'a chosen class'}.")
 
 
 @dataclass(frozen=True)

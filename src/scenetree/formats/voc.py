@@ -57,7 +57,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
     if (folder.parent, subfolders, path.stem) in search.seen:
         return
     search.seen.add((folder.parent, subfolders, path.stem))
-    names = label_images.class_names(path, search) or dict(enumerate(_CLASSES.split()))
+    names = label_images.label_names(path, search) or dict(enumerate(_CLASSES.split()))
     photo = search.photos.matching(path, folder)
     name = "/".join([*subfolders, photo.name if photo else path.stem + ".jpg"])
     read = partial(_read, objects, classes, boxes, names, name, photo)

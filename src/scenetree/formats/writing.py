@@ -14,7 +14,7 @@ from .export import Export
 from .reading import PathArgument, Source
 from .records import Record
 from .report import Report
-from .selection import class_of
+from .selection import check_classes, class_of
 
 
 def write(
@@ -77,8 +77,11 @@ def write(
         records = [_record_of(scene) for scene in listed]
         nodes = (node for scene in listed for node in scene.tree.descendants() if not node.virtual)
         names = natsorted(sorted({node.name for node in nodes}))
+        names = [*given.class_order, *names] if isinstance(given, Source) else names
     listed_classes = map(class_of, names) if classes is None else classes
     export = Export.checked(target, format, listed_classes, masks, level, polygons, photos)
+    if classes is not None:
+        check_classes(export.options.classes, names)
     return export.run(records, report, val, seed, overwrite, executor, progress)
 
 

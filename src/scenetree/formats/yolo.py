@@ -12,7 +12,7 @@ from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Shape
 
 from .drafts import Draft
-from .label_images import Names, class_names
+from .label_images import Names, class_names, numbers_in
 from .outlines import join, piece_outlines
 from .parsing import read_text
 from .records import Record, Search, Sheet
@@ -34,9 +34,7 @@ def recognises(start: str) -> bool:
 def find(path: Path, search: Search) -> Iterator[Record]:
     names = class_names(path, search)
     if names is not None and search.listed_classes is None:
-        search.list_classes(
-            [name for _, name in sorted((k, v) for k, v in names.items() if type(k) is int)]
-        )
+        search.list_classes([names[n] or f"class {n}" for n in numbers_in(names)])
     yield search.record_for(path, partial(_read, path, names))
 
 
@@ -63,7 +61,7 @@ def _name(label: float, names: Names | None) -> str:
         return f"class {int(label)}"
     if label not in names:
         raise SceneError(f"class {int(label)} is not among the {len(names)} named classes")
-    return names[int(label)]
+    return names[int(label)] or f"class {int(label)}"
 
 
 def _polygon(values: list[float], shape: Shape, report: Report) -> Polygon:

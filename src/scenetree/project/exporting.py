@@ -12,6 +12,7 @@ from scenetree.formats.parsing import read_json
 from scenetree.formats.photos import photo_shape
 from scenetree.formats.records import Record
 from scenetree.formats.report import Report, counted
+from scenetree.formats.selection import check_classes
 from scenetree.project import labels
 from scenetree.project.dataset_files import read_document
 from scenetree.project.folder import Folder
@@ -60,9 +61,10 @@ def fitted(export: Export, folder: Folder, chosen: dict[str, list[str]], report:
             f"{export.target} is inside {folder.root}, where its pictures would count as images "
             "to annotate. Export to a folder outside it."
         )
-    if export.options.classes:
-        return export
     names = {name for in_image in chosen.values() for name in in_image}
+    if export.options.classes:
+        check_classes(export.options.classes, names)
+        return export
     try:
         classes = labels.number_classes(folder, names)
     except OSError:

@@ -59,8 +59,8 @@ def import_source(
                 _store_annotation(folder, image, overwrite)
                 stored.add(image.name)
                 report.include(image.report)
-    if stored and source.classes:
-        labels.number_classes(folder, source.classes, in_order=True)
+    if stored and source.class_order:
+        labels.number_classes(folder, source.class_order, in_order=True)
     return report
 
 

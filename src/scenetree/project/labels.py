@@ -14,6 +14,7 @@ from scenetree.formats.selection import class_of
 from scenetree.project import backups
 from scenetree.project.dataset_files import editable
 from scenetree.project.folder import LABELS_FILE, Folder
+from scenetree.project.knowledge_file import FILE_NAME as KNOWLEDGE_FILE
 from scenetree.project.table import Contents
 from scenetree.scene import FileError, SceneError
 from scenetree.scene.files import write_atomically
@@ -44,6 +45,7 @@ class _Renaming(_Versioned):
     regions: dict[str, dict[int, str]]
     classes: list[str] | None = None
     presets: list[str] | None = None
+    replaces: bool = False
 
 
 def set_preset_labels(folder: Folder, labels: Iterable[str]) -> None:
@@ -98,16 +100,13 @@ def rename(
     if everywhere:
         renaming.classes = _read(path, _Classes).classes if path.exists() else None
         renaming.presets = folder.preset_labels() or None
+        renaming.replaces = not any(new in summary.names for summary in summaries)
     # Written first, so that an interrupted renaming can be taken back too.
     _renamings(folder).mkdir(parents=True, exist_ok=True)
     _write(_renamings(folder) / f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S-%f}.json", renaming)
 
-    # The new name takes over the lowest old number. The others stay, unused, so none moves.
-    numbered = renaming.classes or []
-    if (
-        first := next((n for n in numbered if n in map(class_of, old)), None)
-    ) and new not in numbered:
-        _write(path, _Classes(VERSION, [new if name == first else name for name in numbered]))
+    if everywhere:
+        _pass_on_number(folder, old, class_of(new))
     if renaming.presets and set(old) & set(renaming.presets):
         set_preset_labels(folder, [new if name in old else name for name in renaming.presets])
     report = _apply(folder, regions, lambda was: (was, new), "Renaming")
@@ -126,12 +125,25 @@ def undo_rename(folder: Folder) -> Report:
         # A name that came back meanwhile keeps its later number as a spare, so none moves.
         spares = [f"{n} (unused)" if n in renaming.classes else n for n in since]
         _write(folder.annotations / CLASSES_FILE, _Classes(VERSION, renaming.classes + spares))
+    elif renaming.replaces:
+        # The folder was first numbered after the renaming.
+        names = {name for in_image in renaming.regions.values() for name in in_image.values()}
+        _pass_on_number(folder, [renaming.new], class_of(min(names)))
     if renaming.presets is not None:
         since = [name for name in folder.preset_labels() if name != renaming.new]
         set_preset_labels(folder, renaming.presets + since)
     if not report.failures:
         files[-1].unlink()
     return report
+
+
+def _pass_on_number(folder: Folder, old: list[str], new: str) -> None:
+    """A new name takes over the lowest old number. The others stay, unused, so none moves."""
+    path = folder.annotations / CLASSES_FILE
+    numbered = _read(path, _Classes).classes if path.exists() else []
+    first = next((name for name in numbered if name in map(class_of, old)), None)
+    if first and new not in numbered:
+        _write(path, _Classes(VERSION, [new if name == first else name for name in numbered]))
 
 
 def _apply(
@@ -161,6 +173,12 @@ def _apply(
             report.include(Report(bool(outcome.result), outcome.result))
         else:
             report.fail(outcome.item, outcome.error)
+    if (folder.annotations / KNOWLEDGE_FILE).exists():
+        from scenetree.project.labels_learned import follow_renaming
+
+        changes = {change(was) for names in regions.values() for was in names.values()}
+        with report.attempt(KNOWLEDGE_FILE):
+            follow_renaming(folder, [n for n in regions if n not in report.failures], changes)
     return report
 
 

@@ -1,0 +1,44 @@
+"""Make a folder's knowledge base follow the renaming of its labels."""
+
+from collections.abc import Iterable
+
+from scenetree.cite.taxonomy import same
+from scenetree.project.folder import Folder
+from scenetree.project.learner import Learner
+from scenetree.project.ledger import Ledger
+
+
+def follow_renaming(folder: Folder, images: Iterable[str], changes: set[tuple[str, str]]) -> None:
+    """Labels in these images have changed, each from the first name of a pair to the second.
+
+    A concept that only changes its name keeps its examples and its place in the taxonomy. In any
+    other case the images are taught again, which unlike merging concepts can be taken back.
+    """
+    learner, taught = Learner(folder), Ledger(folder.annotations).read()
+    if len(changes) == 1:
+        ((old, new),) = changes
+        labels = {label for image in taught for label in folder.survey(image).labels}
+        if _rename_concept(learner, old, new, labels):
+            return
+    learner.teach(*(name for name in images if name in taught and folder.image_path(name).exists()))
+
+
+def _rename_concept(learner: Learner, old: str, new: str, labels: set[str]) -> bool:
+    """Rename a concept that no taught label refers to any more, if the new name is free."""
+    is_in_use = any(
+        same(label, old) or (_is_description(label) and old.casefold() in label.casefold())
+        for label in labels - {new}
+    )
+    if is_in_use or _is_description(old) or _is_description(new) or not new.strip():
+        return False
+    with learner.file.editing() as knowledge:
+        concepts = knowledge.taxonomy.called(old)
+        if not concepts or set(knowledge.taxonomy.called(new)) - set(concepts):
+            return False
+        for concept in concepts:
+            knowledge.rename(concept, new)
+    return True
+
+
+def _is_description(label: str) -> bool:
+    return " > " in label or " @ " in label
