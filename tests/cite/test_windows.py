@@ -33,6 +33,16 @@ def test_labels_do_not_overlap_at_200_nodes(taught):
     assert not any(one.overlaps(other) for one, other in itertools.combinations(pills, 2))
 
 
+def test_a_whole_of_hundreds_of_regions_wraps_to_fit_a_canvas():
+    colors = np.random.default_rng(0).integers(0, 4, (16, 16, 3), np.uint8) * 85
+    result = KnowledgeBase("published").interpret(colors.repeat(14, 0).repeat(14, 1))
+    assert max(len(node.members) for node in result.objects) > 200
+    graph = result.show().graph
+    assert graph.size[0] < 1200 and graph.size[1] < 1500
+    pills = graph.pills.values()
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(pills, 2))
+
+
 def test_every_item_can_be_clicked_at_every_step_and_names_stay_text():
     scene = scene_of(PEN)
     windows = knowing(scene).interpret(scene, run=False).show()
@@ -42,6 +52,15 @@ def test_every_item_can_be_clicked_at_every_step_and_names_stay_text():
                 windows.graph.click(pill.x + 5, pill.y + 5)
                 assert "<h4>" in windows.details.value and "<b>tool" not in windows.details.value
     assert "&lt;b&gt;tool" in windows.text.value and "Stable" in windows.status.value
+
+
+def test_run_takes_up_what_was_taught_from_a_cell():
+    scene, knowledge = scene_of(PEN), KnowledgeBase("published")
+    windows = knowledge.interpret(scene).show()
+    knowledge.learn(scene)
+    assert not windows.buttons["Run"].disabled
+    windows.buttons["Run"].click()
+    assert "pen[" in windows.text.value
 
 
 def test_buttons_edit_group_delete_and_teach():

@@ -136,7 +136,13 @@ class GraphWindow(Surface):
             canvas.begin_path()
             for branch in self._branches:
                 x, y = branch.pill.x + branch.pill.width, branch.pill.y + middle
-                for end in (child.pill for child in branch.children if child.link == link):
+                ends = [child.pill for child in branch.children if child.link == link]
+                if ends and branch.frame:
+                    canvas.move_to(x, y)
+                    canvas.line_to(branch.frame[0], y)
+                    canvas.rect(*branch.frame)
+                    continue
+                for end in ends:
                     canvas.move_to(x, y)
                     canvas.bezier_curve_to(
                         x + 9, y, end.x - 9, end.y + middle, end.x, end.y + middle

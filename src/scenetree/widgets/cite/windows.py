@@ -210,8 +210,6 @@ class Windows(Panel):
         else:
             status = "Not started"
         self.status.value = f'<span role="status">{status}</span>'
-        for label in ("Run", "Step", "Settle"):
-            self.buttons[label].disabled = result.stable
 
     def _offer_levels(self) -> None:
         level = self.image.level
