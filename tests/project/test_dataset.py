@@ -1,12 +1,14 @@
 import os
 import shutil
+import sys
 import tempfile
 
 import pytest
 from hypothesis import given, settings
 
 import scenetree as st
-from scenetree.project import table
+from scenetree.project import review, table
+from scenetree.project.proposals import FIRST_ID, Proposal
 from scenetree.scene import SceneWarning
 from scenetree.scene.tree import Origin
 from tests.formats.scenes import box, ragged_scene, save_photo, seeds, street_folder
@@ -112,6 +114,20 @@ def test_renaming_a_label_is_no_correction_of_a_proposal(data):
     assert st.load(data.folder.annotation_path("a2.jpg")).tree[1].origin == Origin(7, "auto", 0.9)
 
 
+def test_proposals_that_were_turned_down_follow_a_renaming(data):
+    scene = data[0]
+    proposal = Proposal(
+        id=FIRST_ID, parent=1, name="wheel", mask=scene[1].extent, weight=1, within=0
+    )
+    review.reject(scene, [proposal], [FIRST_ID])
+    with scene.history.edit("accept"):
+        scene.tree.update(4, origin=Origin(7, "wheel", 0.9))
+    data.rename("wheel", "tyre")
+    assert [each[:2] for each in review.negatives(scene, [])] == [("car", "tyre"), ("", "tyre")]
+    data.undo_rename()
+    assert [each[:2] for each in review.negatives(scene, [])] == [("car", "wheel"), ("", "wheel")]
+
+
 def test_class_numbers_outlast_new_labels_renaming_and_merging(data, tmp_path_factory):
     def exported():
         target = tmp_path_factory.mktemp("export")
@@ -160,3 +176,16 @@ def test_the_knowledge_base_follows_a_renaming_and_its_undoing(data):
         assert concepts() == expected
         assert not data.undo_rename().failures
         assert concepts() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_unicode_costs_nothing(tmp_path):
+    name = os.fsdecode(b"caf\xe9 50%20.jpg")
+    data = street_folder(tmp_path / "in", "a.jpg", name)
+    assert set(data.regions["image"]) == set(data.images.index) == {"a.jpg", name}
+    assert (data.rename("car", " van ").regions, names_in(data)["van"]) == (2, 2)
+    assert data.undo_rename().regions == 2
+    assert not data.check()
+    for format in st.formats.WRITABLE:
+        assert not data.export(tmp_path / format, format).failures
+        assert "caf_ 50%20.jpg" in [scene.name for scene in st.formats.read(tmp_path / format)]

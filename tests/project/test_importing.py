@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 import scenetree as st
 from scenetree.project import backups
-from tests.formats.scenes import box, files_in, save_photo, street_folder
+from tests.formats.scenes import box, files_in, save_json, save_photo, street_folder
 
 
 @pytest.fixture
@@ -58,3 +60,26 @@ def test_annotations_without_their_photo_wait_for_it(source, tmp_path):
     assert data.import_from(source).losses == {"images whose photo was not found": 1}
     save_photo(tmp_path / "ours/a.jpg")
     assert data["a.jpg"].image.shape == (20, 30, 3) and data["a.jpg"].find("car")
+
+
+@pytest.mark.parametrize("format", ["labelme", "yolo"])
+def test_a_split_of_the_folders_own_photos_makes_no_twins(tmp_path, format):
+    data = street_folder(tmp_path / "in", "a.jpg", "night/a.jpg")
+    data.export(tmp_path / "out", format, val=0.5)
+    assert not data.import_from(tmp_path / "out", overwrite=True).failures
+    assert data.names == ["a.jpg", "night/a.jpg"]
+
+
+def test_edits_made_in_labelme_to_a_partly_hidden_region_are_kept(tmp_path):
+    street_folder(tmp_path / "in", "a.jpg").export(tmp_path / "out", "labelme", polygons=True)
+    content = json.loads((tmp_path / "out/a.json").read_text())
+    (car,) = (shape for shape in content["shapes"] if shape["label"] == "car")
+    car["points"] = [[2, 10], [20, 10], [20, 15], [2, 15]]
+    content["shapes"].append(car | {"label": "van", "points": [[0, 0], [3, 0], [3, 1], [0, 1]]})
+    save_json(tmp_path / "out/a.json", content)
+    source = st.formats.read(tmp_path / "out")
+    (scene,) = source
+    assert (scene.find("car")[0].mask == box(10, 2, 16, 21) | box(4, 21, 16, 26)).all()
+    assert (scene.find("van")[0].mask == box(0, 0, 2, 4)).all()
+    assert [wheel.extent.area for wheel in scene.find("wheel")] == [16, 16]
+    assert [n for what, n in source.report.losses.items() if "edited elsewhere" in what] == [2]

@@ -93,7 +93,7 @@ def _read(entry: Entry, annotations: bytes, names: dict[Id, str], report: Report
     sheet.drafts = [draft for draft, _ in found]
     placed = [(draft, place) for draft, place in found if place is not None]
     if placed or entry.image.scenetree:
-        placement.restore(sheet, placed, entry.image.scenetree)
+        placement.restore(sheet, placed, entry.image.scenetree, report)
     return sheet
 
 

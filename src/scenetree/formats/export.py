@@ -1,6 +1,7 @@
 """One run of an export: names and subsets, the work on each image, and the files that list all."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from .selection import Entries, Options, Selection, stem_of
 from .splits import split
 
 _ONE_FILE = {".json": "coco", ".xml": "cvat"}
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
 
 class _Task(NamedTuple):
@@ -59,8 +61,8 @@ class Export:
         holds = registry.module_of(format, registry.WRITABLE).HOLDS
         if masks not in (None, "visible", "full"):
             raise SceneError(f'Masks are "visible" or "full", not {masks!r}.')
-        if isinstance(classes, str):
-            raise SceneError(f"Classes are a list of names, such as [{classes!r}].")
+        if isinstance(classes, str | PathLike):
+            raise SceneError(f"Classes are a list of names, such as [{str(classes)!r}].")
         if level is not None and level < 1:
             raise SceneError(f"Levels count from 1, the top level; {level} is not one.")
         if "whole scenes only" in holds and (level or masks == "visible"):
@@ -169,7 +171,10 @@ class Export:
         tasks: list[_Task] = []
         uses: dict[str, int] = {}
         for number, record in enumerate(records):
-            name = safe_name(record.name or f"scene-{number + 1}")
+            stated = record.name or f"scene-{number + 1}"
+            name, undecodable = _NOT_UNICODE.subn("_", stated)
+            report.lose("images renamed, since their names are not Unicode", undecodable > 0)
+            name = safe_name(name)
             name = name if is_photo(name) else name + ".png"
             stem = stem_of(name)
             suffix = ".jpg" if "photos as .jpg" in holds else name[len(stem) :]

@@ -72,7 +72,10 @@ def read_names(path: Path) -> Names:
     for number, (name, *rest) in enumerate(rows):
         names[number] = name
         if rest and rest[0]:
-            names["#" + bytes(map(int, rest[0].split(","))).hex()] = name
+            try:
+                names["#" + bytes(map(int, rest[0].split(","))).hex()] = name
+            except ValueError:
+                raise FileError(f"{path}: {rest[0]!r} is not a colour such as 128,0,0") from None
     return names
 
 

@@ -86,7 +86,7 @@ def _read(path: Path, search: Search, report: Report) -> Sheet:
             places[id(draft)] = shape.scenetree
     sheet.drafts = merge_groups(grouped, sheet.shape, report)
     placed = [(draft, place) for draft in sheet.drafts if (place := places[id(draft)])]
-    placement.restore(sheet, placed, file.scenetree)
+    placement.restore(sheet, placed, file.scenetree, report)
     return sheet
 
 

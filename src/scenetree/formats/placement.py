@@ -13,6 +13,7 @@ from scenetree.scene.values import as_color
 from . import bulk
 from .drafts import Draft
 from .records import Sheet
+from .report import Report
 from .selection import Selection
 
 VERSION = 1
@@ -22,6 +23,7 @@ class Placement(msgspec.Struct, omit_defaults=True, gc=False):
     """A region's place in the tree. `order` counts siblings from 0, the nearest.
 
     `extent` is the full mask as COCO run-length text, where the record's own mask is not that.
+    `area` is then that of the record's own mask, by which an edit in another tool shows.
     """
 
     id: int
@@ -34,6 +36,7 @@ class Placement(msgspec.Struct, omit_defaults=True, gc=False):
     locked: bool = False
     attributes: dict[str, Any] | None = None
     extent: str | None = None
+    area: int | None = None
 
 
 class ImageNotes(msgspec.Struct, omit_defaults=True):
@@ -56,8 +59,8 @@ def describe(selection: Selection) -> tuple[list[Placement], ImageNotes]:
         and id != ROOT
         and not (level and len(selection.tree.real_path(id)) > level)
     ]
-    hidden = {node.id: node for node, _, mask in selection.instances if mask.area != node.mask.area}
-    bulk.encode([node.mask for node in [*hidden.values(), *unlisted]])
+    areas = {n.id: mask.area for n, _, mask in selection.instances if mask.area != n.mask.area}
+    bulk.encode([node.mask for node in [*(nodes[id] for id in areas), *unlisted]])
 
     def place(node: Node) -> Placement:
         is_unlisted = node.id not in listed
@@ -71,14 +74,17 @@ def describe(selection: Selection) -> tuple[list[Placement], ImageNotes]:
             node.link,
             node.locked,
             dict(node.attributes) or None if is_unlisted else None,
-            node.mask.counts_text if is_unlisted or node.id in hidden else None,
+            node.mask.counts_text if is_unlisted or node.id in areas else None,
+            areas.get(node.id),
         )
 
     notes = ImageNotes(VERSION, selection.scene.done, [place(node) for node in unlisted])
     return [place(instance.node) for instance in selection.instances], notes
 
 
-def restore(sheet: Sheet, placed: list[tuple[Draft, Placement]], notes: ImageNotes | None) -> None:
+def restore(
+    sheet: Sheet, placed: list[tuple[Draft, Placement]], notes: ImageNotes | None, report: Report
+) -> None:
     """Give drafts their places, and add the image's unlisted regions to the sheet."""
     if notes is not None:
         if notes.version > VERSION:
@@ -87,7 +93,7 @@ def restore(sheet: Sheet, placed: list[tuple[Draft, Placement]], notes: ImageNot
         unlisted = [(Draft("", Mask.empty(sheet.shape)), place) for place in notes.unlisted]
         sheet.drafts += [draft for draft, _ in unlisted]
         placed = placed + unlisted
-    _restore_extents(placed, sheet.shape)
+    _restore_extents(placed, sheet.shape, report)
     for draft, place in placed:
         draft.id, draft.parent, draft.depth = place.id, place.parent, place.order
         draft.virtual, draft.link, draft.locked = place.virtual, place.in_front_of, place.locked
@@ -96,9 +102,27 @@ def restore(sheet: Sheet, placed: list[tuple[Draft, Placement]], notes: ImageNot
         draft.attributes = place.attributes or draft.attributes
 
 
-def _restore_extents(placed: list[tuple[Draft, Placement]], shape: Shape) -> None:
-    stated = [(draft, place.extent) for draft, place in placed if place.extent is not None]
-    extents = bulk.read_counts([extent for _, extent in stated], shape)
-    for (draft, _), extent in zip(stated, extents, strict=True):
-        # Pixels that another tool has added since are kept.
-        draft.mask = extent if draft.mask <= extent else extent | draft.mask
+def _restore_extents(placed: list[tuple[Draft, Placement]], shape: Shape, report: Report) -> None:
+    """Give back the hidden pixels, without undoing what another tool has changed since."""
+    stated = [(draft, place, place.extent) for draft, place in placed if place.extent is not None]
+    extents = bulk.read_counts([extent for _, _, extent in stated], shape)
+    bulk.measure([draft.mask for draft, _, _ in stated])
+    seen = [(place, draft.mask) for draft, place in placed]
+    for (draft, place, _), extent in zip(stated, extents, strict=True):
+        if draft.mask.area == (place.area or 0) and draft.mask <= extent:
+            draft.mask = extent
+            continue
+        report.lose("regions edited elsewhere, which keep only the hidden pixels still covered")
+        if draft.mask & extent:
+            draft.mask |= extent & Mask.union(_covers(place, seen), shape)
+
+
+def _covers(place: Placement, seen: list[tuple[Placement, Mask]]) -> list[Mask]:
+    """The visible masks of all but a region and its wholes."""
+    parents = {other.id: other.parent for other, _ in seen}
+    own: set[int | None] = set()
+    id: int | None = place.id
+    while id is not None and id not in own:
+        own.add(id)
+        id = parents.get(id)
+    return [mask for other, mask in seen if other.id not in own]

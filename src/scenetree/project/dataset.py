@@ -173,9 +173,10 @@ class Dataset:
 
     def rename(self, old: str | Iterable[str], new: str) -> Report:
         """Rename a label in every image, or merge several into one. `undo_rename` takes it back."""
+        new = as_name(new).strip()
         names = [name for name in ([old] if isinstance(old, str) else old) if name != new]
         contents, images = self._read()
-        return labels.rename(self.folder, contents, images, names, as_name(new), self._only is None)
+        return labels.rename(self.folder, contents, images, names, new, self._only is None)
 
     def undo_rename(self) -> Report:
         """Take back the folder's latest renaming, even days later. Other edits since are kept."""

@@ -19,6 +19,8 @@ from scenetree.scene import FileError, Scene, native
 from scenetree.scene.jobs import run_jobs
 from scenetree.scene.tree import ROOT
 
+_SUBSETS = ("train", "val", "valid", "validation", "test")
+
 
 class _Converted(NamedTuple):
     """One image, ready to be stored. `photo` is what must be copied in, if anything."""
@@ -74,7 +76,7 @@ def _convert(root: Path, annotations: Path, done: bool, record: Record) -> _Conv
     if found is not None and found.is_relative_to(root):
         name, photo = found.relative_to(root).as_posix(), None
     elif found is not None:
-        name = name[: name.rfind("/") + 1] + found.name
+        name = _name_in(root, name[: name.rfind("/") + 1] + found.name, found)
     elif photo is None:
         report.lose("images whose photo was not found")
     if done:
@@ -83,6 +85,14 @@ def _convert(root: Path, annotations: Path, done: bool, record: Record) -> _Conv
     document = native.Document(tree, root / name)
     content = native.encode(document, annotations / (name + native.SUFFIX))
     return _Converted(name, content, photo, report)
+
+
+def _name_in(root: Path, name: str, photo: Path) -> str:
+    """A split's copy of a photo that the folder has is that photo. Twins would leak into val."""
+    subset, _, rest = name.partition("/")
+    if subset.lower() not in _SUBSETS or (root / name).exists() or not (root / rest).is_file():
+        return name
+    return rest if filecmp.cmp(root / rest, photo, shallow=False) else name
 
 
 def _store_photo(folder: Folder, image: _Converted) -> None:

@@ -1,9 +1,11 @@
 """A folder's vocabulary: preset labels, class numbers that never change, and renaming."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote, unquote_to_bytes
 
 import msgspec
 from natsort import natsorted
@@ -19,6 +21,7 @@ from scenetree.project.table import Contents
 from scenetree.scene import FileError, SceneError
 from scenetree.scene.files import write_atomically
 from scenetree.scene.jobs import run_jobs
+from scenetree.scene.tree import ROOT, Tree
 
 CLASSES_FILE = "class_numbers.json"
 VERSION = 1
@@ -39,7 +42,11 @@ class _Classes(_Versioned):
 
 
 class _Renaming(_Versioned):
-    """Enough to take a renaming back without losing the edits made since."""
+    """Enough to take a renaming back without losing the edits made since.
+
+    Images' names are percent-encoded, as they need not be valid Unicode. `replaces` says that the
+    new name was not in use, and the old ones no longer are.
+    """
 
     new: str
     regions: dict[str, dict[int, str]]
@@ -95,7 +102,7 @@ def rename(
             regions[summary.image] = found
     if not regions:
         raise SceneError(f"No region is called {' or '.join(map(repr, old)) or 'anything else'}.")
-    renaming = _Renaming(VERSION, new, regions)
+    renaming = _Renaming(VERSION, new, {quote(os.fsencode(n)): ids for n, ids in regions.items()})
     path = folder.annotations / CLASSES_FILE
     if everywhere:
         renaming.classes = _read(path, _Classes).classes if path.exists() else None
@@ -109,7 +116,7 @@ def rename(
         _pass_on_number(folder, old, class_of(new))
     if renaming.presets and set(old) & set(renaming.presets):
         set_preset_labels(folder, [new if name in old else name for name in renaming.presets])
-    report = _apply(folder, regions, lambda was: (was, new), "Renaming")
+    report = _apply(folder, regions, lambda was: (was, new), renaming.replaces, "Renaming")
     report.failures |= {summary.image: summary.damage for summary in summaries if summary.damage}
     return report
 
@@ -119,7 +126,10 @@ def undo_rename(folder: Folder) -> Report:
     if not (files := sorted(_renamings(folder).glob("*.json"))):
         raise SceneError("There is no renaming to undo.")
     renaming = _read(files[-1], _Renaming)
-    report = _apply(folder, renaming.regions, lambda was: (renaming.new, was), "Renaming back")
+    regions = {os.fsdecode(unquote_to_bytes(n)): ids for n, ids in renaming.regions.items()}
+    report = _apply(
+        folder, regions, lambda was: (renaming.new, was), renaming.replaces, "Renaming back"
+    )
     if renaming.classes is not None:
         since = class_list(folder)[len(renaming.classes) :]
         # A name that came back meanwhile keeps its later number as a spare, so none moves.
@@ -147,9 +157,14 @@ def _pass_on_number(folder: Folder, old: list[str], new: str) -> None:
 
 
 def _apply(
-    folder: Folder, regions: Names, change: Callable[[str], tuple[str, str]], title: str
+    folder: Folder,
+    regions: Names,
+    change: Callable[[str], tuple[str, str]],
+    replaces: bool,
+    title: str,
 ) -> Report:
     """Give each region the second name of `change`, where it still has the first."""
+    changes = {change(was) for names in regions.values() for was in names.values()}
 
     def rename_in(image: str) -> int:
         annotation = editable(folder.annotation_path(image))
@@ -163,6 +178,9 @@ def _apply(
                         origin = msgspec.structs.replace(origin, name=wanted)
                     scene.tree.update(id, name=wanted, origin=origin)
                     renamed += 1
+            # A merge could not tell these apart again, to take it back.
+            if replaces and len(changes) == 1:
+                _rename_refusals(scene.tree, *next(iter(changes)))
         annotation.flush()
         return renamed
 
@@ -176,10 +194,21 @@ def _apply(
     if (folder.annotations / KNOWLEDGE_FILE).exists():
         from scenetree.project.labels_learned import follow_renaming
 
-        changes = {change(was) for names in regions.values() for was in names.values()}
         with report.attempt(KNOWLEDGE_FILE):
             follow_renaming(folder, [n for n in regions if n not in report.failures], changes)
     return report
+
+
+def _rename_refusals(tree: Tree, old: str, new: str) -> None:
+    """Proposals that were rejected or corrected stay negative examples of the renamed concept."""
+    for node in list(tree.descendants()):
+        if node.origin and node.origin.name == old:
+            tree.update(node.id, origin=msgspec.structs.replace(node.origin, name=new))
+    if rejected := (state := tree[ROOT].attributes).get("rejected"):
+        rejected = [
+            each | {key: new for key in ("name", "whole") if each[key] == old} for each in rejected
+        ]
+        tree.update(ROOT, attributes={**state, "rejected": rejected})
 
 
 def _renamings(folder: Folder) -> Path:

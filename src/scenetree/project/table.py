@@ -89,9 +89,11 @@ def read_contents(
             fresh[id(outcome.item)] = outcome.result
 
     contents = Contents({}, {})
-    for arrays in (fresh.get(id(group)) or read(group) for group in groups):
-        start = 0
-        for summary in msgspec.json.decode(arrays["summaries"].data, type=list[Summary]):
+    for group in groups:
+        arrays, start = fresh.get(id(group)) or read(group), 0
+        summaries = msgspec.json.decode(arrays["summaries"].data, type=list[Summary])
+        for (name, _), summary in zip(group, summaries, strict=True):
+            summary.image = name
             contents.summaries[summary.image] = summary
             contents.numbers[summary.image] = arrays["numbers"][start : start + len(summary.names)]
             start += len(summary.names)
@@ -103,14 +105,16 @@ def _key(folder: Path, group: _Group) -> str:
 
 
 def _cached_group(folder: Path, group: _Group) -> Arrays:
+    """The summaries are stored without their images' names, which need not be valid Unicode."""
+
     def compute() -> Arrays:
         summaries, rows = [], list[tuple[int, ...]]()
         for name, _ in group:
             try:
                 tree = read_document(folder / (name + native.SUFFIX)).tree
-                summaries.append(_summarise(name, tree, rows))
+                summaries.append(_summarise(tree, rows))
             except SceneError as error:
-                summaries.append(Summary(name, str(error)))
+                summaries.append(Summary("", str(error).encode(errors="replace").decode()))
         return {
             "summaries": np.frombuffer(msgspec.json.encode(summaries), np.uint8),
             "numbers": np.array(rows, np.int32).reshape(-1, len(_NUMBERS)),
@@ -119,7 +123,7 @@ def _cached_group(folder: Path, group: _Group) -> Arrays:
     return cached(_key(folder, group), _MODEL, compute)
 
 
-def _summarise(image: str, tree: Tree, rows: list[tuple[int, ...]]) -> Summary:
+def _summarise(tree: Tree, rows: list[tuple[int, ...]]) -> Summary:
     """Describe a scene, and add its regions' numbers to the rows."""
     nodes = list(tree.descendants())
     visible = bulk.visible_extents(tree, paint_order(tree))
@@ -127,7 +131,7 @@ def _summarise(image: str, tree: Tree, rows: list[tuple[int, ...]]) -> Summary:
         visible |= zip(virtual, map(Rendering(tree).visible, virtual), strict=True)
     bulk.measure([*(node.mask for node in nodes), *visible.values()])
     index = {id: place for node in tree.nodes.values() for place, id in enumerate(node.children)}
-    summary = Summary(image, None, bool(tree[ROOT].attributes.get("done")), *tree.shape)
+    summary = Summary("", None, bool(tree[ROOT].attributes.get("done")), *tree.shape)
     levels, wholes = {ROOT: 0}, {ROOT: tuple[str, ...]()}
     for node in nodes:
         id, parent, mask = node.id, node.parent, node.mask
