@@ -113,6 +113,8 @@ def _read_lesson(path: Path) -> Lesson:
         return msgspec.json.decode(path.read_bytes().removeprefix(BOM_UTF8), type=Lesson)
     except OSError as error:
         raise ValueError(f"its lesson {path} cannot be read: {error.strerror}") from error
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(f"its lesson {path} is damaged: {error}") from error
 
 
 def read(
