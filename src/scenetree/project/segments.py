@@ -60,8 +60,22 @@ def as_hierarchy(segments: Any, shape: tuple[int, int]) -> "Hierarchy":
         array = np.asarray(segments)
         if array.dtype.kind == "f":
             segments = segmentation.Hierarchy.from_ucm(array, shape=shape)
+        elif _is_thin_lines(array):
+            raise SceneError(
+                "These integers look like boundaries, not like a label map. "
+                "If they are a UCM, give st.Hierarchy.from_ucm(array)."
+            )
         else:
             segments = segmentation.Hierarchy.from_labels(array)
     if segments.shape != shape:
         raise SceneError(f"The segments have shape {segments.shape}, but the image has {shape}.")
     return segments
+
+
+def _is_thin_lines(array: np.ndarray) -> bool:
+    if array.ndim != 2 or min(array.shape) < 16:
+        return False
+    corner = array[:-1, :-1]
+    solid = (corner == array[1:, :-1]) & (corner == array[:-1, 1:]) & (corner == array[1:, 1:])
+    marked = np.count_nonzero(corner)
+    return bool(2 * np.count_nonzero(corner[solid]) < marked < 0.6 * corner.size)

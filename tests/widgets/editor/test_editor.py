@@ -155,6 +155,7 @@ def test_what_cannot_be_annotated_is_refused(photos):
         (photos, {"start": "c.png"}, "no image"),
         (photos, {"segments": np.zeros(SHAPE, int)}, "one image"),
         (photos / "a.png", {"segments": np.zeros((2, 2), int)}, "shape"),
+        (np.eye(20), {"segments": 200 * np.eye(20, dtype=np.uint8)}, "from_ucm"),
         (np.zeros(SHAPE), {"annotations": photos}, "needs image files"),
     ]:
         with pytest.raises(st.SceneError, match=words):

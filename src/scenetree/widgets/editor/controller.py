@@ -32,7 +32,7 @@ class Controller:
     visit: Visit
 
     def __init__(
-        self, album: Album, segments: Any, send: Callable[[dict[str, Any], list[bytes]], None]
+        self, album: Album, segments: Any, send: Callable[[dict[str, Any], list[Any]], None]
     ) -> None:
         self.album = album
         self.publisher = Publisher(album, send)

@@ -20,7 +20,9 @@ from scenetree.widgets.editor import pictures
 from scenetree.widgets.editor.background import describe_failure, is_exiting
 from scenetree.widgets.editor.messages import Box, Outgoing
 
-_picture_threads = ThreadPoolExecutor(2, "pictures")
+# One thread for each job: a thread keeps the memory of the largest thing that it has made.
+_picture_thread = ThreadPoolExecutor(1, "pictures")
+_tile_thread = ThreadPoolExecutor(1, "tiles")
 _segment_thread = ThreadPoolExecutor(1, "segments")
 _JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo")
 
@@ -47,7 +49,7 @@ class Media:
         self._segments, self._wake = segments, wake
         self._latest_window: object = None
         self._packed: Arrays | None = None
-        _picture_threads.submit(self._load, scene)
+        _picture_thread.submit(self._load, scene)
 
     @property
     def cancelled(self) -> bool:
@@ -91,17 +93,19 @@ class Media:
             self.thumbnail.set_result(shrink(small))
             self._pixels = None if self.path else np.asarray(picture)
             _segment_thread.submit(self._segment, picture)
-            from_jpeg = self.path is not None and self.path.suffix.lower() in _JPEG_SUFFIXES
-            for tile in pictures.tiles(picture, from_jpeg=from_jpeg):
-                if self.cancelled:
-                    break
-                self._add(tile)
+            _tile_thread.submit(self._tile, picture)
         except Exception as error:
             self._fail("picture", error)
         finally:
             if not self.thumbnail.done():
                 self.thumbnail.set_result(None)
                 self.segmented.set_result(None)
+
+    def _tile(self, picture: Image.Image) -> None:
+        from_jpeg = self.path is not None and self.path.suffix.lower() in _JPEG_SUFFIXES
+        tiles = pictures.tiles(picture, from_jpeg=from_jpeg)
+        while not self.cancelled and (tile := next(tiles, None)):
+            self._add(tile)
 
     def _read(self, scene: Scene) -> Image.Image:
         if (source := self.path or scene.image) is None:
@@ -162,5 +166,5 @@ class Media:
 
 
 def _segments_message(arrays: Arrays, **details: Any) -> Outgoing:
-    buffers = [arrays[key].tobytes() for key in ("starts", "leaves", "parents", "altitudes")]
+    buffers = [arrays[key].data.cast("B") for key in ("starts", "leaves", "parents", "altitudes")]
     return Outgoing({"type": "segments", **details}, buffers)

@@ -12,7 +12,7 @@ class Outgoing(NamedTuple):
     """A message to the browser, with its big data apart."""
 
     content: dict[str, Any]
-    buffers: Sequence[bytes] = ()
+    buffers: Sequence[bytes | memoryview] = ()
 
 
 class Gesture(msgspec.Struct):

@@ -27,7 +27,7 @@ _PICTURE_SECONDS = 0.15
 class Publisher:
     """Sends whatever the pages have not seen yet, whenever it is woken."""
 
-    def __init__(self, album: Album, send: Callable[[dict[str, Any], list[bytes]], None]) -> None:
+    def __init__(self, album: Album, send: Callable[[dict[str, Any], list[Any]], None]) -> None:
         self.visit: Visit | None = None
         self.progress = Progress(album, self.post)
         self._album, self._send = album, send
