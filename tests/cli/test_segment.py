@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -52,6 +54,23 @@ def test_subfolders_twins_and_a_damaged_file(photos, tmp_path, capsys):
     assert "broken.jpg" in capsys.readouterr().err
 
 
+def test_an_earlier_runs_ucms_are_not_taken_for_photos(photos):
+    for out in (photos / "first", photos / "second"):
+        assert run(photos, "--out", out, "--detector", "gradient") == 0
+        assert [path.name for path in out.rglob("*")] == ["cat.v2.png"]
+
+
+def test_another_image_of_the_same_name_size_and_time_is_not_up_to_date(tmp_path):
+    for camera, pixels in (("left", chelsea()[:40, :40]), ("right", chelsea()[100:140, 150:190])):
+        frame = tmp_path / camera / "0001.bmp"
+        frame.parent.mkdir()
+        Image.fromarray(pixels).save(frame)
+        os.utime(frame, (1e9, 1e9))
+        assert run(frame.parent, "--out", tmp_path / "ucm", "--detector", "gradient") == 0
+        written = np.asarray(Image.open(tmp_path / "ucm" / "0001.png"))
+        assert np.array_equal(written > 0, st.segment(frame, detector="gradient").ucm() > 0)
+
+
 def test_a_strangers_file_is_never_replaced(photos, tmp_path, capsys):
     Image.new("RGB", (9, 7)).save(tmp_path / "cat.v2.png")
     before = (tmp_path / "cat.v2.png").read_bytes()
@@ -62,7 +81,11 @@ def test_a_strangers_file_is_never_replaced(photos, tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("images", "out", "message"),
-    [("missing", "ucm", "does not exist"), ("photos", "photos", "another folder")],
+    [
+        ("missing", "ucm", "does not exist"),
+        ("photos", "photos", "another folder"),
+        ("photos", "photos/cat.v2.JPG", "takes a folder"),
+    ],
 )
 def test_bad_folders_are_refused(photos, tmp_path, capsys, images, out, message):
     assert run(tmp_path / images, "--out", tmp_path / out) == 1

@@ -3,6 +3,7 @@
 import argparse
 import io
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
 from scenetree.project.batch import is_up_to_date, run_batch
+from scenetree.scene.cache import content_key
 from scenetree.scene.errors import FileError
 from scenetree.scene.files import write_atomically
 from scenetree.scene.images import list_images
@@ -63,8 +65,13 @@ def run(args: argparse.Namespace) -> int:
 
     def is_finished(job: tuple[Path, Path]) -> bool:
         image, output = job
-        return is_up_to_date(output, image) and _stamp_of(output) == _stamp_for(image, stamp)
+        # An image that cannot be read fails in its own job.
+        with suppress(FileError):
+            return is_up_to_date(output, image) and _stamp_of(output) == _stamp_for(image, stamp)
+        return False
 
+    if out.is_file():
+        raise FileError(f"{out} is a file, but --out takes a folder.")
     out.mkdir(parents=True, exist_ok=True)
     with chosen_executor(args) as executor:
         report = run_batch(
@@ -89,10 +96,10 @@ def _outputs(sources: list[Path], out: Path) -> dict[Path, Path]:
         if folder == out:
             raise FileError(f"{out} holds the images themselves; choose another folder for --out.")
         images = list_images(folder) if source.is_dir() else [folder / source.name]
-        # The output folder may lie among the images.
-        images = [path for path in images if not (path.is_relative_to(out) and _stamp_of(path))]
+        # This run's output folder, or an earlier run's, may lie among the images.
+        images = [path for path in images if not _stamp_of(path)]
         if not images:
-            raise FileError(f"{source} holds no images.")
+            raise FileError(f"{source} holds no images to segment.")
         names |= {image: image.relative_to(folder) for image in images}
     stems = Counter(str(name.with_suffix("")).casefold() for name in names.values())
     outputs, owners = {}, dict[str, Path]()
@@ -111,20 +118,19 @@ def _write_ucm(job: tuple[Path, Path], options: dict[str, Any], double: bool, st
     image, output = job
     if output.exists() and not _stamp_of(output):
         raise FileError(f"{output} is not a UCM that scenetree wrote, so it is left as it is.")
+    text, file = PngInfo(), io.BytesIO()
+    text.add_text(STAMP, _stamp_for(image, stamp))
     ucm = segment(image, **options).ucm(double=double)
     # Rounding up keeps the weakest boundaries.
     levels = np.ceil(np.multiply(ucm, 255, out=ucm), out=ucm).astype(np.uint8)
-    text, file = PngInfo(), io.BytesIO()
-    text.add_text(STAMP, _stamp_for(image, stamp))
     Image.fromarray(levels).save(file, "png", pnginfo=text, compress_level=1)
     output.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(output, file.getvalue())
 
 
 def _stamp_for(image: Path, stamp: str) -> str:
-    """Size and time tell an image from an older one of the same name in another folder."""
-    status = image.stat()
-    return f"{stamp}, source of {status.st_size} bytes at {status.st_mtime:.0f}"
+    """Only content tells two cameras' frames apart: name, size and time may all be the same."""
+    return f"{stamp}, source {content_key(image)}"
 
 
 def _stamp_of(path: Path) -> str | None:
