@@ -10,7 +10,8 @@ from PIL import Image
 from scipy import ndimage
 
 import scenetree as st
-from scenetree.models.sam import Box, Encoding, encode
+from scenetree.models.pixels import Box
+from scenetree.models.sam import Encoding, encode
 from scenetree.segmentation.prompts import ClickTool
 
 LONGEST_SIDE = 640

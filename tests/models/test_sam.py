@@ -25,3 +25,12 @@ def test_stale_or_damaged_arrays_are_refused(change):
 def test_a_window_lies_in_the_image(window):
     with pytest.raises(SceneError, match="not a part of"):
         encode(IMAGE, window)
+
+
+@pytest.mark.parametrize(
+    ("image", "window", "message"),
+    [("a.jpg", None, "read_image"), (IMAGE, (0, 0, 9), "A box"), (IMAGE, ((0, 0), 9, 9), "A box")],
+)
+def test_what_is_no_array_or_no_box_is_refused(image, window, message):
+    with pytest.raises(SceneError, match=message):
+        encode(image, window)

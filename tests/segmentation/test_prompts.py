@@ -79,6 +79,10 @@ def test_bad_prompts_are_refused(tool):
     for row, column in [(240, 0), (0, -1), (np.nan, 3)]:
         with pytest.raises(SceneError, match="outside"):
             tool.start().click(row, column)
+    with pytest.raises(SceneError, match="top, left, bottom, right"):
+        tool.start().with_box((10, 10, 50))
+    with pytest.raises(SceneError, match="encoding"):
+        ClickTool(np.zeros((9, 9, 3), np.uint8))
     with pytest.raises(SceneError, match="no pixel"):
         tool.start().with_box((10, 10, 10, 50))
     with pytest.raises(SceneError, match="shape"):

@@ -160,6 +160,7 @@ def test_the_network_beats_the_gradient_on_photos(data):
     ("options", "message"),
     [
         ({"detector": "canny"}, "no detector"),
+        ({"detector": Wall}, "not its class"),
         ({"detector": Wall(255)}, "from 0 to 1"),
         ({"order": "size"}, "'boundaries' or 'objects'"),
         ({"box": (1, 2, 3)}, "top, left, bottom, right"),

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 from PIL import Image
 
-from scenetree.models.runtime import open_session
+from scenetree.models.runtime import open_session, releasing_memory
 
 FILE = Path(__file__).with_name("boundary.onnx")
 STRIDE = 32
@@ -45,10 +45,7 @@ def _view(picture: Image.Image, scale: float, mirror: bool) -> tuple[np.ndarray,
     way = -1 if mirror else 1
     resized = np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC))
     pixels = np.divide(np.moveaxis(resized[:, ::way], 2, 0), 255, dtype=np.float32, order="C")
-    # Otherwise the memory for the largest picture would be held as long as the kernel lives.
-    options = onnxruntime.RunOptions()
-    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-    logits, embedding = _session().run(None, {"pixels": pixels[None]}, options)
+    logits, embedding = _session().run(None, {"pixels": pixels[None]}, releasing_memory())
     on_boundary = Image.fromarray(logits[0, 0, :, ::way])
     return (
         np.asarray(on_boundary.resize(picture.size, Image.Resampling.BICUBIC)),

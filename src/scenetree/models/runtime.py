@@ -32,6 +32,13 @@ def session_options() -> onnxruntime.SessionOptions:
     return options
 
 
+def releasing_memory() -> onnxruntime.RunOptions:
+    """Options for a large run, whose memory would otherwise be held as long as the kernel lives."""
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return options
+
+
 def open_session(
     graph: Path | bytes, options: onnxruntime.SessionOptions | None = None
 ) -> onnxruntime.InferenceSession:

@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import onnxruntime
 from PIL import Image
 
-from scenetree.models.pixels import check_image, network_input
+from scenetree.models.pixels import Box, box_edges, check_image, network_input
+from scenetree.models.runtime import releasing_memory
 from scenetree.models.weights import SAM, Progress
 from scenetree.scene.errors import SceneError
-
-Box = tuple[int, int, int, int]
 
 INPUT_SIDE = 1024
 LOGIT_SIDE = 256
@@ -95,15 +93,15 @@ def encode(
     """
     check_image(image)
     height, width = image.shape[:2]
-    top, left, bottom, right = (0, 0, height, width) if window is None else map(int, window)
+    top, left, bottom, right = (
+        (0, 0, height, width) if window is None else map(int, box_edges(window))
+    )
     if not (0 <= top < bottom <= height and 0 <= left < right <= width):
         raise SceneError(f"The window {window} is not a part of the {width} × {height} image.")
     side = (INPUT_SIDE, INPUT_SIDE)
     pixels = network_input(image[top:bottom, left:right], side, Image.Resampling.BILINEAR)
-    options = onnxruntime.RunOptions()
-    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
     session = SAM.session("sam_encoder", progress)
-    outputs = session.run(list(_FEATURE_SHAPES), {"pixels": pixels}, options)
+    outputs = session.run(list(_FEATURE_SHAPES), {"pixels": pixels}, releasing_memory())
     load(progress)
     # Rounded as they are when stored, so that a cached encoding gives the same masks.
     rounded = (array.astype(np.float16).astype(np.float32) for array in outputs)

@@ -67,7 +67,7 @@ class GradientDetector:
         return 1 - np.exp(contrast / -25)
 
 
-DETECTORS = {"network": NetworkDetector, "gradient": GradientDetector}
+DETECTORS: dict[str, type[Detector]] = {"network": NetworkDetector, "gradient": GradientDetector}
 
 
 def default_detector() -> Detector:
@@ -81,11 +81,11 @@ def as_detector(choice: Detector | str | None) -> Detector:
         return default_detector()
     if isinstance(choice, str) and choice in DETECTORS:
         return DETECTORS[choice]()
-    if isinstance(choice, Detector):
+    if isinstance(choice, Detector) and not isinstance(choice, type):
         return choice
     raise SceneError(
         f"{choice!r} is no detector. Choose {' or '.join(map(repr, DETECTORS))}, "
-        "or pass a callable object that has a `key`."
+        "or pass a callable object (not its class) that has a `key`."
     )
 
 

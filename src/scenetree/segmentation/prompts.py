@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenetree.models import sam
-from scenetree.models.sam import Box, Encoding
+from scenetree.models.pixels import Box, box_edges
+from scenetree.models.sam import Encoding
 from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Mask, as_mask
 from scenetree.segmentation.hierarchy import Hierarchy
@@ -38,6 +39,8 @@ class ClickTool:
     """
 
     def __init__(self, encoding: Encoding, hierarchy: Hierarchy | None = None) -> None:
+        if not isinstance(encoding, Encoding):
+            raise SceneError("The click tool takes an image's encoding, from models.sam.encode.")
         height, width = encoding.shape
         if hierarchy is not None and (hierarchy.box[2] > height or hierarchy.box[3] > width):
             raise SceneError(f"The hierarchy reaches outside the {width} × {height} image.")
@@ -98,7 +101,7 @@ class Outline:
     def with_box(self, box: Box) -> "Outline":
         """Outline what fills a box, (top, left, bottom, right). It replaces any earlier box."""
         window = np.reshape(self.tool.encoding.window, (2, 2))
-        corners = np.sort(np.reshape(box, (2, 2)), axis=0).clip(*window).round()
+        corners = np.sort(box_edges(box).reshape(2, 2), axis=0).clip(*window).round()
         if not (corners[0] < corners[1]).all():
             raise SceneError(f"The box {box} holds no pixel of the part that was encoded.")
         return replace(self, box=tuple(corners.astype(int).ravel().tolist()))._answered(

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from scenetree.models.pixels import Box, box_edges
 from scenetree.scene.errors import SceneError
 from scenetree.scene.images import ImageSource, read_picture
 from scenetree.scene.mask import Mask, as_mask
-
-Box = tuple[int, int, int, int]
 
 
 def read_window(
@@ -46,9 +45,7 @@ def read_window(
 
 
 def _clipped(box: Sequence[int], height: int, width: int) -> Box:
-    edges = np.asarray(box)
-    if edges.shape != (4,) or edges.dtype.kind not in "iuf" or not np.isfinite(edges).all():
-        raise SceneError(f"A box is (top, left, bottom, right) in pixels, not {box!r}.")
+    edges = box_edges(box)
     top, left = np.floor(edges[:2]).clip(0, (height, width)).astype(int).tolist()
     bottom, right = np.ceil(edges[2:]).clip(0, (height, width)).astype(int).tolist()
     if top >= bottom or left >= right:
