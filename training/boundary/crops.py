@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 from scipy.io import loadmat
+from sources import labelled_photos
 from torch.nn import functional
+
+from scenetree.scene.images import read_image
 
 NEAR_RADIUS = 2
 
@@ -21,12 +23,11 @@ class Photo:
 
 def read_photos(bsds: Path, splits: list[str]) -> list[Photo]:
     photos = []
-    for split in splits:
-        for path in sorted((bsds / "data" / "images" / split).glob("*.jpg")):
-            truths = loadmat(bsds / "data" / "groundTruth" / split / f"{path.stem}.mat")
-            labels = np.stack([truth["Segmentation"][0, 0] for truth in truths["groundTruth"][0]])
-            pixels = torch.from_numpy(np.array(Image.open(path))).permute(2, 0, 1)
-            photos.append(Photo(pixels, torch.from_numpy(labels.astype(np.int16))))
+    for photo, truths in labelled_photos(bsds, splits):
+        annotators = loadmat(truths)["groundTruth"][0]
+        labels = np.stack([each["Segmentation"][0, 0] for each in annotators])
+        pixels = torch.from_numpy(read_image(photo)).permute(2, 0, 1)
+        photos.append(Photo(pixels, torch.from_numpy(labels.astype(np.int16))))
     return photos
 
 

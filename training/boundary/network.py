@@ -77,7 +77,6 @@ class FrozenNormConv(nn.Module):
         self.stride, self.padding = stride, self.weight.size(-1) // 2
 
     def forward(self, planes: Tensor) -> Tensor:
-
         return functional.conv2d(
             planes, self.weight * self.scale, self.bias, self.stride, self.padding
         )

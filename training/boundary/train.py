@@ -1,10 +1,10 @@
 """Train the boundary network on BSDS500 and write it into the package.
 
-    pip install . torch onnx
+    pip install -e . torch onnx safetensors
     python training/boundary/train.py BSDS500
 
 BSDS500 is the folder that holds data/images and data/groundTruth. Running the command again
-resumes from the last checkpoint.
+resumes from the last checkpoint, unless the data or these scripts have changed.
 """
 
 import argparse
@@ -17,9 +17,11 @@ import torch
 from crops import Photo, random_crop, read_photos
 from export import export
 from network import BoundaryNetwork
+from sources import fingerprint
 from torch import Tensor
 from torch.nn import functional
 
+from scenetree.scene.errors import SceneError
 from scenetree.scene.files import cache_folder
 
 
@@ -114,11 +116,15 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=PACKAGED)
     parser.add_argument("--stages", type=int, choices=[1, 2], default=2, help="1 leaves val unseen")
     args = parser.parse_args()
+    try:
+        runs = [fingerprint(args.bsds, stage.splits) for stage in STAGES[: args.stages]]
+    except SceneError as error:
+        parser.error(str(error))
     args.checkpoints.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
     network = BoundaryNetwork().to(memory_format=torch.channels_last)
-    for stage in range(args.stages):
-        train_stage(network, stage, args.bsds, args.checkpoints / f"stage{stage + 1}.pt")
+    for stage, run in enumerate(runs):
+        train_stage(network, stage, args.bsds, args.checkpoints / f"stage{stage + 1}-{run}.pt")
     export(network, args.out)
 
 
