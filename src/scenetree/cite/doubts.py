@@ -211,14 +211,14 @@ class Doubts:
         if any(TIDIED in leaf.region.history for leaf in backgrounds):
             return []
 
-        def run() -> list[Mask]:
-            top, left, bottom, right = mask.box
-            self.state.effort += (bottom - top) * (right - left) + _EFFORT_OF_A_CALL
-            return segment(picture, mask, segmenter)
-
         if self.state.effort > MOST_EFFORT:
             return []
-        masks = picture.keep((segmenter.name, mask), run)
+        # Charged even if the picture has kept it from an earlier run, so that runs agree.
+        if (trial := (segmenter.name, mask)) not in self.state.tried:
+            self.state.tried.add(trial)
+            top, left, bottom, right = mask.box
+            self.state.effort += (bottom - top) * (right - left) + _EFFORT_OF_A_CALL
+        masks = picture.keep(trial, lambda: segment(picture, mask, segmenter))
         for leaf in leaves:
             if segmenter.name not in leaf.region.history:
                 leaf.region.history.append(segmenter.name)

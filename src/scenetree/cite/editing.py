@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import EllipsisType
 
 import networkx as nx
 from msgspec import structs
@@ -11,7 +12,15 @@ from scenetree.cite.concept import Concept
 from scenetree.cite.lessons import NO_WHOLE, Lesson
 from scenetree.cite.memory import Memory
 from scenetree.cite.strategies import Strategies
-from scenetree.cite.taxonomy import MAX_DEPTH, WORLD, Link, Taxonomy, check_name, same
+from scenetree.cite.taxonomy import (
+    MAX_DEPTH,
+    WORLD,
+    Link,
+    Taxonomy,
+    check_name,
+    is_description,
+    same,
+)
 from scenetree.scene import LimitError, SceneError
 
 ConceptLike = Concept | int | str | tuple[str, ...]
@@ -126,10 +135,17 @@ class EditableKnowledge:
             self.revision += 1
 
     def rename(self, concept: ConceptLike, name: str) -> None:
-        """Give a concept another name."""
-        id = self._own(concept)
+        """Give a concept another name, which no concept beside it has."""
+        id, name = self._own(concept), check_name(name)
+        if is_description(name):
+            raise SceneError(f"{name!r} is not one name. Use move to give it a type or a view.")
         with self._editing() as taxonomy:
-            taxonomy.graph.nodes[id]["name"] = check_name(name)
+            above, roots = taxonomy.graph.pred, set(taxonomy.roots())
+            for other in set(taxonomy.called(name)) - {id}:
+                if above[id].keys() & above[other].keys() or {id, other} <= roots:
+                    title = taxonomy.title(other)
+                    raise SceneError(f"There is a {title!r} already. Merge them to make them one.")
+            taxonomy.graph.nodes[id]["name"] = name
 
     def merge(self, concept: ConceptLike, into: ConceptLike) -> None:
         """Make two concepts one, with the examples and links of both.
@@ -210,16 +226,24 @@ class EditableKnowledge:
             taxonomy.remove(id)
 
     def configure(
-        self, concept: ConceptLike, *, matcher: str | None = None, segmenter: str | None = None
+        self,
+        concept: ConceptLike,
+        *,
+        matcher: str | EllipsisType | None = ...,
+        segmenter: str | EllipsisType | None = ...,
     ) -> None:
-        """Choose, by name, a concept's matcher and first segmenter; None inherits or learns it."""
+        """Choose, by name, a concept's matcher and first segmenter; None inherits or learns it.
+
+        One that is not given stays as it is.
+        """
         id = self[concept].id
         segmenters = [each.name for each in self.strategies.segmenters]
         for choice, known in ((matcher, list(self.strategies.matchers)), (segmenter, segmenters)):
-            if choice is not None and choice not in known:
+            if choice not in (None, ..., *known):
                 raise SceneError(f"There is no {choice!r}. Choose from: {'; '.join(known)}.")
         with self._editing() as taxonomy:
-            taxonomy.graph.nodes[id].update(matcher=matcher, segmenter=segmenter)
+            choices = {"matcher": matcher, "segmenter": segmenter}.items()
+            taxonomy.graph.nodes[id].update(each for each in choices if each[1] is not ...)
 
     def forget(self, key: str) -> None:
         """Unlearn a lesson. The concepts that only it knew of go too."""

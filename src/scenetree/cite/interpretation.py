@@ -1,6 +1,6 @@
 """The analysis of one image, to be run, stepped through, read and corrected."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
@@ -139,6 +139,8 @@ class Interpretation:
         return list(self.state.winners())
 
     def __getitem__(self, node: NodeLike) -> SceneNode:
+        if not isinstance(node, Hashable):
+            raise SceneError(f"This takes one node, not a {type(node).__name__}.")
         found = self.state.graphs.every_node.get(node.id if isinstance(node, SceneNode) else node)
         if found is None or (isinstance(node, SceneNode) and found is not node):
             raise SceneError(f"There is no node {node!r} in this interpretation.")
@@ -249,7 +251,7 @@ class Interpretation:
         """Teach the knowledge base what a node is, and run again with that knowledge.
 
         The label that it had gets a negative example. Correcting the same region again replaces
-        the lesson, and a part is taught together with its whole.
+        its name and keeps those negative examples. A part is taught together with its whole.
 
         Parameters
         ----------
@@ -258,29 +260,35 @@ class Interpretation:
         """
         node, state = self._editable(node), self.state
         name = None if name is None else check_name(name)
+        if name is None and node.given:
+            raise SceneError(f"Node {node.id} was named by hand, so it has no label to reject.")
         if name is None and node.best.concept == UNKNOWN:
             raise SceneError(f"Node {node.id} has no label to reject.")
         if self._revision != self.knowledge.revision:
             self.run()
             node = self._editable(node)
         specimens, taught = corrections.negative(state, node, name), node
+        before = node.given, node.region.beliefs
         if name is not None:
             node.given, node.region.beliefs = name, {}
             taught = corrections.object_around(state, node)
             specimens.insert(0, corrections.positive(state, taught))
         region = blake2b(taught.mask.edges.tobytes(), digest_size=8).hexdigest()
         kind = "not " + self.label(node) if name is None else "corrected"
-        self.knowledge.take_lesson(
-            f"{self.picture.digest} {region} {kind}", self.picture, specimens
-        )
+        key = f"{self.picture.digest} {region} {kind}"
+        try:
+            self.knowledge.take_lesson(key, self.picture, specimens, keep_negatives=True)
+        except SceneError:
+            node.given, node.region.beliefs = before
+            raise
         # From here the knowledge base speaks for them.
         for each in state.winners([taught]):
             each.given = None
         self.run()
 
-    def teach(self, nodes: Iterable[NodeLike], name: str) -> SceneNode:
+    def teach(self, nodes: NodeLike | Iterable[NodeLike], name: str) -> SceneNode:
         """Teach one node, or several as the parts of a whole such as ``refuel``. Returns it."""
-        nodes = list(nodes)
+        nodes = list(nodes) if isinstance(nodes, Iterable) else [nodes]
         node = self._editable(nodes[0]) if len(nodes) == 1 else self.group(nodes, name)
         self.correct(node, name)
         return node

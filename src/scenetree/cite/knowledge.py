@@ -125,6 +125,7 @@ class KnowledgeBase(EditableKnowledge):
         specimens: Sequence[Specimen],
         *,
         complete: bool = False,
+        keep_negatives: bool = False,
         refit: bool = True,
     ) -> None:
         """:meth:`learn`, for regions that are in no scene; ``complete`` if they are all it has."""
@@ -136,6 +137,8 @@ class KnowledgeBase(EditableKnowledge):
                     picture, specimens, taxonomy, self.strategies, complete=complete
                 )
                 if replaced is not None:
+                    if keep_negatives:
+                        self.lessons[key] = self.lessons[key].with_negatives_of(replaced)
                     self._drop_unsupported(replaced)
                 self.strategies.complete_taxonomy(taxonomy, self.lessons)
             # A lesson that only adds to the knowledge need not make the matchers start again.

@@ -1,5 +1,6 @@
 """What one image taught. Matchers are derived from lessons, so dropping one unlearns it."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -54,20 +55,42 @@ class Lesson(Struct, frozen=True, omit_defaults=True):
         """The lesson with its concepts replaced, and without the examples that get None."""
         if all(concept_of(example.concept) == example.concept for example in self.examples):
             return self
-        examples: list[Example] = []
+        concepts = [concept_of(example.concept) for example in self.examples]
+        return Lesson([], [], self.samples)._extended(self, concepts)
+
+    def with_negatives_of(self, earlier: "Lesson") -> "Lesson":
+        """The lesson with what an earlier one rejected, except the concepts that it takes back."""
+        taken_back = self._positives() - earlier._positives()
+        concepts: list[int | None] = []
+        for each in earlier.examples:
+            if each.whole == NO_WHOLE:
+                kept = not (each.positive or each.concept in taken_back or each in self.examples)
+            else:
+                kept = concepts[each.whole] is not None
+            concepts.append(each.concept if kept else None)
+        # Shares are of the earlier lesson's samples, which do not come along.
+        examples = [structs.replace(each, shares=b"") for each in earlier.examples]
+        return self._extended(Lesson(examples, earlier.relations), concepts)
+
+    def _positives(self) -> Counter[int]:
+        return Counter(example.concept for example in self.examples if example.positive)
+
+    def _extended(self, other: "Lesson", concepts: list[int | None]) -> "Lesson":
+        """The lesson with another's examples as those concepts, leaving out any that get None."""
+        examples = list(self.examples)
         moved: dict[int, int] = {}
-        for index, example in enumerate(self.examples):
-            if (concept := concept_of(example.concept)) is not None:
+        for index, (example, concept) in enumerate(zip(other.examples, concepts, strict=True)):
+            if concept is not None:
                 moved[index] = len(examples)
                 whole = moved.get(example.whole, NO_WHOLE)
                 examples.append(structs.replace(example, concept=concept, whole=whole))
         relations = [
             Relation(moved[relation.first], moved[relation.second], relation.features)
-            for relation in self.relations
-            if {relation.first, relation.second, self.examples[relation.first].whole}
+            for relation in other.relations
+            if {relation.first, relation.second, other.examples[relation.first].whole}
             <= moved.keys()
         ]
-        return Lesson(examples, relations, self.samples)
+        return Lesson(examples, self.relations + relations, self.samples)
 
 
 def pack(vector: np.ndarray) -> bytes:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scenetree.cite.lessons import NO_WHOLE, Lesson, unpack
+from scenetree.cite.lessons import NO_WHOLE, Example, Lesson, unpack
 from scenetree.cite.picture import Picture
 from scenetree.cite.strategies import Matcher, Segmenter, Strategies
 from scenetree.cite.taxonomy import WORLD, Taxonomy
@@ -25,6 +25,10 @@ class Record:
     unbounded: int = 0
     divided: int = 0
     """Examples that had parts."""
+    as_part: int = 0
+    """Examples that were in a whole."""
+    sum_as_part: np.ndarray | float = 0.0
+    """The sum of their features."""
     most: Counter[int] = field(default_factory=Counter)
     """The most of each part in one example."""
     total: Counter[int] = field(default_factory=Counter)
@@ -70,12 +74,27 @@ class Memory:
     def add(self, lesson: Lesson) -> None:
         for example in lesson.examples:
             matcher = self.unary_matcher(example.concept)
-            matcher.learn(example.concept, unpack(example.features), example.positive)
+            matcher.learn(example.concept, self._point(example), example.positive)
         self.count(lesson)
         for relation in self.relations_of(lesson):
             self.learn_relation(*relation)
         for derived in ("concepts", "wholes", "wholes_of", "backgrounds", "alone", "_batches"):
             self.__dict__.pop(derived, None)
+
+    def _point(self, example: Example) -> np.ndarray:
+        """Its features. Those of a rejected part that depend on its whole are the usual ones.
+
+        A part is matched before its whole is known, so they must not be what tells it apart.
+        """
+        point, record = unpack(example.features), self.records[example.concept]
+        if example.positive and example.whole != NO_WHOLE:
+            record.as_part += 1
+            record.sum_as_part = record.sum_as_part + point.astype(float)
+        elif not example.positive and record.as_part:
+            features = self.strategies.unary.features
+            contextual = [each.contextual for each in features for _ in range(each.width)]
+            return np.where(contextual, record.sum_as_part / record.as_part, point)
+        return point
 
     def count(self, lesson: Lesson) -> None:
         parts: defaultdict[int, Counter[int]] = defaultdict(Counter)

@@ -44,6 +44,8 @@ class Parameters:
 
     def __post_init__(self) -> None:
         for setting in fields(self):
+            if setting.type is bool and (value := getattr(self, setting.name)) not in (True, False):
+                raise SceneError(f"{setting.name} is True or False, not {value!r}.")
             if "range" in setting.metadata:
                 least, most = setting.metadata["range"]
                 value = getattr(self, setting.name)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from scenetree.cite.cliques import disjoint
-from scenetree.cite.graphs import Graphs, SceneNode, VisualNode
+from scenetree.cite.graphs import Graphs, Match, SceneNode, VisualNode
 from scenetree.cite.matching import Matching
 from scenetree.cite.memory import Memory
 from scenetree.cite.neighbors import touching
@@ -46,6 +46,8 @@ class State:
         self.proposed: set[frozenset[VisualNode]] = set()
         self.effort = 0
         """Pixels spent on trial segmentations."""
+        self.tried: set[tuple[str, Mask]] = set()
+        """The segmenters and pixels that ``effort`` has been charged for."""
         self.adopted: set[frozenset[Mask]] = set()
         """The resegmentations that took effect, none of which is taken twice."""
         self.deleted: set[Mask] = set()
@@ -68,6 +70,9 @@ class State:
         for node in self.graphs.every_node.values():
             for concept in node.hypotheses.keys() - memory.taxonomy.graph.nodes - {UNKNOWN}:
                 del node.hypotheses[concept]
+            # The parts that a match names may have gone too. Matching again finds the new ones.
+            for hypothesis in node.hypotheses.values():
+                hypothesis.match = Match(hypothesis.match.score)
         for node in self.graphs.elements.values():
             node.matched, node.compatibilities = False, None
         self.resegmentations, self.effort, self.adopted = 0, 0, set()

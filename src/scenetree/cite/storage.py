@@ -45,6 +45,8 @@ class _File(_Header):
     concepts: list[_Concept]
     links: list[tuple[int, Link, int]]
     lessons: dict[str, Lesson | Annotated[str, Meta(pattern=_LESSON_FILE)]]
+    order: list[str] = []
+    """The lessons' keys as taught. Later lessons overrule earlier ones, and tools sort keys."""
 
 
 def write(
@@ -64,6 +66,7 @@ def write(
         [_Concept(concept, **attributes) for concept, attributes in graph.nodes.items()],
         [(child, link, parent) for parent, child, link in graph.edges(data="link")],
         dict(lessons.items()),
+        list(lessons),
     )
     try:
         if path.exists() and path.stat().st_size:
@@ -129,7 +132,9 @@ def read(
         if (strategies.name, _feature_names(strategies)) != (content.strategies, names):
             raise ValueError(f"it was taught with other strategies, {content.strategies!r}")
         taxonomy = _taxonomy(content, strategies)
-        for key, entry in content.lessons.items():
+        place = {key: index for index, key in enumerate(content.order)}
+        for key in sorted(content.lessons, key=lambda key: place.get(key, len(place))):
+            entry = content.lessons[key]
             if isinstance(entry, str):
                 files[key] = _read_lesson(_lessons_folder(path) / entry), entry
             lessons[key] = files[key][0] if isinstance(entry, str) else entry

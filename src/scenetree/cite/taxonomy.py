@@ -236,6 +236,11 @@ def same(name: str, other: str) -> bool:
     return _folded(name) == _folded(other)
 
 
+def is_description(name: str) -> bool:
+    """Whether it names a type or view too, as ``tree > oak`` does."""
+    return bool(_SEPARATOR.search(name))
+
+
 def check_name(name: str) -> str:
     if not isinstance(name, str) or not name.strip() or same(name, UNKNOWN_NAME):
         raise SceneError(f"{name!r} will not do as the name of a concept.")
