@@ -116,7 +116,8 @@ def time_edits(editor, rng):
 def time_clicks(editor, rng):
     *shape, _ = editor.size
     editor.press("c")
-    editor.root.locator("[data-model=ready]").wait_for()
+    editor.root.locator("[data-model=ready], [data-model=missing]").wait_for()
+    assert not editor.banner.count(), editor.banner.text_content()
     times = []
     for number in range(2 * REPEATS):
         spot = editor.on_page(rng.uniform(0.1, 0.9, 2) * shape[::-1])[0]

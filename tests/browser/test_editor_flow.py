@@ -124,8 +124,7 @@ def test_click_to_segment(lab):
     editor.press("Escape")
 
     editor.drag((165, 10), (420, 310))
-    expect(status).to_contain_text("Answer")
-    # Turning to the next region keeps the outline.
+    # Turning to the next region keeps the outline, even one that has yet to come.
     editor.name("n", "coffee")
     editor.click((290, 140))
     with editor.holding("Alt"):

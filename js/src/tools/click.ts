@@ -75,8 +75,19 @@ export class ClickToSegment extends Tool {
 
   override settle() {
     const { stroke } = this.sketch;
+    const { workspace, serial } = this;
+    const { answer } = workspace.visit.media;
+    const late = this.steps.length && answer.peek()?.serial !== serial;
+    const target = late ? Stroke.begin(workspace, false) : undefined;
     this.cancel();
-    stroke?.commit();
+    if (!target) return stroke?.commit();
+    // The answer to the last click is still to come, and goes to the region it was meant for.
+    const stop = effect(() => {
+      const arrived = answer.value;
+      if (arrived?.serial !== serial) return;
+      stop();
+      untracked(() => target.commitLate(arrived.mask));
+    });
   }
 
   override stepBack() {

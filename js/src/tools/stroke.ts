@@ -78,6 +78,11 @@ export class Stroke {
     return foresee(scene, [{ gesture, mask, id: this.workspace.visit.nextLocalId }]);
   }
 
+  /** Make the edit when the selection may have moved on. The kernel does the clipping. */
+  commitLate(mask: Mask) {
+    if (!mask.isEmpty) this.workspace.visit.submit(this.gesture, mask);
+  }
+
   commit() {
     const { workspace, gesture, mask } = this;
     const region = workspace.scene.regions.get(gesture.regions?.[0] ?? Number.NaN);

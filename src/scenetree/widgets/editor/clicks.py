@@ -31,25 +31,20 @@ class Clicks:
         self._whole: Future[ClickTool | None] | None = None
         self._windows: deque[ClickTool] = deque(maxlen=2)
         self._outlines: dict[tuple[PromptStep, ...], Outline] = {}
-        self._latest: Prompt | None = None
         self._latest_view: Box | None = None
-
-    def prepare(self, reply: Reply) -> "Future[ClickTool | None]":
-        """Encode the whole image, or try again after a failure."""
-        if self._whole is None or (self._whole.done() and self._whole.result() is None):
-            self._whole = _encoder_thread.submit(self._encode, None, reply)
-        return self._whole
 
     def handle(self, prompt: Prompt, allowed: Mask | None, reply: Reply) -> None:
         """A prompt with no steps only says where the user is looking."""
-        whole = self.prepare(reply)
+        whole = self._whole
+        # After a failure, a click tries again and merely looking round does not.
+        if whole is None or (prompt.steps and whole.done() and whole.result() is None):
+            whole = self._whole = _encoder_thread.submit(self._encode, None, reply)
         if prompt.steps:
-            self._latest = prompt
             answer = partial(self._answer, prompt, allowed, reply)
             whole.add_done_callback(lambda _: _decoder_thread.submit(answer))
         else:
             self._latest_view = prompt.view
-            if whole.done():
+            if whole.done() and whole.result():
                 reply(_state("ready"))
             _encoder_thread.submit(self._look_closer, prompt.view, reply)
 
@@ -71,7 +66,9 @@ class Clicks:
             encoding = cached_encoding(self.media.path or pixels, pixels, window, progress)
             tool = ClickTool(encoding, self.media.hierarchy(window))
         except Exception as error:
-            reply(_state("missing", describe_failure("Encoding the image", error)))
+            why = describe_failure("Encoding the image", error)
+            if window is None:
+                reply(_state("missing", why))
             return None
         reply(_state("ready"))
         return tool
@@ -92,8 +89,6 @@ class Clicks:
         return min(close, key=lambda tool: _area(tool.encoding.window), default=whole)
 
     def _answer(self, prompt: Prompt, allowed: Mask | None, reply: Reply) -> None:
-        if prompt is not self._latest:
-            return
         try:
             if outline := self._outline(prompt, allowed):
                 details = {"serial": prompt.serial, "index": outline.index, "count": outline.count}
