@@ -96,7 +96,9 @@ def time_edits(editor, rng):
     editor.press("ArrowDown", "b")
 
     def stroke():
-        editor.drag(*(rng.uniform(0.1, 0.9, (2, 2)) * shape[::-1]))
+        # Right across, since a stroke that adds nothing is no edit.
+        left, right = rng.uniform(0.05, 0.95, 2)
+        editor.drag(*(np.array([[0.03, left], [0.97, right]]) * shape[::-1]))
 
     def pressing(*keys):
         return [lambda key=key: editor.press(key) for key in keys] * (REPEATS // len(keys))
