@@ -1,11 +1,22 @@
+import os
+from contextlib import ExitStack
+from subprocess import CalledProcessError
+
 import pytest
+from playwright.sync_api import Error
 
 from tests.browser.lab import Lab, chromium, jupyter_server
 
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium() as browser:
+    with ExitStack() as stack:
+        try:
+            browser = stack.enter_context(chromium())
+        except (CalledProcessError, Error) as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(f"Chromium is not on PATH, and could not be installed or started: {error}")
         yield browser
 
 
