@@ -15,13 +15,18 @@ _PAIRS = [
     ("linker", "rechter"),
     ("linke", "rechte"),
     ("linkes", "rechtes"),
+    ("gauche", "droit"),
     ("gauche", "droite"),
     ("izquierdo", "derecho"),
     ("izquierda", "derecha"),
     ("左", "右"),
 ]
 _OPPOSITES = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
-_WORD = re.compile(r"[左右]|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z左右]+")
+_WORD = re.compile(r"[左右]|A+(?!a)|A?a+")
+"""In a name whose capitals, in any alphabet, are written A and whose small letters a."""
+_PAIRED = re.compile(
+    r"(eye|ear|brow|shoulder|arm|elbow|wrist|hand|hip|leg|knee|ankle|foot|paw|horn|wing)$"
+)
 
 
 def other_side(name: str) -> str:
@@ -34,20 +39,34 @@ def other_side(name: str) -> str:
     """
 
     def exchange(match: re.Match[str]) -> str:
-        word = match[0]
+        word = name[match.start() : match.end()]
         if (opposite := _OPPOSITES.get(word.lower())) is None:
             return word
         return (
             opposite.upper() if word.isupper() else opposite.title() if word.istitle() else opposite
         )
 
-    return _WORD.sub(exchange, name)
+    cases = "".join("A" if each.isupper() else "a" if each.islower() else each for each in name)
+    return _WORD.sub(exchange, cases)
 
 
 def _opposite(name: str, other: str) -> bool:
-    """Whether two names differ only in their side, be it a word or an initial, as in ``leye``."""
-    initials = {name[:1].lower(), other[:1].lower()} == {"l", "r"} and same(name[1:], other[1:])
-    return not same(name, other) and (initials or same(other_side(name), other))
+    """Whether two names differ only in a word for their side."""
+    exchanged = same(other_side(name), other) or same(other_side(other), name)
+    return exchanged and not same(name, other)
+
+
+def _initials(name: str, beside: Iterable[str]) -> set[str]:
+    """The name that differs from this only in an initial for its side, as ``reye`` from ``leye``.
+
+    A lone pair may be chance, as "lamp" and "ramp" are, unless it is of a paired part of a body.
+    """
+    names = {each.casefold() for each in beside}
+    stems = {each[1:] for each in names if each[:1] == "l" and f"r{each[1:]}" in names}
+    initial, stem = name[:1].lower(), name[1:].casefold()
+    if initial in ("l", "r") and stem in stems and (len(stems) > 1 or _PAIRED.search(stem)):
+        return {_OPPOSITES[initial] + stem}
+    return set()
 
 
 def twins(taxonomy: Taxonomy) -> dict[int, int | None]:
@@ -60,8 +79,13 @@ def twins(taxonomy: Taxonomy) -> dict[int, int | None]:
         found[concept] = None if sided else concept
         if sided or name[:1] in "lrLR":
             # The hand of a left arm is twin to that of the right arm, and is left to itself.
-            beside = (each for above in graph.pred[concept] for each in graph[above])
-            opposites = (each for each in beside if _opposite(name, taxonomy.name(each)))
+            beside = {e: taxonomy.name(e) for above in graph.pred[concept] for e in graph[above]}
+            short = _initials(name, beside.values())
+            opposites = (
+                each
+                for each, other in beside.items()
+                if _opposite(name, other) or other.casefold() in short
+            )
             found[concept] = next(opposites, found[concept])
     return found
 
@@ -80,10 +104,11 @@ def imply_twins(taxonomy: Taxonomy, taught: set[int]) -> None:
                 implied = paired and _among(other_side(name), seen)
                 if not implied and taxonomy.graph.degree(part) == 1:
                     taxonomy.remove(part)
-            elif (
-                paired and not taxonomy.graph[part] and not _among(other_side(name), names.values())
-            ):
-                taxonomy.link(taxonomy.add(other_side(name)), whole, "part-of")
+            elif paired and not taxonomy.graph[part]:
+                # "Gauche" does not tell whether the other is "droit" or "droite".
+                spelled = "gauche" not in name.casefold()
+                if spelled and not _among(other_side(name), names.values()):
+                    taxonomy.link(taxonomy.add(other_side(name)), whole, "part-of")
 
 
 def _among(name: str, names: Iterable[str]) -> bool:
