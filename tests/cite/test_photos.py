@@ -223,13 +223,13 @@ def test_a_rejection_takes_effect(kb):
 def test_a_split_save_writes_only_what_changed(kb, tmp_path):
     path, folder = tmp_path / "kb.json", tmp_path / "kb.json.lessons"
     kb.save(path, split=True)
-    before = {each.name: each.stat().st_ino for each in folder.iterdir()}
+    before = {each.name: each.stat().st_ino for each in folder.glob("*.json")}
     loaded = KnowledgeBase.load(path)
     assert loaded.lessons == kb.lessons
     assert loaded.name(robot(3)) == kb.name(robot(3))
     loaded.learn(robot(3), key="0", refit=False)
     loaded.save(path, split=True)
-    after = {each.name: each.stat().st_ino for each in folder.iterdir()}
+    after = {each.name: each.stat().st_ino for each in folder.glob("*.json")}
     assert (len(after), len(after.items() & before.items())) == (3, 2)
     shutil.rmtree(folder)
     with pytest.raises(FileError, match="cannot be read"):

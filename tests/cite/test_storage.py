@@ -1,9 +1,10 @@
 import dataclasses
 import json
+import threading
 
 import pytest
 
-from scenetree.cite import KnowledgeBase, find_strategies
+from scenetree.cite import KnowledgeBase, find_strategies, storage
 from scenetree.samples import synthetic
 from scenetree.scene import FileError, SceneError
 from tests.cite.blocks import BLUE, RED, knowing, scene_of, stack
@@ -71,3 +72,42 @@ def test_strategies_never_change_silently(path):
     other = dataclasses.replace(find_strategies("published"), name="mine")
     with pytest.raises(FileError, match="other strategies, 'published'"):
         KnowledgeBase.load(path, other)
+
+
+CUP = scene_of(stack("cup", ("rim", BLUE), ("bowl", RED)))
+
+
+def test_a_load_that_a_save_overtakes_gives_the_new_lessons(path, monkeypatch):
+    knowing(PEN).save(path, split=True)
+    cups, read_lesson = knowing(CUP), storage._read_lesson
+
+    def overtaken(file):
+        cups.save(path, split=True)
+        return read_lesson(file)
+
+    monkeypatch.setattr(storage, "_read_lesson", overtaken)
+    assert KnowledgeBase.load(path).lessons == cups.lessons
+
+
+@pytest.mark.parametrize("interruption", ["another save", "a crash"])
+def test_a_split_file_stays_whole_whatever_comes_before_its_index(path, monkeypatch, interruption):
+    cups, write = knowing(CUP), storage.write_atomically
+    cups.save(path, split=True)
+    other = threading.Thread(target=lambda: cups.save(path, split=True))
+
+    def interrupted(file, text):
+        if file == path and threading.current_thread() is not other:
+            if interruption == "a crash":
+                raise KeyboardInterrupt
+            other.start()
+            other.join(0.3)
+        write(file, text)
+
+    monkeypatch.setattr(storage, "write_atomically", interrupted)
+    if interruption == "a crash":
+        with pytest.raises(KeyboardInterrupt):
+            knowing(PEN).save(path, split=True)
+    else:
+        knowing(PEN).save(path, split=True)
+        other.join()
+    assert KnowledgeBase.load(path).lessons == cups.lessons

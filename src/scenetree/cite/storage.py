@@ -2,6 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
+from contextlib import ExitStack
 from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 import networkx as nx
 import numpy as np
+from filelock import FileLock
 from msgspec import Meta, Struct
 
 from scenetree.cite.lessons import NO_WHOLE, Lesson, unpack
@@ -75,16 +77,20 @@ def write(
             except SceneError as error:
                 raise FileError(f"{error} It was not replaced.") from None
         folder = _lessons_folder(path)
-        if files is not None:
-            content.lessons = dict(_write_lessons(folder, lessons, files).items())
-        text = msgspec.json.encode(content)
-        if len(text) > MAX_FILE_BYTES:
-            raise LimitError(f"{path} would be too large to read. Save it with split=True.")
-        write_atomically(path, text)
-        if files is not None:
-            for name in {each.name for each in folder.iterdir()} - {*content.lessons.values()}:
-                if re.match(_LESSON_FILE, name):
-                    (folder / name).unlink(missing_ok=True)
+        with ExitStack() as held:
+            if files is not None:
+                folder.mkdir(exist_ok=True)
+                # Otherwise another save could clear away lessons that this index is about to name.
+                held.enter_context(FileLock(folder / ".lock"))
+                content.lessons = dict(_write_lessons(folder, lessons, files).items())
+            text = msgspec.json.encode(content)
+            if len(text) > MAX_FILE_BYTES:
+                raise LimitError(f"{path} would be too large to read. Save it with split=True.")
+            write_atomically(path, text)
+            if files is not None:
+                for name in {each.name for each in folder.iterdir()} - {*content.lessons.values()}:
+                    if re.match(_LESSON_FILE, name):
+                        (folder / name).unlink(missing_ok=True)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from error
 
@@ -96,7 +102,6 @@ def _lessons_folder(path: Path) -> Path:
 
 def _write_lessons(folder: Path, lessons: dict[str, Lesson], files: LessonFiles) -> dict[str, str]:
     """Files are named by their content, so the old index stays whole until the new one is in."""
-    folder.mkdir(exist_ok=True)
     present = {each.name for each in folder.iterdir()}
     for key in files.keys() - lessons.keys():
         del files[key]
@@ -123,10 +128,24 @@ def _read_lesson(path: Path) -> Lesson:
 def read(
     path: Path, given: Strategies | None
 ) -> tuple[Taxonomy, dict[str, Lesson], Strategies, LessonFiles]:
+    """A save elsewhere may remove a lesson while it is being read; its new index is then read."""
+    text = _text(path)
+    while True:
+        try:
+            return _decode(path, text, given)
+        except FileError:
+            if (latest := _text(path)) == text:
+                raise
+            text = latest
+
+
+def _decode(
+    path: Path, text: bytes, given: Strategies | None
+) -> tuple[Taxonomy, dict[str, Lesson], Strategies, LessonFiles]:
     lessons: dict[str, Lesson] = {}
     files: LessonFiles = {}
     try:
-        content = msgspec.json.decode(_text(path), type=_File)
+        content = msgspec.json.decode(text, type=_File)
         strategies = find_strategies(given or content.strategies)
         names = (content.unary_features, content.binary_features)
         if (strategies.name, _feature_names(strategies)) != (content.strategies, names):
