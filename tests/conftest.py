@@ -27,7 +27,7 @@ def data():
     folder = Path(os.environ.get("SCENETREE_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("needs the public data sets; name their folder in SCENETREE_DATA")
-    return folder
+    return folder.resolve()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -97,3 +97,15 @@ def test_a_deleted_image_is_unlearned(photos):
     (photos / "0.png").unlink()
     st.Learner(photos).learn(progress=False)
     assert len(learner.knowledge.lessons) == len(learner.curve()) == lessons - 1
+
+
+def test_a_correction_to_an_outdated_knowledge_base_is_refused_aloud(photos):
+    file = st.Learner(photos).file
+    knowledge = file.current()
+    knowledge.rename("earth", "soil")
+    file.save_changes(knowledge)
+    with KnowledgeFile(file.path).editing() as elsewhere:
+        elsewhere.rename("soil", "dirt")
+    knowledge.rename("sky", "air")
+    with pytest.raises(st.SceneError, match="changed elsewhere"):
+        file.save_changes(knowledge)

@@ -70,11 +70,16 @@ class KnowledgeFile:
                 if knowledge.revision != self._saved_revision:
                     self._save(knowledge)
 
-    def save_changes(self) -> None:
+    def save_changes(self, knowledge: "KnowledgeBase") -> None:
         """Save what was taught outside :meth:`editing`, as from the CITE windows."""
-        if self._knowledge is not None and self._knowledge.revision != self._saved_revision:
-            with self.editing():
-                pass
+        if knowledge is self._knowledge and knowledge.revision == self._saved_revision:
+            return
+        with self.editing() as latest:
+            if latest is not knowledge:
+                raise FileError(
+                    f"{self.path} was changed elsewhere, so nothing taught in these windows is "
+                    "kept. Ask “Why?” again, and teach it there."
+                )
 
     def use_strategies(self, strategies: str) -> None:
         """Start again with other strategies and the same taxonomy. The old file is kept."""

@@ -116,7 +116,9 @@ class Proposer:
             raise SceneError("Only a proposal, or a region accepted from one, has an explanation.")
         if proposal.within is None:
             raise SceneError(f"It looks like the example that you chose: {proposal.weight:.0%}.")
-        result = self._results.get(proposal.within) or self._interpret(proposal.within)
+        result = self._results.get(proposal.within)
+        if result is None or result.knowledge is not self._file.current():
+            result = self._interpret(proposal.within)
         found = [each for each in result.to_scene().regions if each.name == proposal.name]
         best = max(found, key=lambda each: overlap(each.extent, proposal.mask), default=None)
         if best is None or not overlap(best.extent, proposal.mask):
@@ -129,7 +131,7 @@ class Proposer:
         if not knowledge.lessons:
             raise SceneError("Nothing has been learned yet. Finish an image and mark it done.")
         result = knowledge.interpret(scene, within=scene[within] if within else None)
-        result.on_change(self._file.save_changes)
+        result.on_change(lambda: self._file.save_changes(knowledge))
         self._results[within] = result
         return result
 
