@@ -13,12 +13,13 @@ CHECK = """
 import shutil, sys
 import scenetree as st
 
-assert shutil.which("node") is None and st.__file__.startswith(sys.prefix)
+assert shutil.which("node") is None and st.__file__.startswith(sys.argv[1])
 editor = st.annotate(st.samples.copy_photos("photos", "coffee"))
 assert "st-editor" in editor._esm and "st-editor" in editor._css
 hierarchy = st.segment(editor.scene.image)
 editor.scene.add("segment", hierarchy.cut(0.3) == 0)
 assert st.load("photos/coffee.png").regions[0].extent.area > 0
+assert st.samples.scene("coffee").find("cup")
 """
 
 
@@ -26,11 +27,14 @@ def uv(*arguments, **options):
     subprocess.run([find_uv_bin(), "--quiet", *arguments], check=True, **options)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["sdist", "git", "editable"])
 def test_it_installs_and_runs(source, tmp_path):
-    if source == "wheel":
-        uv("build", "--wheel", "--out-dir", tmp_path, ROOT)
+    if source == "sdist":
+        # This builds the sdist, and the wheel from that.
+        uv("build", "--out-dir", tmp_path, ROOT)
         package = next(tmp_path.glob("*.whl"))
+    elif source == "editable":
+        package = f"--editable={ROOT}"
     elif (ROOT / ".git").exists():
         package = f"git+{ROOT.as_uri()}"
     else:
@@ -39,5 +43,8 @@ def test_it_installs_and_runs(source, tmp_path):
     programs = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
     uv("pip", "install", "--python", tmp_path / "venv", package)
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": str(programs)}, "check": True}
-    subprocess.run([programs / "python", "-c", CHECK], **options)
-    subprocess.run([programs / "scenetree", "--help"], **options)
+    home = ROOT if source == "editable" else tmp_path / "venv"
+    subprocess.run([programs / "python", "-c", CHECK, home], **options)
+    subprocess.run([programs / "scenetree", "tutorials", "--workspace", "."], **options)
+    tutorials = {path.name for path in (ROOT / "notebooks").glob("0*.ipynb")}
+    assert {path.name for path in (tmp_path / "tutorials").iterdir()} == tutorials

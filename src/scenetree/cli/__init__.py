@@ -17,6 +17,8 @@ COMMANDS = {
     "propose": ("propose", "propose regions for the images that are not done"),
     "check": ("check", "find damaged files, missing images and near-duplicate names"),
     "prepare": ("prepare", "compute segments ahead of annotating"),
+    "tutorials": ("tutorials", "make or reset your copies of the tutorials"),
+    "weights": ("weights", "fetch all pretrained weights into a folder that can be shared"),
 }
 
 
@@ -33,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             prog="scenetree",
             description="Open JupyterLab with the editor on a folder of photos.",
             epilog="other commands:\n"
-            + "\n".join(f"  {name:10}{summary}" for name, (_, summary) in COMMANDS.items()),
+            + "\n".join(f"  {name:11}{summary}" for name, (_, summary) in COMMANDS.items()),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
     module = importlib.import_module(f"{__name__}.{module_name}")

@@ -9,10 +9,9 @@ from typing import Any
 from urllib.parse import quote
 
 from scenetree import samples
+from scenetree.cli.tutorials import add_workspace_option, copy_tutorials
 from scenetree.project.folder import Folder
 from scenetree.scene import FileError
-
-DEFAULT_WORKSPACE = Path("~/scenetree-notebooks")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,13 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--annotations", metavar="DIR", help="where annotations go (default: beside the photos)"
     )
-    parser.add_argument(
-        "--workspace",
-        type=Path,
-        default=DEFAULT_WORKSPACE,
-        metavar="DIR",
-        help="where your notebooks are kept (default: %(default)s)",
-    )
+    add_workspace_option(parser)
     parser.add_argument("--port", type=int, default=8888, help="the first port to try")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
@@ -49,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     code = f"import scenetree as st\n\neditor = st.annotate({', '.join(arguments)})\neditor"
     if args.folder or args.annotations:
         name = _notebook_name(name, code)
-    workspace.mkdir(parents=True, exist_ok=True)
+    print(f"The tutorials are in {copy_tutorials(workspace)}.")
     _serve(workspace / f"{name}.ipynb", code, args.port, open_browser=not args.no_browser)
     return 0
 
