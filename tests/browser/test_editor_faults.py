@@ -3,6 +3,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
+from tests.browser.editor import EditorPage
 from tests.browser.lab import KERNEL
 from tests.browser.test_editor_flow import keep_busy
 from tests.browser.test_editor_tools import MAN, open_squares, saved_scene
@@ -84,3 +85,18 @@ def test_nothing_is_lost_behind_a_busy_cell(lab):
     editor.expect_rows(*rows)
     assert scene.find("bag")[0].mask[[85, 90], [140, 185]].tolist() == [True, False]
     expect(editor.notice).to_have_count(0)
+
+
+def test_an_edit_past_the_limit_of_one_message(lab):
+    lab.open(
+        "import numpy as np, scenetree as st\n"
+        "stripes = np.indices((2000, 2000))[0] % 2\n"
+        "editor = st.annotate(np.zeros((2000, 2000)), segments=stripes + 1)\n"
+        "editor"
+    )
+    editor = EditorPage(lab).ready()
+    # Every second row is two million runs, or 16 MB.
+    editor.click((1000, 1000))
+    editor.expect_rows("region 1")
+    expect(editor.save_state).to_have_text("No file")
+    assert lab.value("editor.scene[1].extent.area") == 2_000_000
