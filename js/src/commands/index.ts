@@ -323,13 +323,12 @@ const VIEW = {
   previous: {
     ...repeating("Previous image", ["A"], (w) => view.stepImage(w, -1)),
     icon: icons.ChevronLeft,
-    enabled: ({ session }) => (session.wanted.value ?? session.index.value) > 0,
+    enabled: ({ session }) => session.destination > 0,
   },
   next: {
     ...repeating("Next image", ["D"], (w) => view.stepImage(w, 1)),
     icon: icons.ChevronRight,
-    enabled: ({ session }) =>
-      (session.wanted.value ?? session.index.value) < session.names.value.length - 1,
+    enabled: ({ session }) => session.destination < session.names.value.length - 1,
   },
   images: { label: "List of images", keys: ["J"], ...popup("images") },
   done: {

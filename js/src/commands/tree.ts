@@ -19,7 +19,7 @@ export function group(workspace: Workspace) {
 }
 
 /** Of some regions, those that are not inside another of them, in the order of their rows. */
-export function outermost({ scene, outline }: Workspace, ids: number[]): number[] {
+function outermost({ scene, outline }: Workspace, ids: number[]): number[] {
   const chosen = new Set(ids);
   const found: number[] = [];
   for (const { region } of outline.rows.value) {

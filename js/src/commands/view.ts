@@ -55,7 +55,7 @@ export function stepPeel({ outline, coats }: Workspace, step: number) {
 }
 
 export function stepImage({ session }: Workspace, step: number) {
-  session.open((session.wanted.value ?? session.index.value) + step);
+  session.open(session.destination + step);
 }
 
 export function toggleFullScreen(root: HTMLElement) {

@@ -2,7 +2,7 @@ import type { AnyModel } from "@anywidget/types";
 import { batch, computed, effect, signal } from "@preact/signals";
 import type { Mask } from "../masks/mask";
 import { Outline } from "../scene/outline";
-import { progressLetter } from "../scene/scene";
+import { namesIn, progressLetter, type Scene } from "../scene/scene";
 import { Connection } from "./connection";
 import { Learning } from "./learning";
 import { isApplied, Outbox } from "./outbox";
@@ -41,6 +41,16 @@ export class Session {
       batch(() => this.receive(message, buffers)),
     );
     this.outbox = new Outbox(this.connection.send);
+  }
+
+  /** The index of the image that is on its way, or else of the one shown. */
+  get destination() {
+    return this.wanted.value ?? this.index.value;
+  }
+
+  /** The progress letter of the image shown, given its scene. */
+  letterOf(scene: Scene) {
+    return this.status.value?.state === "blocked" ? "x" : progressLetter(scene);
   }
 
   /** Make an edit. Returns false, and says why, if the scene cannot be edited. */
@@ -156,11 +166,9 @@ export class Session {
   /** Keep an image's progress and names in the folder's lists. */
   private remember(visit: Visit) {
     const scene = visit.scene.value;
-    const names = [...scene.regions.values()].flatMap((region) => (region.id ? region.name : []));
-    this.labels.value = [...new Set([...this.labels.value, ...names])];
+    this.labels.value = [...new Set([...this.labels.value, ...namesIn(scene)])];
     const letters = [...this.letters.value];
-    letters[this.index.value] =
-      this.status.value?.state === "blocked" ? "x" : progressLetter(scene);
+    letters[this.index.value] = this.letterOf(scene);
     this.letters.value = letters;
   }
 }

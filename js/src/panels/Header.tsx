@@ -5,7 +5,7 @@ import { Button, type Props } from "./controls";
 export function Header({ workspace }: Props) {
   const { session, visit, scene } = workspace;
   const count = session.names.value.length;
-  const index = session.wanted.value ?? session.index.value;
+  const index = session.destination;
   return (
     <div class="st-bar st-header" role="toolbar" aria-label="Image">
       <Button workspace={workspace} name="previous" />

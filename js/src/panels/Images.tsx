@@ -1,7 +1,6 @@
 import { Circle, CircleAlert, CircleCheck, CircleDotDashed, type LucideIcon } from "lucide-preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clamp } from "../masks/box";
-import { progressLetter } from "../scene/scene";
 import { focusCanvas, type Props } from "./controls";
 import { topOf, useRowsInView } from "./rows";
 
@@ -18,7 +17,7 @@ export function Images({ workspace, close }: Props & { close(): void }) {
   const names = session.names.value;
   const known = session.letters.value;
   const current = session.index.value;
-  const own = session.status.value?.state === "blocked" ? "x" : progressLetter(workspace.scene);
+  const own = session.letterOf(workspace.scene);
   const input = useRef<HTMLInputElement>(null);
   const [filter, setFilter] = useState("");
   const [chosen, setChosen] = useState(current);

@@ -1,6 +1,6 @@
 import { useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { percent, rankedNames } from "../commands/proposals";
-import type { Region } from "../scene/scene";
+import { namesIn, type Region } from "../scene/scene";
 import { focusCanvas, type Props } from "./controls";
 
 const MOST_SUGGESTIONS = 6;
@@ -21,7 +21,7 @@ export function Rename({ workspace, region }: Props & { region: Region }) {
   const list = useId();
   const ranked = new Map(rankedNames(workspace, region));
   const known = useMemo(() => {
-    const here = [...workspace.scene.regions.values()].flatMap(({ id, name }) => (id ? name : []));
+    const here = namesIn(workspace.scene);
     return [...new Set([...workspace.session.labels.value, ...here])].filter(Boolean);
   }, []);
   const names = [...new Set([...ranked.keys(), ...known])];

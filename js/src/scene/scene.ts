@@ -28,6 +28,9 @@ export interface Scene {
 
 export const titleOf = (region: Region) => region.name || `region ${region.number}`;
 
+export const namesIn = (scene: Scene): string[] =>
+  [...scene.regions.values()].flatMap(({ id, name }) => (id ? name : []));
+
 export const partsOf = (scene: Scene, id: number): Region[] =>
   scene.regions.get(id)?.children.flatMap((child) => scene.regions.get(child) ?? []) ?? [];
 

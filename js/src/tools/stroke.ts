@@ -1,6 +1,7 @@
 import type { Gesture } from "../kernel/protocol";
 import { around, type Box, NOWHERE } from "../masks/box";
 import { Mask } from "../masks/mask";
+import { depthOf } from "../scene/coats";
 import { foresee } from "../scene/pending";
 import { partsOf, type Scene, titleOf, wholesOf } from "../scene/scene";
 import type { Workspace } from "../workspace";
@@ -40,7 +41,7 @@ export class Stroke {
     const { outline, settings } = workspace;
     const region = outline.active.value;
     // Paint must not vanish under the user's hand because its layer is peeled away.
-    const nearest = workspace.coats.value.at(-1)?.depth ?? 0;
+    const nearest = depthOf(workspace.coats.value);
     const coat = workspace.coats.value.find(({ shown }) => shown.id === region?.id);
     if (!region || (coat && coat.depth > nearest - outline.peel.value)) outline.peel.value = 0;
     if (!region) return new Stroke(workspace, { action: "add", color: workspace.nextColor });
