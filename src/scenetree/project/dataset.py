@@ -5,14 +5,13 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from fnmatch import fnmatch
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from natsort import natsorted
 
 from scenetree.formats.export import Export
-from scenetree.formats.reading import open_source, photos_in
+from scenetree.formats.reading import PathArgument, open_source, photos_in
 from scenetree.formats.report import Report, counted
 from scenetree.formats.splits import split
 from scenetree.project import check, exporting, importing, labels, prepare, table
@@ -27,8 +26,6 @@ if TYPE_CHECKING:
 
     from scenetree.widgets.dataset.gallery import Gallery
     from scenetree.widgets.dataset.overview import Overview
-
-PathArgument = str | PathLike[str]
 
 
 class Dataset:

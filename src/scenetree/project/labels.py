@@ -67,21 +67,19 @@ def set_preset_labels(folder: Folder, labels: Iterable[str]) -> None:
 
 def class_list(folder: Folder, in_use: Iterable[str] = ()) -> list[str]:
     """The classes that have numbers, then any new presets, then any other new names."""
-    path = folder.annotations / CLASSES_FILE
-    numbered = _read(path, _Classes).classes if path.exists() else []
+    numbered = _read_classes(folder) or []
     others = natsorted(sorted({class_of(name) for name in in_use}))
     return list(dict.fromkeys([*numbered, *folder.preset_labels(), *others]))
 
 
 def number_classes(folder: Folder, names: Iterable[str], *, in_order: bool = False) -> list[str]:
     """Give each new name the next free number for good, and return the whole list."""
-    path = folder.annotations / CLASSES_FILE
-    with backups.folder_lock(path):
+    with backups.folder_lock(folder.annotations / CLASSES_FILE):
         classes = class_list(folder, () if in_order else names)
         if in_order:
             classes = list(dict.fromkeys([*classes, *map(class_of, names)]))
-        if not path.exists() or _read(path, _Classes).classes != classes:
-            _write(path, _Classes(VERSION, classes))
+        if _read_classes(folder) != classes:
+            _write_classes(folder, classes)
     return classes
 
 
@@ -103,9 +101,8 @@ def rename(
     if not regions:
         raise SceneError(f"No region is called {' or '.join(map(repr, old)) or 'anything else'}.")
     renaming = _Renaming(VERSION, new, {quote(os.fsencode(n)): ids for n, ids in regions.items()})
-    path = folder.annotations / CLASSES_FILE
     if everywhere:
-        renaming.classes = _read(path, _Classes).classes if path.exists() else None
+        renaming.classes = _read_classes(folder)
         renaming.presets = folder.preset_labels() or None
         renaming.replaces = not any(new in summary.names for summary in summaries)
     # Written first, so that an interrupted renaming can be taken back too.
@@ -134,7 +131,7 @@ def undo_rename(folder: Folder) -> Report:
         since = class_list(folder)[len(renaming.classes) :]
         # A name that came back meanwhile keeps its later number as a spare, so none moves.
         spares = [f"{n} (unused)" if n in renaming.classes else n for n in since]
-        _write(folder.annotations / CLASSES_FILE, _Classes(VERSION, renaming.classes + spares))
+        _write_classes(folder, renaming.classes + spares)
     elif renaming.replaces:
         # The folder was first numbered after the renaming.
         names = {name for in_image in renaming.regions.values() for name in in_image.values()}
@@ -149,11 +146,10 @@ def undo_rename(folder: Folder) -> Report:
 
 def _pass_on_number(folder: Folder, old: list[str], new: str) -> None:
     """A new name takes over the lowest old number. The others stay, unused, so none moves."""
-    path = folder.annotations / CLASSES_FILE
-    numbered = _read(path, _Classes).classes if path.exists() else []
+    numbered = _read_classes(folder) or []
     first = next((name for name in numbered if name in map(class_of, old)), None)
     if first and new not in numbered:
-        _write(path, _Classes(VERSION, [new if name == first else name for name in numbered]))
+        _write_classes(folder, [new if name == first else name for name in numbered])
 
 
 def _apply(
@@ -213,6 +209,16 @@ def _rename_refusals(tree: Tree, old: str, new: str) -> None:
 
 def _renamings(folder: Folder) -> Path:
     return folder.annotations / backups.HIDDEN_FOLDER / "renamings"
+
+
+def _read_classes(folder: Folder) -> list[str] | None:
+    """The classes that have numbers; None if the folder was never numbered."""
+    path = folder.annotations / CLASSES_FILE
+    return _read(path, _Classes).classes if path.exists() else None
+
+
+def _write_classes(folder: Folder, classes: list[str]) -> None:
+    _write(folder.annotations / CLASSES_FILE, _Classes(VERSION, classes))
 
 
 def _read(path: Path, schema: type[_Content]) -> _Content:
