@@ -87,8 +87,9 @@ class Concept:
         return self._knowledge.memory.segmenters(self.id)
 
     def __eq__(self, other: object) -> bool:
-        same_base = isinstance(other, Concept) and other._knowledge is self._knowledge
-        return same_base and isinstance(other, Concept) and other.id == self.id
+        if not isinstance(other, Concept):
+            return False
+        return other._knowledge is self._knowledge and other.id == self.id
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -171,15 +171,17 @@ class Doubts:
         state = self.state
         if all(is_sliver(leaf) or leaf.best.evidence > _FAINT_LIKENESS for leaf in leaves):
             return
-        own = Mask.union((leaf.mask for leaf in leaves), state.picture.shape)
-        concepts = [*state.matching.suggestions(state.picture.outline(own)), WORLD]
         around = {
             each for leaf in leaves for each in self.adjacency[leaf] if state.is_background(each)
         }
+        if not around:
+            return
+        own = Mask.union((leaf.mask for leaf in leaves), state.picture.shape)
+        concepts = [*state.matching.suggestions(state.picture.outline(own)), WORLD]
         site = [*leaves, *_ordered(around)]
         mask = Mask.union((leaf.mask for leaf in site), state.picture.shape)
         for segmenter in dict.fromkeys(state.memory.segmenters(each)[0] for each in concepts):
-            if around and (masks := self._run(segmenter, mask, site)):
+            if masks := self._run(segmenter, mask, site):
                 yield Trial(segmenter.name, site, masks, self._context(leaves))
 
     def _search_around(self, node: SceneNode) -> Iterator[Trial]:

@@ -153,8 +153,9 @@ class SceneNode:
     @property
     def best(self) -> Hypothesis:
         """The leading hypothesis; unknown before it has any."""
-        unmatched = Hypothesis(UNKNOWN, Match(REFUTED), 0.0)
-        return max(self.hypotheses.values(), key=lambda each: each.weight, default=unmatched)
+        if not self.hypotheses:
+            return Hypothesis(UNKNOWN, Match(REFUTED), 0.0)
+        return max(self.hypotheses.values(), key=lambda each: each.weight)
 
     def labels(self) -> Iterable[Hypothesis]:
         """The hypotheses that name a concept and have evidence."""
