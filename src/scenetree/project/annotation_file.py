@@ -144,7 +144,6 @@ class AnnotationFile(Annotation):
                 self._take(content, f"{self.path.name} was changed elsewhere and was reloaded.")
 
     def _take(self, content: bytes | None, note: str | None = None) -> None:
-        theirs = Scene(shape=self.scene.shape)
         document = native.Document(Tree(self.scene.shape), None)
         if content is not None:
             document = native.decode(content, self.path)
@@ -153,10 +152,9 @@ class AnnotationFile(Annotation):
         if content is None and self.path.parent.is_dir():
             self._keep_version()
         backups.end_sitting(self.path)
-        theirs.adopt(document.tree)
         self._digest, self._saved, self.conflict_copy = _digest(content), document, None
         with self.scene.batch("reload") as change:
-            self.scene.replace(theirs)
+            self.scene.replace(self.scene.detached(document.tree))
             change.notes += [note] if note else []
         self.commit()
 

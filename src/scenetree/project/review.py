@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -72,7 +73,7 @@ def accept(
     tree = scene.tree
     with scene.batch("accept"):
         waiting = {each.id: each for each in undecided(tree, proposals)}
-        chosen = _with_parts(waiting.values(), ids, tree) if parts else set(ids)
+        chosen = with_parts(waiting.values(), ids, tree) if parts else set(ids)
         for each in reversed(waiting.values()):
             chosen |= {each.parent} if each.id in chosen else set()
         rank = {each.id: position for position, each in enumerate(proposals)}
@@ -99,7 +100,7 @@ def reject(scene: Scene, proposals: Sequence[Proposal], ids: Iterable[int]) -> N
     tree = scene.tree
     with scene.batch("reject"):
         waiting = {each.id: each for each in undecided(tree, proposals)}
-        chosen = _with_parts(waiting.values(), ids, tree)
+        chosen = with_parts(waiting.values(), ids, tree)
         rejections = [
             {
                 "proposal": each.id,
@@ -148,11 +149,16 @@ def negatives(scene: Scene, proposals: Sequence[Proposal]) -> list[tuple[str, st
         if each.id in state.get("accepted", []) and each.id not in regions
     ]
 
-    def is_wrong(name: str, mask: Mask) -> bool:
+    @cache
+    def pixels_named(name: str) -> Mask:
         namesakes = (r.extent for r in scene.regions if _terms(name) & _terms(r.name))
-        return 2 * (mask & Mask.union(namesakes, scene.shape)).area < mask.area
+        return Mask.union(namesakes, scene.shape)
 
-    return [(whole, name, mask) for whole, name, mask in found if is_wrong(name, mask)]
+    return [
+        (whole, name, mask)
+        for whole, name, mask in found
+        if 2 * (mask & pixels_named(name)).area < mask.area
+    ]
 
 
 def _terms(description: str) -> set[str]:
@@ -175,7 +181,7 @@ def _colors(proposals: Sequence[Proposal]) -> dict[int, str]:
     return {each.id: default_color(position) for position, each in enumerate(proposals, 1)}
 
 
-def _with_parts(waiting: Collection[Proposal], ids: Iterable[int], tree: Tree) -> set[int]:
+def with_parts(waiting: Collection[Proposal], ids: Iterable[int], tree: Tree) -> set[int]:
     """Some ids, with all that is proposed inside them. They may be of regions or the root."""
     regions = accepted_regions(tree)
     chosen = {regions.get(id, id) for id in ids}

@@ -42,8 +42,7 @@ class Assistant:
 
     def visit(self, visit: Visit) -> None:
         """Follow the editor to an image."""
-        for name in list(self._untaught):
-            self._teach_now(name)
+        self._teach_all_now()
         self._visit = visit
         self._proposer = proposer = Proposer(visit.annotation, self.file)
         if visit.annotation.status.state == "blocked":
@@ -69,8 +68,7 @@ class Assistant:
 
     def wait(self) -> None:
         """Return once all that is due has been taught and proposed."""
-        for name in list(self._untaught):
-            self._teach_now(name)
+        self._teach_all_now()
         _learning_thread.submit(lambda: None).result()
 
     def handle(self, request: Learn) -> None:
@@ -161,6 +159,10 @@ class Assistant:
         if self.file.current().strategies.name == "photos":
             with suppress(WeightsError):
                 DINO.fetch(progress)
+
+    def _teach_all_now(self) -> None:
+        for name in list(self._untaught):
+            self._teach_now(name)
 
     def _teach_now(self, name: str) -> None:
         if (timer := self._untaught.pop(name, None)) is not None:

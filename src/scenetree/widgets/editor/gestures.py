@@ -57,14 +57,14 @@ def _perform(
     gesture = edit.gesture
     regions = [real_id(id) for id in gesture.regions]
     target = None if gesture.target is None else real_id(gesture.target)
-    waiting = {proposal.id for proposal in review.undecided(scene.tree, proposals)}
     if gesture.action == "accept":
         review.accept(scene, proposals, regions, parts=gesture.on)
         return None
     if gesture.action in ("reject", "remove"):
+        waiting = _waiting(annotation)
         review.reject(scene, proposals, waiting.intersection(regions))
         regions = [id for id in regions if id not in waiting and gesture.action == "remove"]
-    if gesture.action == "move" and target in waiting:
+    if gesture.action == "move" and target in _waiting(annotation):
         target = None
     # Editing a proposal accepts it.
     as_region = partial(review.region_for, scene, proposals)
@@ -99,6 +99,10 @@ def _perform(
             for id in regions:
                 _change_region(scene, id, gesture, mask, target, fit)
     return None
+
+
+def _waiting(annotation: Annotation) -> set[int]:
+    return {each.id for each in review.undecided(annotation.scene.tree, annotation.proposals)}
 
 
 def _change_region(

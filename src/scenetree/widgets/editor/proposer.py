@@ -71,11 +71,8 @@ class Proposer:
         within = self._region(within)
         found = self._interpret(within).to_scene()
         tree = self.annotation.committed.tree
-        stale = {each.id for each in review.undecided(tree, self.annotation.proposals)}
-        inside = {within, *(node.id for node in tree.descendants(within))}
-        for each in review.undecided(tree, self.annotation.proposals):
-            inside |= {each.id} if each.parent in inside else set()
-        kept = [each for each in self.annotation.proposals if each.id not in stale & inside]
+        stale = review.with_parts(review.undecided(tree, self.annotation.proposals), [within], tree)
+        kept = [each for each in self.annotation.proposals if each.id not in stale]
         self._stamp = self._stamp if within else self._file.stamp
         return self._offer(kept, proposals_from(found, tree, within))
 
@@ -99,10 +96,9 @@ class Proposer:
         return self._offer(self.annotation.proposals, new)
 
     def rank_names(self, id: int) -> list[tuple[str, float]]:
-        tree = review.with_proposals(self.annotation.committed.tree, self.annotation.proposals)
         scene = self._current()
         if id not in scene:
-            scene.adopt(tree)
+            scene.adopt(review.with_proposals(scene.tree, self.annotation.proposals))
         knowledge = self._file.current()
         names = knowledge.name(scene).get(id, []) if knowledge.lessons else []
         return [(name, float(weight)) for name, weight in names[:_MOST_NAMES] if weight >= 0.01]
