@@ -82,6 +82,8 @@ def main():
         print(f"{job:32}{results['large'][job]:14.1f}{results['small'][job]:14.1f}")
     for statement in ("import scenetree", "from scenetree import Scene"):
         print(f"{statement:32}{import_ms(statement):14.1f}")
+    bundle = Path(st.__file__).with_name("widgets") / "static"
+    print(f"{'bundle, kB':32}{sum(file.stat().st_size for file in bundle.iterdir()) / 1e3:14.1f}")
 
 
 if __name__ == "__main__":

@@ -182,11 +182,11 @@ class Assistant:
             self._teach(names[visit.index])
         if not self.file.current().lessons:
             return
+        self._fetch_weights("")
         proposer.prepare()
         self._state |= {"trouble": "", "noWeights": False}
         if proposer.wants_proposals:
             self.report(doing="Proposing…")
-            self._fetch_weights("Proposing…")
             proposer.propose(ROOT)
         for name in names[visit.index + 1 : visit.index + 2]:
             self._submit("", partial(self._prepare, visit, name))
