@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from skimage import draw
 
-from scenetree.bench.proposals import overlap
 from scenetree.cite import KnowledgeBase
 from scenetree.cite.photos import patches
 from scenetree.models.weights import DINO, WeightsError
@@ -94,7 +93,7 @@ def assert_same_regions(found, true, least=0.75):
     assert sorted(each.name for each in found) == sorted(each.name for each in true)
     for region in true:
         namesakes = (each for each in found if each.name == region.name)
-        assert max(overlap(each.extent, region.extent) for each in namesakes) > least
+        assert max(each.extent.iou(region.extent) for each in namesakes) > least
 
 
 def test_names_tell_left_from_right(kb):
@@ -171,7 +170,7 @@ def test_more_like_one_example(strategies):
     example, *others = truth.regions
     found = knowledge.find_like(scene, scene.add("orange", example.extent))
     assert len(found) == 2
-    assert all(max(overlap(mask, each.extent) for mask, _ in found) > 0.75 for each in others)
+    assert all(max(mask.iou(each.extent) for mask, _ in found) > 0.75 for each in others)
     assert not knowledge.lessons
 
 

@@ -44,6 +44,7 @@ def test_set_operations_match_numpy(pair):
     assert one - other == Mask.from_array(a & ~b)
     assert (one <= other) == (not (a & ~b).any())
     assert one & other <= other
+    assert one.iou(other) == (a & b).sum() / max((a | b).sum(), 1)
 
 
 @given(several({"min_size": 1, "max_size": 8}))

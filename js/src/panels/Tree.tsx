@@ -175,7 +175,6 @@ function TreeRow({ workspace, row: { region, depth }, id, index, isTarget, press
             </>
           ) : (
             <>
-              {" "}
               <RowButton
                 label={region.locked ? "Unlock" : "Lock"}
                 shown={region.locked}

@@ -16,12 +16,6 @@ from scenetree.segmentation.hierarchy import Hierarchy
 GOAL = 0.8
 
 
-def overlap(one: Mask, other: Mask) -> float:
-    """Intersection over union."""
-    shared = (one & other).area
-    return shared and shared / (one.area + other.area - shared)
-
-
 @dataclass
 class ProposalScores:
     """Totals over photos, by name, of what is seen of each region.
@@ -51,7 +45,7 @@ class ProposalScores:
             self._totals[name, "regions"] += len(found) + len(true)
             for region, mask in found.items():
                 for twin, true_mask in true.items():
-                    if (fit := overlap(mask, true_mask)) > 0.5:
+                    if (fit := mask.iou(true_mask)) > 0.5:
                         self._overlaps.append((name, fit))
                         self._parents.append(_same_parent(region, twin))
 
@@ -87,7 +81,7 @@ class ProposalScores:
 def _same_parent(region: Region, twin: Region) -> bool:
     if region.parent is None or twin.parent is None:
         return region.parent is twin.parent
-    fit = overlap(region.parent.visible_extent, twin.parent.visible_extent)
+    fit = region.parent.visible_extent.iou(twin.parent.visible_extent)
     return region.parent.name == twin.parent.name and fit > 0.5
 
 
@@ -116,7 +110,7 @@ def simulate_corrections(
     unused one a deletion. With no proposals, this is the cost of annotating from nothing.
     """
     waiting, unused = [each for each in truths if each.visible_extent], list(proposals)
-    pairs = [(overlap(t.visible_extent, p.visible_extent), t, p) for t in waiting for p in unused]
+    pairs = [(t.visible_extent.iou(p.visible_extent), t, p) for t in waiting for p in unused]
     starts: dict[Region, Region] = {}
     for fit, truth, proposal in sorted(pairs, key=lambda pair: -pair[0]):
         if fit and truth not in starts and proposal not in starts.values():

@@ -62,11 +62,7 @@ def tally(found: Scene, truth: Scene) -> Tally:
 
 def _partner(region: Region, others: Sequence[Region]) -> Region | None:
     mask = region.visible_extent
-    for other in others:
-        shared = (mask & other.visible_extent).area
-        if shared > _OVERLAP * (mask.area + other.visible_extent.area - shared):
-            return other
-    return None
+    return next((other for other in others if mask.iou(other.visible_extent) > _OVERLAP), None)
 
 
 def _name(region: Region) -> str:

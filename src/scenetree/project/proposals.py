@@ -58,26 +58,17 @@ def propose(name: str, mask: Mask, weight: float, parent: int, within: int | Non
     return Proposal(id, name, round(float(weight), 4), parent, within, mask)
 
 
-def overlap(one: Mask, other: Mask) -> float:
-    """Intersection over union."""
-    a, b = one.box, other.box
-    if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
-        return 0.0
-    shared = (one & other).area
-    return shared / (one.area + other.area - shared)
-
-
 def already_drawn(rivals: Iterable[Node], mask: Mask, parts: Iterable[Mask] = ()) -> Node | None:
     """The region that outlines the same thing as ``mask``, and not rather one of its parts."""
-    best = max(rivals, key=lambda node: overlap(mask, node.mask), default=None)
-    if best is None or (likeness := overlap(mask, best.mask)) <= _SAME_THING:
+    best = max(rivals, key=lambda node: mask.iou(node.mask), default=None)
+    if best is None or (likeness := mask.iou(best.mask)) <= _SAME_THING:
         return None
-    return None if any(overlap(part, best.mask) > likeness for part in parts) else best
+    return None if any(part.iou(best.mask) > likeness for part in parts) else best
 
 
 def was_rejected(tree: Tree, name: str, mask: Mask) -> bool:
     return any(
-        rejection["name"] == name and overlap(mask, Mask.from_coco(rejection["mask"])) > _SAME_THING
+        rejection["name"] == name and mask.iou(Mask.from_coco(rejection["mask"])) > _SAME_THING
         for rejection in tree[ROOT].attributes.get("rejected", [])
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Mask
 from scenetree.scene.rules import find_broken_link
-from scenetree.scene.tree import ROOT, Node, Tree
+from scenetree.scene.tree import Node, Tree
 from scenetree.scene.values import default_color
 
 
@@ -131,7 +131,7 @@ def _detach(tree: Tree, id: int) -> int:
     return index
 
 
-def _attach(tree: Tree, ids: Sequence[int], parent: int = ROOT, index: int = 0) -> None:
+def _attach(tree: Tree, ids: Sequence[int], parent: int, index: int) -> None:
     siblings = tree[parent].children
     if not isinstance(index, Integral):
         raise SceneError(f"An index is a whole number, not {index!r}.")

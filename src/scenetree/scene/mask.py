@@ -158,6 +158,15 @@ class Mask:
         counts = np.diff(self.edges, prepend=0, append=self.shape[0] * self.shape[1])
         return encode_counts(counts if counts[-1] else counts[:-1])
 
+    def iou(self, other: "Mask") -> float:
+        """Intersection over union; 0 if either is empty."""
+        self._check_shape(other)
+        a, b = self.box, other.box
+        if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
+            return 0.0
+        shared = (self & other).area
+        return shared / (self.area + other.area - shared)
+
     def _combine(self, other: "Mask", keep: Callable[..., np.ndarray]) -> "Mask":
         self._check_shape(other)
         points = np.sort(np.concatenate((self.edges, other.edges)))

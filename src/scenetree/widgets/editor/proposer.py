@@ -10,7 +10,6 @@ from scenetree.project.proposals import (
     Proposal,
     Stored,
     already_drawn,
-    overlap,
     proposals_from,
     propose,
     read_proposals,
@@ -116,8 +115,8 @@ class Proposer:
         if result is None or result.knowledge is not self._file.current():
             result = self._interpret(proposal.within)
         found = [each for each in result.to_scene().regions if each.name == proposal.name]
-        best = max(found, key=lambda each: overlap(each.extent, proposal.mask), default=None)
-        if best is None or not overlap(best.extent, proposal.mask):
+        best = max(found, key=lambda each: each.extent.iou(proposal.mask), default=None)
+        if best is None or not best.extent.iou(proposal.mask):
             raise SceneError("The knowledge base has changed, and would no longer propose this.")
         return result, result[best.attributes["node"]]
 
