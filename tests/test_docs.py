@@ -1,13 +1,21 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import doctest
+import importlib
 import json
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 import scenetree as st
+from scenetree.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCES = sorted((ROOT / "src").rglob("*.py"))
 
 
 def blocks(page, language):
@@ -15,13 +23,52 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/editor.md", "docs/scene.md"])
-def test_examples_run(page, tmp_path, monkeypatch):
+def commands(page):
+    lines = "".join(blocks(page, "(?:sh|console)")).splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("scenetree ")]
+
+
+def each(files):
+    return pytest.mark.parametrize("path", files, ids=lambda path: path.name)
+
+
+@each([page for page in PAGES if blocks(page, "python")])
+def test_examples_run(path, tmp_path, monkeypatch):
     monkeypatch.chdir(st.samples.copy_photos(tmp_path / "photos", "coffee").parent)
     names = {}
-    for code in blocks(page, "python"):
+    for code in blocks(path, "python"):
         exec(code, names)
-    assert names["st"] is st
+    assert names.keys() > {"__builtins__"}
+
+
+@each([page for page in PAGES if commands(page)])
+def test_commands_run(path, tmp_path, monkeypatch, request):
+    """They find photos/ with one of two finished, truths/ for both, and instances.json."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("scenetree.cli.tutorials._DEFAULT_WORKSPACE", tmp_path)
+    st.samples.copy_photos("photos", "coffee", "astronaut")
+    Path("truths").mkdir()
+    for name in ("coffee", "astronaut"):
+        scene = st.Scene(f"photos/{name}.png")
+        scene.replace(st.samples.scene(name))
+        scene.save(f"truths/{name}.png.scenetree.json")
+        if name == "coffee":
+            scene.save("photos/coffee.png.scenetree.json")
+    st.formats.write([scene], "coco", "coco")
+    next(Path("coco").rglob("[!.]*.json")).rename("instances.json")
+    if path.name == "benchmark.md":
+        data = request.getfixturevalue("data")
+        Path("bsds500").symlink_to(data / "bsds500")
+        shutil.unpack_archive(data / "shore" / "shore.tar.xz", filter="data")
+    for command in commands(path):
+        assert main(command) == 0, command
+
+
+@each([source for source in SOURCES if ">>>" in source.read_text("utf-8")])
+def test_docstring_examples_run(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(st.samples.copy_photos(tmp_path / "photos", "coffee").parent)
+    module = importlib.import_module(".".join(path.relative_to(ROOT / "src").with_suffix("").parts))
+    assert not doctest.testmod(module, extraglobs={"st": st}).failed
 
 
 def test_the_documented_file_is_what_is_written(tmp_path):
@@ -31,7 +78,13 @@ def test_the_documented_file_is_what_is_written(tmp_path):
     assert json.loads((tmp_path / "b.json").read_text()) == json.loads(example)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@each(PAGES)
+def test_links_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+        target = path.parent / file if file else path
+        assert target.exists() and (not anchor or anchor in anchors(target)), f"{file}#{anchor}"

@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 import scenetree as st
 from scenetree.cli import COMMANDS, launch, main, weights
 from tests.models.test_weights import CONTENTS, TOY, hub  # noqa: F401
-from tests.test_docs import ROOT, blocks
+from tests.test_docs import ROOT
 
 TUTORIALS = sorted((ROOT / "notebooks").glob("0*.ipynb"))
 
@@ -140,7 +140,6 @@ def test_weights_fill_and_mend_a_folder(hub, tmp_path, monkeypatch, capsys):  # 
     assert TOY.find() == path and TOY.read() == CONTENTS
 
 
-def test_the_manual_lists_every_command_and_its_example_runs():
+def test_the_manual_lists_every_command():
     page = Path(ROOT, "docs", "commands.md").read_text("utf-8")
     assert set(re.findall(r"^\| `scenetree (\w+)", page, re.MULTILINE)) == set(COMMANDS)
-    exec(*blocks("docs/tutorials.md", "python"), {})
