@@ -16,6 +16,10 @@ from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = int(os.environ.get("SCENETREE_PATIENCE_MS", 120_000))
 KERNEL = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+IS_IDLE = (
+    f"window.{KERNEL}.status === 'idle'".replace(".", "?.")
+    + f" && {KERNEL}.connectionStatus === 'connected'"
+)
 QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update"]
 OFFLINE_LAB = [
     "--expose-app-in-browser",
@@ -79,6 +83,16 @@ def serving(command, port, home, **options):
         process.wait(60)
 
 
+def write_notebook(path, *cells):
+    kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell(cell) for cell in cells],
+        metadata={"kernelspec": kernelspec},
+    )
+    path.parent.mkdir(exist_ok=True)
+    nbformat.write(notebook, path)
+
+
 class Server:
     def __init__(self, root, port, token):
         self.root, self.token, self.address = root, token, f"http://127.0.0.1:{port}"
@@ -109,12 +123,7 @@ class Lab:
 
     def open(self, *cells, run=True):
         """Make a notebook of these cells, open it and run them all."""
-        kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        notebook = nbformat.v4.new_notebook(
-            cells=[nbformat.v4.new_code_cell(cell) for cell in cells],
-            metadata={"kernelspec": kernelspec},
-        )
-        nbformat.write(notebook, self.folder / "test.ipynb")
+        write_notebook(self.folder / "test.ipynb", *cells)
         name, server = self.folder.name, self.server
         path = f"lab/workspaces/{name}/tree/{name}/test.ipynb"
         self.page.goto(f"{server.address}/{path}?token={server.token}")
@@ -125,10 +134,7 @@ class Lab:
         return self.page
 
     def wait_until_idle(self):
-        kernel = f"window.{KERNEL}".replace(".", "?.")
-        self.page.wait_for_function(
-            f"{kernel}?.status === 'idle' && {kernel}.connectionStatus === 'connected'"
-        )
+        self.page.wait_for_function(IS_IDLE)
 
     def command(self, name, **arguments):
         """Run a JupyterLab command, and wait for it to finish."""
