@@ -12,6 +12,8 @@ from scenetree.scene.errors import SceneError
 from scenetree.scene.limits import check_size
 
 Shape = tuple[int, int]
+# Top, left, bottom and right, the last two excluded.
+Box = tuple[int, int, int, int]
 
 
 class Mask:
@@ -121,7 +123,7 @@ class Mask:
         return int((self.edges[1::2] - self.edges[0::2]).sum())
 
     @cached_property
-    def box(self) -> tuple[int, int, int, int]:
+    def box(self) -> Box:
         """(top, left, bottom, right), bottom and right excluded; all 0 if empty."""
         if not self:
             return 0, 0, 0, 0
