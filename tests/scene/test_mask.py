@@ -82,3 +82,17 @@ def test_bad_counts_are_refused(counts):
 def test_what_is_not_a_mask_is_refused(array):
     with pytest.raises(SceneError):
         Mask.from_array(array)
+
+
+def test_an_array_will_do_as_the_second_mask():
+    mask, array = Mask.from_array([[1, 1, 0]]), np.array([[False, True, True]])
+    assert [(mask | array).area, (mask & array).area, (mask - array).area] == [3, 1, 1]
+    assert mask.iou(array) == 1 / 3 and not mask <= array
+    with pytest.raises(SceneError, match="shape"):
+        Mask.union([mask], (3, 1))
+
+
+@pytest.mark.parametrize("size", [5, "ab", (2.5, 3), (np.nan, 1), (np.inf, 1), (1, 2, 3), None])
+def test_a_size_is_two_whole_numbers(size):
+    with pytest.raises(SceneError, match="height, width"):
+        Mask.from_coco({"size": size, "counts": [1]})

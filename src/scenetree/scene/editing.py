@@ -75,6 +75,7 @@ class EditableTree:
         Parameters
         ----------
         name : str
+            Any text. Several regions may have one name.
         mask : (H, W) boolean array or Mask, optional
             Its full extent, hidden pixels included. Empty by default.
         parent : Region, optional
@@ -84,6 +85,7 @@ class EditableTree:
         virtual : bool
             Whether it is a part with no visible boundary against its whole.
         color : str or three ints, optional
+            By default, the next of the palette.
         attributes : mapping, optional
             Anything that JSON can hold.
         clip, grow : bool
@@ -171,12 +173,15 @@ class EditableTree:
             self.tree.update(self._id(region), link=target)
 
     def rename(self, region: RegionOrId, name: str) -> None:
+        """Change a region's name, which may be any text."""
         self._set("rename", region, name=as_name(name))
 
     def recolor(self, region: RegionOrId, color: Color) -> None:
+        """Change a region's colour: a CSS colour, or red, green and blue from 0 to 255."""
         self._set("recolor", region, color=as_color(color))
 
     def set_virtual(self, region: RegionOrId, virtual: bool = True) -> None:
+        """Mark a part as having no visible boundary against its whole, or unmark it."""
         self._set("set_virtual", region, virtual=bool(virtual))
 
     def set_locked(self, region: RegionOrId, locked: bool = True) -> None:
@@ -208,6 +213,8 @@ class EditableTree:
 
     def replace(self, other: "EditableTree") -> None:
         """Take the regions of another scene of the same size, ids included, in place of these."""
+        if not isinstance(other, EditableTree):
+            raise SceneError(f"Give a scene to take the regions of, not {type(other).__name__}.")
         if other.tree.shape != self.tree.shape:
             raise SceneError(f"That scene has shape {other.tree.shape}, not {self.tree.shape}.")
         with self.history.edit("replace", obey_locks=False):

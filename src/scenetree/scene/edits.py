@@ -117,6 +117,8 @@ def drop_broken_links(tree: Tree) -> list[str]:
 
 
 def _in_occlusion_order(tree: Tree, ids: Sequence[int], verb: str) -> list[Node]:
+    if not ids:
+        raise SceneError(f"There are no regions to be {verb}.")
     parents = {tree[id].parent for id in ids}
     if len(parents) != 1:
         raise SceneError(f"Only regions with the same parent can be {verb}.")

@@ -122,6 +122,8 @@ class History:
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         """Call ``listener`` after each change, until the returned function is called."""
+        if not callable(listener):
+            raise SceneError(f"Give a function to call after each change, not {listener!r}.")
         self._listeners.append(listener)
 
         def unsubscribe() -> None:

@@ -20,6 +20,7 @@ class Mask:
     """A set of pixels whose memory follows its outline, not the image.
 
     Masks combine with ``|``, ``&`` and ``-``; ``a <= b`` asks whether ``a`` lies inside ``b``.
+    The second of the two may be a boolean array.
 
     Attributes
     ----------
@@ -36,6 +37,7 @@ class Mask:
 
     @classmethod
     def empty(cls, shape: Shape) -> "Mask":
+        """A mask with no pixels, for an image of (height, width)."""
         return cls((), shape)
 
     @classmethod
@@ -73,6 +75,7 @@ class Mask:
     @classmethod
     def from_crop(cls, crop: np.ndarray, corner: tuple[int, int], shape: Shape) -> "Mask":
         """Place an array at ``corner``, (top, left). What falls outside the image is dropped."""
+        crop = np.asarray(crop)
         top, left = int(corner[0]), int(corner[1])
         crop = crop[max(-top, 0) : max(shape[0] - top, 0), max(-left, 0) : max(shape[1] - left, 0)]
         if not crop.size:
@@ -86,12 +89,15 @@ class Mask:
     @classmethod
     def from_pixels(cls, rows: ArrayLike, columns: ArrayLike, shape: Shape) -> "Mask":
         """Make a mask from pixel coordinates inside the image, in any order."""
-        starts = np.asarray(columns, np.int64) * shape[0] + np.asarray(rows, np.int64)
+        pixels = np.asarray(columns, np.int64), np.asarray(rows, np.int64)
+        starts = np.ravel_multi_index(pixels, shape[::-1])
         return cls._from_overlapping(starts, starts + 1, shape)
 
     @classmethod
     def from_coco(cls, rle: Mapping[str, Any]) -> "Mask":
         """Read ``{"size": [h, w], "counts": ...}``, with counts as text or as a list."""
+        if not (isinstance(rle, Mapping) and "size" in rle and "counts" in rle):
+            raise SceneError("A COCO mask is a mapping with a size and counts.")
         shape = check_size(rle["size"])
         given = rle["counts"]
         counts = decode_counts(given) if isinstance(given, str | bytes) else np.asarray(given)
@@ -106,7 +112,8 @@ class Mask:
 
     @classmethod
     def union(cls, masks: Iterable["Mask"], shape: Shape) -> "Mask":
-        edges = np.concatenate([np.empty(0, np.int32), *(mask.edges for mask in masks)])
+        """The pixels that any of the masks has, in an image of (height, width)."""
+        edges = np.concatenate([np.empty(0, np.int32), *(as_mask(m, shape).edges for m in masks)])
         return cls._from_overlapping(edges[0::2], edges[1::2], shape)
 
     @classmethod
@@ -120,6 +127,7 @@ class Mask:
 
     @cached_property
     def area(self) -> int:
+        """How many pixels it has."""
         return int((self.edges[1::2] - self.edges[0::2]).sum())
 
     @cached_property
@@ -162,7 +170,7 @@ class Mask:
 
     def iou(self, other: "Mask") -> float:
         """Intersection over union; 0 if either is empty."""
-        self._check_shape(other)
+        other = as_mask(other, self.shape)
         a, b = self.box, other.box
         if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
             return 0.0
@@ -170,17 +178,13 @@ class Mask:
         return shared / (self.area + other.area - shared)
 
     def _combine(self, other: "Mask", keep: Callable[..., np.ndarray]) -> "Mask":
-        self._check_shape(other)
+        other = as_mask(other, self.shape)
         points = np.sort(np.concatenate((self.edges, other.edges)))
         on = keep(self._holds(points), other._holds(points))
         return Mask(points[np.diff(on, prepend=False)], self.shape)
 
     def _holds(self, pixels: np.ndarray) -> np.ndarray:
         return self.edges.searchsorted(pixels, side="right") & 1 == 1
-
-    def _check_shape(self, other: "Mask") -> None:
-        if other.shape != self.shape:
-            raise SceneError(f"Masks of shapes {self.shape} and {other.shape} do not combine.")
 
     def __or__(self, other: "Mask") -> "Mask":
         return self._combine(other, np.logical_or)
@@ -192,7 +196,7 @@ class Mask:
         return self._combine(other, np.greater)
 
     def __le__(self, other: "Mask") -> bool:
-        self._check_shape(other)
+        other = as_mask(other, self.shape)
         after = other.edges.searchsorted(self.edges[0::2], side="right")
         return bool((after & 1).all() and (other.edges[after] >= self.edges[1::2]).all())
 

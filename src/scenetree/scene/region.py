@@ -32,6 +32,7 @@ class Region:
 
     @property
     def scene(self) -> "Scene":
+        """The scene that it belongs to."""
         return self._scene
 
     @property
@@ -41,22 +42,27 @@ class Region:
 
     @property
     def name(self) -> str:
+        """Its name; empty until it is given one."""
         return self._node.name
 
     @property
     def color(self) -> str:
+        """Its colour, as ``#rrggbb``."""
         return self._node.color
 
     @property
     def virtual(self) -> bool:
+        """Whether it is a part with no visible boundary against its whole."""
         return self._node.virtual
 
     @property
     def locked(self) -> bool:
+        """Whether reshaping or removing it is refused."""
         return self._node.locked
 
     @property
     def attributes(self) -> Mapping[str, Any]:
+        """A read-only copy; change them with :meth:`Scene.set_attributes`."""
         return MappingProxyType(copy.deepcopy(self._node.attributes))
 
     @property

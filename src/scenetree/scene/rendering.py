@@ -49,7 +49,7 @@ class Rendering:
     def regions(self, level: int | None = None) -> LabelRuns:
         """The id of the region seen at each pixel, no deeper than ``level``."""
         if level is not None and not (isinstance(level, Integral) and level >= 1):
-            raise SceneError(f"Levels count from 1, the top level; {level} is not one.")
+            raise SceneError(f"Levels count from 1, the top level; {level!r} is not one.")
         return self.depths.relabel(self._lineage[:level][-1])
 
     def visible(self, id: int) -> Mask:

@@ -64,11 +64,12 @@ class Scene(EditableTree):
         if size is None:
             raise SceneError("A scene needs an image or a shape.")
         super().__init__(Tree(size))
-        self.name = name or (self.image_path.name if self.image_path else "")
+        self.name = str(name or (self.image_path.name if self.image_path else ""))
         self._rendered: tuple[int, Rendering] | None = None
 
     @property
     def shape(self) -> Shape:
+        """The image's (height, width)."""
         return self.tree.shape
 
     @property
@@ -158,7 +159,10 @@ class Scene(EditableTree):
             return self.detached(self.tree)
 
     def detached(self, tree: Tree) -> "Scene":
-        """A scene of the same image, with the regions of ``tree``."""
+        """A scene of the same image, with the regions of ``tree``.
+
+        :meta private:
+        """
         return _assemble(tree, self.name, self.image_path, self._image)
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
@@ -168,7 +172,10 @@ class Scene(EditableTree):
             return _assemble, (self.tree.copy(), self.name, self.image_path, pixels)
 
     def adopt(self, tree: Tree) -> None:
-        """Take over a tree that is known to keep the rules, unannounced and for good."""
+        """Take over a tree that is known to keep the rules, unannounced and for good.
+
+        :meta private:
+        """
         self.tree.nodes, self.tree.next_id = dict(tree.nodes), tree.next_id
         self.tree.writes += 1
 
