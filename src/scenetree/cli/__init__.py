@@ -22,11 +22,9 @@ COMMANDS = {
 }
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if arguments and arguments[0] in COMMANDS:
-        command = arguments.pop(0)
+def parser_of(command: str | None) -> argparse.ArgumentParser:
+    """The parser of a command, or of ``scenetree`` alone. What it parses has a ``run``."""
+    if command:
         module_name, summary = COMMANDS[command]
         parser = argparse.ArgumentParser(prog=f"scenetree {command}", description=summary)
     else:
@@ -40,8 +38,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
     module = importlib.import_module(f"{__name__}.{module_name}")
     module.configure(parser)
+    parser.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = parser_of(arguments.pop(0) if arguments and arguments[0] in COMMANDS else None)
     try:
-        return module.run(parser.parse_args(arguments))
+        args = parser.parse_args(arguments)
+        return args.run(args)
     except (SceneError, OSError) as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return 1
