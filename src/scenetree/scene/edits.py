@@ -109,7 +109,7 @@ def replace(tree: Tree, other: Tree) -> None:
 def drop_broken_links(tree: Tree) -> list[str]:
     """Remove the links that an edit has made invalid, and say which."""
     notes = []
-    while broken := find_broken_link(tree):
+    while broken := find_broken_link(tree, tree.nodes.values()):
         node, reason = broken
         tree.update(node.id, link=None)
         notes.append(f"The virtual link of {node.title} was removed: {reason}.")

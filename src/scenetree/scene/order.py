@@ -1,5 +1,6 @@
 """Paint order: the one place that turns the tree and its links into a figure/ground order."""
 
+from collections.abc import Iterable
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
@@ -13,14 +14,15 @@ class Layer(NamedTuple):
     shown_as: int
 
 
-def placing_order(tree: Tree) -> TopologicalSorter[int]:
-    """A region can be placed once its parent and its link's target are. Links may form a cycle."""
-    return TopologicalSorter(
-        {
-            node.id: (node.parent,) if node.link is None else (node.parent, node.link)
-            for node in tree.descendants()
-        }
-    )
+def placing_order(tree: Tree, ids: Iterable[int]) -> TopologicalSorter[int]:
+    """Some regions, each after its parent and its link's target. Links may form a cycle."""
+    needs: dict[int, tuple[int, ...]] = {ROOT: ()}
+    waiting = list(ids)
+    while waiting:
+        if (node := tree[waiting.pop()]).id not in needs:
+            needs[node.id] = (node.parent,) if node.link is None else (node.parent, node.link)
+            waiting += needs[node.id]
+    return TopologicalSorter(needs)
 
 
 def paint_order(tree: Tree) -> list[Layer]:
@@ -41,7 +43,7 @@ def paint_order(tree: Tree) -> list[Layer]:
         # These steps sort after every part of the target, and keep the unlinked order.
         linked.sort(key=places.__getitem__)
         link_step = {id: chr(len(tree.nodes) + rank) for rank, id in enumerate(linked)}
-        for id in placing_order(tree).static_order():
+        for id in placing_order(tree, step).static_order():
             if id == ROOT:
                 continue
             node = tree[id]

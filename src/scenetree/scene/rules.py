@@ -1,5 +1,6 @@
 """The rules that every scene keeps."""
 
+from collections.abc import Iterable
 from graphlib import CycleError
 from itertools import pairwise
 
@@ -12,18 +13,17 @@ from scenetree.scene.tree import ROOT, Node, States, Tree
 def check(tree: Tree, before: States) -> None:
     """Refuse a tree in which the nodes that were ``before`` now break a rule."""
     check_region_count(len(tree.nodes) - 1)
-    links_may_break = False
+    relinked, rearranged = [], False
     for id, old in before.items():
         new = tree.nodes.get(id)
         if new is None:
-            links_may_break = True
+            rearranged = True
         elif id != ROOT:
             _check_node(tree, old, new)
-            if old is None:
-                links_may_break |= new.link is not None
-            else:
-                links_may_break |= (old.parent, old.link) != (new.parent, new.link)
-    if links_may_break and (broken := find_broken_link(tree)):
+            rearranged |= old is not None and old.parent != new.parent
+            if old is None or old.link != new.link:
+                relinked.append(new)
+    if broken := find_broken_link(tree, tree.nodes.values() if rearranged else relinked):
         raise SceneError(f"{broken[0].title} cannot have that virtual link: {broken[1]}.")
 
 
@@ -73,9 +73,9 @@ def _check_inside(part: Node, whole: Node) -> None:
         )
 
 
-def find_broken_link(tree: Tree) -> tuple[Node, str] | None:
-    """A region whose virtual link is not allowed, and why."""
-    linked = [node for node in tree.nodes.values() if node.link is not None]
+def find_broken_link(tree: Tree, suspects: Iterable[Node]) -> tuple[Node, str] | None:
+    """A region whose virtual link is not allowed, and why. Only the suspects can be the cause."""
+    linked = [node for node in suspects if node.link is not None]
     for node in linked:
         if node.link is None or node.link == ROOT or node.link not in tree.nodes:
             return node, "its target is gone"
@@ -87,7 +87,7 @@ def find_broken_link(tree: Tree) -> tuple[Node, str] | None:
             return node, f"{tree[node.link].title} is one of its parts"
     if linked:
         try:
-            placing_order(tree).prepare()
+            placing_order(tree, (node.id for node in linked)).prepare()
         except CycleError as error:
             for target, id in pairwise(error.args[1]):
                 if tree[id].link == target:
