@@ -31,7 +31,8 @@ def data():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SCENETREE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SCENETREE_UNSAVED", str(tmp_path_factory.mktemp("unsaved")))
         yield
