@@ -1,3 +1,6 @@
+import re
+from xml.etree import ElementTree
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -5,6 +8,7 @@ import pytest
 import scenetree as st
 from scenetree.scene import ContainmentError, LimitError, SceneWarning
 from scenetree.scene.limits import MAX_LEVELS, MAX_REGIONS
+from tests.names import AWKWARD_NAMES
 
 SHAPE = (10, 12)
 
@@ -215,3 +219,17 @@ def test_limits():
         scene.add("thing")
     with pytest.raises(LimitError, match="regions"):
         scene.add("thing")
+
+
+@pytest.mark.parametrize("name", AWKWARD_NAMES)
+def test_names_stay_text(name, tmp_path):
+    scene = st.Scene(shape=(1, 2), name=name)
+    whole = scene.add(name, [[1, 1]])
+    part = scene.add(name, [[1, 0]], whole, attributes={name: name})
+    scene.link(part, scene.add(name))
+    for shown in (scene, whole, part):
+        card = ElementTree.fromstring(re.sub(r"(<img [^>]*)>", r"\1/>", shown._repr_html_()))
+        assert name in card.find("div/b").text and name in card.find("img").get("alt")
+        assert {element.tag for element in card.iter()} <= {"div", "img", "b", "span"}
+    scene.save(tmp_path / "scene.json")
+    assert st.load(tmp_path / "scene.json").to_dataframe().equals(scene.to_dataframe())
