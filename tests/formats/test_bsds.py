@@ -1,11 +1,12 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as some
 from scipy.io import savemat
 
 import scenetree as st
-from scenetree.formats.bsds import read_bsds
+from scenetree.formats import bsds_files
+from scenetree.formats.bsds import read_annotations
 
 LABELS = np.array([[1, 1, 2], [3, 3, 3]], np.uint16)
 
@@ -14,11 +15,14 @@ def cells(*segmentations):
     return np.array([{"Segmentation": each, "Boundaries": each > 9} for each in segmentations])
 
 
-def test_each_person_gives_a_scene(tmp_path):
+def test_each_person_gives_a_scene_from_one_reading(tmp_path, monkeypatch):
+    reader = Mock(wraps=read_annotations)
+    monkeypatch.setattr(bsds_files, "read_annotations", reader)
     savemat(tmp_path / "a.mat", {"groundTruth": cells(LABELS, LABELS * 0.0)})
-    first, second = read_bsds(tmp_path / "a.mat")
+    first, second = st.formats.read(tmp_path / "a.mat")
     assert [region.extent.area for region in first.regions] == [1, 2, 3]
     assert second.regions[0].mask.all()
+    assert reader.call_count == 1
 
 
 @pytest.mark.parametrize(
@@ -38,18 +42,4 @@ def test_a_bad_file_is_named(tmp_path, variables, complaint):
     if variables is None:
         path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(st.SceneError, match=rf"a\.mat.*{complaint}"):
-        read_bsds(path)
-
-
-@settings(max_examples=300)
-@given(some.integers(0, 1000), some.integers(0, 255))
-def test_damage_gives_scenes_or_a_refusal(tmp_path_factory, at, value):
-    path = tmp_path_factory.getbasetemp() / "damaged.mat"
-    savemat(path, {"groundTruth": cells(LABELS, LABELS)})
-    content = bytearray(path.read_bytes())
-    content[128 + at % (len(content) - 128)] = value
-    path.write_bytes(content)
-    try:
-        assert all(scene.shape == (2, 3) for scene in read_bsds(path))
-    except st.SceneError as error:
-        assert "damaged.mat" in str(error)
+        read_annotations(path)

@@ -36,7 +36,10 @@ def test_polygons_fill_as_in_pycocotools(seed):
         for digits in (-1, 0, 1, 2)
     ]
     expected = [Mask.from_coco(rle) for rle in coco_mask.frPyObjects(polygons, height, width)]
-    filled = bulk.fill_polygons(polygons, (height, width))
+    *filled, joined = shapes.fill_shapes([*zip(polygons), polygons], (height, width))
+    bulk.measure(filled)
+    assert joined == Mask.union(expected, (height, width))
+    assert joined.counts_text == Mask(joined.edges, joined.shape).counts_text
     assert filled == expected
     assert [mask.area for mask in filled] == [mask.area for mask in expected]
 
@@ -46,9 +49,9 @@ def test_a_long_outline_fills_and_an_endless_one_is_refused():
         return [value for y in range(teeth) for value in (width * (y % 2), y)]
 
     (rle,) = coco_mask.frPyObjects([zigzag(100, 500)], 100, 500)
-    assert bulk.fill_polygons([zigzag(100, 500)], (100, 500)) == [Mask.from_coco(rle)]
+    assert shapes.fill_shapes([[zigzag(100, 500)]], (100, 500)) == [Mask.from_coco(rle)]
     with pytest.raises(SceneError, match="limited"):
-        bulk.fill_polygons([zigzag(600, 100_000)], (1000, 100_000))
+        shapes.fill_shapes([[zigzag(600, 100_000)]], (1000, 100_000))
 
 
 @given(seeds)

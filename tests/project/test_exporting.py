@@ -1,8 +1,10 @@
+import time
+
 import pytest
 
 import scenetree as st
 from scenetree.cli import main
-from scenetree.formats import coco
+from scenetree.formats import coco, labelme
 from tests.formats.scenes import files_in, save_photo, street_folder
 
 
@@ -54,6 +56,29 @@ def test_an_interrupted_export_resumes_and_redoes_what_changed(tmp_path, monkeyp
     assert encoded[4:] == ["0.jpg", "3.jpg", "4.jpg", "5.jpg"]
     assert report == data.export(tmp_path / "whole", val=0.5)
     assert files_in(tmp_path / "out") == files_in(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("name", ["0.json", "2.json"], ids=["finished", "from an earlier run"])
+def test_a_hand_edit_to_an_interrupted_export_is_kept(tmp_path, monkeypatch, name):
+    data, out = street_folder(tmp_path / "in", "0.jpg", "1.jpg", "2.jpg"), tmp_path / "out"
+    data.export(out, "labelme")
+    whole, encode = files_in(out), labelme.encode
+
+    def interrupted(selection):
+        if selection.name == "1.jpg":
+            raise KeyboardInterrupt
+        return encode(selection)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(labelme, "encode", interrupted)
+        data.export(out, "labelme")
+    time.sleep(0.02)  # File systems date files by a coarse clock.
+    (out / name).write_text("by hand")
+    with pytest.raises(st.SceneError, match=f"{name} was changed"):
+        data.export(out, "labelme")
+    assert (out / name).read_text() == "by hand"
+    data.export(out, "labelme", overwrite=True)
+    assert files_in(out) == whole
 
 
 @pytest.mark.parametrize(("format", "name"), [("labelme", "b.json"), ("yolo", "data.yaml")])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -35,7 +35,7 @@ class _Object(msgspec.Struct):
 
 
 class _Annotation(msgspec.Struct):
-    imsize: list[int]
+    imsize: Annotated[list[int], msgspec.Meta(min_length=2)]
     object: list[Any] | dict[str, Any] = []
     scene: list[str] | str = []
 

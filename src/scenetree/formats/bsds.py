@@ -1,18 +1,12 @@
 """The MATLAB files of the Berkeley Segmentation Data Set."""
 
-from collections import Counter
-from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from scenetree.formats.matlab import read_variables
-from scenetree.scene import rules
 from scenetree.scene.errors import FileError
-from scenetree.scene.images import ImageSource
-from scenetree.scene.runs import masks_by_label
-from scenetree.scene.scene import Scene
 
 
 class Annotation(NamedTuple):
@@ -22,34 +16,11 @@ class Annotation(NamedTuple):
     boundaries: np.ndarray
 
 
-def read_bsds(
-    path: str | PathLike[str],
-    *,
-    image: ImageSource | None = None,
-    losses: Counter[str] | None = None,
-) -> list[Scene]:
-    """Read a ``groundTruth`` file as one flat scene for each person. Segments have no names."""
-    path = Path(path).expanduser()
-    scenes = []
-    for annotation in read_annotations(path):
-        if annotation.segmentation is None:
-            raise FileError(f"{path} holds boundaries, but no Segmentation.")
-        shape = annotation.segmentation.shape
-        scene = Scene(image, shape=shape, name=path.stem if image is None else None)
-        masks = masks_by_label(annotation.segmentation)
-        rules.check_region_count(len(masks))
-        with scene.batch():
-            for mask in sorted(masks.values(), key=lambda mask: -mask.area):
-                scene.add("", mask)
-        scenes.append(scene.copy())
-    return scenes
-
-
 def read_annotations(path: Path) -> list[Annotation]:
     """The label map and the boundary map of each person in a ``groundTruth`` file."""
     annotations = []
     for cell in _read_variable(path, ["groundTruth"])[1].flat:
-        fields = cell.dtype.names or ()
+        fields = (isinstance(cell, np.ndarray | np.void) and cell.dtype.names) or ()
         if "Boundaries" not in fields or cell.size != 1:
             raise FileError(f"{path}: each cell of groundTruth must be a struct with Boundaries.")
         maps = dict(zip(fields, cell.item(), strict=True))

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from scenetree.scene.errors import FileError
+from scenetree.scene.files import file_stamp
 
-from .bsds import read_annotations
+from .bsds import Annotation, read_annotations
 from .drafts import Draft
 from .label_images import masks_by_value
-from .parsing import matlab_variables
+from .matlab import variable_shapes
 from .records import Record, Search, Sheet
 from .report import Report
 
 SUFFIXES = (".mat",)
+
+_MOST_PEOPLE = 1000
 
 
 def recognises(variables: dict[str, tuple[int, ...]]) -> bool:
@@ -23,12 +26,21 @@ def recognises(variables: dict[str, tuple[int, ...]]) -> bool:
 
 def find(path: Path, search: Search) -> Iterator[Record]:
     """A record for each person who segmented the image."""
-    for person in range(math.prod(matlab_variables(path)["groundTruth"])):
+    people = math.prod(variable_shapes(path).get("groundTruth", [0]))
+    if not 0 < people <= _MOST_PEOPLE:
+        raise FileError(f"{path} needs a groundTruth of 1 to {_MOST_PEOPLE:,} cells")
+    for person in range(people):
         yield search.record_for(path, partial(_read, path, person))
 
 
+@lru_cache(1)
+def _people(path: Path, stamp: object) -> list[Annotation]:
+    """The records of one file follow each other, and share one reading of it."""
+    return read_annotations(path)
+
+
 def _read(path: Path, person: int, name: str, photo: Path | None, report: Report) -> Sheet:
-    if (labels := read_annotations(path)[person].segmentation) is None:
+    if (labels := _people(path, file_stamp(path))[person].segmentation) is None:
         raise FileError(f"{path} holds boundaries, but no Segmentation")
     sheet = Sheet(name, photo, labels.shape)
     sheet.drafts = [Draft("", mask) for mask in masks_by_value(labels).values()]

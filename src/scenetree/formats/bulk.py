@@ -1,21 +1,16 @@
 """What `Mask` does for one mask, for all the masks of a scene in one compiled call."""
 
 from collections.abc import Sequence, Sized
-from functools import cache
-from itertools import accumulate, chain, pairwise
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from types import ModuleType
 
 import numpy as np
-from pycocotools.mask import frPyObjects
 
-from scenetree.scene.errors import LimitError, SceneError
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.order import Layer
 from scenetree.scene.runs import stack
 from scenetree.scene.tree import ROOT, Tree
-
-MAX_CROSSINGS = 50_000_000
-_FARTHEST_CORNER = 1e7
 
 
 @cache
@@ -40,33 +35,18 @@ class _Compiled:
 compiled = _Compiled()
 
 
-def fill_polygons(polygons: Sequence[Sequence[float]], shape: Shape) -> list[Mask]:
-    """The pixels that COCO's tools give each flat list of x and y."""
-    if not polygons:
-        return []
-    ends = _ends(polygons)
-    points = np.fromiter(chain.from_iterable(polygons), np.float64, ends[-1])
-    if any(len(polygon) % 2 for polygon in polygons):
-        raise SceneError("a polygon has an x without its y")
-    if not np.abs(points).max(initial=0) <= _FARTHEST_CORNER:
-        raise SceneError("a polygon has a corner that is nowhere near the image")
-    if (kernels := compiled.kernels(len(polygons))) is None:
-        # pycocotools takes two corners for a box, and needs memory for a whole outline.
-        is_plain = min(map(len, polygons)) > 4 and np.abs(points).sum() < _FARTHEST_CORNER
-        if is_plain:
-            return list(map(Mask.from_coco, frPyObjects(list(map(list, polygons)), *shape)))
-        kernels = _load_kernels()
-    crossings = kernels.polygon_crossings(points, ends, *shape, 16_384)
-    if len(crossings) and (needed := -int(crossings[0])) > 0:
-        if needed > MAX_CROSSINGS:
-            raise LimitError(f"outlines are limited to {MAX_CROSSINGS:,} pixels in all")
-        crossings = kernels.polygon_crossings(points, ends, *shape, needed)
-    crossings.sort()
-    edges, ends, areas = kernels.pair_crossings(crossings, len(polygons))
-    masks = _unpack(edges, ends, shape)
-    for mask, area in zip(masks, areas.tolist(), strict=True):
-        mask.area = area
-    return masks
+class Undecoded(Mask):
+    """Sound run-length text, decoded on first use. An import only passes the text on."""
+
+    def __init__(self, text: str, area: int, shape: Shape) -> None:
+        self.counts_text, self.area, self.shape = text, area, shape
+
+    @cached_property
+    def edges(self) -> np.ndarray:  # type: ignore[override]
+        return Mask.from_coco(self.to_coco()).edges
+
+    def __bool__(self) -> bool:
+        return self.area > 0
 
 
 def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
@@ -79,7 +59,7 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
         _ends(texts),
         shape[0] * shape[1],
     )
-    masks = _unpack(edges, ends, shape)
+    masks = [Mask(edges[start:end], shape) for start, end in pairwise([0, *ends.tolist()])]
     for index, (given, is_regular) in enumerate(zip(counts, regular.tolist(), strict=True)):
         if is_regular:
             masks[index].counts_text = str(given)
@@ -145,13 +125,13 @@ def _lacking(fact: str, masks: Sequence[Mask]) -> list[Mask]:
 
 
 def _pack(masks: Sequence[Mask]) -> tuple[np.ndarray, np.ndarray]:
+    undecoded = _lacking("edges", masks)
+    decoded = read_counts([mask.counts_text for mask in undecoded], masks[0].shape)
+    for mask, twin in zip(undecoded, decoded, strict=True):
+        mask.edges = twin.edges
     edges = [mask.edges for mask in masks]
     return np.concatenate(edges), _ends(edges)
 
 
 def _ends(pieces: Sequence[Sized]) -> np.ndarray:
     return np.fromiter(accumulate(map(len, pieces)), np.int64, len(pieces))
-
-
-def _unpack(edges: np.ndarray, ends: np.ndarray, shape: Shape) -> list[Mask]:
-    return [Mask(edges[start:end], shape) for start, end in pairwise([0, *ends.tolist()])]

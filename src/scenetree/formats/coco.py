@@ -11,6 +11,7 @@ import numpy as np
 
 from scenetree.scene import Mask
 from scenetree.scene.errors import SceneError
+from scenetree.scene.files import file_stamp
 from scenetree.scene.mask import Shape
 
 from . import bulk, coco_index, placement
@@ -18,7 +19,7 @@ from .coco_index import Entry, Id
 from .drafts import Draft
 from .outlines import piece_outlines
 from .placement import Placement
-from .records import Record, Search, Sheet, stamp_of
+from .records import Record, Search, Sheet
 from .report import BAD_INPUT, Report
 from .selection import Encoded, Entries, Options, Selection, training_photo_path
 from .shapes import Polygon, box_polygon, fill_shapes
@@ -69,7 +70,7 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
 
 def find(path: Path, search: Search) -> Iterator[Record]:
     categories, entries = coco_index.read_index(path, search)
-    names, stamp = {id: category.name for id, category in categories.items()}, stamp_of(path)
+    names, stamp = {id: category.name for id, category in categories.items()}, file_stamp(path)
     for entry in entries:
         # One piece of text is much cheaper to send to a worker than many.
         annotations = b"[" + b",".join(entry.annotations) + b"]"
@@ -122,8 +123,8 @@ def _drafts(
 
 def _polygons(annotation: _Annotation, report: Report) -> list[Polygon]:
     polygons: Any = annotation.segmentation
-    if polygons and polygons[0] != []:
-        return polygons if isinstance(polygons[0], list) else [polygons]
+    if polygons and not isinstance(polygons[0], list):
+        return [msgspec.convert(polygons, Polygon)]
     if polygons and any(polygons):
         return polygons
     if annotation.bbox is None or len(annotation.bbox) != 4:

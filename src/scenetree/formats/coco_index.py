@@ -117,7 +117,8 @@ def category_of(id: Id, categories: dict[Id, Any]) -> Any:
 
 
 def _spellings(id: Id) -> list[Id]:
-    return [id, str(id), *([int(id)] if isinstance(id, str) and id.isdecimal() else [])]
+    is_number = isinstance(id, str) and id.isdecimal() and len(id) < 20
+    return [id, int(id) if is_number else str(id)]
 
 
 def image_entry(selection: Selection, **extra: Any) -> str:

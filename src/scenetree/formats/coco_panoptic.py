@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from scenetree.scene.errors import FileError, SceneError
+from scenetree.scene.files import file_stamp
 
 from . import bulk, coco_index
 from .coco_index import Category, Entry, Id
@@ -15,7 +16,7 @@ from .drafts import Draft
 from .label_images import colors_as_numbers, masks_by_value, png
 from .parsing import read_pixels
 from .photos import path_parts
-from .records import Record, Search, Sheet, stamp_of
+from .records import Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection, training_photo_path
 
@@ -53,7 +54,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
             if (ids := search.photos.descend(path.parent, parts)) is None:
                 raise FileError(f"{path.parent.joinpath(*parts)} is missing")
             read = partial(_read, entry, ids, annotation.segments_info, categories)
-            yield Record(entry.name, read, stamp_of(path, ids))
+            yield Record(entry.name, read, (file_stamp(path), file_stamp(ids)))
 
 
 def _read(

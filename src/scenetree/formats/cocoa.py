@@ -9,12 +9,13 @@ import msgspec
 
 from scenetree.scene import Mask
 from scenetree.scene.errors import SceneError
+from scenetree.scene.files import file_stamp
 from scenetree.scene.mask import Shape
 
 from .drafts import Draft
 from .parsing import read_json
 from .photos import safe_name
-from .records import Record, Search, Sheet, stamp_of
+from .records import Record, Search, Sheet
 from .report import Report
 from .shapes import fill_shapes
 
@@ -54,7 +55,7 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
 
 
 def find(path: Path, search: Search) -> Iterator[Record]:
-    file, stamp = read_json(path, _File), stamp_of(path)
+    file, stamp = read_json(path, _File), file_stamp(path)
     if file.annotations is None:
         photo = search.photos.matching(path, search.root) or search.photos.named(file.url, path)
         name = search.name_for(path, photo)

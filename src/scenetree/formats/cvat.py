@@ -12,15 +12,16 @@ import numpy as np
 
 from scenetree.scene import Mask
 from scenetree.scene.errors import FileError, SceneError
+from scenetree.scene.files import file_stamp
 from scenetree.scene.limits import check_size
 from scenetree.scene.mask import Shape
 from scenetree.scene.values import as_color, default_color
 
 from . import shapes
 from .drafts import Draft, merge_groups
-from .parsing import add_texts, read_xml, xml_text
+from .parsing import add_texts, numbers, read_xml, xml_text
 from .photos import safe_name
-from .records import Record, Search, Sheet, stamp_of
+from .records import Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection, within
 
@@ -41,7 +42,7 @@ def recognises(root_tag: str) -> bool:
 
 
 def find(path: Path, search: Search) -> Iterator[Record]:
-    root, stamp = read_xml(path), stamp_of(path)
+    root, stamp = read_xml(path), file_stamp(path)
     images = root.findall("image")
     if not images and root.find("track") is not None:
         raise FileError(f"{path} is CVAT for video; export the task as CVAT for images")
@@ -80,21 +81,22 @@ def _read(
             )
             attributes |= {a.get("name", ""): a.text or "" for a in element.iterfind("attribute")}
             draft = Draft(label, _mask(element, sheet.shape), attributes)
-            draft.depth = -int(element.get("z_order", 0))
+            z_order, group = _numbers(element, "z_order", "group_id", default="0")
+            draft.depth = -z_order
             draft.color = as_color(color) if (color := colors.get(label)) else None
-            grouped.append((draft, int(element.get("group_id") or 0) or None))
+            grouped.append((draft, int(group) or None))
     sheet.drafts = merge_groups(grouped, sheet.shape, report)
     return sheet
 
 
 def _mask(element: Element, shape: Shape) -> Mask:
-    turn = float(element.get("rotation", 0))
+    (turn,) = _numbers(element, "rotation", default="0")
     if element.tag == "mask":
         top, left, height, width = map(int, _numbers(element, "top", "left", "height", "width"))
-        counts = np.array(element.get("rle", "").split(","), np.int64)
+        counts = np.array(numbers(element.get("rle", "").split(","), "its rle"), np.int64)
         return shapes.from_row_runs(counts, check_size((height, width)), (top, left), shape)
     if element.tag == "polygon":
-        polygon: shapes.Polygon = list(map(float, re.split("[,;]", element.get("points", ""))))
+        polygon: shapes.Polygon = numbers(re.split("[,;]", element.get("points", "")), "its points")
     elif element.tag == "box":
         left_x, top_y, right_x, bottom_y = _numbers(element, "xtl", "ytl", "xbr", "ybr")
         polygon = shapes.box_polygon(left_x, top_y, right_x, bottom_y, turn)
@@ -106,11 +108,8 @@ def _mask(element: Element, shape: Shape) -> Mask:
     return shapes.fill_shapes([[polygon]], shape)[0]
 
 
-def _numbers(element: Element, *keys: str) -> list[float]:
-    try:
-        return [float(element.attrib[key]) for key in keys]
-    except (KeyError, ValueError):
-        raise SceneError(f"{element.tag} needs the numbers {', '.join(keys)}") from None
+def _numbers(element: Element, *keys: str, default: str | None = None) -> list[float]:
+    return numbers([element.get(key) or default for key in keys], f"its {', '.join(keys)}")
 
 
 def photo_path(name: str, subset: str) -> str:

@@ -13,7 +13,7 @@ from scenetree.scene import rules
 from scenetree.scene.edits import drop_broken_links
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.tree import ROOT, Node, Tree
-from scenetree.scene.values import default_color
+from scenetree.scene.values import as_attributes, default_color
 
 from .report import Report
 
@@ -57,7 +57,7 @@ def merge_groups(
 def build_tree(drafts: list[Draft], shape: Shape, report: Report, *, nest: bool = False) -> Tree:
     """Keep the stated parts and order. Where no order is stated, the smaller region is nearer."""
     rules.check_region_count(len(drafts))
-    kept = [draft for draft in drafts if draft.id is not None or len(draft.mask.edges)]
+    kept = [draft for draft in drafts if draft.id is not None or draft.mask]
     report.lose("shapes that cover no pixel left out", len(drafts) - len(kept))
     by_id = _numbered(kept)
     if nest:
@@ -86,7 +86,7 @@ def build_tree(drafts: list[Draft], shape: Shape, report: Report, *, nest: bool 
             virtual=draft.virtual,
             link=draft.link,
             locked=draft.locked,
-            attributes=draft.attributes,
+            attributes=as_attributes(draft.attributes or None),
         )
     tree.update(ROOT, children=children[ROOT])
     tree.next_id = max(by_id, default=0) + 1

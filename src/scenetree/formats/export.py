@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -43,6 +43,7 @@ class Export:
     format: str
     options: Options
     photos: bool
+    started_ns: int | None = None
 
     @classmethod
     def checked(
@@ -106,11 +107,12 @@ class Export:
         finished = {image.key: image for image in resumed if image}
         journal.claim(path for task in tasks for path in self._paths(task))
         journal.claim(self.writer.index({task.subset: [] for task in tasks}, self.options))
-        with journal.recording() as note:
+        dated = replace(self, started_ns=journal.started_ns)
+        with journal.recording(finished.values()) as note:
             unfinished = [task for task in tasks if task.key not in finished]
-            finished |= self._work(unfinished, report, executor, progress, note)
+            finished |= dated._work(unfinished, report, executor, progress, note)
         lists = self._index(tasks, finished, report)
-        self._write(lists)
+        dated._write(lists)
         journal.complete({path for image in finished.values() for path in image.files}, lists)
         return report
 
@@ -224,4 +226,4 @@ class Export:
 
     def _write(self, files: dict[str, bytes]) -> None:
         for name, content in files.items():
-            write_inside(self.target, name, content)
+            write_inside(self.target, name, content, self.started_ns)

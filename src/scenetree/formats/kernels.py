@@ -1,7 +1,8 @@
 """Compiled loops over packed masks: one array of run edges, and where each mask's end in it.
 
 A numpy call costs more than a small mask's whole outline, so data sets go through these, a scene
-at a time. Tests hold them equal to `Mask`, to the renderer and to pycocotools.
+at a time. Tests hold them equal to `Mask` and to the renderer, which do the same work in numpy for
+those who cannot wait for numba to load.
 """
 
 from typing import Any
@@ -10,76 +11,8 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-# COCO traces a polygon on a grid five times finer than the pixels.
-_FINE = 5
 _ONE = np.uint64(1)
 _ALL = np.uint64(2**64 - 1)
-
-
-@njit(cache=True, inline="always")
-def _traced(start: int, slope: float, step: int) -> int:
-    return int(start + slope * step + 0.5)
-
-
-@njit(cache=True, nogil=True)
-def polygon_crossings(
-    points: np.ndarray, ends: np.ndarray, height: int, width: int, limit: int
-) -> np.ndarray:
-    """Where each polygon's outline crosses the middle of a column, as polygon << 32 | pixel."""
-    crossings = np.empty(limit, np.int64)
-    count = first = 0
-    for polygon, end in enumerate(ends):
-        for corner in range(first, end, 2):
-            following = corner + 2 if corner + 2 < end else first
-            x0, y0 = _traced(0, points[corner], _FINE), _traced(0, points[corner + 1], _FINE)
-            x1, y1 = _traced(0, points[following], _FINE), _traced(0, points[following + 1], _FINE)
-            if x0 == x1:
-                continue
-            columns = range(
-                max((min(x0, x1) + 2) // _FINE, 0), min((max(x0, x1) + 2) // _FINE, width)
-            )
-            steep = abs(y1 - y0) > abs(x1 - x0)
-            if y0 > y1 if steep else x0 > x1:
-                x0, y0, x1, y1 = x1, y1, x0, y0
-            slope = (x1 - x0) / (y1 - y0) if steep else (y1 - y0) / (x1 - x0)
-            for column in columns:
-                x = _FINE * column + 2
-                if steep:
-                    step = max(int((x + 0.5 - x0) / slope) - 1, 0)
-                    while (_traced(x0, slope, step + 1) > x) == (x0 > x):
-                        step += 1
-                    y = y0 + step
-                else:
-                    y = min(_traced(y0, slope, x - x0), _traced(y0, slope, x + 1 - x0))
-                if count < limit:
-                    row = min(max((y + 2) // _FINE, 0), height)
-                    crossings[count] = polygon << 32 | column * height + row
-                count += 1
-        first = end
-    if count > limit:
-        return np.array([-count], np.int64)
-    return crossings[:count]
-
-
-@njit(cache=True, nogil=True)
-def pair_crossings(crossings: np.ndarray, polygons: int) -> tuple[np.ndarray, ...]:
-    """Sorted crossings as packed masks, with their areas. Two at one pixel cancel."""
-    edges = np.empty(len(crossings), np.int32)
-    ends, areas = np.empty(polygons, np.int64), np.zeros(polygons, np.int64)
-    count = read = 0
-    for polygon in range(polygons):
-        first = count
-        while read < len(crossings) and crossings[read] >> 32 == polygon:
-            pixel = crossings[read] & 0xFFFFFFFF
-            areas[polygon] += pixel if read % 2 else -pixel
-            if count > first and edges[count - 1] == pixel:
-                count -= 1
-            else:
-                edges[count] = pixel
-                count += 1
-            read += 1
-        ends[polygon] = count
-    return edges[:count], ends, areas
 
 
 @njit(cache=True, nogil=True)

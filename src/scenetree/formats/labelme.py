@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw
 
 from scenetree.scene import Mask
 from scenetree.scene.errors import FileError, SceneError
+from scenetree.scene.files import file_stamp
 from scenetree.scene.images import image_shape
 from scenetree.scene.mask import Shape
 
@@ -23,7 +24,7 @@ from .label_images import png
 from .outlines import piece_outlines
 from .parsing import read_json, read_pixels
 from .placement import ImageNotes, Placement
-from .records import EMBEDDED_FORMATS, Record, Search, Sheet, stamp_of
+from .records import EMBEDDED_FORMATS, Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection, within
 
@@ -45,7 +46,7 @@ class _Shape(msgspec.Struct):
     description: str | None = None
     shape_type: str | None = None
     flags: dict[str, Any] | None = None
-    mask: str | None = None
+    mask: bytes | None = None
     attributes: dict[str, Any] | None = None
     scenetree: Placement | None = None
 
@@ -67,7 +68,7 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
 def find(path: Path, search: Search) -> Iterator[Record]:
     # The file names its photo, so the search for it travels with the record.
     name = search.name_for(path, None, path.suffix)
-    yield Record(name, partial(_read, path, Search(search.root, search.photos)), stamp_of(path))
+    yield Record(name, partial(_read, path, Search(search.root, search.photos)), file_stamp(path))
 
 
 def _read(path: Path, search: Search, report: Report) -> Sheet:
@@ -131,7 +132,7 @@ def _mask(shape: _Shape, size: Shape) -> Mask:
         (x, y), radius = points[0], math.dist(*points)
         return _drawn("ellipse", [(x - radius, y - radius), (x + radius, y + radius)], size)
     if kind == "mask" and shape.mask:
-        crop = read_pixels(io.BytesIO(base64.b64decode(shape.mask)), "L")
+        crop = read_pixels(io.BytesIO(shape.mask), "L")
         return Mask.from_crop(crop, (round(least[1]), round(least[0])), size)
     raise SceneError(f"a {kind!r} with {len(points)} points is no shape of labelme's")
 
@@ -200,7 +201,7 @@ def _pieces(mask: Mask, selection: Selection) -> list[dict[str, Any]]:
             return [{"shape_type": "polygon", "points": outline.tolist()} for outline in outlines]
         selection.report.lose("regions that no polygon fits written as masks")
     top, left, bottom, right = mask.box
-    pixels = base64.b64encode(png(mask.crop().astype(np.uint8))).decode()
+    pixels = png(mask.crop().astype(np.uint8))
     return [
         {"shape_type": "mask", "points": [(left, top), (right - 1, bottom - 1)], "mask": pixels}
     ]

@@ -5,6 +5,8 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from scenetree.scene.limits import MAX_FILE_BYTES
 from scenetree.scene.native import read_bytes
 
 _HEADER_BYTES = 128
+_VARIABLE_HEAD_BYTES = 1024
 _BYTE_ORDERS = {b"\x00\x01IM": "<", b"\x01\x00MI": ">"}
 _MATRIX, _COMPRESSED = 14, 15
 _PLAIN_TYPES = {*range(1, 8), 9, 12, 13, 16, 17, 18}
@@ -21,18 +24,26 @@ _COMPLEX_FLAG = 1 << 11
 _MAX_DEPTH = 32
 
 
+def variable_shapes(path: Path) -> dict[str, tuple[int, ...]]:
+    """The shape of each variable, from its first bytes."""
+    shapes = {}
+    with _opened(path) as (content, order):
+        for kind, body in _elements(content[_HEADER_BYTES:], order):
+            if kind == _COMPRESSED:
+                body = memoryview(zlib.decompressobj().decompress(body, _VARIABLE_HEAD_BYTES))[8:]
+            name, sides = _name_and_sides(body, order)
+            shapes[name] = sides
+    return shapes
+
+
 def read_variables(path: Path, names: list[str], **options: Any) -> dict[str, Any]:
-    """Those of the named variables that a version 5 to 7 file has. Options go to ``loadmat``."""
+    """Those of the named variables that the file has. Options go to ``loadmat``."""
     from scipy.io import loadmat
 
-    content = read_bytes(path)
-    order = _BYTE_ORDERS.get(content[_HEADER_BYTES - 4 : _HEADER_BYTES])
-    if order is None:
-        raise FileError(f"{path} is not a MATLAB file of version 5 to 7. Save it with -v7.")
-    checked: list[Any] = [content[:_HEADER_BYTES]]
     room = MAX_FILE_BYTES
-    try:
-        for kind, body in _elements(memoryview(content)[_HEADER_BYTES:], order):
+    with _opened(path) as (content, order):
+        checked: list[Any] = [content[:_HEADER_BYTES]]
+        for kind, body in _elements(content[_HEADER_BYTES:], order):
             if kind == _COMPRESSED:
                 inflated = zlib.decompressobj().decompress(body, room + 1)
                 if (room := room - len(inflated)) < 0:
@@ -40,10 +51,21 @@ def read_variables(path: Path, names: list[str], **options: Any) -> dict[str, An
                         f"{path} unpacks past the limit of {MAX_FILE_BYTES >> 20} MiB."
                     )
                 ((kind, body),) = _elements(memoryview(inflated), order)
-            if _name(body, order) in names:
+            if _name_and_sides(body, order)[0] in names:
                 _check(kind, body, order, _MAX_DEPTH)
                 checked += [struct.pack(f"{order}II", _MATRIX, len(body)), body]
         return loadmat(io.BytesIO(b"".join(checked)), **options)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[memoryview, str]]:
+    """The content and the byte order of a file of version 5 to 7."""
+    content = read_bytes(path)
+    order = _BYTE_ORDERS.get(content[_HEADER_BYTES - 4 : _HEADER_BYTES])
+    if order is None:
+        raise FileError(f"{path} is not a MATLAB file of version 5 to 7. Save it with -v7.")
+    try:
+        yield memoryview(content), order
     except LimitError:
         raise
     except Exception as error:  # scipy answers a damaged file with errors of many kinds
@@ -64,9 +86,9 @@ def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview
             at += 8 + size + (kind != _COMPRESSED) * (-size % 8)
 
 
-def _name(matrix: memoryview, order: str) -> str:
-    _, _, (_, name), *_ = _elements(matrix, order)
-    return bytes(name).decode("latin-1")
+def _name_and_sides(matrix: memoryview, order: str) -> tuple[str, tuple[int, ...]]:
+    _, (_, sides), (_, name) = islice(_elements(matrix, order), 3)
+    return bytes(name).decode("latin-1"), struct.unpack_from(f"{order}{len(sides) // 4}I", sides)
 
 
 def _check(kind: int, matrix: memoryview, order: str, depth: int) -> None:

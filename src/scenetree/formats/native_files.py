@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from scenetree.scene import Scene, load
+from scenetree.scene.files import file_stamp
 from scenetree.scene.native import SUFFIX
 
-from .records import Record, Search, stamp_of
+from .records import Record, Search
 from .report import Report
 
 SUFFIXES = (SUFFIX,)
@@ -15,7 +16,9 @@ SUFFIXES = (SUFFIX,)
 
 def find(path: Path, search: Search) -> Iterator[Record]:
     name = path.relative_to(search.root).as_posix().removesuffix(SUFFIX)
-    yield Record(name, partial(_read, path, name, search.photos.named(name, path)), stamp_of(path))
+    yield Record(
+        name, partial(_read, path, name, search.photos.named(name, path)), file_stamp(path)
+    )
 
 
 def _read(path: Path, name: str, photo: Path | None, report: Report) -> Scene:

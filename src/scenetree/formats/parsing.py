@@ -1,7 +1,9 @@
-"""JSON, XML, MATLAB, text and mask files, with errors that name the file."""
+"""JSON, XML, text and mask files, with errors that name the file."""
 
 import codecs
 import re
+import reprlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError, SubElement
@@ -11,10 +13,11 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 from PIL import Image
 
-from scenetree.scene.errors import FileError
+from scenetree.scene.errors import FileError, SceneError
 from scenetree.scene.limits import check_size
 
 _TEXT_OR_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
+_LARGEST_SUM = 1e12
 
 
 def read_json(path: Path, schema: Any = Any) -> Any:
@@ -63,22 +66,23 @@ def read_text(path: Path) -> str:
         raise FileError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
+def numbers(texts: Sequence[str | None], what: str) -> list[float]:
+    """Texts as numbers that could be pixels. `what` begins the refusal of any others."""
+    try:
+        values = list(map(float, texts))  # type: ignore[arg-type]
+        if sum(map(abs, values)) < _LARGEST_SUM:
+            return values
+    except (TypeError, ValueError):
+        pass
+    raise SceneError(f"{what} must be numbers of a likely size, not {reprlib.repr(texts)}")
+
+
 def read_pixels(file: Path | IO[bytes], mode: str | None = None) -> np.ndarray:
     """The stored values of a mask image: a palette's indices, not its colours."""
     try:
         with Image.open(file, formats=["PNG"]) as image:
             check_size((image.height, image.width))
             return np.asarray(image.convert(mode) if mode else image)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except Exception as error:  # Pillow answers a damaged file with errors of many kinds
         name = file if isinstance(file, Path) else "its mask"
         raise FileError(f"{name} is not a PNG file that can be read: {error}") from None
-
-
-def matlab_variables(path: Path) -> dict[str, tuple[int, ...]]:
-    """The shape of each variable in a MATLAB file, from their headers."""
-    from scipy.io import whosmat
-
-    try:
-        return {name: shape for name, shape, _ in whosmat(str(path))}
-    except Exception as error:  # scipy answers a damaged file with errors of many kinds
-        raise FileError(f"{path} is not a MATLAB file of version 5 to 7: {error}") from None

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from scenetree.scene import Mask
 from scenetree.scene.errors import FileError
 
@@ -15,7 +17,7 @@ from .report import Report
 
 SUFFIXES = (".mat",)
 
-_NUMBERED = re.compile(r"(.+)_(\d+)")
+_NUMBERED = re.compile(r"(.+)_(\d{1,9})")
 
 
 def recognises(variables: dict[str, tuple[int, ...]]) -> bool:
@@ -27,28 +29,29 @@ def find(path: Path, search: Search) -> Iterator[Record]:
 
 
 def _read(path: Path, name: str, photo: Path | None, report: Report) -> Sheet:
-    drafts: list[Draft] = []
-    if (anno := read_variables(path, ["anno"]).get("anno")) is None:
-        raise FileError(f"{path} holds no variable named anno")
-    for found in anno["objects"].item().flat:
-        whole = Draft(
-            str(found["class"].item()), Mask.from_array(found["mask"]), id=len(drafts) + 1
-        )
-        drafts.append(whole)
-        for part in found["parts"].flat:
-            # wheel_1 and wheel_2 are both wheels.
-            numbered = _NUMBERED.fullmatch(label := str(part["part_name"].item()))
-            drafts.append(
-                Draft(
-                    numbered[1] if numbered else label,
-                    Mask.from_array(part["mask"]),
-                    {"number": int(numbered[2])} if numbered else {},
-                    id=len(drafts) + 1,
-                    parent=whole.id,
-                )
-            )
+    try:
+        drafts = _drafts(read_variables(path, ["anno"])["anno"]["objects"].item())
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise FileError(
+            f"{path} needs anno.objects, each with a class, a mask and a list of parts"
+        ) from None
     if len(shapes := {draft.mask.shape for draft in drafts}) > 1:
         raise FileError(f"{path}: its masks are of several sizes")
     sheet = Sheet(name, photo, next(iter(shapes), None))
     sheet.drafts = drafts
     return sheet
+
+
+def _drafts(objects: np.ndarray) -> list[Draft]:
+    drafts: list[Draft] = []
+    for found in objects.flat:
+        whole = len(drafts) + 1
+        drafts.append(Draft(str(found["class"].item()), Mask.from_array(found["mask"]), id=whole))
+        for part in found["parts"].flat:
+            draft = Draft(str(part["part_name"].item()), Mask.from_array(part["mask"]))
+            draft.id, draft.parent = len(drafts) + 1, whole
+            # wheel_1 and wheel_2 are both wheels.
+            if numbered := _NUMBERED.fullmatch(draft.name):
+                draft.name, draft.attributes = numbered[1], {"number": int(numbered[2])}
+            drafts.append(draft)
+    return drafts

@@ -54,11 +54,14 @@ def inside(folder: Path, name: str) -> Path:
     return path
 
 
-def write_inside(folder: Path, name: str, content: bytes) -> None:
+def write_inside(folder: Path, name: str, content: bytes, modified_ns: int | None = None) -> None:
     """Write a file that can be made again from its source."""
     path = inside(folder, name)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not (parent := path.parent).is_dir():
+        parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, content, durable=False)
+    if modified_ns:
+        os.utime(path, ns=(modified_ns, modified_ns))
 
 
 def fold(name: str) -> str:

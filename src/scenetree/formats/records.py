@@ -12,6 +12,7 @@ from PIL import ExifTags, Image
 
 from scenetree.scene import Mask, Scene, read_image
 from scenetree.scene.errors import FileError
+from scenetree.scene.files import file_stamp
 from scenetree.scene.limits import check_size
 from scenetree.scene.mask import Shape
 from scenetree.scene.tree import ROOT, Tree
@@ -125,13 +126,13 @@ class Record:
     ----------
     name : str
         The image's relative path, or the annotation file's where only reading tells the image.
-    stamp : str
+    stamp : object
         Changes when the source does, so that an interrupted job knows what still holds.
     """
 
     name: str
     read: Callable[[Report], Sheet | Scene]
-    stamp: str = ""
+    stamp: object = None
     nest: bool = False
     renamed: bool = False
 
@@ -167,7 +168,7 @@ class Search:
         """The record of a file that goes with the photo of the same stem."""
         photo = self.photos.matching(file, self.root)
         name = self.name_for(file, photo)
-        return Record(name, partial(read, name, photo), stamp_of(file))
+        return Record(name, partial(read, name, photo), file_stamp(file))
 
     def name_for(self, file: Path, photo: Path | None, suffix: str = ".jpg") -> str:
         """An image's name: its photo's, in the same subfolder as its annotation file."""
@@ -177,7 +178,3 @@ class Search:
 
     def list_classes(self, names: list[str]) -> None:
         self.listed_classes = list(dict.fromkeys([*(self.listed_classes or []), *names]))
-
-
-def stamp_of(*files: Path) -> str:
-    return " ".join(f"{stat.st_mtime_ns}:{stat.st_size}" for stat in map(Path.stat, files))

@@ -17,7 +17,8 @@ import msgspec
 from scenetree.scene.errors import FileError, SceneError
 from scenetree.scene.native import SUFFIX
 
-from .parsing import matlab_variables, read_json
+from .matlab import variable_shapes
+from .parsing import read_json
 from .photos import PHOTO_FOLDERS, files_under
 
 _MODULES = {
@@ -112,7 +113,7 @@ def _glance(file: Path, suffix: str) -> Any:
         top = read_json(file, dict[str, msgspec.Raw] | list[msgspec.Raw])
         return top if isinstance(top, dict) else {}
     if suffix == ".mat":
-        return matlab_variables(file)
+        return variable_shapes(file)
     with file.open(encoding="utf-8-sig", errors="replace") as text:
         start = text.read(4096)
     if suffix == ".xml":

@@ -11,7 +11,7 @@ from scenetree.scene.jobs import describe, failure_lines
 _FAILURES_SHOWN = 20
 
 # What unforeseen content in a foreign file raises, besides our own refusals.
-BAD_INPUT = (SceneError, OSError, ValueError, TypeError, LookupError, OverflowError)
+BAD_INPUT = (SceneError, OSError, ValueError, TypeError, LookupError, OverflowError, RecursionError)
 
 
 @dataclass(repr=False)

@@ -92,7 +92,7 @@ class Selection:
                 lose("parts below the chosen level left out")
             elif number is None:
                 lose("regions of other classes left out")
-            elif not len(mask.edges):
+            elif not mask:
                 lose("empty or wholly hidden regions left out")
             else:
                 instances.append(Instance(node, number, mask))

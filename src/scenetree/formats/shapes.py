@@ -2,24 +2,58 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain, islice
 
 import numpy as np
+from pycocotools import mask as coco_mask
 
-from scenetree.scene.errors import SceneError
+from scenetree.scene.errors import LimitError, SceneError
 from scenetree.scene.mask import Mask, Shape
 
-from .bulk import fill_polygons
+from .bulk import Undecoded
 
-Polygon = Sequence[float]
+Polygon = list[float]
+
+# pycocotools walks every outline, even outside the image, and holds one at a time in memory.
+LONGEST_OUTLINE = 5_000_000
+_LONGEST_IN_ALL = 10 * LONGEST_OUTLINE
 
 
 def fill_shapes(shapes: Sequence[Sequence[Polygon]], shape: Shape) -> list[Mask]:
-    """The mask of each shape, which is the union of its polygons."""
-    filled = iter(fill_polygons([polygon for polygons in shapes for polygon in polygons], shape))
-    return [
-        next(filled) if len(polygons) == 1 else Mask.union([next(filled) for _ in polygons], shape)
-        for polygons in shapes
-    ]
+    """The mask that COCO's tools give each shape, which is a list of flat lists of x and y."""
+    # pycocotools would take two corners for a box.
+    shapes = [[polygon for polygon in polygons if _has_area(polygon)] for polygons in shapes]
+    polygons = list(chain.from_iterable(shapes))
+    _check_lengths(polygons)
+    filled = iter(coco_mask.frPyObjects(polygons, *shape) if polygons else ())
+    masks: list[Mask] = []
+    for count in map(len, shapes):
+        if count:
+            runs = next(filled) if count == 1 else coco_mask.merge(list(islice(filled, count)))
+            masks.append(Undecoded(runs["counts"].decode(), int(coco_mask.area(runs)), shape))
+        else:
+            masks.append(Mask.empty(shape))
+    return masks
+
+
+def _has_area(polygon: Polygon) -> bool:
+    if not isinstance(polygon, list) or len(polygon) % 2:
+        raise SceneError("a polygon is a list of numbers, with a y for each x")
+    return len(polygon) > 4
+
+
+def _check_lengths(polygons: list[Polygon]) -> None:
+    # No outline is longer than twice the sum of its coordinates, which is far quicker to find.
+    if 2 * sum(map(abs, chain.from_iterable(polygons))) < LONGEST_OUTLINE:
+        return
+    corners = [np.reshape(polygon, (-1, 2)) for polygon in polygons]
+    if not all(np.abs(each).max() < _LONGEST_IN_ALL for each in corners):
+        raise SceneError("a polygon has a corner that is nowhere near the image")
+    lengths = [np.abs(each - np.roll(each, 1, axis=0)).max(axis=1).sum() for each in corners]
+    if max(lengths) > LONGEST_OUTLINE or sum(lengths) > _LONGEST_IN_ALL:
+        raise LimitError(
+            f"outlines are limited to {LONGEST_OUTLINE:,} pixels each, {_LONGEST_IN_ALL:,} in all"
+        )
 
 
 def box_polygon(left: float, top: float, right: float, bottom: float, turn: float = 0) -> Polygon:

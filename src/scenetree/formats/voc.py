@@ -10,14 +10,15 @@ import numpy as np
 
 from scenetree.scene import Mask
 from scenetree.scene.errors import FileError, LimitError
+from scenetree.scene.files import file_stamp
 from scenetree.scene.mask import Shape
 
 from . import label_images, label_png
 from .drafts import Draft
 from .label_images import Names
 from .label_png import VOID
-from .parsing import add_texts, read_xml
-from .records import Record, Search, Sheet, stamp_of
+from .parsing import add_texts, numbers, read_xml
+from .records import Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection
 from .shapes import box_polygon, fill_shapes
@@ -61,7 +62,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
     photo = search.photos.matching(path, folder)
     name = "/".join([*subfolders, photo.name if photo else path.stem + ".jpg"])
     read = partial(_read, objects, classes, boxes, names, name, photo)
-    yield Record(name, read, stamp_of(*filter(None, files)))
+    yield Record(name, read, list(map(file_stamp, files)))
 
 
 def _read(
@@ -81,7 +82,8 @@ def _read(
     if len(shapes := {mask.shape for mask in [*by_object.values(), *by_class.values()]}) > 1:
         raise FileError(f"{objects} and {classes} are of different sizes")
     if not shapes:
-        height, width = (int(float(root.findtext(f"size/{s}") or 0)) for s in ("height", "width"))
+        sides = [root.findtext(f"size/{side}") or "0" for side in ("height", "width")]
+        height, width = map(int, numbers(sides, f"{boxes}: height and width"))
         sheet = Sheet(name, photo, (height, width) if height and width else None)
         for place, element in enumerate(listed):
             with report.attempt(f"{boxes}, object {place}"):
@@ -121,9 +123,7 @@ def _boxes(element: Element, id: int, shape: Shape, report: Report) -> list[Draf
     drafts = []
     for place, each in enumerate([element, *element.findall("part")]):
         sides = [each.findtext(f"bndbox/{side}") for side in ("xmin", "ymin", "xmax", "ymax")]
-        if not all(sides):
-            raise FileError("it needs a bndbox with xmin, ymin, xmax and ymax")
-        left, top, right, bottom = (float(side or 0) for side in sides)
+        left, top, right, bottom = numbers(sides, "its bndbox's xmin, ymin, xmax and ymax")
         # VOC counts pixels from 1 and includes both ends.
         (mask,) = fill_shapes([[box_polygon(left - 1, top - 1, right, bottom)]], shape)
         drafts.append(
@@ -154,13 +154,13 @@ def paths(stem: str, subset: str) -> list[str]:
 def encode(selection: Selection) -> Encoded:
     screen = selection.screen()
     masks = {place: mask for place, mask in screen.masks().items() if place}
-    numbers = [0, *(instance.number for instance in selection.instances)]
-    if len(masks) >= VOID or max(numbers) >= VOID:
+    classes = [0, *(instance.number for instance in selection.instances)]
+    if len(masks) >= VOID or max(classes) >= VOID:
         raise LimitError(
             f"Pascal VOC holds at most {VOID - 1} objects an image, and as many classes"
         )
     selection.count_shown(len(masks))
-    objects = np.zeros(len(numbers), np.uint8)
+    objects = np.zeros(len(classes), np.uint8)
     objects[list(masks)] = range(1, len(masks) + 1)
 
     root = Element("annotation")
@@ -182,7 +182,7 @@ def encode(selection: Selection) -> Encoded:
 
     pictures = [
         label_images.png(screen.relabel(table).to_array(), palette=True)
-        for table in (objects, np.array(numbers, np.uint8))
+        for table in (objects, np.array(classes, np.uint8))
     ]
     return Encoded([*pictures, tostring(root)], [selection.stem])
 

@@ -14,7 +14,7 @@ from scenetree.scene.mask import Shape
 from .drafts import Draft
 from .label_images import Names, class_names, numbers_in
 from .outlines import join, piece_outlines
-from .parsing import read_text
+from .parsing import numbers, read_text
 from .records import Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection, training_photo_path
@@ -44,7 +44,7 @@ def _read(path: Path, names: Names | None, name: str, photo: Path | None, report
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if line.strip():
             with report.attempt(f"{path}, line {number}"):
-                label, *values = map(float, line.split())
+                label, *values = numbers(line.split(), "its values")
                 attributes = {"score": values.pop()} if len(values) % 2 else {}
                 label_name, polygon = _name(label, names), _polygon(values, sheet.shape, report)
                 labels.append((label_name, attributes))

@@ -1,15 +1,11 @@
 """A folder's finished images as the records of an export."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import msgspec
-
 from scenetree.formats.export import Export
-from scenetree.formats.parsing import read_json
 from scenetree.formats.photos import photo_shape
 from scenetree.formats.records import Record
 from scenetree.formats.report import Report, counted
@@ -18,17 +14,6 @@ from scenetree.project import labels
 from scenetree.project.dataset_files import read_document
 from scenetree.project.folder import Folder
 from scenetree.scene import FileError, Scene, SceneError, native
-from scenetree.scene.tree import ROOT
-
-
-class _Region(msgspec.Struct, gc=False):
-    name: str
-    virtual: bool = False
-
-
-class _Glance(msgspec.Struct, gc=False):
-    regions: list[_Region]
-    done: bool = False
 
 
 def choose_images(
@@ -38,7 +23,7 @@ def choose_images(
     chosen = {}
     for name in names:
         with report.attempt(name):
-            glance = _glance(folder.annotation_path(name)) if name in stamps else None
+            glance = native.glance(folder.annotation_path(name)) if name in stamps else None
             if glance and (glance.done or (glance.regions and not done_only)):
                 chosen[name] = [region.name for region in glance.regions if not region.virtual]
             elif glance and glance.regions:
@@ -54,15 +39,6 @@ def choose_images(
     if not chosen:
         raise SceneError("Nothing was written: no image has annotations that can be read.")
     return chosen
-
-
-def _glance(path: Path) -> _Glance:
-    """A quick look. The full reader has the last word on a file that it cannot make out."""
-    with suppress(FileError):
-        return read_json(path, _Glance)
-    tree = read_document(path).tree
-    regions = [_Region(node.name, node.virtual) for node in tree.descendants()]
-    return _Glance(regions, bool(tree[ROOT].attributes.get("done")))
 
 
 def fitted(export: Export, folder: Folder, chosen: dict[str, list[str]], report: Report) -> Export:

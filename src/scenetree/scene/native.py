@@ -1,6 +1,7 @@
 """The scene file: one JSON document for each image. docs/storage.md describes it."""
 
 import json
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -88,8 +89,28 @@ class _File(_Record, kw_only=True):
     receipts: dict[str, Receipt] = {}
 
 
+class _Named(msgspec.Struct, gc=False):
+    name: str
+    virtual: bool = False
+
+
+class Glance(msgspec.Struct, gc=False):
+    regions: list[_Named]
+    done: bool = False
+
+
 def read(path: Path) -> Document:
     return decode(read_bytes(path), path)
+
+
+def glance(path: Path) -> Glance:
+    """A file's names and whether it is done, without a look at its masks."""
+    content = read_bytes(path)
+    try:
+        return msgspec.json.decode(content, type=Glance)
+    except (ValueError, RecursionError):
+        # The full reader has the last word, and says what is wrong.
+        return msgspec.convert(_parse(content, path), Glance, from_attributes=True)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -140,6 +161,8 @@ def encode(document: Document, path: Path) -> bytes:
 def _relative(image_path: Path | None, path: Path) -> str | None:
     if image_path is None:
         return None
+    if image_path.parent == path.parent:
+        return image_path.name
     image_path, folder = image_path.parent.resolve() / image_path.name, path.parent.resolve()
     same_drive = image_path.drive == folder.drive
     return Path(os.path.relpath(image_path, folder) if same_drive else image_path).as_posix()
@@ -156,7 +179,7 @@ def _encode_region(node: Node) -> bytes:
         locked=node.locked,
         attributes=dict(node.attributes),
         origin=node.origin,
-        mask=_Runs(**node.mask.to_coco()),
+        mask=_Runs(size=node.mask.shape, counts=node.mask.counts_text),
     )
     return msgspec.json.format(msgspec.json.encode(record), indent=0)
 
@@ -227,6 +250,10 @@ def _build_tree(file: _File, read_masks: ReadMasks | None) -> Tree:
 def _build_node(record: _Region, mask: Mask | None, children: list[int], tree: Tree) -> Node:
     if record.mask.size != tree.shape:
         raise SceneError(f"Its mask has size {record.mask.size}, not the image's {tree.shape}.")
+    if origin := record.origin:
+        as_name(origin.name)
+        if not math.isfinite(origin.weight):
+            raise SceneError(f"Its origin has the weight {origin.weight}.")
     return Node(
         id=record.id,
         name=as_name(record.name),
