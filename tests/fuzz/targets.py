@@ -1,0 +1,237 @@
+"""Each parser, with what must hold of anything that it accepts."""
+
+import base64
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+import scenetree as st
+from scenetree.formats import bulk, journal
+from scenetree.formats.label_images import read_class_list
+from scenetree.formats.photos import plain_jpeg_shape
+from scenetree.project import proposals, review
+from scenetree.project.folder import Folder
+from scenetree.project.ledger import Entry, Ledger
+from scenetree.scene import Mask, SceneError, native
+from scenetree.scene.images import image_shape
+from tests.formats.scenes import box, save_json, street
+from tests.fuzz import seeds
+
+
+class Target(NamedTuple):
+    write_seeds: Callable
+    read: Callable
+
+
+def assert_sound(tree):
+    """Its masks are well formed, and the scene file, which checks the rules, gives it back."""
+    for node in tree.descendants():
+        edges = np.concatenate([[-1], node.mask.edges, [tree.shape[0] * tree.shape[1] + 1]])
+        assert node.mask.shape == tree.shape and len(edges) % 2 == 0 and np.diff(edges).min() > 0
+        assert node.mask.area == Mask(node.mask.edges, tree.shape).area
+    try:
+        content = native.encode(native.Document(tree, None), Path())
+        assert native.decode(content, Path()).tree.nodes == tree.nodes
+    except SceneError as error:
+        raise AssertionError(f"It cannot be saved and loaded: {error}") from None
+
+
+def read_format(format, folder):
+    """Recognising the format is part of reading; naming it gets further into a damaged file."""
+    try:
+        source = st.formats.read(folder, nest=True)
+    except SceneError:
+        source = st.formats.read(folder, format)
+    for scene in source:
+        assert_sound(scene.tree)
+        bulk.visible_extents(scene.tree, scene.rendering.layers)
+    return next(iter(source.report.failures.values()), " ".join(source.report.losses))
+
+
+def read_matlab(folder):
+    (path,) = folder.iterdir()
+    format = {"groundTruth": "bsds", "anno": "pascal-part"}.get(path.stem)
+    return read_format(format, folder) if format else read_map(folder)
+
+
+def read_map(folder):
+    from scenetree.bench import predictions
+    from scenetree.segmentation import Hierarchy
+
+    (path,) = folder.iterdir()
+    values = predictions.read_map(path)
+    if isinstance(values, np.ndarray):
+        with suppress(SceneError):
+            Hierarchy.from_ucm(values).ucm()
+    assert len(predictions.as_prediction(values, None).shape) == 2
+
+
+def read_scene_file(folder):
+    (path,) = folder.iterdir()
+    with suppress(SceneError):
+        native.glance(path)
+        assert_sound(native.decode(path.read_bytes(), path, bulk.read_counts).tree)
+    scene = st.load(path)
+    assert_sound(scene.tree)
+    proposals.was_rejected(scene.tree, "b", Mask.empty(scene.shape))
+    return read_format("scenetree", folder)
+
+
+def read_counts(folder):
+    """Both codecs give the same mask, or both refuse."""
+    text = (folder / "a.counts").read_text(errors="replace")
+    try:
+        mask = Mask.from_coco({"size": (20, 30), "counts": text})
+    except SceneError:
+        bulk.read_counts([seeds.RUNS["counts"], text], (20, 30))
+        raise AssertionError("Only one codec refused it.") from None
+    plain, compiled = Mask(mask.edges, mask.shape), Mask(mask.edges, mask.shape)
+    bulk.encode([compiled])
+    assert plain.counts_text == compiled.counts_text
+    assert bulk.read_counts([text, plain.counts_text], (20, 30)) == [mask, mask]
+
+
+def write_knowledge(folder):
+    from tests.cite.blocks import BLUE, RED, knowing, scene_of, stack
+
+    knowledge = knowing(scene_of(stack("pen", ("lid", RED), ("body", BLUE))))
+    for split in (False, True):
+        (folder / f"{split}").mkdir()
+        knowledge.save(folder / f"{split}/kb.json", split=split)
+
+
+def read_knowledge(folder):
+    knowledge = st.cite.KnowledgeBase.load(folder / "kb.json")
+    repr(knowledge)
+    knowledge.save(folder / "again.json")
+    assert st.cite.KnowledgeBase.load(folder / "again.json").lessons == knowledge.lessons
+
+
+def read_list(folder):
+    (path,) = folder.iterdir()
+    for name in [*Folder(folder).preset_labels(), *read_class_list(path)]:
+        name.encode()
+
+
+def read_jpeg(folder):
+    """The quick look at a header never contradicts Pillow."""
+    if (shape := plain_jpeg_shape(folder / "a.jpeg")) is not None:
+        assert shape == image_shape(folder / "a.jpeg")
+    return shape and "plain"
+
+
+def write_journal(folder):
+    st.formats.write(street(), folder / "complete", "yolo", photos=False)
+    head = json.loads((folder / "complete" / journal.NAME).read_bytes())
+    lines = [head | {"complete": False}]
+    for path in (folder / "complete").rglob("*.*"):
+        if path.name != journal.NAME:
+            path.unlink()
+    lines.append(
+        {"key": "a", "files": ["labels/a.txt"], "entries": ["b"], "regions": 1}
+        | {"losses": {"c": 1}, "failures": {}}
+    )
+    seeds.save(folder / "unfinished" / journal.NAME, "".join(f"{json.dumps(x)}\n" for x in lines))
+
+
+def read_journal(folder):
+    """Whatever it lists, nothing outside the export is touched."""
+    (outside := folder.parent / "outside.txt").write_text("mine")
+    try:
+        st.formats.write(street(), folder, "yolo", photos=False, progress=False)
+    finally:
+        assert outside.read_text() == "mine"
+
+
+@cache
+def proposed():
+    car = proposals.propose("car", Mask.from_array(box(0, 0, 3, 20)), 0.5, 0, 0)
+    door = proposals.propose("door", Mask.from_array(box(0, 0, 3, 4)), 0.5, 2**30, None)
+    return [msgspec.structs.replace(each, id=2**30 + n) for n, each in enumerate([car, door])]
+
+
+def write_records(folder):
+    Ledger(folder / "ledger").write({"a.jpg": Entry("a", "b", review.Tally(1), {1: "car"})})
+    stored = proposals.Stored(proposals=proposed())
+    proposals.write_proposals(folder / "proposals/a.jpg.scenetree.json", stored)
+    save_json(folder / "numbers/class_numbers.json", {"version": 1, "classes": ["car", "猫"]})
+
+
+def read_records(folder):
+    Ledger(folder).write(Ledger(folder).read())
+    scene = street()
+    waiting = proposals.read_proposals(folder / "a.jpg.scenetree.json", scene.shape).proposals
+    review.with_proposals(scene.tree, waiting)
+    review.accept(scene, waiting, [each.id for each in waiting], parts=True)
+    assert_sound(scene.tree)
+    return len(st.Dataset(folder).classes) * "class " + len(waiting) * "proposal "
+
+
+def write_report(folder):
+    from tests.bench.scenes import car_scene
+
+    report = st.bench.evaluate([car_scene(2).ucm()], [car_scene()], thresholds=3, progress=False)
+    report.save(folder / "one/report.json")
+
+
+def read_report(folder):
+    repr(st.bench.Report.load(folder / "report.json"))
+
+
+def read_messages(folder):
+    from scenetree.widgets.editor.album import Album
+    from scenetree.widgets.editor.controller import Controller
+
+    try:
+        sent = msgspec.convert(json.loads((folder / "messages.json").read_bytes()), list[tuple])
+        sent = [(content, base64.b64decode(runs)) for content, runs in sent]
+    except (ValueError, TypeError, RecursionError):
+        raise SceneError("Jupyter would not deliver this.") from None
+    controller = Controller(Album(scene := street(), None), None, lambda *_: None)
+    controller.open(0)
+    controller.visit.annotation.offer(proposed())
+    notices = []
+    controller.publisher.notify = lambda text, **_: notices.append(text)
+    try:
+        for content, runs in sent:
+            controller.handle(content, [runs])
+    finally:
+        controller.close()
+    assert_sound(scene.tree)
+    return "".join(notices[:1])
+
+
+def _format(name, write_seeds=None):
+    write_seeds = write_seeds or partial(seeds.exported, format=name)
+    return {name: Target(write_seeds, partial(read_format, name))}
+
+
+TARGETS = {
+    **_format("coco", seeds.coco),
+    **_format("coco-panoptic"),
+    **_format("labelme", seeds.labelme),
+    **_format("cvat", seeds.cvat),
+    **_format("voc", seeds.voc),
+    **_format("label-png", seeds.label_png),
+    **_format("yolo", seeds.yolo),
+    **_format("ann"),
+    **_format("ade20k", seeds.ade20k),
+    **_format("cocoa", seeds.cocoa),
+    "matlab": Target(seeds.matlab, read_matlab),
+    "scene": Target(seeds.scene_file, read_scene_file),
+    "counts": Target(seeds.counts, read_counts),
+    "knowledge": Target(write_knowledge, read_knowledge),
+    "class-lists": Target(seeds.class_lists, read_list),
+    "jpeg": Target(seeds.jpeg, read_jpeg),
+    "journal": Target(write_journal, read_journal),
+    "maps": Target(seeds.maps, read_map),
+    "records": Target(write_records, read_records),
+    "report": Target(write_report, read_report),
+    "messages": Target(seeds.editor_messages, read_messages),
+}

@@ -1,0 +1,15 @@
+"""A few seeded cases for every target. docs/fuzzing.md has the long runs."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+def test_damaged_files_are_read_soundly_or_refused(tmp_path):
+    command = [sys.executable, "-m", "tests.fuzz", "--cases", "120", "--folder", tmp_path]
+    run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "coco: 120 cases" in run.stdout
