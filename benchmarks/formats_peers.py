@@ -1,5 +1,6 @@
-"""One COCO job with a peer. Run by formats_coco.py, in the Python that has the peers."""
+"""One job with a peer. The other formats benchmarks run it in the Python that has the peers."""
 
+import logging
 import sys
 from pathlib import Path
 
@@ -16,18 +17,19 @@ def datumaro_convert_to_masks(source: Path, target: Path) -> None:
     datumaro_convert(source, target, segmentation_mode="mask")
 
 
-def datumaro_import(source: Path, target: Path) -> None:
+def datumaro_import(source: Path, target: Path, format: str = "coco_instances") -> None:
     import datumaro
 
-    dataset = datumaro.Dataset.import_from(str(source), "coco_instances")
+    dataset = datumaro.Dataset.import_from(str(source), format)
     dataset.export(str(target / "own"), "datumaro", save_media=True)
 
 
-def datumaro_export(source: Path, target: Path) -> None:
+def datumaro_export(source: Path, target: Path, format: str | None = None) -> None:
+    """Without a format, only a COCO file is written. With one, the photos are copied too."""
     import datumaro
 
     dataset = datumaro.Dataset.import_from(str(target / "own"), "datumaro")
-    dataset.export(str(target / "again"), "coco_instances", save_media=False)
+    dataset.export(str(target / "again"), format or "coco_instances", save_media=bool(format))
 
 
 def supervision_convert(source: Path, target: Path) -> None:
@@ -43,4 +45,5 @@ def supervision_convert(source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))
+    logging.disable()
+    globals()[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]), *sys.argv[4:])

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")
 @pytest.fixture(autouse=True, scope="module", params=[0, 10**9], ids=["compiled", "plain"])
 def either_way(request):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(bulk.compiled, "masks_until_worthwhile", request.param)
+        patch.setattr(bulk.compiled, "steps_until_worthwhile", request.param)
         yield
 
 

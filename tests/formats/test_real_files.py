@@ -10,7 +10,7 @@ from pycocotools.coco import COCO
 from scipy.io import loadmat
 
 import scenetree as st
-from scenetree.formats.photos import photo_shape
+from scenetree.formats.jpeg import photo_shape
 from scenetree.scene import Mask
 from scenetree.scene.images import image_shape, list_images
 from tests.formats.scenes import overlap, regions_of

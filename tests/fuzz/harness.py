@@ -133,7 +133,7 @@ def attempt(name, folder, compiled, patience):
     """In the worker: what became of one case, and the processor time that it took."""
     # Readers let any error cost one record. Here only the errors that were foreseen may.
     report.BAD_INPUT = (SceneError, OSError, msgspec.DecodeError)
-    bulk.compiled.masks_until_worthwhile = 0 if compiled else 10**9
+    bulk.compiled.steps_until_worthwhile = 0 if compiled else 10**9
     started = time.process_time()
     with (folder.parent / "stack").open("w") as stack:
         faulthandler.enable(stack)

@@ -40,7 +40,9 @@ def save_png(path, pixels):
 
 def exported(folder, format, **options):
     target = folder / "-".join(["exported", *options])
-    st.formats.write(full_scene(save_photo(folder / "a.jpg")), target, format, **options)
+    st.formats.write(
+        full_scene(save_photo(folder / "a.jpg")), target, format, progress=False, **options
+    )
     (target / ".scenetree-export.jsonl").unlink()
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 import scenetree as st
 from scenetree.formats import bulk, journal
+from scenetree.formats.jpeg import plain_jpeg_shape
 from scenetree.formats.label_images import read_class_list
-from scenetree.formats.photos import plain_jpeg_shape
 from scenetree.project import proposals, review
 from scenetree.project.folder import Folder
 from scenetree.project.ledger import Entry, Ledger
@@ -127,7 +127,7 @@ def read_jpeg(folder):
 
 
 def write_journal(folder):
-    st.formats.write(street(), folder / "complete", "yolo", photos=False)
+    st.formats.write(street(), folder / "complete", "yolo", photos=False, progress=False)
     head = json.loads((folder / "complete" / journal.NAME).read_bytes())
     lines = [head | {"complete": False}]
     for path in (folder / "complete").rglob("*.*"):

@@ -12,7 +12,8 @@ from scenetree.scene.errors import FileError
 
 from .drafts import Draft
 from .parsing import decode_json, read_pixels
-from .photos import Photos, path_parts
+from .paths import path_parts
+from .photos import Photos
 from .records import Record, Search, Sheet
 from .report import Report
 

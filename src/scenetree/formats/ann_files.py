@@ -39,6 +39,10 @@ def _read(path: Path, ucm: Path | None, name: str, photo: Path | None, report: R
     return scene
 
 
+def spelled(name: str) -> str:
+    return name.rstrip("\0 ")
+
+
 def photo_path(name: str, subset: str) -> str:
     return within(subset, name)
 

@@ -1,7 +1,8 @@
 """What `Mask` does for one mask, for all the masks of a scene in one compiled call."""
 
 from collections.abc import Sequence, Sized
-from functools import cache, cached_property
+from functools import cached_property
+from importlib import import_module
 from itertools import accumulate, pairwise
 from types import ModuleType
 
@@ -12,24 +13,26 @@ from scenetree.scene.order import Layer
 from scenetree.scene.runs import stack
 from scenetree.scene.tree import ROOT, Tree
 
-
-@cache
-def _load_kernels() -> ModuleType:
-    from . import kernels
-
-    return kernels
+# Loading numba takes as long as numpy takes for this many steps, each on one mask.
+_STEPS_WORTH_LOADING = 15_000
 
 
 class _Compiled:
-    """Loading numba costs as much as many masks do, so a process does its first ones without."""
+    """A process works in numpy until the compiled loops would have paid for their loading."""
 
-    masks_until_worthwhile = 800
+    steps_until_worthwhile = _STEPS_WORTH_LOADING
 
-    def kernels(self, masks: int = 0) -> ModuleType | None:
-        self.masks_until_worthwhile -= masks
-        if self.masks_until_worthwhile > 0:
+    def expect(self, steps: int) -> None:
+        """A job that is known to be long need not wait to find that out."""
+        if steps >= _STEPS_WORTH_LOADING:
+            self.steps_until_worthwhile = 0
+
+    def kernels(self, masks: Sized) -> ModuleType | None:
+        """The loops, if they should do one step on these masks."""
+        self.steps_until_worthwhile -= len(masks)
+        if self.steps_until_worthwhile > 0 or not len(masks):
             return None
-        return _load_kernels()
+        return import_module(f"{__package__}.kernels")
 
 
 compiled = _Compiled()
@@ -51,7 +54,7 @@ class Undecoded(Mask):
 
 def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
     """`Mask.from_coco` for the counts of several masks of one size."""
-    if not counts or (kernels := compiled.kernels(len(counts))) is None:
+    if (kernels := compiled.kernels(counts)) is None:
         return [Mask.from_coco({"size": shape, "counts": each}) for each in counts]
     texts = [each.encode(errors="replace") if isinstance(each, str) else b"" for each in counts]
     edges, ends, regular = kernels.decode(
@@ -70,7 +73,7 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
 
 def measure(masks: Sequence[Mask]) -> None:
     """Work out `area` and `box` of masks of one size ahead of their use."""
-    if (kernels := compiled.kernels()) and (masks := _lacking("box", masks)):
+    if kernels := compiled.kernels(masks := _lacking("box", masks)):
         rows = kernels.measure(*_pack(masks), masks[0].shape[0]).tolist()
         for mask, (area, top, left, bottom, right) in zip(masks, rows, strict=True):
             mask.area, mask.box = area, (top, left, bottom, right)
@@ -78,7 +81,7 @@ def measure(masks: Sequence[Mask]) -> None:
 
 def encode(masks: Sequence[Mask]) -> None:
     """Work out the run-length text of masks of one size ahead of its use."""
-    if (kernels := compiled.kernels()) and (masks := _lacking("counts_text", masks)):
+    if kernels := compiled.kernels(masks := _lacking("counts_text", masks)):
         height, width = masks[0].shape
         texts = kernels.encode(*_pack(masks), height * width).tobytes().decode().split()
         for mask, text in zip(masks, texts, strict=True):
@@ -105,7 +108,7 @@ def visible_extents(tree: Tree, layers: Sequence[Layer]) -> dict[int, Mask]:
 
 def _uncovered(masks: list[Mask], shape: Shape) -> list[Mask]:
     """Each mask without the ones before it."""
-    if (kernels := compiled.kernels(len(masks))) is None:
+    if (kernels := compiled.kernels(masks)) is None:
         on_top = stack(masks[::-1], shape).masks()
         return [on_top.get(label, Mask.empty(shape)) for label in range(len(masks), 0, -1)]
     edges, ends = _pack(masks)

@@ -14,7 +14,7 @@ import msgspec
 from scenetree.scene.errors import FileError, SceneError
 
 from .parsing import read_json
-from .photos import safe_name
+from .paths import safe_name
 from .placement import ImageNotes
 from .records import Search, Sheet
 from .selection import Options, Selection

@@ -13,9 +13,9 @@ from scenetree.scene.files import file_stamp
 from . import bulk, coco_index
 from .coco_index import Category, Entry, Id
 from .drafts import Draft
-from .label_images import colors_as_numbers, masks_by_value, png
+from .label_images import masks_by_value, png
 from .parsing import read_pixels
-from .photos import path_parts
+from .paths import path_parts
 from .records import Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection, training_photo_path
@@ -64,7 +64,7 @@ def _read(
     categories: dict[Id, Category],
     report: Report,
 ) -> Sheet:
-    ids = colors_as_numbers(read_pixels(path, "RGB"), (1, 256, 65536))
+    ids = read_pixels(path, "RGBX").view("<i4")[..., 0] & 0xFFFFFF
     sheet = entry.sheet()
     if ids.shape != sheet.shape:
         raise FileError(f"{path} has size {ids.shape}, not the image's {sheet.shape}")

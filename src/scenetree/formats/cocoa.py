@@ -14,7 +14,7 @@ from scenetree.scene.mask import Shape
 
 from .drafts import Draft
 from .parsing import read_json
-from .photos import safe_name
+from .paths import safe_name
 from .records import Record, Search, Sheet
 from .report import Report
 from .shapes import fill_shapes

@@ -20,13 +20,14 @@ from scenetree.scene.values import as_color, default_color
 from . import shapes
 from .drafts import Draft, merge_groups
 from .parsing import add_texts, numbers, read_xml, xml_text
-from .photos import safe_name
+from .paths import safe_name
 from .records import Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection, within
 
 SUFFIXES = (".xml",)
 HOLDS = frozenset({"attributes", "order", "full masks"})
+spelled = xml_text
 
 _LEFT_OUT = {
     "tag": "tags of whole images left out",
@@ -143,6 +144,7 @@ def encode(selection: Selection) -> Encoded:
         for key, value in attributes.items():
             selection.report.lose("attributes written as text", not isinstance(value, str))
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            selection.report.lose("attributes respelled", xml_text(key + text) != key + text)
             SubElement(element, "attribute", name=xml_text(key)).text = xml_text(text)
             declared.add(f"{number} {xml_text(key)}")
     selection.report.regions += len(selection.instances)

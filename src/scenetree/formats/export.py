@@ -1,11 +1,11 @@
 """One run of an export: names and subsets, the work on each image, and the files that list all."""
 
 import hashlib
-import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -15,17 +15,18 @@ from scenetree.scene.errors import FileError, SceneError
 from scenetree.scene.files import write_atomically
 from scenetree.scene.jobs import failure_lines, run_jobs
 
-from . import registry
+from . import bulk, registry
+from .file_names import file_names
 from .journal import Finished, Journal
+from .paths import write_inside
 from .photo_files import is_turned, upright_photo
-from .photos import fold, is_photo, safe_name, write_inside
 from .records import Record
 from .report import Report
-from .selection import Entries, Options, Selection, stem_of
+from .selection import Entries, Options, Selection, as_classes, stem_of
 from .splits import split
 
 _ONE_FILE = {".json": "coco", ".xml": "cvat"}
-_NOT_UNICODE = re.compile("[\ud800-\udfff]")
+_STEPS_AN_IMAGE = 40
 
 
 class _Task(NamedTuple):
@@ -33,6 +34,7 @@ class _Task(NamedTuple):
     name: str
     subset: str
     key: str
+    images: int
 
 
 @dataclass(frozen=True)
@@ -61,18 +63,18 @@ class Export:
         format = format or _ONE_FILE.get(path.suffix.lower(), "coco")
         holds = registry.module_of(format, registry.WRITABLE).HOLDS
         if masks not in (None, "visible", "full"):
-            raise SceneError(f'Masks are "visible" or "full", not {masks!r}.')
-        if isinstance(classes, str | PathLike):
-            raise SceneError(f"Classes are a list of names, such as [{str(classes)!r}].")
-        if level is not None and level < 1:
-            raise SceneError(f"Levels count from 1, the top level; {level} is not one.")
+            raise SceneError(f'masks is "visible" or "full", not {masks!r}.')
+        if not (level is None or (isinstance(level, Integral) and level >= 1)):
+            raise SceneError(f"level is a whole number; levels count from 1. Got {level!r}.")
         if "whole scenes only" in holds and (level or masks == "visible"):
             raise SceneError(f"The format {format} holds whole trees with their full masks.")
         if masks == "full" and not holds & {"full masks", "whole scenes only"}:
             raise SceneError(f"The format {format} has one label a pixel, so only visible masks.")
         if polygons and "polygons" not in holds:
             raise SceneError(f"The format {format} is written as masks, not polygons.")
-        options = Options(tuple(dict.fromkeys(classes)), masks or "visible", level, polygons)
+        options = Options(
+            tuple(dict.fromkeys(as_classes(classes))), masks or "visible", level, polygons
+        )
         return cls(path, format, options, photos)
 
     @property
@@ -96,6 +98,7 @@ class Export:
         """Export every record, and add to the report."""
         self._check(records, val, overwrite)
         tasks = self._plan(records, val, seed, report)
+        self._count_respelled(report)
         if self.is_one_file:
             lists = self._index(tasks, self._work(tasks, report, executor, progress), report)
             self.target.parent.mkdir(parents=True, exist_ok=True)
@@ -166,32 +169,25 @@ class Export:
         self, records: Sequence[Record], val: float, seed: int, report: Report
     ) -> list[_Task]:
         """Give each image a subset, and a name that no other's files can collide with."""
-        holds, by_stem = self.writer.HOLDS, bool(self.writer.paths("", ""))
-        subsets = split([r.name or str(n) for n, r in enumerate(records)], val, seed) if val else {}
+        stated = [record.name or f"scene-{number}" for number, record in enumerate(records, 1)]
+        subsets = split(stated, val, seed) if val else {}
+        suffix = ".jpg" if "photos as .jpg" in self.writer.HOLDS else None
+        names = file_names(stated, suffix, bool(self.writer.paths("", "")), report)
         settings = hashlib.sha256(ascii((self.format, self.options, self.photos)).encode())
-        prefix = settings.hexdigest()[:16]
-        tasks: list[_Task] = []
-        uses: dict[str, int] = {}
-        for number, record in enumerate(records):
-            stated = record.name or f"scene-{number + 1}"
-            name, undecodable = _NOT_UNICODE.subn("_", stated)
-            report.lose("images renamed, since their names are not Unicode", undecodable > 0)
-            name = safe_name(name)
-            name = name if is_photo(name) else name + ".png"
-            stem = stem_of(name)
-            suffix = ".jpg" if "photos as .jpg" in holds else name[len(stem) :]
-            unique = stem
-            while (taken := fold(unique + suffix * (not by_stem))) in uses:
-                uses[taken] += 1
-                unique = f"{stem}_{uses[taken]}"
-            uses[taken] = 1
-            report.lose("images renamed to keep their files apart", unique != stem)
-            subset = subsets.get(record.name or str(number), "")
-            key = f"{prefix} {subset} {unique}{suffix} {record.nest} {record.stamp}"
-            tasks.append(_Task(record, unique + suffix, subset, key))
+        prefix, tasks = settings.hexdigest()[:16], []
+        for record, was, name in zip(records, stated, names, strict=True):
+            subset = subsets.get(was, "")
+            key = f"{prefix} {subset} {name} {record.nest} {record.stamp}"
+            tasks.append(_Task(record, name, subset, key, len(records)))
         return tasks
 
+    def _count_respelled(self, report: Report) -> None:
+        spelled = getattr(self.writer, "spelled", str)
+        changed = sum(spelled(name) != name for name in self.options.classes)
+        report.lose("class names respelled, since the format cannot hold them", changed)
+
     def __call__(self, task: _Task) -> Finished:
+        bulk.compiled.expect(_STEPS_AN_IMAGE * task.images)
         writer, report = self.writer, Report()
         scene = task.record.load(report)
         selection = Selection(scene, task.name, self.options, report)

@@ -12,7 +12,7 @@ import msgspec
 from scenetree.scene.errors import FileError
 from scenetree.scene.files import write_atomically
 
-from .photos import inside
+from .paths import inside
 
 NAME = ".scenetree-export.jsonl"
 VERSION = 1

@@ -1,6 +1,7 @@
 """Pictures whose pixels are numbers, and the lists of class names that go with them."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from scenetree.scene.errors import FileError
 from scenetree.scene.runs import label_runs
 
 from .parsing import read_text
+from .photos import folders_around
 from .records import Search
+from .selection import UNNAMED
 
 NAMES_FILE = "class_names.txt"
 BACKGROUND = "_background_"
@@ -28,7 +31,7 @@ def class_names(file: Path, search: Search) -> Names | None:
     """The names that the user gave, or those in a list in the file's folder or just above it."""
     if search.classes is not None:
         return search.classes
-    for folder in file.parents[: max(3, len(file.relative_to(search.root).parts))]:
+    for folder in folders_around(file.parent, max(3, len(file.parts) - len(search.root.parts))):
         if folder not in search.names_in:
             lists = filter(None, (search.photos.descend(folder, [name]) for name in _NAME_FILES))
             search.names_in[folder] = next(map(read_names, lists), None)
@@ -101,8 +104,13 @@ def is_class(name: str) -> bool:
     return name.strip("_").lower() not in _NOT_CLASSES
 
 
-def names_file(classes: tuple[str, ...]) -> bytes:
-    return "".join(" ".join(name.splitlines()) + "\n" for name in (BACKGROUND, *classes)).encode()
+def one_line(name: str) -> str:
+    """A name as a list with a name to a line can hold it."""
+    return " ".join(name.splitlines()).strip() or UNNAMED
+
+
+def names_file(classes: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in (BACKGROUND, *classes)).encode()
 
 
 def masks_by_value(values: np.ndarray) -> dict[int, Mask]:
@@ -111,14 +119,12 @@ def masks_by_value(values: np.ndarray) -> dict[int, Mask]:
     return runs.masks()
 
 
-def colors_as_numbers(pixels: np.ndarray, weights: tuple[int, int, int]) -> np.ndarray:
-    red, green, blue = (pixels[..., hue] * np.int32(weights[hue]) for hue in range(3))
-    return red + green + blue
-
-
 def png(pixels: np.ndarray, *, palette: bool = False) -> bytes:
     """A PNG of numbers, or of colours given as four bytes, of which the last is unused."""
-    image = Image.fromarray(pixels).convert("RGB") if pixels.ndim == 3 else Image.fromarray(pixels)
+    if pixels.ndim == 3:
+        image = Image.frombytes("RGB", pixels.shape[1::-1], pixels.data, "raw", "RGBX")
+    else:
+        image = Image.fromarray(pixels)
     if palette:
         image.putpalette(VOC_PALETTE.tobytes())
     buffer = io.BytesIO()

@@ -8,6 +8,7 @@ import numpy as np
 
 from scenetree.scene import Mask
 from scenetree.scene.errors import FileError
+from scenetree.scene.runs import label_runs
 
 from . import label_images
 from .drafts import Draft
@@ -20,6 +21,7 @@ from .selection import Encoded, Entries, Options, Selection, training_photo_path
 SUFFIXES = (".png",)
 HOLDS = frozenset[str]()
 photo_path = training_photo_path
+spelled = label_images.one_line
 
 VOID = 255
 _MOST_COLORS = 1000
@@ -49,11 +51,12 @@ def read_masks(path: Path) -> dict[int | str, Mask]:
     if pixels.ndim == 3 and (pixels == pixels[..., :1]).all():
         pixels = pixels[..., 0]
     if pixels.ndim == 2:
-        return dict(label_images.masks_by_value(pixels.astype(np.int32)).items())
-    colors = label_images.colors_as_numbers(pixels, (65536, 256, 1))
-    if len(np.unique(colors)) > _MOST_COLORS:
+        return {int(value): mask for value, mask in label_images.masks_by_value(pixels).items()}
+    red, green, blue = (pixels[..., hue].astype(np.int32) for hue in range(3))
+    runs = label_runs(red << 16 | green << 8 | blue)
+    if len(np.unique(runs.labels)) > _MOST_COLORS:
         raise FileError(f"{path} has over {_MOST_COLORS:,} colours, so it is no label image")
-    return {f"#{color:06x}": mask for color, mask in label_images.masks_by_value(colors).items()}
+    return {f"#{color:06x}": mask for color, mask in runs.masks().items()}
 
 
 def number_of(value: int | str) -> int | str:
@@ -97,4 +100,4 @@ def encode(selection: Selection) -> Encoded:
 
 
 def index(entries: Entries, options: Options) -> dict[str, bytes]:
-    return {label_images.NAMES_FILE: label_images.names_file(options.classes)}
+    return {label_images.NAMES_FILE: label_images.names_file(map(spelled, options.classes))}

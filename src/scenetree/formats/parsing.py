@@ -49,8 +49,8 @@ def read_xml(path: Path) -> Element:
 
 
 def xml_text(text: str) -> str:
-    """Text without the control characters that XML has no way to hold."""
-    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", text)
+    """Text without the control characters that XML cannot hold, or reads back as others."""
+    return re.sub("[\x00-\x08\x0b-\x1f\ufffe\uffff]", "\ufffd", text)
 
 
 def add_texts(element: Element, **texts: object) -> None:
@@ -82,7 +82,7 @@ def read_pixels(file: Path | IO[bytes], mode: str | None = None) -> np.ndarray:
     try:
         with Image.open(file, formats=["PNG"]) as image:
             check_size((image.height, image.width))
-            return np.asarray(image.convert(mode) if mode else image)
+            return np.asarray(image if mode in (None, image.mode) else image.convert(mode))
     except Exception as error:  # Pillow answers a damaged file with errors of many kinds
         name = file if isinstance(file, Path) else "its mask"
         raise FileError(f"{name} is not a PNG file that can be read: {error}") from None

@@ -8,7 +8,7 @@ from PIL import Image
 from scenetree.scene import Scene
 from scenetree.scene.images import read_picture
 
-from .photos import plain_jpeg_shape
+from .jpeg import plain_jpeg_shape
 from .records import EmbeddedScene, orientation
 from .report import Report
 
@@ -22,6 +22,8 @@ def original_photo(scene: Scene) -> bytes | None:
 
 def is_turned(scene: Scene) -> bool:
     """Whether the photo's file stores its pixels otherwise than the scene shows them."""
+    if isinstance(scene, EmbeddedScene):
+        return orientation(io.BytesIO(scene.photo)) != 1
     path = scene.image_path
     if path is None or not path.is_file() or plain_jpeg_shape(path):
         return False
@@ -34,7 +36,7 @@ def upright_photo(scene: Scene, name: str, report: Report) -> bytes | None:
         return None
     kind = Image.registered_extensions().get(PurePosixPath(name).suffix.lower(), "PNG")
     if (original := original_photo(scene)) is not None:
-        if orientation(io.BytesIO(original)) != 1:
+        if is_turned(scene):
             # Most training code ignores EXIF orientation.
             report.lose("photos turned upright and encoded again")
         elif PurePosixPath(name).suffix.lower() != PurePosixPath(scene.name).suffix.lower():

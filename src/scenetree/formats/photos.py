@@ -1,67 +1,18 @@
 """Find the photo that an annotation file names, however its path was written."""
 
 import os
-import struct
 import unicodedata
 from collections import Counter
-from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from scenetree.scene.errors import FileError
-from scenetree.scene.files import write_atomically
-from scenetree.scene.images import IMAGE_SUFFIXES, image_shape
-from scenetree.scene.limits import check_size
-from scenetree.scene.mask import Shape
+from scenetree.scene.images import IMAGE_SUFFIXES
+
+from .paths import path_parts
 
 PHOTO_FOLDERS = ("images", "jpegimages", "input_images", "image", "imgs", "img", "photos", "data")
-
-# Markers of the frame, of the pixels, and of segments that cannot hold an orientation.
-_JPEG_FRAMES, _JPEG_SCAN = (0xFFC0, 0xFFC1, 0xFFC2), 0xFFDA
-_JPEG_PLAIN = (0xFFC4, 0xFFDB, 0xFFDD, 0xFFE0, 0xFFE2, 0xFFEE, 0xFFFE)
-
-
-def path_parts(stated: str) -> list[str]:
-    """The names in a path from any system, without a drive, a root or a step up."""
-    if not any(mark in stated for mark in "/\\:") and stated.strip(". "):
-        return [stated]
-    path = PureWindowsPath(stated)
-    return [part.replace(":", "_") for part in path.parts[bool(path.anchor) :] if part.strip(". ")]
-
-
-def safe_name(stated: str) -> str:
-    """A stated path as a relative one that stays inside any folder that it is joined to.
-
-    Subfolders are kept, unless the path starts elsewhere, when only the file's name is.
-    """
-    parts = path_parts(stated)
-    if not parts or "\0" in stated:
-        raise FileError(f"{stated!r} is not the name of a file")
-    if len(parts) > 1 and (PureWindowsPath(stated).anchor or ".." in PureWindowsPath(stated).parts):
-        return parts[-1]
-    return "/".join(parts)
-
-
-def inside(folder: Path, name: str) -> Path:
-    """`folder / name`, refused if a link or a step up would lead out of the folder."""
-    path = folder / name
-    parts = name.split("/")
-    steps = accumulate(parts, os.path.join, initial=os.fspath(folder))
-    is_plain = parts == path_parts(name) and not any(map(os.path.islink, list(steps)[1:]))
-    if not is_plain and not path.resolve().is_relative_to(folder.resolve()):
-        raise FileError(f"{name} lies outside {folder}")
-    return path
-
-
-def write_inside(folder: Path, name: str, content: bytes, modified_ns: int | None = None) -> None:
-    """Write a file that can be made again from its source."""
-    path = inside(folder, name)
-    if not (parent := path.parent).is_dir():
-        parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, content, durable=False)
-    if modified_ns:
-        os.utime(path, ns=(modified_ns, modified_ns))
+ANNOTATION_FOLDERS = {"labels", "annotations", "masks", "groundtruth"}
 
 
 def fold(name: str) -> str:
@@ -156,7 +107,7 @@ class Photos:
         if (folder, subset) not in self._places:
             routes: list[tuple[Path, list[str]]] = [(folder, [])]
             # labels/train/a.txt goes with images/train/a.jpg.
-            for base in [folder, *folder.parents[:4]]:
+            for base in folders_around(folder, 5):
                 below = list(folder.relative_to(base).parts[1:])
                 routes += [(base, [name, *below, subset]) for name in PHOTO_FOLDERS if subset]
                 routes += [(base, [name, *below]) for name in PHOTO_FOLDERS]
@@ -180,27 +131,11 @@ class Photos:
         return index
 
 
-def photo_shape(path: Path) -> Shape:
-    """`image_shape`, ten times as fast for a JPEG without metadata, as most in data sets are."""
-    return plain_jpeg_shape(path) or image_shape(path)
-
-
-def plain_jpeg_shape(path: Path) -> Shape | None:
-    """The size of a JPEG that has no metadata, and so no orientation. None for any other file."""
-    with suppress(OSError, struct.error), path.open("rb", buffering=0) as file:
-        head = file.read(4096)
-        shape = 0, 0
-        at = 2 if head.startswith(b"\xff\xd8") else len(head)
-        while True:
-            marker, length, _, height, width = struct.unpack_from(">HHBHH", head, at)
-            if marker in _JPEG_FRAMES:
-                shape = height, width
-            elif marker == _JPEG_SCAN and all(shape):
-                return check_size(shape)
-            elif marker not in _JPEG_PLAIN:
-                break
-            at += 2 + length
-    return None
+def folders_around(folder: Path, count: int) -> list[Path]:
+    """A folder and those above it: `count` in all, or up to the data set that has its labels."""
+    upward = [folder, *folder.parents]
+    tops = (n + 2 for n, each in enumerate(upward) if each.name.lower() in ANNOTATION_FOLDERS)
+    return upward[: max(count, next(tops, 0))]
 
 
 def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:

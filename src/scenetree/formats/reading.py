@@ -18,6 +18,7 @@ from .label_images import Names, read_names
 from .photos import Photos
 from .records import Record, Search
 from .report import Report, counted
+from .selection import as_classes
 
 PathArgument = str | PathLike[str]
 
@@ -150,7 +151,7 @@ def open_source(
 def _class_names(classes: Sequence[str] | PathArgument | None) -> Names | None:
     if isinstance(classes, str | PathLike):
         return read_names(Path(classes).expanduser())
-    return None if classes is None else dict(enumerate(classes))
+    return None if classes is None else dict(enumerate(as_classes(classes)))
 
 
 def _common_folder(files: list[Path]) -> Path:

@@ -18,7 +18,8 @@ from scenetree.scene.mask import Shape
 from scenetree.scene.tree import ROOT, Tree
 
 from .drafts import Draft, build_tree
-from .photos import Photos, photo_shape
+from .jpeg import photo_shape
+from .photos import ANNOTATION_FOLDERS, Photos
 from .report import Report
 
 # How stored pixels become upright, for the EXIF orientations that swap height and width.
@@ -29,8 +30,6 @@ _UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
     8: np.rot90,
 }
 
-
-_ANNOTATION_FOLDERS = {"labels", "annotations", "masks", "groundtruth"}
 EMBEDDED_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
 
 
@@ -174,7 +173,7 @@ class Search:
         """An image's name: its photo's, in the same subfolder as its annotation file."""
         name = photo.name if photo else file.stem + suffix
         folders = file.parent.relative_to(self.root).parts
-        return "/".join([*(f for f in folders if f.lower() not in _ANNOTATION_FOLDERS), name])
+        return "/".join([*(f for f in folders if f.lower() not in ANNOTATION_FOLDERS), name])
 
     def list_classes(self, names: list[str]) -> None:
         self.listed_classes = list(dict.fromkeys([*(self.listed_classes or []), *names]))

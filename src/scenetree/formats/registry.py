@@ -4,11 +4,12 @@ A format is a module. To be read, it has ``SUFFIXES``, ``recognises(glance)`` an
 ``find(path, search)``, which yields records. To be written, it has ``HOLDS``,
 ``photo_path(name, subset)``, ``paths(stem, subset)`` for an image's own files,
 ``encode(selection)`` for their content, and ``index(entries, options)`` for those that list all.
+One that cannot hold every class name also has ``spelled(name)``.
 """
 
-import importlib
 import re
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -50,14 +51,14 @@ _CANDIDATES = {
 _NOT_ANNOTATIONS = ("classes.txt", "labels.txt", "train.txt", "val.txt", "test.txt")
 _ROOT_TAG = re.compile(r"<([A-Za-z]\w*)")
 _DAMAGED, _OTHER = "damaged", "other"
+_import = cache(import_module)
 
 
-@cache
 def module_of(format: str, among: tuple[str, ...] = READABLE) -> Any:
     if format not in among:
         verb = "reads" if among is READABLE else "writes"
         raise SceneError(f"scenetree {verb} {', '.join(among)}; not {format!r}.")
-    return importlib.import_module(f"{__package__}.{_MODULES[format]}")
+    return _import(f"{__package__}.{_MODULES[format]}")
 
 
 def detect(path: Path, format: str | None) -> tuple[str, list[Path]]:

@@ -1,6 +1,6 @@
 """What a writer is given: the regions and masks of one scene that an export asked for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.runs import LabelRuns
 from scenetree.scene.tree import ROOT, Node
+from scenetree.scene.values import as_name
 
 from . import bulk
 from .report import Report
@@ -19,6 +20,14 @@ UNNAMED = "unnamed"
 
 def class_of(name: str) -> str:
     return name or UNNAMED
+
+
+def as_classes(classes: Iterable[str]) -> list[str]:
+    if isinstance(classes, Iterable) and not isinstance(classes, str):
+        names = list(classes)
+        if all(isinstance(name, str) for name in names):
+            return list(map(as_name, names))
+    raise SceneError(f"classes is a list of names, such as ['car'], not {classes!r:.60}.")
 
 
 def check_classes(classes: Sequence[str], names: Collection[str]) -> None:

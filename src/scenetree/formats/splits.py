@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from numbers import Real
 
 from scenetree.scene.errors import SceneError
 
@@ -12,8 +13,8 @@ def split(names: Sequence[str], val: float, seed: int = 0) -> dict[str, str]:
     Names are ranked by a hash of the seed and the name, so their order does not matter, and
     adding an image moves at most one other.
     """
-    if not 0 < val < 1:
-        raise SceneError(f"The share to validate on is between 0 and 1, not {val}.")
+    if not (isinstance(val, Real) and 0 < val < 1):
+        raise SceneError(f"val, the share to validate on, is between 0 and 1, not {val!r}.")
     ranked = sorted(
         set(names), key=lambda name: hashlib.sha256(f"{seed} {name!a}".encode()).digest()
     )

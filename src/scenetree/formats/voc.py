@@ -17,7 +17,7 @@ from . import label_images, label_png
 from .drafts import Draft
 from .label_images import Names
 from .label_png import VOID
-from .parsing import add_texts, numbers, read_xml
+from .parsing import add_texts, numbers, read_xml, xml_text
 from .records import Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection
@@ -143,6 +143,10 @@ def _attributes(element: Element) -> dict[str, object]:
     return dict.fromkeys(flags, True) | ({"pose": pose} if pose not in ("", "Unspecified") else {})
 
 
+def spelled(name: str) -> str:
+    return xml_text(label_images.one_line(name))
+
+
 def photo_path(name: str, subset: str) -> str:
     return f"JPEGImages/{name}"
 
@@ -172,7 +176,7 @@ def encode(selection: Selection) -> Encoded:
         node, number, _ = selection.instances[place - 1]
         element = SubElement(root, "object")
         pose = node.attributes.get("pose", "Unspecified")
-        add_texts(element, name=selection.options.classes[number - 1], pose=pose)
+        add_texts(element, name=spelled(selection.options.classes[number - 1]), pose=pose)
         add_texts(element, **{flag: int(node.attributes.get(flag) is True) for flag in _FLAGS})
         top, left, bottom, right = mask.box
         add_texts(
@@ -188,7 +192,7 @@ def encode(selection: Selection) -> Encoded:
 
 
 def index(entries: Entries, options: Options) -> dict[str, bytes]:
-    files = {label_images.NAMES_FILE: label_images.names_file(options.classes)}
+    files = {label_images.NAMES_FILE: label_images.names_file(map(spelled, options.classes))}
     # CVAT and Datumaro look for the classes' colours here.
     names = ("background", *(re.sub(r"[:\s]+", " ", name).lstrip("#") for name in options.classes))
     colors = label_images.VOC_PALETTE.tolist()

@@ -72,7 +72,9 @@ def write(
         records, names = scenes.records, scenes.classes
         report.include(scenes.first_report)
     else:
-        given = [scenes] if isinstance(scenes, Scene) else scenes
+        given = (
+            scenes if isinstance(scenes, Iterable) and not isinstance(scenes, Scene) else [scenes]
+        )
         listed = list(given.scenes(report) if isinstance(given, Source) else given)
         records = [_record_of(scene) for scene in listed]
         nodes = (node for scene in listed for node in scene.tree.descendants() if not node.virtual)
@@ -87,7 +89,7 @@ def write(
 
 def _record_of(scene: Scene) -> Record:
     if not isinstance(scene, Scene):
-        raise SceneError(f"Only scenes can be written, not a {type(scene).__name__}.")
+        raise SceneError(f"Only scenes can be written, and scenes has a {type(scene).__name__}.")
     return Record(scene.name, partial(_same, scene))
 
 

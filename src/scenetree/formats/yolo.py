@@ -101,4 +101,6 @@ def index(entries: Entries, options: Options) -> dict[str, bytes]:
         "val": "images/val" if "val" in entries else "images/train",
         "names": dict(enumerate(options.classes)),
     }
-    return {"data.yaml": yaml.safe_dump(content, allow_unicode=True, sort_keys=False).encode()}
+    # PyYAML garbles some line breaks unless it escapes them.
+    is_plain = "".join(options.classes).isprintable()
+    return {"data.yaml": yaml.safe_dump(content, allow_unicode=is_plain, sort_keys=False).encode()}

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from scenetree.formats.export import Export
-from scenetree.formats.photos import photo_shape
+from scenetree.formats.jpeg import photo_shape
 from scenetree.formats.records import Record
 from scenetree.formats.report import Report, counted
 from scenetree.formats.selection import check_classes

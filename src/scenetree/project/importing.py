@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scenetree.formats import bulk
-from scenetree.formats.photos import inside, safe_name, write_inside
+from scenetree.formats.paths import inside, safe_name, write_inside
 from scenetree.formats.reading import Source
 from scenetree.formats.records import EmbeddedScene, Record
 from scenetree.formats.report import Report
@@ -20,6 +20,7 @@ from scenetree.scene.jobs import run_jobs
 from scenetree.scene.tree import ROOT
 
 _SUBSETS = ("train", "val", "valid", "validation", "test")
+_STEPS_AN_IMAGE = 10
 
 
 class _Converted(NamedTuple):
@@ -45,7 +46,7 @@ def import_source(
     report.include(source.first_report)
     stored: set[str] = set()
     for outcome in run_jobs(
-        partial(_convert, folder.root, folder.annotations, done),
+        partial(_convert, folder.root, folder.annotations, done, len(source)),
         source.records,
         executor=executor,
         progress="Importing" if progress else None,
@@ -66,7 +67,8 @@ def import_source(
     return report
 
 
-def _convert(root: Path, annotations: Path, done: bool, record: Record) -> _Converted:
+def _convert(root: Path, annotations: Path, done: bool, images: int, record: Record) -> _Converted:
+    bulk.compiled.expect(_STEPS_AN_IMAGE * images)
     report = Report(images=1)
     scene = record.load(report)
     tree, found = scene.tree, scene.image_path
