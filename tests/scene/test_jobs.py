@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from scenetree.scene.errors import FileError
-from scenetree.scene.jobs import run_jobs
+from scenetree.scene.jobs import failure_lines, run_jobs
 
 
 @pytest.mark.parametrize("options", [{}, {"threads": True}, {"chunk_size": 3}, {"chunk_size": 99}])
@@ -76,3 +76,7 @@ def test_leaving_the_loop_stops_busy_workers_at_once():
     worker = next(outcomes).result
     outcomes.close()
     assert not psutil.pid_exists(worker)
+
+
+def test_a_name_cannot_steer_the_terminal():
+    assert failure_lines({"猫\x1b[2J\n.jpg": "gone"}) == [r"猫\x1b[2J\n.jpg: gone"]

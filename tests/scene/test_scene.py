@@ -233,3 +233,12 @@ def test_names_stay_text(name, tmp_path):
         assert {element.tag for element in card.iter()} <= {"div", "img", "b", "span"}
     scene.save(tmp_path / "scene.json")
     assert st.load(tmp_path / "scene.json").to_dataframe().equals(scene.to_dataframe())
+
+
+def test_attributes_nest_only_so_deep():
+    scene, value = st.Scene(shape=(1, 1)), 0
+    for _ in range(MAX_LEVELS - 1):
+        value = [value]
+    assert scene.add("deep", attributes={"a": value}).attributes == {"a": value}
+    with pytest.raises(LimitError, match="Attributes"):
+        scene.add("deeper", attributes={"a": [value]})

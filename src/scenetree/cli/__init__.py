@@ -5,7 +5,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from scenetree.scene.errors import SceneError
+from scenetree.scene.errors import SceneError, printable
 
 # Command: (module, summary). Only the module of the chosen command is imported.
 COMMANDS = {
@@ -50,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         args = parser.parse_args(arguments)
         return args.run(args)
     except (SceneError, OSError) as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
+        lines = map(printable, f"{parser.prog}: {error}".split("\n"))
+        print(*lines, sep="\n", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(f"{parser.prog}: interrupted", file=sys.stderr)

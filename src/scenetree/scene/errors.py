@@ -1,5 +1,12 @@
 """The refusals that scenetree raises."""
 
+import re
+
+
+def printable(text: str) -> str:
+    """Text from a file, with line breaks and a terminal's control codes spelled out."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda code: ascii(code[0])[1:-1], text)
+
 
 class SceneError(Exception):
     """Base of every refusal. The message is written for the person annotating."""

@@ -9,12 +9,15 @@ from uuid import uuid4
 import platformdirs
 
 
-def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+def write_atomically(
+    path: Path, content: bytes, *, durable: bool = True, modified_ns: int | None = None
+) -> None:
     """Leave either the old file or the new one, whole, whatever happens.
 
     Without ``durable`` that does not hold through a power cut, which suits what can be made again.
+    With ``modified_ns``, the new file has that time from the moment it appears.
     """
-    path = path.resolve()
+    path = path.resolve() if path.is_symlink() else path
     temporary = path.with_name(f".{uuid4().hex}.tmp")
     try:
         with temporary.open("xb") as file:
@@ -24,10 +27,14 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
                 os.fsync(file.fileno())
         with suppress(OSError):
             shutil.copymode(path, temporary)
+        if modified_ns is not None:
+            with suppress(OSError):
+                os.utime(temporary, ns=(modified_ns, modified_ns))
         temporary.replace(path)
-    finally:
+    except BaseException:
         with suppress(OSError):
             temporary.unlink()
+        raise
 
 
 def file_stamp(path: Path | None) -> tuple[int, int] | None:

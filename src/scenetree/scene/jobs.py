@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
-from .errors import SceneError
+from .errors import SceneError, printable
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -113,7 +113,7 @@ def describe(error: BaseException) -> str:
 
 def failure_lines(failures: dict[str, str]) -> list[str]:
     """A line for each failure, which names its item once."""
-    return [reason if name in reason else f"{name}: {reason}" for name, reason in failures.items()]
+    return [printable(why if name in why else f"{name}: {why}") for name, why in failures.items()]
 
 
 def _call_each(function: Callable[[Any], Any], chunk: Sequence[Any]) -> list[_Reply]:

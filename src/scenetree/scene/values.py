@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from PIL import ImageColor
 
-from scenetree.scene.errors import SceneError
+from scenetree.scene.errors import LimitError, SceneError
+from scenetree.scene.limits import MAX_LEVELS
 
-# From the schemes of Okabe and Ito and of Paul Tol, made for colour-blind readers.
+# Okabe and Ito's seven, and five that stay apart from them for colour-blind readers too.
 PALETTE = (
     "#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#0072b2",
-    "#d55e00", "#99ddff", "#aa4499", "#bbcc33", "#ee8866", "#44bb99",
+    "#d55e00", "#883366", "#44eeff", "#aa0000", "#bbddaa", "#446644",
 )  # fmt: skip
 
 Color = str | Sequence[int]
@@ -52,9 +53,21 @@ def as_attributes(attributes: Mapping[str, Any] | None) -> dict[str, Any]:
         return {}
     try:
         text = json.dumps(dict(attributes), allow_nan=False, ensure_ascii=False, default=_plain)
-        return json.loads(text.encode())
+        copy = json.loads(text.encode())
     except (TypeError, ValueError, RecursionError) as error:
         raise SceneError(f"Attributes must be a mapping that JSON can hold: {error}") from None
+    check_nesting(copy)
+    return copy
+
+
+def check_nesting(attributes: dict[str, Any]) -> None:
+    """Refuse attributes that are nested too deeply to be copied."""
+    level: list[Any] = [attributes]
+    for _ in range(MAX_LEVELS):
+        inner = (v for each in level for v in (each.values() if isinstance(each, dict) else each))
+        if not (level := [value for value in inner if isinstance(value, dict | list)]):
+            return
+    raise LimitError(f"Attributes nest at most {MAX_LEVELS} levels deep.")
 
 
 def _plain(value: object) -> Any:
