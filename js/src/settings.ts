@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
-import type { View } from "./canvas/look";
 
+export type View = "regions" | "outlines" | "depth" | "ucm";
 export type ToolName = "select" | "snap" | "click" | "brush" | "polygon" | "lasso" | "fill";
 
 export const BRUSH_SIZES = { least: 1, most: 200 };

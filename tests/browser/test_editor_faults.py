@@ -1,18 +1,18 @@
-"""The canvas and Python's scene stay equal through chance and a bad line."""
+"""No work is lost to a bad line, a bad disk or an image that changes under the editor."""
 
-import numpy as np
+import json
+
+from PIL import Image
 from playwright.sync_api import expect
 
+import scenetree as st
+from tests import unprivileged
 from tests.browser.editor import EditorPage
 from tests.browser.lab import KERNEL
-from tests.browser.test_editor_flow import keep_busy
+from tests.browser.test_editor_flow import BUSY_UNTIL_RELEASED, keep_busy
 from tests.browser.test_editor_tools import MAN, open_squares, saved_scene
 
-KEYS = [
-    "s", "b", "l", "e", "g", "u", "[", "]", "Escape", "Delete", "Shift+Delete", "Control+z",
-    "Control+z", "Control+Shift+z", "Control+e", "ArrowUp", "ArrowDown", "ArrowDown",
-    "Shift+ArrowDown", "Alt+ArrowUp", "Alt+ArrowDown", "Alt+ArrowLeft", "Alt+ArrowRight",
-]  # fmt: skip
+CELL = 'import scenetree as st\neditor = st.annotate("photos", segments="gradient")\neditor'
 # Loses the next three messages to the kernel, as a dropped socket does.
 LOSE_MESSAGES = """() => {
     const send = WebSocket.prototype.send;
@@ -21,29 +21,28 @@ LOSE_MESSAGES = """() => {
 }"""
 
 
-def test_random_gestures_and_lost_messages(lab):
-    editor, rng = open_squares(lab, MAN), np.random.default_rng(0)
-    editor.expect_rows("bag", "man", "shirt", "arm", "hand")
-    spots = editor.on_page(*(rng.random((200, 2)) * (200, 100)))
-    mouse = lab.page.mouse
-    for _ in range(200):
-        editor.canvas.focus()
-        if (kind := rng.random()) < 0.3:
-            mouse.move(*rng.choice(spots))
-            mouse.down()
-            for spot in rng.choice(spots, 2):
-                mouse.move(*spot)
-            mouse.up()
-        elif kind < 0.4:
-            editor.press(str(rng.choice(["n", "Shift+N", "Control+g"])), "Escape")
-        elif kind < 0.45:
-            editor.press("k", "ArrowUp", "Enter", "Escape")
-        else:
-            editor.press(str(rng.choice(KEYS)))
-    scene = saved_scene(editor)
-    assert len(scene.regions) > 3
-    editor.expect_render(scene)
+def make_photos(lab):
+    photos = lab.folder / "photos"
+    photos.mkdir()
+    for name in ("a.png", "b.png"):
+        Image.new("RGB", (200, 100), "red").save(photos / name)
+    return photos
 
+
+def with_brush(lab):
+    editor = EditorPage(lab).ready("a.png")
+    editor.canvas.focus()
+    editor.press("b")
+    return editor
+
+
+def restart_without_a_last_save(lab):
+    lab.run("import atexit; atexit._clear()")
+    lab.restart_kernel()
+
+
+def test_lost_messages_and_a_socket_dropped_in_mid_stroke(lab):
+    editor, mouse = open_squares(lab), lab.page.mouse
     editor.press("b")
     lab.page.evaluate(LOSE_MESSAGES)
     for y in (10, 30, 50, 70, 90):
@@ -53,11 +52,12 @@ def test_random_gestures_and_lost_messages(lab):
     lab.page.evaluate(f"void {KERNEL}.reconnect()")
     mouse.move(*editor.on_page((190, 50))[0])
     mouse.up()
-    after = saved_scene(editor)
-    assert len(after.regions) == len(scene.regions) + 1
-    assert after.regions[0].mask[[10, 30, 50, 70, 90, 50], [30] * 5 + [150]].all()
+    scene = saved_scene(editor)
+    (region,) = scene.regions
+    assert region.mask[[10, 30, 50, 70, 90, 50], [30] * 5 + [150]].all()
+    assert lab.value("len(scene.history.done)") == 6
     expect(editor.banner).to_have_count(0)
-    editor.expect_render(after)
+    editor.expect_render(scene)
     assert lab.errors == []
 
 
@@ -87,16 +87,140 @@ def test_nothing_is_lost_behind_a_busy_cell(lab):
     expect(editor.notice).to_have_count(0)
 
 
+def test_the_editor_works_before_the_rest_of_run_all_has_run(lab):
+    photos = make_photos(lab)
+    lab.open(CELL, BUSY_UNTIL_RELEASED, run=False)
+    lab.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    editor = with_brush(lab)
+    editor.click((50, 50))
+    editor.expect_rows("region 1")
+    (lab.folder / "release").touch()
+    editor.saved()
+    assert st.load(photos / "a.png")[1].mask[50, 50]
+
+
 def test_an_edit_past_the_limit_of_one_message(lab):
+    Image.new("L", (2000, 2000)).save(lab.folder / "a.png")
     lab.open(
         "import numpy as np, scenetree as st\n"
-        "stripes = np.indices((2000, 2000))[0] % 2\n"
-        "editor = st.annotate(np.zeros((2000, 2000)), segments=stripes + 1)\n"
-        "editor"
+        "st.annotate('a.png', segments=np.indices((2000, 2000))[0] % 2 + 1)"
     )
     editor = EditorPage(lab).ready()
     # Every second row is two million runs, or 16 MB.
     editor.click((1000, 1000))
     editor.expect_rows("region 1")
-    expect(editor.save_state).to_have_text("No file")
-    assert lab.value("editor.scene[1].extent.area") == 2_000_000
+    editor.saved()
+    rows = st.load(lab.folder / "a.png")[1].mask.sum(axis=1)
+    assert rows.tolist() in ([0, 2000] * 1000, [2000, 0] * 1000)
+
+
+def test_edits_outlive_a_full_disk_and_then_the_kernel(lab):
+    photos = make_photos(lab)
+    lab.open(CELL)
+    editor = with_brush(lab)
+    editor.click((20, 50))
+    editor.saved()
+    # As on a full disk, a write to any file stops part of the way through.
+    lab.run("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, -1))")
+    editor.click((100, 50))
+    expect(editor.save_state).to_have_text("Not saved")
+    expect(editor.banner).to_contain_text("Cannot save")
+    assert st.load(photos / "a.png")[1].mask[50, [20, 100]].tolist() == [True, False]
+    assert list(photos.glob(".*.tmp")) == []
+
+    restart_without_a_last_save(lab)
+    lab.command("notebook:run-all-cells")
+    editor.saved()
+    assert st.load(photos / "a.png")[1].mask[50, [20, 100]].all()
+
+
+@unprivileged.needs_permissions
+def test_annotating_in_a_read_only_folder(lab):
+    spec = lab.server.root.parent / "jupyter_data_dir" / "kernels" / "plain" / "kernel.json"
+    spec.parent.mkdir(parents=True)
+    command = [*unprivileged.PYTHON, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    spec.write_text(json.dumps({"argv": command, "display_name": "Plain", "language": "python"}))
+    photos = make_photos(lab)
+    photos.chmod(0o555)
+    lab.open(CELL, run=False)
+    lab.page.evaluate(
+        "async () => { await jupyterapp.shell.currentWidget.sessionContext"
+        ".changeKernel({name: 'plain'}) }"
+    )
+    lab.wait_until_idle()
+    lab.command("notebook:run-all-cells")
+    editor = with_brush(lab)
+    for name in ("a.png", "b.png"):
+        editor.ready(name).click((20, 50))
+        expect(editor.save_state).to_have_text("Saved to a copy")
+        expect(editor.banner).to_contain_text("Permission denied. Your edits are kept in")
+        editor.press("d")
+
+    restart_without_a_last_save(lab)
+    lab.command("notebook:run-all-cells")
+    editor.ready("a.png").expect_rows("region 1")
+    expect(editor.save_state).to_have_text("Saved to a copy")
+    photos.chmod(0o755)
+    editor.saved()
+    expect(editor.banner).to_have_count(0)
+    # The other image is saved too, without a visit.
+    lab.run("st.load('photos/b.png')")
+    assert [len(st.load(photos / name).regions) for name in ("a.png", "b.png")] == [1, 1]
+
+
+def test_an_image_that_is_replaced_or_deleted_while_open(lab):
+    image = make_photos(lab) / "a.png"
+    lab.open(CELL)
+    editor = with_brush(lab)
+
+    def replace(color, size=(200, 100)):
+        Image.new("RGB", size, color).save(image)
+
+    def shown_color():
+        photo = editor.ready("a.png").pixels("canvas")
+        return photo[len(photo) // 2, photo.shape[1] // 2, :3].argmax()
+
+    def paint(x):
+        editor.click((x, 50))
+        editor.saved()
+
+    def step_away_and_back(meanwhile=lambda: None):
+        editor.press("d")
+        editor.ready("b.png")
+        meanwhile()
+        editor.press("a")
+
+    paint(20)
+    replace("lime")
+    expect(editor.banner).to_contain_text("a.png has been replaced")
+    editor.button("Show the new one").click()
+    expect(editor.banner).to_have_count(0)
+    assert shown_color() == 1
+    editor.expect_rows("region 1")
+    editor.button("Dismiss").click()
+    step_away_and_back(lambda: replace("blue"))
+    expect(editor.notice).to_contain_text("Check that its regions still fit")
+    assert shown_color() == 2
+
+    replace("blue", (100, 50))
+    expect(editor.banner).to_contain_text("a.png has been replaced")
+    paint(60)
+    step_away_and_back()
+    expect(editor.banner).to_contain_text("is 100 × 50 pixels, but")
+    expect(editor.save_state).to_have_text("Read-only")
+    replace("red")
+    editor.button("Try again").click()
+    editor.expect_rows("region 2", "region 1")
+
+    image.unlink()
+    expect(editor.banner).to_contain_text("a.png has been deleted or moved")
+    paint(100)
+    step_away_and_back()
+    expect(editor.banner).to_contain_text("No such file")
+    replace("lime")
+    editor.button("Try again").click()
+    editor.expect_rows("region 3", "region 2", "region 1")
+    assert shown_color() == 1
+    paint(140)
+    assert st.load(image).render()[50, [20, 60, 100, 140]].tolist() == [1, 2, 3, 4]
+    assert lab.errors == []

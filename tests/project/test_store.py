@@ -4,15 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.project import annotation_file, backups
+from scenetree.project import annotation_file, autosave, backups, spares
 from scenetree.project.folder import Folder
-from scenetree.scene import SceneWarning
+from scenetree.scene import SceneWarning, native
+from scenetree.widgets.editor.messages import Recover
+from scenetree.widgets.editor.recovery import recover
 
 EVERYTHING = np.ones((6, 8), bool)
 
@@ -130,22 +133,53 @@ def test_a_file_that_cannot_be_opened_is_left_alone(folder, spoil, words):
     assert editor.path.read_bytes() == content
 
 
-def test_a_failed_save_stays_unsaved_until_it_works(folder, monkeypatch):
-    def full_disk(*_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+@contextmanager
+def failing_saves(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EROFS, os.strerror(errno.EROFS))
 
+    with monkeypatch.context() as patch:
+        patch.setattr(annotation_file, "write_atomically", refuse)
+        yield
+
+
+def test_a_failed_save_is_kept_elsewhere_until_it_works(folder, monkeypatch):
     annotation = folder.open("a.jpg")
     annotation.scene.add("one")
     annotation.flush()
-    with monkeypatch.context() as patch:
-        patch.setattr(annotation_file, "write_atomically", full_disk)
+    with failing_saves(monkeypatch):
         annotation.scene.add("two")
-        with pytest.raises(st.SceneError, match="No space"):
+        with pytest.raises(st.SceneError, match=r"Read-only.*edits are kept in"):
             annotation.flush()
-        assert annotation.status.state == "failed"
         assert names(st.load(annotation.path)) == ["one"]
+        assert names(st.load(annotation.spare)) == ["two", "one"]
     assert names(st.load(annotation.path)) == ["two", "one"]
     assert annotation.status.state == "saved"
+    assert folder.names_with_spares() == []
+
+
+def test_undoing_a_failed_save_leaves_no_spare(folder, monkeypatch):
+    annotation = folder.open("a.jpg")
+    with failing_saves(monkeypatch):
+        annotation.scene.add("regretted")
+        autosave.flush()
+        assert folder.names_with_spares() == ["a.jpg"]
+        annotation.scene.undo()
+        annotation.flush()
+    assert folder.names_with_spares() == []
+
+
+def test_a_spare_never_replaces_a_file_that_has_changed_since(folder):
+    mine = st.Scene(folder.image_path("a.jpg"))
+    mine.add("mine")
+    annotate_elsewhere(folder, "theirs")
+    spare = spares.keep(folder.annotation_path("a.jpg"), None, native.Document(mine.tree, None))
+    annotation = folder.open("a.jpg")
+    assert names(annotation.scene) == ["theirs"]
+    assert annotation.other_copies() == [spare]
+    recover(annotation, Recover("a.jpg", "use copy"))
+    assert names(st.load(annotation.path)) == ["mine"]
+    assert annotation.other_copies() == []
 
 
 def test_the_version_before_a_sitting_can_be_restored(folder):

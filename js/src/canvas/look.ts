@@ -2,29 +2,14 @@
 
 import type { Mask } from "../masks/mask";
 import type { Coat } from "../scene/coats";
-import { type Region, type Scene, wholesOf } from "../scene/scene";
-
-export type View = "regions" | "outlines" | "depth" | "ucm";
+import { type Region, wholesOf } from "../scene/scene";
+import type { Picture } from "./picture";
 
 const ALLOWED = 1;
 const REQUIRED = 2;
 const SELECTED = 4;
 const PREVIEW = 8;
 const FLAG_BITS = 4;
-
-/** What to draw. */
-export interface Picture {
-  scene: Scene;
-  coats: Coat[];
-  /** The depth of the nearest layer before any was peeled, so that colours hold still. */
-  deepest: number;
-  view: View;
-  opacity: number;
-  selected: Region[];
-  allowed?: Mask;
-  required: Mask[];
-  preview?: { mask: Mask; color: string };
-}
 
 /** A picture as the rasteriser takes it. Colours are packed as in ImageData. */
 export interface Look {
@@ -74,17 +59,11 @@ export function lookOf(picture: Picture): Look {
     slots.set(key, slot);
     return { mask, value: slot << FLAG_BITS };
   });
-  const flagged = (masks: (Mask | undefined)[], value: number) =>
-    masks.flatMap((mask) => (mask ? { mask, value } : []));
-  const flags = [
-    ...flagged([allowed], ALLOWED),
-    ...flagged(required, REQUIRED),
-    ...flagged(
-      selected.map((region) => region.mask),
-      SELECTED,
-    ),
-    ...flagged([preview?.mask], PREVIEW),
-  ];
+  const flagged = (regions: Region[], value: number) =>
+    regions.map(({ mask }) => ({ mask, value }));
+  const flags = [...flagged(required, REQUIRED), ...flagged(selected, SELECTED)];
+  if (allowed) flags.push({ mask: allowed, value: ALLOWED });
+  if (preview) flags.push({ mask: preview.mask, value: PREVIEW });
   const coatOf = (value: number): Coat | undefined => coats[(value >> FLAG_BITS) - 1];
   const strength = view === "ucm" ? boundaryStrength(picture) : undefined;
 

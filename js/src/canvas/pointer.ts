@@ -7,6 +7,8 @@ import type { Layers, Stage } from "./stage";
 
 const PEN_ERASER = 32;
 const PIXELS_A_LINE = 16;
+/** A gaming mouse reports a thousand times a second, and need not be drawn as often. */
+const RAW_PAUSE_MS = 4;
 
 /** Turns mouse, pen and touch into strokes, pans and zooms. Returns a function that stops it. */
 export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace: Workspace) {
@@ -15,6 +17,10 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
   const grips = new Map<number, Point>();
   let drawing: PointerEvent | undefined;
   let hovering: PointerEvent | undefined;
+  /** Moves that the tool has yet to follow. */
+  const moves: PointerEvent[] = [];
+  let followedAt = 0;
+  let rawPointer: number | undefined;
   let reversed = false;
   let wheelTravel = 0;
   let bounds = frame.getBoundingClientRect();
@@ -53,6 +59,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
     // A palm that rests on the screen while the pen draws is not a gesture.
     if (drawing && event.pointerType === "touch" && drawing.pointerType !== "touch") return;
     event.preventDefault();
+    follow();
     frame.focus({ preventScroll: true });
     frame.setPointerCapture(event.pointerId);
     track(event);
@@ -73,13 +80,35 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
   }
 
   function move(event: PointerEvent) {
-    if (grips.has(event.pointerId)) return drag(event);
+    if (grips.has(event.pointerId)) drag(event);
+    else if (event.pointerId !== rawPointer) collect(event);
+    follow();
+  }
+
+  /** Where browsers offer it, a move comes at once and not with the next frame. */
+  function rawMove(event: Event) {
+    const { pointerId } = event as PointerEvent;
+    if (grips.has(pointerId)) return;
+    rawPointer = pointerId;
+    collect(event as PointerEvent);
+    if (performance.now() - followedAt > RAW_PAUSE_MS) drawingAfter(follow)(event);
+  }
+
+  function collect(event: PointerEvent) {
     if (drawing && drawing.pointerId !== event.pointerId) return;
-    track(event);
-    if (!drawing) return hover();
-    drawing = event;
     const missed = event.getCoalescedEvents?.() ?? [];
-    for (const each of missed.length ? missed : [event]) workspace.tool.value?.drag(touchOf(each));
+    moves.push(...(missed.length ? missed : [event]));
+  }
+
+  function follow() {
+    const path = moves.splice(0);
+    const last = path.at(-1);
+    if (!last) return;
+    followedAt = performance.now();
+    track(last);
+    if (!drawing) return hover();
+    drawing = last;
+    for (const each of path) workspace.tool.value?.drag(touchOf(each));
   }
 
   function drag(event: PointerEvent) {
@@ -93,6 +122,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
   }
 
   function up(event: PointerEvent) {
+    follow();
     grips.delete(event.pointerId);
     if (drawing?.pointerId !== event.pointerId) return;
     drawing = undefined;
@@ -122,19 +152,21 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
     stage.requestFrame();
   }
 
-  const abort = new AbortController();
-  const options = { signal: abort.signal, passive: false };
-  function on<K extends keyof HTMLElementEventMap>(
-    type: K,
-    handle: (event: HTMLElementEventMap[K]) => void,
-  ) {
-    const listener = (event: HTMLElementEventMap[K]) => {
+  function drawingAfter<E>(handle: (event: E) => void) {
+    return (event: E) => {
       bounds = frame.getBoundingClientRect();
       handle(event);
       stage.draw();
     };
-    frame.addEventListener(type, listener, options);
   }
+
+  const abort = new AbortController();
+  const options = { signal: abort.signal, passive: false };
+  const on = <K extends keyof HTMLElementEventMap>(
+    type: K,
+    handle: (event: HTMLElementEventMap[K]) => void,
+  ) => frame.addEventListener(type, drawingAfter(handle), options);
+  frame.addEventListener("pointerrawupdate", rawMove, options);
   on("pointerdown", down);
   on("pointermove", move);
   on("pointerup", up);
@@ -142,6 +174,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
   on("wheel", wheel);
   on("dblclick", (event) => workspace.tool.value?.doubleClick(touchOf(event)));
   on("pointerleave", () => {
+    follow();
     track();
     hover();
   });

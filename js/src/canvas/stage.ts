@@ -1,15 +1,14 @@
-import { effect, untracked } from "@preact/signals";
-import { around, type Box, centerOf, isEmpty, NOWHERE } from "../masks/box";
-import { coatsOf, depthOf, peeled } from "../scene/coats";
-import { partsOf } from "../scene/scene";
+import { computed, effect, signal, untracked } from "@preact/signals";
+import { around, centerOf, isEmpty, NOWHERE } from "../masks/box";
 import { TOOLS } from "../tools";
-import type { Sketch } from "../tools/tool";
+import type { Stroke } from "../tools/stroke";
 import type { Workspace } from "../workspace";
 import { Camera } from "./camera";
 import { drawGuides, type Guide } from "./guides";
-import { lookOf, type Picture } from "./look";
+import { lookOf } from "./look";
 import { Overlay } from "./overlay";
 import { Photo } from "./photo";
+import { changedBox, type Picture, pictureOf, withSketch } from "./picture";
 
 export interface Layers {
   frame: HTMLElement;
@@ -28,8 +27,13 @@ export class Stage {
   private readonly photo: Photo;
   private readonly overlay: Overlay;
   private readonly stops: (() => void)[];
-  private stale = { photo: false, overlay: false };
-  private drawn: Sketch = {};
+  private readonly stroke = signal<Stroke | undefined>(undefined);
+  private readonly picture = computed(() =>
+    pictureOf(this.workspace, this.stroke.value?.scene.value ?? this.workspace.scene),
+  );
+  private readonly links = computed(() => linkArrows(this.workspace));
+  private photoIsStale = false;
+  private drawn?: { camera: Camera; picture: Picture };
   private frame = 0;
 
   constructor(
@@ -37,7 +41,7 @@ export class Stage {
     private readonly workspace: Workspace,
   ) {
     const { visit, outline, settings, camera } = workspace;
-    this.photo = new Photo(contextOf(layers.photo), () => this.invalidate("photo"));
+    this.photo = new Photo(contextOf(layers.photo), () => this.invalidatePhoto());
     this.overlay = new Overlay(contextOf(layers.overlay));
     const observer = new ResizeObserver(() => this.resize());
     observer.observe(layers.frame);
@@ -46,11 +50,6 @@ export class Stage {
     window.addEventListener("resize", onZoom);
     this.resize();
 
-    const follow = (layer: "photo" | "overlay", read: () => unknown) =>
-      effect(() => {
-        read();
-        this.invalidate(layer);
-      });
     this.stops = [
       () => observer.disconnect(),
       () => window.removeEventListener("resize", onZoom),
@@ -60,9 +59,12 @@ export class Stage {
         workspace.tool.value = tool;
         return () => tool.dispose();
       }),
-      follow("photo", () => [camera.value, visit.media.preview.value, visit.media.tiles.value]),
-      follow("overlay", () => [camera.value, workspace.tool.value, this.picture({})]),
       effect(() => {
+        void [camera.value, visit.media.preview.value, visit.media.tiles.value];
+        this.invalidatePhoto();
+      }),
+      effect(() => {
+        void [this.picture.value, this.links.value, workspace.tool.value];
         void [workspace.sketched.value, settings.pieces.value, workspace.segmentsAt()];
         this.requestFrame();
       }),
@@ -85,31 +87,26 @@ export class Stage {
 
   /** Bring the canvases up to date, now. */
   draw() {
-    const { workspace, stale, drawn } = this;
+    const { workspace, layers, drawn } = this;
     const camera = workspace.camera.peek();
     if (!camera) return;
-    const sketch = workspace.tool.peek()?.sketch ?? {};
-    if (stale.photo) {
+    if (this.photoIsStale || camera !== drawn?.camera) {
       this.photo.draw(workspace.visit.media, camera);
-      this.layers.overlay.dataset.camera = `${camera.scale} ${camera.x} ${camera.y}`;
+      layers.overlay.dataset.camera = `${camera.scale} ${camera.x} ${camera.y}`;
     }
-    let changed: Box = sketch.stroke?.takeChanged() ?? NOWHERE;
-    if (sketch.preview !== drawn.preview) {
-      const previews = [sketch.preview, drawn.preview];
-      changed = previews.map((preview) => preview?.mask.box ?? NOWHERE).reduce(around, changed);
-    }
-    const everything = stale.overlay || (drawn.stroke && drawn.stroke !== sketch.stroke);
-    if (everything || !isEmpty(changed)) {
-      this.overlay.draw(lookOf(this.picture(sketch)), camera, everything ? undefined : changed);
-    }
+    const sketch = workspace.tool.peek()?.sketch ?? {};
+    this.stroke.value = sketch.stroke;
+    const picture = withSketch(this.picture.value, sketch);
+    const changed = camera === drawn?.camera ? changedBox(drawn.picture, picture) : undefined;
+    if (!changed || !isEmpty(changed)) this.overlay.draw(lookOf(picture), camera, changed);
     drawGuides(
-      this.layers.guides,
-      [...this.links(), ...(sketch.guides ?? [])],
+      layers.guides,
+      [...this.links.value, ...(sketch.guides ?? [])],
       camera,
       this.density,
     );
-    this.stale = { photo: false, overlay: false };
-    this.drawn = { ...sketch };
+    this.photoIsStale = false;
+    this.drawn = { camera, picture };
   }
 
   requestFrame() {
@@ -120,45 +117,9 @@ export class Stage {
     });
   }
 
-  private invalidate(layer: "photo" | "overlay") {
-    this.stale[layer] = true;
+  private invalidatePhoto() {
+    this.photoIsStale = true;
     this.requestFrame();
-  }
-
-  private picture({ stroke, preview }: Sketch): Picture {
-    const { workspace } = this;
-    const { outline, settings } = workspace;
-    const scene = stroke?.appliedTo(workspace.scene) ?? workspace.scene;
-    const coats = stroke ? coatsOf(scene, outline) : workspace.coats.value;
-    const tinted = settings.view.value === "regions" || settings.view.value === "outlines";
-    const edited = settings.tool.value === "select" ? undefined : outline.active.value;
-    const color = preview?.erasing ? "#000000" : (edited?.color ?? workspace.nextColor);
-    return {
-      scene,
-      // Figure/ground and the UCM are those of the annotation alone.
-      coats: peeled(coats, outline.peel.value).filter(({ shown }) => tinted || !shown.proposed),
-      deepest: depthOf(coats),
-      view: settings.view.value,
-      opacity: settings.opacity.value,
-      selected: workspace.selectedIds.flatMap((id) => scene.regions.get(id) ?? []),
-      allowed: edited && workspace.confinement?.mask,
-      required: edited ? partsOf(scene, edited.id).map((part) => part.mask) : [],
-      preview: preview && { mask: preview.mask, color },
-    };
-  }
-
-  /** An arrow for each virtual link to or from the selected region. */
-  private links(): Guide[] {
-    const { regions } = this.workspace.scene;
-    const id = this.workspace.outline.active.value?.id;
-    const guides: Guide[] = [];
-    for (const source of id ? regions.values() : []) {
-      const target = source.link ? regions.get(source.link) : undefined;
-      if (!target || (source.id !== id && target.id !== id)) continue;
-      const boxes = [source.mask.box, target.mask.box];
-      if (!boxes.some(isEmpty)) guides.push({ kind: "link", points: boxes.map(centerOf) });
-    }
-    return guides;
   }
 
   private resize() {
@@ -179,9 +140,21 @@ export class Stage {
         ? camera.resized(size, density / this.density)
         : Camera.framing(workspace.visit, size);
     this.density = density;
-    this.stale = { photo: true, overlay: true };
     this.draw();
   }
+}
+
+/** An arrow for each virtual link to or from the selected region. */
+function linkArrows({ scene: { regions }, outline }: Workspace): Guide[] {
+  const id = outline.active.value?.id;
+  const guides: Guide[] = [];
+  for (const source of id ? regions.values() : []) {
+    const target = source.link ? regions.get(source.link) : undefined;
+    if (!target || (source.id !== id && target.id !== id)) continue;
+    const boxes = [source.mask.box, target.mask.box];
+    if (!boxes.some(isEmpty)) guides.push({ kind: "link", points: boxes.map(centerOf) });
+  }
+  return guides;
 }
 
 const contextOf = (canvas: HTMLCanvasElement) =>

@@ -36,9 +36,9 @@ function keyOf(event: KeyboardEvent): string {
 
 /** Whether the focused control has its own use for a key. */
 function belongsTo(target: Element, key: string): boolean {
-  if (target.matches("input[type=text], input[type=search]")) return true;
-  if (target.matches("input[type=range], select") && /^(Arrow|Home|End|Page)/.test(key))
-    return true;
+  if (target.matches("input[type=text]")) return true;
+  const steers = "input[type=range], select, .st-columns";
+  if (target.matches(steers) && /^(Arrow|Home|End|Page)/.test(key)) return true;
   return target.matches("button, select, input[type=color]") && (key === "Enter" || key === " ");
 }
 
@@ -69,6 +69,11 @@ export function followKeys(root: HTMLElement, current: () => Workspace | undefin
     if (event.key === "Alt") event.preventDefault();
   }
 
+  // Notebook 7 takes its shortcuts before they reach the editor, unless it finds this mark.
+  const mark = (event: KeyboardEvent) =>
+    root.toggleAttribute("data-lm-suppress-shortcuts", !FOR_THE_NOTEBOOK.has(keyOf(event)));
+
+  window.addEventListener("keydown", mark, { signal: abort.signal, capture: true });
   root.addEventListener("keydown", down, abort);
   root.addEventListener("keyup", up, abort);
   root.addEventListener("focusout", () => setPanning(false), abort);

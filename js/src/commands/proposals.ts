@@ -1,9 +1,72 @@
 /** Commands on proposals, and questions for the knowledge base. */
 
 import { effect, untracked } from "@preact/signals";
+import * as icons from "lucide-preact";
 import type { Question, RankedName } from "../kernel/protocol";
 import { type Region, ROOT } from "../scene/scene";
 import type { Workspace } from "../workspace";
+import { type Command, one, popup, some } from "./command";
+
+const learns = (w: Workspace) => !!w.session.learning.state.value;
+const anyWaiting = (w: Workspace) => waiting(w).length > 0;
+
+export const PROPOSAL_COMMANDS = {
+  accept: {
+    label: "Accept the proposal or name",
+    keys: ["Y"],
+    run: (w) => decide(w, "accept"),
+  },
+  acceptParts: {
+    label: "Accept with its parts",
+    keys: ["Shift+Y"],
+    icon: icons.ListChecks,
+    enabled: (w) => some(w) && anyWaiting(w),
+    run: (w) => decide(w, "accept", true),
+  },
+  acceptAll: {
+    label: "Accept all",
+    keys: ["Shift+A"],
+    icon: icons.CheckCheck,
+    enabled: anyWaiting,
+    run: (w) => decideAll(w, "accept"),
+  },
+  reject: { label: "Reject", keys: ["X"], run: (w) => decide(w, "reject") },
+  rejectAll: {
+    label: "Reject all",
+    keys: ["Shift+X"],
+    icon: icons.X,
+    enabled: anyWaiting,
+    run: (w) => decideAll(w, "reject"),
+  },
+  propose: {
+    label: "Propose parts, or with nothing selected, everything",
+    keys: ["R"],
+    icon: icons.Sparkles,
+    enabled: learns,
+    run: (w) => askAboutSelected(w, "propose"),
+  },
+  like: {
+    label: "Find more like this",
+    keys: ["T"],
+    icon: icons.ScanSearch,
+    enabled: (w) => learns(w) && one(w),
+    run: (w) => askAboutSelected(w, "like"),
+  },
+  why: {
+    label: "Why was this proposed?",
+    keys: ["W"],
+    icon: icons.CircleHelp,
+    enabled: (w) => learns(w) && !!w.outline.active.value?.origin,
+    run: (w) => ask(w, "why", w.selectedIds[0]),
+  },
+  learning: {
+    label: "What has been learned",
+    keys: ["Q"],
+    icon: icons.GraduationCap,
+    enabled: (w) => !!w.session.learning.state.value?.folder,
+    ...popup("learning"),
+  },
+} satisfies Record<string, Command>;
 
 export const waiting = ({ scene }: Workspace) =>
   [...scene.regions.values()].filter((region) => region.proposed);
@@ -20,7 +83,7 @@ export function ask({ session, visit }: Workspace, what: Question, region = ROOT
 }
 
 /** Ask about the selected region, which accepts it if it is a proposal. */
-export function askAboutSelected(workspace: Workspace, what: Question) {
+function askAboutSelected(workspace: Workspace, what: Question) {
   const region = workspace.outline.active.value;
   if (region?.proposed) workspace.edit({ action: "accept", regions: [region.id] });
   ask(workspace, what, region?.id);
@@ -51,7 +114,7 @@ export function followNames(workspace: Workspace): () => void {
 }
 
 /** Decide on the selected proposals, and select the next one that waits. */
-export function decide(workspace: Workspace, action: "accept" | "reject", parts = false) {
+function decide(workspace: Workspace, action: "accept" | "reject", parts = false) {
   const { outline } = workspace;
   const offered = offeredName(workspace, outline.active.value);
   const regions = workspace.selectedIds;
@@ -69,6 +132,6 @@ export function decide(workspace: Workspace, action: "accept" | "reject", parts 
   if (next) outline.select([next.region.id]);
 }
 
-export function decideAll(workspace: Workspace, action: "accept" | "reject") {
+function decideAll(workspace: Workspace, action: "accept" | "reject") {
   workspace.edit({ action, regions: waiting(workspace).map(({ id }) => id) });
 }

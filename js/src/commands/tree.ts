@@ -1,22 +1,43 @@
-/** Commands on the selected regions. */
+/** Commands that move about the tree, and move regions in it. */
 
 import { isWithin, partsOf, type Region, ROOT } from "../scene/scene";
 import type { Workspace } from "../workspace";
+import { type Command, repeating, some } from "./command";
 
-export function addRegion(workspace: Workspace, parent: number) {
-  workspace.outline.peel.value = 0;
-  workspace.edit({ action: "add", parent, color: workspace.nextColor }, undefined, true);
-  const { tool, erasing } = workspace.settings;
-  if (tool.value === "select") tool.value = "snap";
-  erasing.value = false;
-}
+const level = (count: number): Command => ({
+  label: `Show ${count === 1 ? "objects only" : `${count} levels`}`,
+  keys: [`${count}`],
+  run: (w) => w.outline.showLevels(count),
+});
 
-export function group(workspace: Workspace) {
-  const parents = new Set(workspace.outline.selected.value.map((region) => region.parent));
-  if (parents.size > 1) return workspace.say("Only regions with the same parent can be grouped.");
-  const { selectedIds: regions, nextColor: color } = workspace;
-  workspace.edit({ action: "group", regions, color }, undefined, true);
-}
+export const TREE_COMMANDS = {
+  up: repeating("Select the row above", ["ArrowUp"], (w) => stepSelection(w, -1)),
+  down: repeating("Select the row below", ["ArrowDown"], (w) => stepSelection(w, 1)),
+  first: { label: "Select the first row", keys: ["Home"], run: (w) => selectRow(w, 0) },
+  last: { label: "Select the last row", keys: ["End"], run: (w) => selectRow(w, -1) },
+  extendUp: repeating("Extend upwards", ["Shift+ArrowUp"], (w) => stepSelection(w, -1, true)),
+  extendDown: repeating("Extend downwards", ["Shift+ArrowDown"], (w) => stepSelection(w, 1, true)),
+  collapse: repeating("Collapse", ["ArrowLeft"], (w) => fold(w, true)),
+  expand: repeating("Expand", ["ArrowRight"], (w) => fold(w, false)),
+  nearer: repeating("Bring nearer", ["Alt+ArrowUp"], (w) => shift(w, "nearer")),
+  farther: repeating("Send farther", ["Alt+ArrowDown"], (w) => shift(w, "farther")),
+  indent: {
+    label: "Make part of the row beside",
+    keys: ["Alt+ArrowRight"],
+    run: (w) => shift(w, "in"),
+  },
+  outdent: {
+    label: "Take out of its whole",
+    keys: ["Alt+ArrowLeft"],
+    run: (w) => shift(w, "out"),
+  },
+  cut: { label: "Pick up", keys: ["Mod+X"], enabled: some, run: cut },
+  paste: { label: "Put into the selected whole", keys: ["Mod+V"], run: paste },
+  level1: level(1),
+  level2: level(2),
+  level3: level(3),
+  allLevels: { label: "Show all levels", keys: ["0"], run: (w) => w.outline.showLevels(Infinity) },
+} satisfies Record<string, Command>;
 
 /** Of some regions, those that are not inside another of them, in the order of their rows. */
 function outermost({ scene, outline }: Workspace, ids: number[]): number[] {
@@ -51,7 +72,7 @@ function neighbours(workspace: Workspace, region: Region) {
   return (offset: number): number | undefined => siblings[index + offset];
 }
 
-export function shift(workspace: Workspace, way: "nearer" | "farther" | "in" | "out") {
+function shift(workspace: Workspace, way: "nearer" | "farther" | "in" | "out") {
   const region = workspace.outline.active.value;
   if (!region) return;
   const sibling = neighbours(workspace, region);
@@ -64,18 +85,18 @@ export function shift(workspace: Workspace, way: "nearer" | "farther" | "in" | "
   if (way === "out" && whole?.id) move(workspace, ids, whole.parent, whole.id);
 }
 
-export function cut(workspace: Workspace) {
+function cut(workspace: Workspace) {
   workspace.cut.value = workspace.selectedIds;
   workspace.say("Select the new whole, or nothing for the top level, and paste.");
 }
 
-export function paste(workspace: Workspace) {
+function paste(workspace: Workspace) {
   const ids = workspace.cut.value.filter((id) => workspace.scene.regions.has(id));
   workspace.cut.value = [];
   if (ids.length) moveInto(workspace, ids, workspace.outline.active.value?.id ?? ROOT);
 }
 
-export function stepSelection({ outline }: Workspace, step: number, extend = false) {
+function stepSelection({ outline }: Workspace, step: number, extend = false) {
   const rows = outline.rows.value;
   const selected = outline.selected.value.map(({ id }) => id);
   const index = rows.findIndex(({ region }) => region.id === selected.at(-1));
@@ -88,7 +109,7 @@ export function stepSelection({ outline }: Workspace, step: number, extend = fal
     );
 }
 
-export function fold({ outline }: Workspace, closing: boolean) {
+function fold({ outline }: Workspace, closing: boolean) {
   const region = outline.active.value;
   if (!region) return;
   const isOpen = region.children.length > 0 && !outline.collapsed.value.has(region.id);
@@ -97,25 +118,7 @@ export function fold({ outline }: Workspace, closing: boolean) {
   else if (region.children.length) outline.setCollapsed(region.id, closing);
 }
 
-export function toggleLink(workspace: Workspace) {
-  const region = workspace.outline.active.value;
-  if (region?.link) workspace.edit({ action: "link", regions: [region.id] });
-  else workspace.linking.value = workspace.linking.value === undefined ? region?.id : undefined;
-}
-
-export function toggle(workspace: Workspace, flag: "virtual" | "locked", regions: Region[]) {
-  const on = !regions.every((region) => region[flag]);
-  workspace.edit({ action: `set_${flag}`, regions: regions.map(({ id }) => id), on });
-}
-
-export function toggleHidden({ outline }: Workspace) {
-  const selected = outline.selected.value;
-  const hide = !selected.every(({ id }) => outline.hidden.value.has(id));
-  for (const { id } of selected) outline.setHidden(id, hide);
-}
-
-export function travel(workspace: Workspace, action: "undo" | "redo") {
-  if (action === "undo" && workspace.tool.value?.stepBack()) return;
-  const [step] = workspace.scene[action];
-  if (step) workspace.edit({ action, token: step.token });
+function selectRow({ outline }: Workspace, index: number) {
+  const row = outline.rows.value.at(index);
+  if (row) outline.select([row.region.id]);
 }

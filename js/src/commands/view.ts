@@ -1,11 +1,58 @@
 /** Commands that change how the scene is looked at. */
 
+import * as icons from "lucide-preact";
 import { Camera } from "../canvas/camera";
-import type { View } from "../canvas/look";
 import { boxOf, centerOf, clamp } from "../masks/box";
 import { depthOf } from "../scene/coats";
-import { BRUSH_SIZES } from "../settings";
+import { BRUSH_SIZES, type View } from "../settings";
 import type { Workspace } from "../workspace";
+import { type Command, popup, repeating } from "./command";
+
+export const VIEW_COMMANDS = {
+  zoomIn: { ...repeating("Zoom in", ["+", "="], (w) => zoom(w, 1.5)), icon: icons.ZoomIn },
+  zoomOut: { ...repeating("Zoom out", ["-"], (w) => zoom(w, 1 / 1.5)), icon: icons.ZoomOut },
+  fit: { label: "Fit the image", keys: ["F"], icon: icons.Scan, run: fit },
+  reveal: {
+    label: "Zoom to the selection",
+    keys: ["Z"],
+    run: (w) => w.outline.select(w.selectedIds, true),
+  },
+  view: { label: "Next view", keys: ["O"], run: nextView },
+  peel: repeating("Peel a layer off", ["."], (w) => stepPeel(w, 1)),
+  unpeel: repeating("Put a layer back", [","], (w) => stepPeel(w, -1)),
+  fullScreen: {
+    label: "Full screen",
+    keys: ["Shift+F"],
+    icon: icons.Maximize,
+    run: (_, root) => toggleFullScreen(root),
+  },
+  previous: {
+    ...repeating("Previous image", ["A"], (w) => stepImage(w, -1)),
+    icon: icons.ChevronLeft,
+    enabled: ({ session }) => session.destination > 0,
+  },
+  next: {
+    ...repeating("Next image", ["D"], (w) => stepImage(w, 1)),
+    icon: icons.ChevronRight,
+    enabled: ({ session }) => session.destination < session.names.value.length - 1,
+  },
+  images: { label: "List of images", keys: ["J"], ...popup("images") },
+  done: {
+    label: "Mark as done",
+    keys: ["Shift+D"],
+    icon: icons.CircleCheck,
+    pressed: (w) => w.scene.done,
+    run: (w) => w.edit({ action: "done", on: !w.scene.done }),
+  },
+  versions: {
+    label: "Earlier versions",
+    keys: ["Shift+H"],
+    icon: icons.History,
+    enabled: (w) => w.session.status.value?.state !== "no file",
+    run: (w) => w.session.recover("list"),
+  },
+  keys: { label: "Keys", keys: ["?"], icon: icons.Keyboard, ...popup("keys") },
+} satisfies Record<string, Command>;
 
 export const VIEWS: Record<View, string> = {
   regions: "Regions",
@@ -32,7 +79,7 @@ export function stepScale(workspace: Workspace, larger: boolean) {
       : clamp(Math.round(pieces.value * (larger ? 0.5 : 2)), 2, hierarchy.mostPieces);
 }
 
-export function zoom(workspace: Workspace, factor: number) {
+function zoom(workspace: Workspace, factor: number) {
   const camera = workspace.camera.value;
   if (!camera) return;
   const pointer = workspace.pointer.value;
@@ -40,25 +87,25 @@ export function zoom(workspace: Workspace, factor: number) {
   workspace.moveCamera(camera.moved(about, about, factor));
 }
 
-export function fit(workspace: Workspace) {
+function fit(workspace: Workspace) {
   const camera = workspace.camera.value;
   if (camera) workspace.moveCamera(Camera.framing(camera.image, camera.canvas), true);
 }
 
-export function nextView({ settings }: Workspace) {
+function nextView({ settings }: Workspace) {
   const views = Object.keys(VIEWS) as View[];
   settings.view.value = views[(views.indexOf(settings.view.value) + 1) % views.length];
 }
 
-export function stepPeel({ outline, coats }: Workspace, step: number) {
+function stepPeel({ outline, coats }: Workspace, step: number) {
   outline.peel.value = clamp(outline.peel.value + step, 0, depthOf(coats.value));
 }
 
-export function stepImage({ session }: Workspace, step: number) {
+function stepImage({ session }: Workspace, step: number) {
   session.open(session.destination + step);
 }
 
-export function toggleFullScreen(root: HTMLElement) {
+function toggleFullScreen(root: HTMLElement) {
   if (document.fullscreenElement) void document.exitFullscreen();
   else void root.requestFullscreen?.();
 }

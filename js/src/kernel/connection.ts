@@ -10,6 +10,7 @@ export class Connection {
   readonly state = signal<"connecting" | "live" | "silent">("connecting");
   private readonly page = randomToken();
   private views = 0;
+  private following = false;
   private timer = 0;
   private lastHeard = 0;
   private lastHello = 0;
@@ -21,7 +22,9 @@ export class Connection {
   ) {
     addEventListener("pagehide", () => this.views && this.send({ type: "bye", page: this.page }));
     model.on("msg:custom", (message: Message, buffers: DataView[]) => {
-      if (!this.views) return;
+      // An editor that is displayed by Run All is sent its scene unasked, even before its view.
+      if (!this.views && this.lastHello) return;
+      this.following ||= !this.lastHello && message.type === "album";
       const wasSilent = this.state.value === "silent";
       this.lastHeard = performance.now();
       this.patience = SILENCE_MS;
@@ -56,12 +59,13 @@ export class Connection {
 
   /** Ask for everything again, unless that has just been done. */
   resynchronize() {
-    if (performance.now() - this.lastHello > 2000) this.hello();
+    if (this.views && performance.now() - this.lastHello > 2000) this.hello();
   }
 
   private hello() {
     this.lastHello = performance.now();
-    this.send({ type: "hello", page: this.page });
+    this.send({ type: "hello", page: this.page, following: this.following });
+    this.following = false;
   }
 
   private listen() {

@@ -59,7 +59,8 @@ export type Question =
   "names" | "propose" | "like" | "why" | "advice" | "rebuild" | "published" | "curve" | "knowledge";
 
 export type Request =
-  | { type: "hello" | "bye"; page: string }
+  | { type: "hello"; page: string; following: boolean }
+  | { type: "bye"; page: string }
   | { type: "ping"; token: string }
   | { type: "open"; image: string; region?: number }
   | { type: "learn"; image: string; what: Question; region: number }
@@ -124,11 +125,13 @@ export interface SceneMessage {
 
 export interface Status {
   type: "status";
-  state: "saved" | "saving" | "failed" | "conflict" | "blocked" | "no file";
+  state: "saved" | "saving" | "spare" | "failed" | "conflict" | "blocked" | "no file";
   message: string;
   revision: number;
   canSetAside: boolean;
+  /** Words about edits that another kernel left in a copy. */
   copy: string | null;
+  imageChange: "replaced" | "deleted" | null;
   troubleElsewhere: string[];
   /** By image and browser, the last edit that need no longer be kept here. */
   safe: Record<string, Record<string, number>>;

@@ -59,6 +59,11 @@ export class Mask {
     return this.combine(other, 0b0010);
   }
 
+  /** The box round the pixels that are in just one of the two. */
+  differenceBox(other: Mask): Box {
+    return this === other ? NOWHERE : this.combine(other, 0b0110).box;
+  }
+
   /** Bit `mine + 2 * theirs` of `table` says whether a pixel is kept. */
   private combine(other: Mask, table: number): Mask {
     const a = this.edges;

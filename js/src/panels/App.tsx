@@ -30,7 +30,12 @@ export function App({ session, model }: { session: Session; model: AnyModel }) {
     return () => model.off("change:height", follow);
   }, []);
 
-  function resize(event: PointerEvent) {
+  function keepHeight(pixels: number) {
+    model.set("height", Math.max(pixels, LEAST_HEIGHT));
+    model.save_changes();
+  }
+
+  function dragEdge(event: PointerEvent) {
     const handle = event.currentTarget as HTMLElement;
     const heightAt = ({ clientY }: PointerEvent) =>
       Math.max(Math.round(height + clientY - event.clientY), LEAST_HEIGHT);
@@ -39,9 +44,16 @@ export function App({ session, model }: { session: Session; model: AnyModel }) {
     handle.onpointermove = (move) => setHeight(heightAt(move));
     handle.onlostpointercapture = () => {
       handle.onpointermove = null;
-      model.set("height", root.current?.offsetHeight ?? height);
-      model.save_changes();
+      keepHeight(root.current?.offsetHeight ?? height);
     };
+  }
+
+  function stepEdge(event: KeyboardEvent) {
+    const step = { ArrowUp: -20, ArrowDown: 20 }[event.key];
+    if (!step) return;
+    keepHeight(height + step);
+    event.preventDefault();
+    event.stopPropagation();
   }
 
   const workspace = current.value;
@@ -70,7 +82,17 @@ export function App({ session, model }: { session: Session; model: AnyModel }) {
       ) : (
         <Still session={session} picture={model.get("_still")} />
       )}
-      <div class="st-resize" title="Drag to resize" onPointerDown={resize} />
+      <hr
+        class="st-resize"
+        title="Drag to resize"
+        aria-label="Height"
+        aria-valuenow={height}
+        aria-valuemin={LEAST_HEIGHT}
+        aria-valuemax={Math.max(height, screen.height)}
+        tabIndex={0}
+        onPointerDown={dragEdge}
+        onKeyDown={stepEdge}
+      />
     </div>
   );
 }

@@ -10,6 +10,7 @@ export function Banners({ workspace }: Props) {
   const learning = session.learning.state.value;
   const model = visit.media.model.value;
   const status = session.status.value;
+  const reopen = () => session.open(session.index.value);
   const offer = (label: string, answer: Answer) => (
     <Choice label={label} act={() => session.recover(answer)} />
   );
@@ -40,9 +41,18 @@ export function Banners({ workspace }: Props) {
         </Banner>
       )}
       {status.state === "failed" && <Banner text={`${status.message} Trying again…`} />}
+      {status.state === "spare" && <Banner text={status.message} />}
+      {status.state !== "blocked" && status.imageChange === "deleted" && (
+        <Banner text={`${visit.image} has been deleted or moved. Its regions are kept.`} />
+      )}
+      {status.state !== "blocked" && status.imageChange === "replaced" && (
+        <Banner text={`${visit.image} has been replaced. You are looking at the old picture.`}>
+          <Choice label="Show the new one" act={reopen} />
+        </Banner>
+      )}
       {status.state === "blocked" && (
         <Banner text={`${status.message} Nothing was changed.`}>
-          <Choice label="Try again" act={() => session.open(session.index.value)} />
+          <Choice label="Try again" act={reopen} />
           {status.canSetAside && offer("Set the file aside and start afresh", "set aside")}
         </Banner>
       )}
@@ -53,7 +63,7 @@ export function Banners({ workspace }: Props) {
         </Banner>
       )}
       {status.copy && (
-        <Banner text={`${status.copy} holds edits that conflicted with this file.`}>
+        <Banner text={status.copy}>
           {offer("Use those edits", "use copy")}
           {offer("Keep this file", "drop copy")}
         </Banner>

@@ -1,4 +1,3 @@
-import { X } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { HEAT } from "../canvas/look";
 import { followPointer } from "../canvas/pointer";
@@ -6,7 +5,7 @@ import { refineSegments } from "../canvas/refinement";
 import { type Layers, Stage } from "../canvas/stage";
 import { followNames } from "../commands/proposals";
 import { titleOf } from "../scene/scene";
-import { Choice, focusCanvas, type Props } from "./controls";
+import { Choice, Cross, type Props } from "./controls";
 
 const NOTICE_MS = 6000;
 
@@ -93,19 +92,7 @@ function Notice({ workspace }: Props) {
           <Choice label="Clip the child" act={() => workspace.edit({ ...misfit, fit: "clip" })} />
         </>
       )}
-      {!source && (
-        <button
-          type="button"
-          class="st-button"
-          aria-label="Dismiss"
-          onClick={(event) => {
-            focusCanvas(event.currentTarget);
-            dismiss();
-          }}
-        >
-          <X size={14} aria-hidden="true" />
-        </button>
-      )}
+      {!source && <Cross label="Dismiss" act={dismiss} />}
     </div>
   );
 }

@@ -8,11 +8,12 @@ export function Footer({ workspace }: Props) {
   const { settings, outline, visit } = workspace;
   const tool = settings.tool.value;
   const region = outline.active.value;
-  const path = region && [region, ...wholesOf(workspace.scene, region.id)].reverse().map(titleOf);
+  const path =
+    region && [region, ...wholesOf(workspace.scene, region.id)].reverse().map(titleOf).join(" › ");
   const verb = settings.erasing.value && tool !== "fill" ? "Erasing" : "Painting";
   return (
     <div class="st-bar st-footer">
-      {tool !== "select" && <b>{`${verb} ${path?.join(" › ") ?? "a new object"}`}</b>}
+      <b aria-live="polite">{tool === "select" ? path : `${verb} ${path ?? "a new object"}`}</b>
       <span class="st-hint">{visit.media.missing.value.segments ?? TOOLS[tool].hint}</span>
       <span class="st-away">Click the editor to use its keys</span>
       <Position key={visit.number} workspace={workspace} />

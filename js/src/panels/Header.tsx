@@ -1,13 +1,14 @@
 import { CircleAlert, Cloud, CloudCheck, CloudOff, type LucideIcon } from "lucide-preact";
 import type { Session } from "../kernel/session";
 import { Button, type Props } from "./controls";
+import { Toolbar } from "./Toolbar";
 
 export function Header({ workspace }: Props) {
   const { session, visit, scene } = workspace;
   const count = session.names.value.length;
   const index = session.destination;
   return (
-    <div class="st-bar st-header" role="toolbar" aria-label="Image">
+    <Toolbar class="st-bar st-header" label="Image">
       <Button workspace={workspace} name="previous" />
       <Button workspace={workspace} name="images">
         <span class="st-title">{visit.image}</span>
@@ -29,7 +30,7 @@ export function Header({ workspace }: Props) {
       {session.learning.state.value?.folder && <Button workspace={workspace} name="learning" />}
       <Button workspace={workspace} name="fullScreen" />
       <Button workspace={workspace} name="keys" />
-    </div>
+    </Toolbar>
   );
 }
 
@@ -38,7 +39,7 @@ function SaveState({ session }: { session: Session }) {
   return (
     <span class="st-save" role="status" data-state={state} title={session.status.value?.message}>
       <Icon size={15} aria-hidden="true" />
-      {text}
+      <span>{text}</span>
     </span>
   );
 }
@@ -52,7 +53,8 @@ function describe(session: Session): [string, LucideIcon, string] {
   if (status?.state === "failed") return ["trouble", CircleAlert, "Not saved"];
   if (status?.state === "blocked") return ["trouble", CircleAlert, "Read-only"];
   if (waiting) return ["unsaved", Cloud, edits];
-  if (status?.state === "conflict") return ["trouble", CircleAlert, "Saved to a copy"];
+  if (status?.state === "conflict" || status?.state === "spare")
+    return ["trouble", CircleAlert, "Saved to a copy"];
   if (status?.state === "no file") return ["no-file", CloudOff, "No file"];
   return status?.state === "saved" ? ["saved", CloudCheck, "Saved"] : ["unsaved", Cloud, "Saving…"];
 }

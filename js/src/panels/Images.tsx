@@ -1,7 +1,7 @@
 import { Circle, CircleAlert, CircleCheck, CircleDotDashed, type LucideIcon } from "lucide-preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useId, useMemo, useState } from "preact/hooks";
 import { clamp } from "../masks/box";
-import { focusCanvas, type Props } from "./controls";
+import type { Props } from "./controls";
 import { topOf, useRowsInView } from "./rows";
 
 const STATES: Record<string, [LucideIcon, string]> = {
@@ -18,7 +18,6 @@ export function Images({ workspace, close }: Props & { close(): void }) {
   const known = session.letters.value;
   const current = session.index.value;
   const own = session.letterOf(workspace.scene);
-  const input = useRef<HTMLInputElement>(null);
   const [filter, setFilter] = useState("");
   const [chosen, setChosen] = useState(current);
   const all = useMemo(
@@ -35,10 +34,9 @@ export function Images({ workspace, close }: Props & { close(): void }) {
   );
   const done = all.filter(({ state }) => state === "done").length;
   const { scroller, measure, first, last, height } = useRowsInView(shown.length, chosen);
-  useLayoutEffect(() => input.current?.focus({ preventScroll: true }), []);
+  const list = useId();
 
   function leave(index?: number) {
-    focusCanvas(input.current);
     if (index !== undefined) session.open(index);
     close();
   }
@@ -61,10 +59,13 @@ export function Images({ workspace, close }: Props & { close(): void }) {
           {done.toLocaleString()} of {names.length.toLocaleString()} done
         </span>
         <input
-          ref={input}
-          type="search"
+          type="text"
+          role="combobox"
+          aria-expanded="true"
+          aria-controls={list}
+          aria-activedescendant={shown[chosen] ? `${list}-${chosen}` : undefined}
           aria-label="Find an image"
-          placeholder="Find by name, or type new, started or done"
+          placeholder="A name, or new, started or done"
           onKeyDown={press}
           onInput={(event) => {
             setFilter(event.currentTarget.value.toLowerCase());
@@ -72,11 +73,22 @@ export function Images({ workspace, close }: Props & { close(): void }) {
           }}
         />
       </div>
-      <div ref={scroller} class="st-list" role="listbox" aria-label="Images" onScroll={measure}>
+      <div
+        ref={scroller}
+        id={list}
+        tabIndex={-1}
+        class="st-list"
+        role="listbox"
+        aria-label="Images"
+        onScroll={measure}
+      >
         <div style={{ height }}>
           {shown.slice(first, last).map(({ name, index, Icon, state }, offset) => (
             <button
               key={name}
+              id={`${list}-${first + offset}`}
+              aria-posinset={first + offset + 1}
+              aria-setsize={shown.length}
               type="button"
               class="st-row"
               role="option"

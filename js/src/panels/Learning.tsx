@@ -2,6 +2,7 @@ import { useEffect } from "preact/hooks";
 import { ask, percent, waiting } from "../commands/proposals";
 import type { Explanation } from "../kernel/protocol";
 import { Button, Choice, type Props } from "./controls";
+import { Toolbar } from "./Toolbar";
 
 const MOST_REASONS = 5;
 
@@ -11,7 +12,7 @@ export function ProposalBar({ workspace }: Props) {
   const count = waiting(workspace).length;
   if (!count && !doing) return null;
   return (
-    <div class="st-bar st-proposals" role="toolbar" aria-label="Proposals">
+    <Toolbar class="st-bar st-proposals" label="Proposals">
       <span class="st-name st-spacer" role="status" title={doing}>
         {count ? `${count} proposed` : doing}
       </span>
@@ -25,7 +26,7 @@ export function ProposalBar({ workspace }: Props) {
           </Button>
         </>
       )}
-    </div>
+    </Toolbar>
   );
 }
 

@@ -1,10 +1,10 @@
-import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { GROUPS } from "../commands";
 import { showKey } from "../commands/keyboard";
 import { percent } from "../commands/proposals";
 import type { Version } from "../kernel/protocol";
-import { Choice, focusCanvas, type Props } from "./controls";
+import { Choice, Cross, focusCanvas, leaving, type Props } from "./controls";
 import { Images } from "./Images";
 import { Advice, Why } from "./Learning";
 
@@ -33,50 +33,67 @@ export function Popups({ workspace }: Props) {
   };
   if (why.value)
     return (
-      <Popup title={`${why.value.label}, ${percent(why.value.weight)}`} kind="why" close={close}>
+      <Popup
+        title={`${why.value.label}, ${percent(why.value.weight)}`}
+        key="why"
+        kind="why"
+        close={close}
+      >
         <Why explanation={why.value} />
       </Popup>
     );
   if (popup.value === "learning")
     return (
-      <Popup title="Learning" kind="learning" close={close}>
+      <Popup title="Learning" key="learning" kind="learning" close={close}>
         <Advice key={workspace.visit.number} workspace={workspace} close={close} />
       </Popup>
     );
   if (versions.value)
     return (
-      <Popup title="Earlier versions" kind="versions" close={close}>
+      <Popup title="Earlier versions" key="versions" kind="versions" close={close}>
         <Versions workspace={workspace} versions={versions.value} close={close} />
       </Popup>
     );
   if (popup.value === "keys")
     return (
-      <Popup title="Keys" kind="keys" close={close}>
+      <Popup title="Keys" key="keys" kind="keys" close={close}>
         <Keys />
       </Popup>
     );
   return popup.value === "images" ? (
-    <Popup title="Images" kind="images" close={close}>
+    <Popup title="Images" key="images" kind="images" close={close}>
       <Images workspace={workspace} close={close} />
     </Popup>
   ) : null;
 }
 
 function Popup(props: { title: string; kind: string; close(): void; children: ComponentChildren }) {
-  function close(event: Event) {
-    focusCanvas(event.currentTarget);
-    props.close();
-  }
+  const dialog = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const element = dialog.current as HTMLElement;
+    const opener = document.activeElement as HTMLElement;
+    const first = element.querySelector<HTMLElement>("input, [tabindex='0']") ?? element;
+    first.focus({ preventScroll: true });
+    // However it closes, the keys must not fall through to the notebook.
+    return () => {
+      if (!element.contains(document.activeElement)) return;
+      focusCanvas(element);
+      if (opener.closest(".st-editor")) opener.focus({ preventScroll: true });
+    };
+  }, []);
   return (
     <>
-      <div class="st-backdrop" onPointerDown={close} />
-      <div class={`st-popup st-${props.kind}`} role="dialog" aria-label={props.title}>
+      <div class="st-backdrop" onPointerDown={leaving(props.close)} />
+      <div
+        ref={dialog}
+        class={`st-popup st-${props.kind}`}
+        role="dialog"
+        aria-label={props.title}
+        tabIndex={-1}
+      >
         <div class="st-bar">
-          <b>{props.title}</b>
-          <span class="st-spacer" />
-          <button type="button" class="st-button" aria-label="Close" onClick={close}>
-            <X size={15} aria-hidden="true" />
-          </button>
+          <b class="st-name st-spacer">{props.title}</b>
+          <Cross label="Close" act={props.close} />
         </div>
         {props.children}
       </div>
@@ -90,18 +107,21 @@ function Keys() {
     Object.values(commands).map(({ label, keys }) => [label, keys[0]]),
   ]);
   return (
-    <div class="st-columns">
-      {groups.toSpliced(1, 0, ["Pointer", Object.entries(POINTER)]).map(([title, rows]) => (
-        <section key={title}>
-          <b>{title}</b>
-          {rows.map(([label, key]) => (
-            <div key={label}>
-              {label} <kbd>{showKey(key)}</kbd>
-            </div>
-          ))}
-        </section>
-      ))}
-    </div>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: so that the keyboard can scroll it
+    <section class="st-columns" aria-label="Keys by group" tabIndex={0}>
+      <div>
+        {groups.toSpliced(1, 0, ["Pointer", Object.entries(POINTER)]).map(([title, rows]) => (
+          <section key={title}>
+            <b>{title}</b>
+            {rows.map(([label, key]) => (
+              <div key={label}>
+                {label} <kbd>{showKey(key)}</kbd>
+              </div>
+            ))}
+          </section>
+        ))}
+      </div>
+    </section>
   );
 }
 

@@ -15,6 +15,8 @@ function suggest(names: string[], text: string): string[] {
 
 export function Rename({ workspace, region }: Props & { region: Region }) {
   const input = useRef<HTMLInputElement>(null);
+  /** The tree, if the focus came from it and should go back there. */
+  const tree = useRef<HTMLElement | null | undefined>(null);
   const finished = useRef(false);
   const [text, setText] = useState(region.name);
   const [chosen, setChosen] = useState(-1);
@@ -33,6 +35,7 @@ export function Rename({ workspace, region }: Props & { region: Region }) {
     );
   const suggestions = suggestFor(text);
   useLayoutEffect(() => {
+    tree.current = document.activeElement?.closest<HTMLElement>(".st-tree");
     input.current?.focus({ preventScroll: true });
     input.current?.select();
   }, []);
@@ -40,7 +43,10 @@ export function Rename({ workspace, region }: Props & { region: Region }) {
   function finish(name: string) {
     if (finished.current) return;
     finished.current = true;
-    if (document.activeElement === input.current) focusCanvas(input.current);
+    if (document.activeElement === input.current) {
+      focusCanvas(input.current);
+      tree.current?.focus({ preventScroll: true });
+    }
     if (workspace.renaming.value === region.id) workspace.renaming.value = undefined;
     if (name !== region.name) workspace.edit({ action: "rename", regions: [region.id], name });
   }

@@ -1,13 +1,14 @@
-import type { View } from "../canvas/look";
+import { useRef } from "preact/hooks";
 import { VIEWS } from "../commands/view";
 import { depthOf } from "../scene/coats";
-import { BRUSH_SIZES, type ToolName } from "../settings";
+import { BRUSH_SIZES, type ToolName, type View } from "../settings";
 import { TOOLS } from "../tools";
 import { Button, focusCanvas, type Props, Slider } from "./controls";
+import { Toolbar } from "./Toolbar";
 
 export function Tools({ workspace }: Props) {
   return (
-    <div class="st-tools" role="toolbar" aria-label="Tools" aria-orientation="vertical">
+    <Toolbar class="st-tools" label="Tools" vertical>
       {(Object.keys(TOOLS) as ToolName[]).map((name) => (
         <Button key={name} workspace={workspace} name={name} />
       ))}
@@ -18,16 +19,17 @@ export function Tools({ workspace }: Props) {
       <Button workspace={workspace} name="zoomIn" />
       <Button workspace={workspace} name="zoomOut" />
       <Button workspace={workspace} name="fit" />
-    </div>
+    </Toolbar>
   );
 }
 
 export function ToolOptions({ workspace }: Props) {
   const { settings, outline } = workspace;
   const { tool, brushSize, view, opacity } = settings;
+  const pointed = useRef(false);
   const layers = depthOf(workspace.coats.value);
   return (
-    <div class="st-bar st-options" role="toolbar" aria-label="Options">
+    <div class="st-bar st-options">
       {tool.value === "brush" && (
         <Slider
           label="Size"
@@ -61,9 +63,11 @@ export function ToolOptions({ workspace }: Props) {
       <select
         aria-label="View"
         value={view.value}
+        onPointerDown={() => (pointed.current = true)}
+        onKeyDown={() => (pointed.current = false)}
         onChange={(event) => {
           view.value = event.currentTarget.value as View;
-          focusCanvas(event.currentTarget);
+          if (pointed.current) focusCanvas(event.currentTarget);
         }}
       >
         {Object.entries(VIEWS).map(([value, label]) => (

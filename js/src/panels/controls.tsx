@@ -1,3 +1,4 @@
+import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { COMMANDS, type CommandName, run } from "../commands";
 import { showKey } from "../commands/keyboard";
@@ -24,10 +25,11 @@ interface ButtonProps extends Props {
 export function Button({ workspace, name, disabled, children }: ButtonProps) {
   const command = COMMANDS[name];
   const Icon = command.icon;
+  const isOff = disabled || command.enabled?.(workspace) === false;
   function click(event: MouseEvent) {
     // After a click, Space and Enter should act on the canvas and not press the button again.
     if (event.detail) focusCanvas(event.currentTarget);
-    run(command, workspace, rootOf(event.currentTarget));
+    if (!isOff) run(command, workspace, rootOf(event.currentTarget));
   }
   return (
     <button
@@ -37,7 +39,8 @@ export function Button({ workspace, name, disabled, children }: ButtonProps) {
       aria-label={command.label}
       aria-pressed={command.pressed?.(workspace)}
       title={`${command.label} (${showKey(command.keys[0])})`}
-      disabled={disabled || command.enabled?.(workspace) === false}
+      // A button that is really disabled drops the focus, and the next keys go to the notebook.
+      aria-disabled={isOff}
       onClick={click}
     >
       {Icon && <Icon size={16} aria-hidden="true" />}
@@ -46,14 +49,24 @@ export function Button({ workspace, name, disabled, children }: ButtonProps) {
   );
 }
 
+export const leaving = (act: () => void) => (event: Event) => {
+  focusCanvas(event.currentTarget);
+  act();
+};
+
 export function Choice({ label, act }: { label: string; act(): void }) {
-  function click(event: MouseEvent) {
-    focusCanvas(event.currentTarget);
-    act();
-  }
   return (
-    <button type="button" class="st-button st-outlined" onClick={click}>
+    <button type="button" class="st-button st-outlined" onClick={leaving(act)}>
       {label}
+    </button>
+  );
+}
+
+/** A button that takes something off the screen, and itself with it. */
+export function Cross({ label, act }: { label: string; act(): void }) {
+  return (
+    <button type="button" class="st-button" aria-label={label} onClick={leaving(act)}>
+      <X size={14} aria-hidden="true" />
     </button>
   );
 }

@@ -4,6 +4,8 @@ import { partsOf, type Region, ROOT, type Scene, wholesOf } from "./scene";
 export interface Row {
   region: Region;
   depth: number;
+  /** Its place among its siblings, from 1, and how many they are. */
+  place: [position: number, count: number];
 }
 
 /** How the user is looking at a scene: what is selected, collapsed, hidden and peeled away. */
@@ -84,8 +86,9 @@ export class Outline {
   }
 
   private rowsUnder(id: number, depth: number, rows: Row[] = []): Row[] {
-    for (const region of partsOf(this.scene.value, id)) {
-      rows.push({ region, depth });
+    const parts = partsOf(this.scene.value, id);
+    for (const [index, region] of parts.entries()) {
+      rows.push({ region, depth, place: [index + 1, parts.length] });
       if (!this.collapsed.value.has(region.id)) this.rowsUnder(region.id, depth + 1, rows);
     }
     return rows;

@@ -1,5 +1,5 @@
+import { computed } from "@preact/signals";
 import type { Gesture } from "../kernel/protocol";
-import { around, type Box, NOWHERE } from "../masks/box";
 import { Mask } from "../masks/mask";
 import { depthOf } from "../scene/coats";
 import { foresee } from "../scene/pending";
@@ -24,8 +24,18 @@ export function clipped(workspace: Workspace, shape: Mask, erasing: boolean): Ma
 /** Pixels on their way into or out of the selected region. With none selected, they make one. */
 export class Stroke {
   private mask: Mask;
-  private changed: Box = NOWHERE;
   private wasClipped = false;
+  /** The scene with this stroke still blank, so that layers are not worked out on every move. */
+  readonly scene = computed(() => {
+    const { scene, visit } = this.workspace;
+    const blank = Mask.empty(visit.height);
+    return foresee(scene, [{ gesture: this.gesture, mask: blank, id: visit.nextLocalId }]);
+  });
+  private readonly touched = computed(() =>
+    [...this.scene.value.regions.values()]
+      .filter(({ id, mask }) => mask !== this.workspace.scene.regions.get(id)?.mask)
+      .map(({ mask }) => mask),
+  );
 
   private constructor(
     private readonly workspace: Workspace,
@@ -64,19 +74,16 @@ export class Stroke {
     const piece = clipped(this.workspace, shape, this.gesture.action === "erase");
     this.wasClipped ||= piece.isEmpty && !shape.isEmpty;
     this.mask = this.mask.or(piece);
-    this.changed = around(this.changed, piece.box);
   }
 
-  /** Where it has changed since this was last asked. */
-  takeChanged(): Box {
-    const { changed } = this;
-    this.changed = NOWHERE;
-    return changed;
-  }
-
-  appliedTo(scene: Scene): Scene {
-    const { gesture, mask } = this;
-    return foresee(scene, [{ gesture, mask, id: this.workspace.visit.nextLocalId }]);
+  /** Layers or regions of `scene`, with the stroke so far in their masks. */
+  appliedTo<T extends { mask: Mask }>(items: T[]): T[] {
+    const touched = this.touched.value;
+    const apply = (mask: Mask) =>
+      this.gesture.action === "erase" ? mask.minus(this.mask) : mask.or(this.mask);
+    return items.map((item) =>
+      touched.includes(item.mask) ? { ...item, mask: apply(item.mask) } : item,
+    );
   }
 
   /** Make the edit when the selection may have moved on. The kernel does the clipping. */

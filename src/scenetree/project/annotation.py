@@ -32,7 +32,7 @@ class Committed:
 class SaveStatus:
     """Where the latest edits are. ``message`` explains any state that needs attention."""
 
-    state: Literal["saved", "saving", "failed", "conflict", "blocked", "no file"]
+    state: Literal["saved", "saving", "spare", "failed", "conflict", "blocked", "no file"]
     message: str = ""
 
 

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import threading
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
-from scenetree.project import autosave, backups
+from scenetree.project import autosave, backups, spares
 from scenetree.project.annotation import Annotation, SaveStatus
 from scenetree.scene import FileError, Scene, SceneError, load, native
 from scenetree.scene.files import write_atomically
@@ -33,6 +34,8 @@ class AnnotationFile(Annotation):
     ----------
     conflict_copy : Path or None
         Where edits go since someone else changed the file.
+    spare : Path or None
+        Where edits are kept while the file cannot be written.
     can_be_set_aside : bool
         Whether it is read-only because of its file, and not because of its image.
     """
@@ -43,11 +46,15 @@ class AnnotationFile(Annotation):
         scene.annotation = self
         super().__init__(scene, document.receipts)
         self.conflict_copy: Path | None = None
+        self.spare: Path | None = None
         self.can_be_set_aside = False
         self._path = path
         self._digest = _digest(content)
         self._saved = document
+        # The latest state that would outlive this kernel, in the file or in a copy.
+        self._safe = document
         self._failure: str | None = None
+        self._spare_is_behind = False
         # Taken after the scene's lock, never before it.
         self._saving = threading.RLock()
 
@@ -64,7 +71,9 @@ class AnnotationFile(Annotation):
         if reason := self.scene.history.read_only_reason:
             return SaveStatus("blocked", reason)
         if self.has_unsaved_edits and (failure := self._failure):
-            return SaveStatus("failed", failure)
+            if self.spare is None or self._spare_is_behind:
+                return SaveStatus("failed", failure)
+            return SaveStatus("spare", f"{failure} {self._explain_spare()}")
         if copy := self.conflict_copy:
             return SaveStatus(
                 "conflict",
@@ -75,8 +84,33 @@ class AnnotationFile(Annotation):
 
     @property
     def safe_receipts(self) -> dict[str, native.Receipt]:
-        committed, saved = self.committed, self._saved
-        return committed.receipts if committed.tree.nodes == saved.tree.nodes else saved.receipts
+        committed, safe = self.committed, self._safe
+        return committed.receipts if committed.tree.nodes == safe.tree.nodes else safe.receipts
+
+    def _explain_spare(self) -> str:
+        words = f"Your edits are kept in {spares.spare_folder()} until it can be written"
+        if self.scene.image_path and self.scene.image_path.parent == self.path.parent:
+            words += ", or until you open these images with annotations= naming another folder"
+        return f"{words}."
+
+    def resume(self) -> None:
+        """Go on from edits that an earlier kernel could not save, if they follow from the file."""
+        for spare in spares.find(self.path, self.scene.image_path, spares.listing())[:1]:
+            with suppress(SceneError):
+                kept = native.read(spare)
+                if self._digest in (None, spares.base_of(spare)) and (
+                    kept.tree.shape == self.scene.shape
+                ):
+                    self.scene.adopt(kept.tree)
+                    self.receipts, self.spare, self._safe = kept.receipts, spare, kept
+                    self.commit()
+
+    def other_copies(self) -> list[Path]:
+        """Conflict copies and spares of this file that hold edits made elsewhere."""
+        with self._saving:
+            copies = backups.conflict_copies(self.path)
+            copies += spares.find(self.path, self.scene.image_path, spares.listing())
+            return [copy for copy in copies if copy not in (self.conflict_copy, self.spare)]
 
     def commit(self) -> None:
         super().commit()
@@ -87,27 +121,44 @@ class AnnotationFile(Annotation):
         if reason := self.scene.history.read_only_reason:
             raise FileError(reason)
         self.catch_up()
-        if failure := self._save(deleted=self._digest is not None and not self.path.exists()):
-            raise FileError(failure)
-        if self.conflict_copy:
-            raise FileError(self.status.message)
+        failure = self._save(deleted=self._digest is not None and not self.path.exists())
+        if failure or self.conflict_copy:
+            raise FileError(self.status.message or failure)
 
     def _save(self, *, deleted: bool = False) -> str | None:
         with self._saving:
-            if not (self.has_unsaved_edits or deleted):
-                return None
+            document = self._document()
             try:
-                self._write()
-                self._failure = None
-            except (OSError, SceneError, MemoryError) as error:
+                if document.tree.nodes != self._saved.tree.nodes or deleted:
+                    self._write()
+                self._failure, self._safe = None, self._saved
+                self._replace_spare(None)
+            except Exception as error:
+                self._keep_spare(document)
                 reason = getattr(error, "strerror", None) or error
                 self._failure = f"Cannot save {self.path}: {reason}."
             self._tell_watchers()
             return self._failure
 
+    def _keep_spare(self, document: native.Document) -> None:
+        with suppress(OSError, SceneError, MemoryError):
+            if document.tree.nodes != self._safe.tree.nodes:
+                self._replace_spare(spares.keep(self.path, self._digest, document))
+                self._safe = document
+        self._spare_is_behind = self._safe.tree.nodes != document.tree.nodes
+
+    def _replace_spare(self, spare: Path | None) -> None:
+        old, self.spare = self.spare, spare
+        if old:
+            with suppress(OSError):
+                old.unlink()
+
+    def _document(self) -> native.Document:
+        committed = self.committed
+        return native.Document(committed.tree, self.scene.image_path, committed.receipts)
+
     def _write(self, *, over_theirs: bool = False) -> None:
-        committed, image_path = self.committed, self.scene.image_path
-        document = native.Document(committed.tree, image_path, committed.receipts)
+        document, image_path = self._document(), self.scene.image_path
         content = native.encode(document, self.path)
         # If the image's own folder has been moved away, making it again would strand the file.
         if image_path and image_path.parent != self.path.parent:
@@ -119,11 +170,11 @@ class AnnotationFile(Annotation):
             if not over_theirs and (self.conflict_copy or self._is_someone_elses(on_disk)):
                 copy = self.conflict_copy or backups.new_conflict_copy(self.path)
                 write_atomically(copy, content)
-                self.conflict_copy, self._saved = copy, document
+                self.conflict_copy, self._saved, self._safe = copy, document, document
                 return
             backups.keep_if_sitting_begins(self.path, on_disk)
             write_atomically(self.path, content)
-        self._digest, self._saved = _digest(content), document
+        self._digest, self._saved, self._safe = _digest(content), document, document
 
     def _is_someone_elses(self, content: bytes | None) -> bool:
         if content is None or _digest(content) == self._digest:
@@ -152,7 +203,8 @@ class AnnotationFile(Annotation):
         if content is None and self.path.parent.is_dir():
             self._keep_version()
         backups.end_sitting(self.path)
-        self._digest, self._saved, self.conflict_copy = _digest(content), document, None
+        self._digest, self._saved, self._safe = _digest(content), document, document
+        self.conflict_copy = None
         with self.scene.batch("reload") as change:
             self.scene.replace(self.scene.detached(document.tree))
             change.notes += [note] if note else []
@@ -183,13 +235,12 @@ class AnnotationFile(Annotation):
             self._keep_version()
 
     def _keep_version(self) -> None:
-        document = native.Document(self.committed.tree, self.scene.image_path)
-        backups.keep(self.path, native.encode(document, self.path), "replaced")
+        backups.keep(self.path, native.encode(self._document(), self.path), "replaced")
 
 
 def read_if_present(path: Path) -> bytes | None:
     return native.read_bytes(path) if os.path.lexists(path) else None
 
 
-def _digest(content: bytes | None) -> bytes | None:
-    return None if content is None else hashlib.sha256(content).digest()
+def _digest(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()

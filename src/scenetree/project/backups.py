@@ -1,6 +1,7 @@
 """Earlier versions of an annotation file, kept in a hidden folder beside it."""
 
 import glob
+import shutil
 import time
 from datetime import datetime
 from pathlib import Path
@@ -37,18 +38,17 @@ def new_version(path: Path, reason: Reason) -> Path:
     return _versions_folder(path) / f"{_now()}.{reason}.json"
 
 
-def keep(path: Path, content: bytes, reason: Reason) -> Path:
+def keep(path: Path, content: bytes, reason: Reason) -> None:
     """Keep one version of a file. Only those from the start of a sitting are ever pruned."""
     kept = new_version(path, reason)
     write_atomically(kept, content)
     for old in sorted(kept.parent.glob("*.sitting.json"))[:-SITTINGS_KEPT]:
         old.unlink()
-    return kept
 
 
 def put_away(path: Path, file: Path, reason: Reason) -> Path:
     """Move ``file`` among the versions of ``path``."""
-    return file.replace(new_version(path, reason))
+    return Path(shutil.move(file, new_version(path, reason)))
 
 
 def keep_if_sitting_begins(path: Path, content: bytes | None) -> None:

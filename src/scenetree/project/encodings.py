@@ -7,12 +7,13 @@ import numpy as np
 from scenetree.models import sam
 from scenetree.models.weights import Progress
 from scenetree.scene.cache import cached, content_key
+from scenetree.scene.mask import Box
 
 
 def cached_encoding(
     source: Path | np.ndarray,
     pixels: np.ndarray,
-    window: sam.Box | None = None,
+    window: Box | None = None,
     progress: Progress | None = None,
 ) -> sam.Encoding:
     """The encoding of an image or a window of it. ``source`` is what identifies the image."""

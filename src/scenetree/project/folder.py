@@ -1,12 +1,10 @@
 """A folder of images and the annotation file of each."""
 
-import json
 from os import PathLike
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import msgspec
-
+from scenetree.project import spares
 from scenetree.project.annotation_file import AnnotationFile
 from scenetree.project.store import open_annotation
 from scenetree.scene import FileError, SceneError, native
@@ -22,15 +20,6 @@ class Survey(NamedTuple):
 
     progress: Progress
     labels: list[str]
-
-
-class _Named(msgspec.Struct):
-    name: str
-
-
-class _Glance(msgspec.Struct):
-    regions: list[_Named]
-    done: bool = False
 
 
 class Folder:
@@ -72,14 +61,23 @@ class Folder:
         """The live scene of one image; see :func:`open_annotation`."""
         return open_annotation(self.image_path(name), self.annotation_path(name))
 
+    def names_with_spares(self) -> list[str]:
+        """The images with edits that could not be saved. Opening one tries again."""
+        kept = spares.listing()
+        return [
+            name
+            for name in (self.names if kept else [])
+            if spares.find(self.annotation_path(name), self.image_path(name), kept)
+        ]
+
     def survey(self, name: str) -> Survey:
         """An image's progress and region names, without reading its masks."""
         path = self.annotation_path(name)
         try:
             if not path.exists():
                 return Survey("new", [])
-            glance = msgspec.convert(json.loads(native.read_bytes(path)), _Glance)
-        except (SceneError, OSError, ValueError, RecursionError, msgspec.ValidationError):
+            glance = native.glance(path)
+        except (SceneError, OSError):
             return Survey("damaged", [])
         labels = [region.name for region in glance.regions]
         return Survey(progress_of(glance.done, len(labels)), labels)

@@ -47,7 +47,9 @@ def open_annotation(image_path: Path, path: Path) -> AnnotationFile:
         _live.pop(key, None)
     opened = _read(image_path, path, shape)
     with _lock:
-        return _live.setdefault(key, opened)
+        if (first := _live.setdefault(key, opened)) is opened:
+            opened.resume()
+        return first
 
 
 def live_annotation(path: Path) -> AnnotationFile | None:
@@ -67,7 +69,7 @@ def blocked_annotation(image_path: Path, path: Path, reason: str) -> AnnotationF
 
 
 def load(path: str | PathLike[str]) -> Scene:
-    """Read a scene file, or the one beside an image, with this kernel's latest edits in it.
+    """Read a scene file, or the one beside an image, once this kernel's edits are saved.
 
     The scene is detached: its edits are not saved unless you save them.
     """

@@ -139,6 +139,30 @@ def test_an_unreadable_image_does_not_stop_the_others(photos):
     page.editor.close()
 
 
+def test_a_replaced_image_never_gets_the_old_ones_results(page, photos):
+    page.wait_for("segments")
+    media = page.editor._controller.visit.media
+    assert media.pixels[0, 0].tolist() == [0, 128, 128]
+    Image.effect_noise(SHAPE[::-1], 50).save(photos / "a.png")
+    with pytest.raises(st.SceneError, match="has changed since it was opened"):
+        _ = media.source
+
+
+def test_bad_arguments_to_an_editor(page):
+    editor = page.editor
+    for call, words in [
+        (lambda: editor.go_to(None), "position or name"),
+        (lambda: editor.go_to(0, region=7), "7"),
+        (lambda: editor.on_change("print"), "callback"),
+        (lambda: editor.accept([1]), "editor.proposals"),
+        (lambda: editor.restore(3), "editor.versions"),
+        (lambda: editor.resolve_conflict("both"), "mine"),
+        (lambda: setattr(editor, "selected", 7), "7"),
+    ]:
+        with pytest.raises(st.SceneError, match=words):
+            call()
+
+
 @pytest.mark.parametrize("given", [lambda labels: labels, lambda labels: lambda image: labels])
 def test_the_brush_snaps_to_the_users_segments(given):
     labels = np.arange(8).repeat(6).reshape(8, 6).T // 4
@@ -153,6 +177,13 @@ def test_what_cannot_be_annotated_is_refused(photos):
         (photos / "absent", {}, "no file or folder"),
         (photos / "empty", {}, "no images"),
         (photos, {"start": "c.png"}, "no image"),
+        (photos, {"start": None}, "position or name"),
+        (photos, {"start": 0.5}, "position or name"),
+        (photos, {"height": "tall"}, "height"),
+        (photos, {"segments": 3}, "segments="),
+        (photos, {"annotations": 3}, "annotations="),
+        (photos, {"knowledge": 3}, "knowledge="),
+        (None, {}, "needs an image"),
         (photos, {"segments": np.zeros(SHAPE, int)}, "one image"),
         (photos / "a.png", {"segments": np.zeros((2, 2), int)}, "shape"),
         (np.eye(20), {"segments": 200 * np.eye(20, dtype=np.uint8)}, "from_ucm"),

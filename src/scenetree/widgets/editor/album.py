@@ -5,6 +5,7 @@ import operator
 from collections import OrderedDict
 from os import PathLike
 from pathlib import Path, PureWindowsPath
+from typing import SupportsIndex
 from uuid import uuid4
 
 from scenetree.project.annotation import Annotation
@@ -56,6 +57,8 @@ class Album:
     def index(self, image: int | str | PathLike[str]) -> int:
         """The position of an image given by position, name or path."""
         if not isinstance(image, str | PathLike):
+            if not isinstance(image, SupportsIndex):
+                raise SceneError(f"Give an image by its position or name, not as {image!r}.")
             if not -len(self.names) <= image < len(self.names):
                 raise SceneError(f"There is no image {image}; there are {len(self.names):,}.")
             return operator.index(image) % len(self.names)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from scenetree.models.weights import SAM
 from scenetree.scene import Mask
+from scenetree.scene.mask import Box
 from scenetree.widgets.editor.background import describe_failure
 from scenetree.widgets.editor.media import Media
-from scenetree.widgets.editor.messages import Box, Outgoing, Prompt, PromptStep
+from scenetree.widgets.editor.messages import Outgoing, Prompt, PromptStep
 
 if TYPE_CHECKING:
     from scenetree.segmentation.prompts import ClickTool, Outline
@@ -63,7 +64,7 @@ class Clicks:
             if self.media.cancelled:
                 return None
             pixels = self.media.pixels
-            encoding = cached_encoding(self.media.path or pixels, pixels, window, progress)
+            encoding = cached_encoding(self.media.source, pixels, window, progress)
             tool = ClickTool(encoding, self.media.hierarchy(window))
         except Exception as error:
             why = describe_failure("Encoding the image", error)

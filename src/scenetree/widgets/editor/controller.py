@@ -23,6 +23,7 @@ from scenetree.widgets.editor.shelf import Shelf
 from scenetree.widgets.editor.visit import Visit
 
 _log = logging.getLogger("scenetree")
+_EXPECTED_PAGE = "expected"
 _newest: "WeakValueDictionary[str, Controller]" = WeakValueDictionary()
 
 
@@ -41,6 +42,7 @@ class Controller:
         self.assistant: Assistant | None = None
         self._unfollow: Callable[[], None] = lambda: None
         self._parts: dict[tuple[str, int], bytes] = {}
+        self._stamps_seen: dict[str, object] = {}
         self._lock = threading.RLock()
         self._was_shown = False
         _newest[album.key] = self
@@ -58,7 +60,22 @@ class Controller:
                 self.assistant.visit(visit)
             self.publisher.visit = visit
         self.publisher.wake()
+        self._tell_if_image_changed(visit)
         self._changed(Change(annotation.scene, "open"))
+
+    def _tell_if_image_changed(self, visit: Visit) -> None:
+        stamp, is_annotated = visit.image_stamp, len(visit.annotation.committed.tree.nodes) > 1
+        if is_annotated and self._stamps_seen.get(visit.image, stamp) != stamp:
+            text = "This image has changed since you last saw it. Check that its regions still fit."
+            self.publisher.notify(text, image=visit.image)
+        self._stamps_seen[visit.image] = stamp
+
+    def expect_page(self) -> None:
+        """Start sending at once, since a page's hello waits behind any cells that are queued."""
+        if not self._was_shown:
+            self.publisher.join(_EXPECTED_PAGE)
+            if self.assistant:
+                self.assistant.report()
 
     def close(self) -> None:
         self._unfollow()
@@ -78,7 +95,7 @@ class Controller:
             annotation.watchers.append(self.publisher.wake)
         if annotation is known and annotation.committed.revision > revision:
             for note in annotation.committed.undo[0].notes:
-                self.publisher.notify(note)
+                self.publisher.notify(note, image=self.album.shown_names[index])
         return annotation
 
     def _changed(self, change: Change) -> None:
@@ -110,7 +127,7 @@ class Controller:
         try:
             request = msgspec.convert(content, messages.Request)
             self._dispatch(request, b"".join(buffers))
-        except (SceneError, OSError, msgspec.ValidationError) as error:
+        except (SceneError, OSError, UnicodeError, msgspec.ValidationError) as error:
             self.publisher.notify(str(error), error=True)
 
     def _dispatch(self, request: messages.Request, data: bytes) -> None:
@@ -118,7 +135,8 @@ class Controller:
         match request:
             case messages.Hello():
                 self._was_shown = True
-                self.publisher.join(request.page)
+                self.publisher.join(request.page, start_over=not request.following)
+                self.publisher.leave(_EXPECTED_PAGE)
                 with self._lock:
                     self._prepare_media(self.visit)
                 self.publisher.wake()

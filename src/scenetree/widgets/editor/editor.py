@@ -1,7 +1,7 @@
-"""The editor widget and :func:`annotate`."""
+"""The editor widget."""
 
 import base64
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,18 +9,14 @@ from typing import TYPE_CHECKING, Any
 import anywidget
 import IPython.display
 import ipywidgets
-import numpy as np
 import traitlets
 
 from scenetree.project import backups, review
 from scenetree.project.annotation_file import AnnotationFile
 from scenetree.project.learner import Place
 from scenetree.project.proposals import Proposal
-from scenetree.project.segments import as_hierarchy
 from scenetree.scene import Region, Scene, SceneError, display
 from scenetree.scene.history import Listener
-from scenetree.scene.images import ImageSource
-from scenetree.segmentation.detectors import as_detector
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.assistant import Assistant
 from scenetree.widgets.editor.controller import Controller
@@ -29,7 +25,7 @@ if TYPE_CHECKING:
     from scenetree.cite import KnowledgeBase
 
 _STATIC = Path(__file__).parents[1] / "static"
-_LEAST_HEIGHT = 320
+LEAST_HEIGHT = 320
 ImageName = int | str | PathLike[str]
 
 
@@ -39,7 +35,7 @@ class Editor(anywidget.AnyWidget):
     _esm = (_STATIC / "editor.js").read_text("utf-8")
     _css = (_STATIC / "editor.css").read_text("utf-8")
 
-    height = traitlets.Int(620, min=_LEAST_HEIGHT, help="In CSS pixels.").tag(sync=True)
+    height = traitlets.Int(620, min=LEAST_HEIGHT, help="In CSS pixels.").tag(sync=True)
     # Shown until the kernel answers, which in a saved notebook it never does.
     _still = traitlets.Unicode().tag(sync=True)
 
@@ -81,12 +77,20 @@ class Editor(anywidget.AnyWidget):
         return [self.scene[id] for id in self._controller.visit.selected if id in self.scene]
 
     @selected.setter
-    def selected(self, regions: Iterable[Region | int] | Region | None) -> None:
-        chosen = [regions] if isinstance(regions, Region) else regions or []
+    def selected(self, regions: Iterable[Region | int] | Region | int | None) -> None:
+        chosen = [regions] if isinstance(regions, Region | int) else regions or []
         self._controller.select([self.scene[region].id for region in chosen], reveal=False)
 
     def go_to(self, image: ImageName, *, region: Region | int | None = None) -> None:
-        """Show an image, given by position, name or path, and zoom to one of its regions."""
+        """Show an image, and zoom to one of its regions.
+
+        Parameters
+        ----------
+        image : int, str or path
+            Its position, its name in :attr:`images`, or its path.
+        region : Region or int, optional
+            A region of that image, or its id, to select and zoom to.
+        """
         self._controller.open(self._controller.album.index(image))
         if region is not None:
             id = self.scene[region.id if isinstance(region, Region) else region].id
@@ -95,10 +99,19 @@ class Editor(anywidget.AnyWidget):
     def on_change(self, callback: Listener) -> Callable[[], None]:
         """Call ``callback(change)`` after each edit, and when another image opens.
 
-        ``change.scene`` is the scene, ``change.action`` says what happened (``"paint"``,
-        ``"undo"``, ``"open"``, ...) and ``change.ids`` to which regions. Returns a function
-        that stops the calls.
+        Parameters
+        ----------
+        callback : callable
+            ``change.scene`` is the scene, ``change.action`` says what happened (``"paint"``,
+            ``"undo"``, ``"open"``, ...) and ``change.ids`` to which regions.
+
+        Returns
+        -------
+        callable
+            Call it to stop the calls.
         """
+        if not callable(callback):
+            raise SceneError(f"The callback must be a function, not {callback!r}.")
         listeners = self._controller.listeners
         listeners.append(callback)
         return lambda: listeners.remove(callback) if callback in listeners else None
@@ -110,14 +123,24 @@ class Editor(anywidget.AnyWidget):
         return review.undecided(committed.tree, committed.proposals)
 
     def accept(self, proposals: Iterable[Proposal]) -> None:
-        """Make regions of some proposals and of their wholes, in one undo step."""
-        annotation = self._controller.visit.annotation
-        review.accept(self.scene, annotation.proposals, [each.id for each in proposals])
+        """Make regions of some proposals and of their wholes, in one undo step.
+
+        Parameters
+        ----------
+        proposals : iterable of Proposal
+            Some of :attr:`proposals`.
+        """
+        review.accept(self.scene, self._controller.visit.annotation.proposals, _ids(proposals))
 
     def reject(self, proposals: Iterable[Proposal]) -> None:
-        """Turn down some proposals and their parts, in one undo step."""
-        annotation = self._controller.visit.annotation
-        review.reject(self.scene, annotation.proposals, [each.id for each in proposals])
+        """Turn down some proposals and their parts, in one undo step.
+
+        Parameters
+        ----------
+        proposals : iterable of Proposal
+            Some of :attr:`proposals`.
+        """
+        review.reject(self.scene, self._controller.visit.annotation.proposals, _ids(proposals))
 
     @property
     def knowledge(self) -> "KnowledgeBase":
@@ -145,15 +168,29 @@ class Editor(anywidget.AnyWidget):
         return backups.versions(self.path) if self.path else []
 
     def restore(self, version: str | PathLike[str] | None = None) -> None:
-        """Bring back a version, by default the one from before this sitting. It can be undone."""
+        """Bring back an earlier version of the current file. It can be undone.
+
+        Parameters
+        ----------
+        version : path, optional
+            One of :attr:`versions`; by default the one from before this sitting.
+        """
+        if not isinstance(version, str | PathLike | None):
+            raise SceneError(f"A version is one of editor.versions, not {version!r}.")
         self._file.flush()
         sittings = [path for path in self.versions if path.name.endswith(".sitting.json")]
         if version is None and not (sittings and backups.in_sitting(self._file.path)):
             raise SceneError("There is no version from before this sitting's edits to go back to.")
-        self._file.restore(sittings[0] if version is None else Path(str(version)))
+        self._file.restore(sittings[0] if version is None else Path(version))
 
     def resolve_conflict(self, keep: str) -> None:
-        """Keep ``"mine"`` or ``"theirs"`` after another kernel changed the file."""
+        """Decide between your edits and those that another kernel made to the file.
+
+        Parameters
+        ----------
+        keep : {"mine", "theirs"}
+            The other goes among :attr:`versions`.
+        """
         self._file.resolve_conflict(keep)
 
     @property
@@ -164,6 +201,7 @@ class Editor(anywidget.AnyWidget):
         return annotation
 
     def close(self) -> None:
+        """Take the editor off the page. Its scenes stay live, and are still saved."""
         if hasattr(self._controller, "visit"):
             self._controller.close()
         super().close()
@@ -173,6 +211,7 @@ class Editor(anywidget.AnyWidget):
         return f"<Editor on {position}: {display.summary(self.scene)}>"
 
     def _ipython_display_(self) -> None:
+        self._controller.expect_page()
         bundle, metadata = self._repr_mimebundle_()
         IPython.display.display(bundle, metadata=metadata, raw=True)
         if self._controller.assistant:
@@ -192,52 +231,8 @@ class Editor(anywidget.AnyWidget):
         return bundle, metadata
 
 
-def annotate(
-    source: ImageSource | Scene,
-    *,
-    annotations: str | PathLike[str] | None = None,
-    start: ImageName = 0,
-    segments: Any = None,
-    knowledge: Place | bool = True,
-    height: int = 620,
-) -> Editor:
-    """Open the editor.
-
-    Parameters
-    ----------
-    source : folder, image file, array, PIL image or Scene
-        Edits to files are saved as they are made, and opening them again resumes.
-    annotations : path, optional
-        A folder for the annotation files. By default each lies beside its image.
-    start : int or str
-        The first image to show, by position or name.
-    segments : optional
-        What the brush snaps to; by default, :func:`segment` of each image. Give a detector
-        or its name, a :class:`Hierarchy`, a label map (integers), a UCM (floats), a function
-        from an image to one of the last three, or a dict of any of these by image name.
-    knowledge : path or bool
-        The knowledge base that finished images teach, and that proposes regions: its file, or
-        another folder whose knowledge base to share. By default it lies with the annotations.
-        False turns learning off.
-    height : int
-        In CSS pixels. The editor's lower edge can also be dragged.
-    """
-    if height < _LEAST_HEIGHT:
-        raise SceneError(f"The editor needs a height of at least {_LEAST_HEIGHT}, not {height}.")
-    album = Album(source, annotations)
-    index = album.index(start)
-    segments = _checked(segments, album)
-    return Editor(album, start=index, segments=segments, knowledge=knowledge, height=height)
-
-
-def _checked(segments: Any, album: Album) -> Any:
-    """Refuse now what could otherwise only fail later, in the background."""
-    if isinstance(segments, Mapping):
-        return {album.names[album.index(name)]: given for name, given in segments.items()}
-    if isinstance(segments, str):
-        return as_detector(segments)
-    if isinstance(segments, np.ndarray | list) or hasattr(segments, "leaves"):
-        if len(album.names) > 1:
-            raise SceneError("These segments fit one image. Give a function or a dict by name.")
-        return as_hierarchy(segments, album.open(0).scene.shape)
-    return segments
+def _ids(proposals: Iterable[Proposal]) -> list[int]:
+    chosen = list(proposals) if isinstance(proposals, Iterable) else [proposals]
+    if not all(isinstance(each, Proposal) for each in chosen):
+        raise SceneError(f"Give some of editor.proposals, not {proposals!r}.")
+    return [each.id for each in chosen]

@@ -54,6 +54,8 @@ def _perform(
     scene, proposals = annotation.scene, annotation.proposals
     if edit.shape != scene.shape:
         raise SceneError("An edit was drawn on this image when it had another size.")
+    if len(runs) % 4:
+        raise SceneError("An edit was damaged on its way from the browser.")
     gesture = edit.gesture
     regions = [real_id(id) for id in gesture.regions]
     target = None if gesture.target is None else real_id(gesture.target)

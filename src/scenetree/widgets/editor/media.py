@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,17 @@ from scenetree.scene.cache import Arrays
 from scenetree.scene.display import shrink
 from scenetree.scene.files import file_stamp
 from scenetree.scene.images import read_picture
+from scenetree.scene.mask import Box
 from scenetree.scene.tree import Node
 from scenetree.segmentation.detectors import as_detector
 from scenetree.widgets.editor import pictures
 from scenetree.widgets.editor.background import describe_failure, is_exiting
-from scenetree.widgets.editor.messages import Box, Outgoing
+from scenetree.widgets.editor.messages import Outgoing
 
 # One thread for each job: a thread keeps the memory of the largest thing that it has made.
 _picture_thread = ThreadPoolExecutor(1, "pictures")
 _tile_thread = ThreadPoolExecutor(1, "tiles")
 _segment_thread = ThreadPoolExecutor(1, "segments")
-_JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo")
 
 
 class Media:
@@ -64,10 +65,20 @@ class Media:
         return same and not self.cancelled and self._stamp == file_stamp(self.path)
 
     @property
+    def source(self) -> Path | np.ndarray:
+        """What identifies the picture in the cache, which must never get another's results."""
+        return self._unchanged_path() if self.path else self.pixels
+
+    def _unchanged_path(self) -> Path:
+        if self.path is None or file_stamp(self.path) != self._stamp:
+            raise FileError(f"{self.path} has changed since it was opened. Open it again.")
+        return self.path
+
+    @property
     def pixels(self) -> np.ndarray:
         """For work in the background. Those of a file are read when first needed."""
         if (pixels := self._pixels) is None:
-            pixels = self._pixels = np.asarray(self._checked(read_picture(self.path or "")))
+            pixels = self._pixels = np.asarray(read_picture(self._unchanged_path()))
         return pixels
 
     def rest(self) -> None:
@@ -102,17 +113,14 @@ class Media:
                 self.segmented.set_result(None)
 
     def _tile(self, picture: Image.Image) -> None:
-        from_jpeg = self.path is not None and self.path.suffix.lower() in _JPEG_SUFFIXES
-        tiles = pictures.tiles(picture, from_jpeg=from_jpeg)
+        tiles = pictures.tiles(picture)
         while not self.cancelled and (tile := next(tiles, None)):
             self._add(tile)
 
     def _read(self, scene: Scene) -> Image.Image:
         if (source := self.path or scene.image) is None:
             return Image.new("RGB", self._shape[::-1], "#808080")
-        return self._checked(read_picture(source))
-
-    def _checked(self, picture: Image.Image) -> Image.Image:
+        picture = read_picture(source)
         if picture.size != self._shape[::-1]:
             raise FileError(f"{self.path} has changed size since its scene was made.")
         return picture
@@ -135,7 +143,7 @@ class Media:
     def _find_segments(self, picture: Image.Image) -> Arrays:
         given = self._segments
         if self._is_detected:
-            return cached_segments(self.path or self.pixels, picture, as_detector(given))
+            return cached_segments(self.source, picture, as_detector(given))
         found = given(np.array(picture)) if callable(given) else given
         return pack(as_hierarchy(found, self._shape))
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-Box = tuple[int, int, int, int]
+from scenetree.scene.mask import Box
 
 
 class Outgoing(NamedTuple):
@@ -43,6 +43,8 @@ class Hello(_Request):
     """A page wants everything: it is new, or it has missed a change."""
 
     page: str
+    # It has had all that was sent when the editor was displayed, and so needs nothing again.
+    following: bool = False
 
 
 class Bye(_Request):

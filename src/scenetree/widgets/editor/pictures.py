@@ -23,10 +23,10 @@ def preview(picture: Image.Image) -> tuple[Image.Image, Outgoing]:
     return small, Outgoing({"type": "picture", "step": step}, [_encode(small, "JPEG", quality=85)])
 
 
-def tiles(picture: Image.Image, *, from_jpeg: bool) -> Iterator[Outgoing]:
+def tiles(picture: Image.Image) -> Iterator[Outgoing]:
     """The picture at full resolution, exact unless it came from a JPEG or is huge."""
     width, height = picture.size
-    lossless = not from_jpeg and height * width <= _MOST_LOSSLESS_PIXELS
+    lossless = picture.format not in ("JPEG", "MPO") and height * width <= _MOST_LOSSLESS_PIXELS
     for top in range(0, height, TILE):
         for left in range(0, width, TILE):
             tile = picture.crop((left, top, min(left + TILE, width), min(top + TILE, height)))

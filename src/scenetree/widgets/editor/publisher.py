@@ -14,6 +14,7 @@ from scenetree.scene.values import PALETTE
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.progress import Progress
+from scenetree.widgets.editor.recovery import describe_copy
 from scenetree.widgets.editor.visit import Visit
 
 _log = logging.getLogger("scenetree")
@@ -48,10 +49,10 @@ class Publisher:
     def has_pages(self) -> bool:
         return bool(self._pages)
 
-    def join(self, page: str) -> None:
+    def join(self, page: str, *, start_over: bool = True) -> None:
         with self._lock:
             self._pages.add(page)
-            self._start_over = True
+            self._start_over |= start_over or not self._running
             if not self._running:
                 self._running = True
                 threading.Thread(target=self._run, name="editor", daemon=True).start()
@@ -140,7 +141,8 @@ class Publisher:
             "state": status.state,
             "message": status.message,
             "canSetAside": getattr(visit.annotation, "can_be_set_aside", False),
-            "copy": visit.leftover_copy.name if visit.leftover_copy else None,
+            "copy": visit.leftover_copy and describe_copy(visit.leftover_copy),
+            "imageChange": visit.image_change(),
             "troubleElsewhere": elsewhere,
             "safe": {
                 image: {browser: receipt.edit for browser, receipt in receipts.items()}

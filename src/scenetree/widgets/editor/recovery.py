@@ -3,7 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
-from scenetree.project import backups
+from scenetree.project import backups, spares
 from scenetree.project.annotation import Annotation
 from scenetree.project.annotation_file import AnnotationFile
 from scenetree.scene import SceneError
@@ -11,11 +11,16 @@ from scenetree.widgets.editor.messages import Outgoing, Recover
 
 
 def leftover_copy(annotation: Annotation) -> Path | None:
-    """A conflict copy that another kernel, or an earlier one, left beside the file."""
+    """A conflict copy or a spare that another kernel, or an earlier one, left behind."""
     if not isinstance(annotation, AnnotationFile):
         return None
-    copies = backups.conflict_copies(annotation.path)
-    return next((copy for copy in copies if copy != annotation.conflict_copy), None)
+    return next(iter(annotation.other_copies()), None)
+
+
+def describe_copy(copy: Path) -> str:
+    if copy.parent == spares.spare_folder():
+        return "Edits that could not be saved earlier were made on another version of this file."
+    return f"{copy.name} holds edits that conflicted with this file."
 
 
 def recover(annotation: AnnotationFile, request: Recover) -> Outgoing | None:

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
 from scenetree.project.annotation import Annotation, Committed
 from scenetree.scene import Change
+from scenetree.scene.files import file_stamp
 from scenetree.scene.order import paint_order
 from scenetree.scene.tree import Node
 from scenetree.widgets.editor.media import Media
@@ -27,9 +28,17 @@ class Visit:
     annotation: Annotation
     media: Media | None = None
     selected: list[int] = field(default_factory=list)
-    # Edits that conflicted in another kernel, which nobody has decided about.
+    # Edits that another kernel could not put into the file, which nobody has decided about.
     leftover_copy: Path | None = None
     number: int = field(default_factory=lambda: next(_numbers))
+
+    def __post_init__(self) -> None:
+        self.image_stamp = file_stamp(self.annotation.scene.image_path)
+
+    def image_change(self) -> Literal["replaced", "deleted"] | None:
+        """What has happened to the image's file during this stay."""
+        stamp = file_stamp(self.annotation.scene.image_path)
+        return None if stamp == self.image_stamp else "replaced" if stamp else "deleted"
 
     def node(self, id: int) -> Node | None:
         """A region as last committed; None for the root and for one that is gone."""
