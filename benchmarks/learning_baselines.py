@@ -8,8 +8,8 @@ from scipy import optimize, sparse
 from scipy.special import log_softmax
 
 from scenetree.cite import Picture
-from scenetree.cite.features import PublishedUnary
 from scenetree.cite.photos.patches import coverage, embeddings, hierarchy
+from scenetree.cite.published.features import PublishedUnary
 from scenetree.models.dino import CHANNELS
 from scenetree.scene import Scene
 from scenetree.scene.runs import masks_by_label

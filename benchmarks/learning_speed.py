@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from scenetree.cite import KnowledgeBase, Picture
-from scenetree.cite.scaling import Window
+from scenetree.cite.viewport import Viewport
 from scenetree.scene import Scene
 
 LARGE = (3000, 4000)
@@ -31,10 +31,10 @@ def unseen(scene: Scene, shape: tuple[int, int]) -> Scene:
     """The scene at another size, with a speck that keeps its features out of every cache."""
     pixels = np.array(Image.fromarray(scene.image).resize(shape[::-1]))
     pixels[:8, :8] = np.random.default_rng().integers(0, 256, (8, 8, 3))
-    copy, window = Scene(pixels), Window(Picture(scene.image), (0, 0, *shape), shape)
+    copy, viewport = Scene(pixels), Viewport(Picture(scene.image), (0, 0, *shape), shape)
     made = {None: None}
     for region in scene.regions:
-        mask, parent = window.leave(region.extent), made[region.parent]
+        mask, parent = viewport.leave(region.extent), made[region.parent]
         made[region] = copy.add(region.name, mask, parent, index=-1, clip=True)
     return copy
 

@@ -5,6 +5,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.lab import PATIENCE_MS
+from tests.names import AWKWARD_NAMES
 
 SETUP = """
 from scenetree.cite import KnowledgeBase
@@ -19,7 +20,7 @@ result = kb.interpret(truth.image, run=False)
 windows = result.show()
 windows
 """
-NAME = "refuel <i>now</i>"
+NAME = AWKWARD_NAMES[0]
 
 
 def click(lab, window, item):
@@ -97,11 +98,20 @@ plane, truck = (
         expect(status).to_contain_text("Stable")
         windows.screenshot(path=tmp_path / "dark.png")
         assert lab.value("result.parameters.binary_matching") is False
+
+        # The notebook takes none of these keys, and the canvas lets Tab pass.
+        page.locator(".scenetree-cite-image").focus()
+        for key in ("Tab", "ArrowLeft", "ArrowLeft", "Enter"):
+            page.keyboard.press(key)
+        windows.get_by_role("listbox", name="Nodes to select").focus()
+        for key in ("d", "d", "Home", "Shift+ArrowDown"):
+            page.keyboard.press(key)
+        expect(windows.get_by_role("button", name="Group")).to_be_enabled()
         press("Reset")
         expect(status).to_have_text("Not started")
     finally:
         lab.set_theme("light")
-    assert lab.errors == []
+    assert lab.errors == [] and page.title() != "ran"
 
 
 PANELS = """
@@ -113,6 +123,7 @@ from scenetree.widgets.cite.knowledge import KnowledgePanel
 
 kb = KnowledgeBase(strategies="published")
 kb.learn(synthetic.draw("streets", 2))
+kb.rename("sky", "<b>sky</b>")
 kb.save("kb.json")
 display(KnowledgePanel(KnowledgeFile.at("kb.json")), ELGPlayground())
 """
@@ -132,7 +143,7 @@ def test_concepts_are_edited_by_dragging_and_examples_are_clicked_in(lab, tmp_pa
     expect(row("path")).to_contain_text("view")
     row("ground").drag_to(row("road"))
     expect(panel.get_by_role("alert")).to_contain_text("inside itself")
-    row("sky").click()
+    row("<b>sky</b>").click()
     panel.get_by_label("Name", exact=True).fill("<b>air</b>")
     page.keyboard.press("Enter")
     row("<b>air</b>").click()
@@ -141,8 +152,8 @@ def test_concepts_are_edited_by_dragging_and_examples_are_clicked_in(lab, tmp_pa
     panel.get_by_role("button", name="Yes, merge").click()
     expect(row("grass")).to_contain_text("2")
     row("oak").click()
-    panel.get_by_role("button", name="Remove").click()
-    panel.get_by_role("button", name="Yes, remove").click()
+    for key in ("d", "d", "ArrowUp", "ArrowDown", "Delete", "Enter"):
+        page.keyboard.press(key)
     expect(row("oak")).to_have_count(0)
     lab.run("saved = KnowledgeBase.load('kb.json')")
     assert lab.value("[saved['path'].title, 'oak' in saved]") == ["road @ path", False]
@@ -153,6 +164,8 @@ def test_concepts_are_edited_by_dragging_and_examples_are_clicked_in(lab, tmp_pa
     page.get_by_role("button", name="Negative").click()
     plane.click(position={"x": 190, "y": 160})
     expect(page.get_by_text("positive boxes: 2")).to_be_visible()
+    page.get_by_role("button", name="Add", exact=True).press("Enter")
+    expect(page.get_by_text("Examples: 4")).to_be_visible()
     page.locator(".jp-OutputArea").screenshot(path=tmp_path / "light.png")
     lab.set_theme("dark")
     page.locator(".jp-OutputArea").screenshot(path=tmp_path / "dark.png")

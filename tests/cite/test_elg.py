@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from scenetree.cite import Feature, LeastGeneralization
-from scenetree.cite.elg import Cut
+from scenetree.cite.published.elg import Cut
 
 
 def matcher_of(*examples):

@@ -6,7 +6,7 @@ from skimage.draw import disk
 
 from scenetree import Mask
 from scenetree.cite import Outline, Picture
-from scenetree.cite.features import PublishedBinary, PublishedUnary
+from scenetree.cite.published.features import PublishedBinary, PublishedUnary
 from tests.cite.blocks import rectangle
 
 SHAPE = (100, 100)

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from scenetree import SceneError
 from scenetree.cite import KnowledgeBase, tally
-from scenetree.cite.operators import OPERATORS
+from scenetree.cite.engine.operators import OPERATORS
 from scenetree.samples import synthetic
 from tests.cite.blocks import (
     BLACK,

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 from scenetree import Scene, SceneError
-from scenetree.cite import KnowledgeBase, LeastGeneralization, SeedGrowing, find_strategies
+from scenetree.cite import KnowledgeBase, LeastGeneralization, SeedGrowing, find_strategies, tally
 from tests.cite.blocks import BLUE, GREEN, RED, YELLOW, knowing, outline, scene_of, stack
+from tests.names import AWKWARD_NAMES
 
 SQUARE = (30, 120, 60, 150)
 PEN = stack("pen", ("lid", RED), ("body", BLUE))
@@ -206,3 +207,51 @@ def test_any_teaching_and_editing_leaves_a_sound_knowledge_base(tmp_path_factory
     assert loaded.name(scene) == knowledge.name(scene)
     result = loaded.interpret(scene)
     assert result.stable and str(result) == str(knowledge.interpret(scene))
+
+
+def test_a_description_comes_back_as_taught_while_it_is_true():
+    scene = scene_of(("age > 65", RED, SQUARE), floor=None)
+    knowledge, [region] = knowing(scene, strategies=QUICK), scene.regions
+    assert knowledge["age > 65"] == knowledge["65"] and "size > 65" not in knowledge
+    assert knowledge.name(scene)[region.id][0][0] == "65"
+    assert knowledge.name(scene, as_taught=True)[region.id][0][0] == "age > 65"
+    assert knowledge.interpret(scene).to_scene(as_taught=True).find("age > 65")
+    knowledge.move("65", "weight")
+    assert knowledge.name(scene, as_taught=True)[region.id][0][0] == "65"
+
+
+@pytest.mark.parametrize("name", [*AWKWARD_NAMES, "two\nlines \x1b[2J"])
+def test_a_name_stays_one_concept_on_one_line(name):
+    scene = scene_of((name, RED, SQUARE))
+    knowledge = knowing(scene, strategies=QUICK)
+    result = knowledge.interpret(scene)
+    [node] = result.find(name)
+    assert titles(knowledge) == sorted([name, "floor"]) and result.to_scene().find(name)
+    assert repr(knowledge).count("\n") == repr(result).count("\n") == 2
+    assert "\x1b" not in f"{knowledge}{result}{result.explain(node)}{knowledge[name]}"
+
+
+def test_bad_arguments_are_refused_clearly():
+    scene = scene_of(PEN)
+    knowledge = knowing(scene, strategies=QUICK)
+    result = knowledge.interpret(scene)
+    for call in (
+        lambda: knowledge[()],
+        lambda: knowledge[None],
+        lambda: knowledge["pen", 1.5],
+        lambda: knowledge.move("pen", "a > b"),
+        lambda: knowledge.forget([]),
+        lambda: knowledge.learn(scene, rejected=["pen"]),
+        lambda: knowledge.find_like(scene, "pen"),
+        lambda: knowledge.interpret(scene, within="pen"),
+        lambda: result.find(3),
+        lambda: result.group(result.nodes[0]),
+        lambda: result.explain(result.nodes[0], 3),
+        lambda: tally(result, scene),
+        lambda: SeedGrowing("0.1"),
+        lambda: SeedGrowing(0.1, window=0),
+        lambda: dataclasses.replace(QUICK, segmenters=[]),
+        lambda: KnowledgeBase(["photos"]),
+    ):
+        with pytest.raises(SceneError):
+            call()

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 from skimage import draw
 
-from scenetree.cite import KnowledgeBase
+from scenetree.cite import KnowledgeBase, Picture
 from scenetree.cite.photos import patches
+from scenetree.cite.photos.features import shape
+from scenetree.cite.photos.instances import Family, instances
 from scenetree.models.weights import DINO, WeightsError
 from scenetree.scene import FileError, Mask, Scene, SceneError
 
@@ -256,3 +258,11 @@ def test_a_sliver_of_a_picture_and_a_lesson_with_nothing_in_it(kb):
     assert best_names(kb, sliver) == ["dot"]
     assert kb.interpret(sliver).stable
     assert all(not mask & dot.extent for mask, _ in kb.find_like(sliver, dot))
+
+
+def test_a_piece_too_small_to_be_an_instance_joins_the_one_that_it_completes():
+    body, end, far = box(20, 10, 60, 90), box(20, 95, 60, 115), box(100, 10, 120, 40)
+    picture, area = Picture(painted(0, []).image), body.size
+    family = Family(1, False, shape(box(20, 10, 60, 115), area)[None], np.zeros((1, 1)))
+    found = instances(picture, Mask.from_array(body | end | far), family, area, in_world=True)
+    assert found == [Mask.from_array(body | end)]

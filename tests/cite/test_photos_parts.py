@@ -11,25 +11,36 @@ from scenetree.cite import Picture
 from scenetree.cite.photos.ridge import gaussian, solve, solve_leaving_out
 from scenetree.cite.photos.sides import imply_twins, other_side, twins
 from scenetree.cite.photos.views import find_views
-from scenetree.cite.scaling import Window
 from scenetree.cite.taxonomy import WORLD, Taxonomy
+from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, Scene
 from scenetree.segmentation import Hierarchy
 
 
 @given(arrays(bool, (5, 7)), st.integers(1, 4), st.integers(0, 3))
-def test_a_mask_comes_back_through_a_window(array, scale, margin):
+def test_a_mask_comes_back_through_a_viewport(array, scale, margin):
     box = (margin, margin, margin + 5 * scale, margin + 7 * scale)
-    window = Window(Picture(np.zeros((5, 7, 3), np.uint8)), box, (box[2] + 2, box[3] + 2))
+    viewport = Viewport(Picture(np.zeros((5, 7, 3), np.uint8)), box, (box[2] + 2, box[3] + 2))
     mask = Mask.from_array(array)
-    assert window.enter(window.leave(mask)) == mask
+    assert viewport.enter(viewport.leave(mask)) == mask
+
+
+@given(arrays(bool, (9, 8)), st.integers(1, 12), st.integers(1, 12), st.integers(0, 3))
+def test_a_mask_enters_as_it_is_at_the_centres_of_the_pixels(array, height, width, margin):
+    picture = Picture(np.zeros((height, width, 3), np.uint8))
+    rows, columns = (
+        margin + (2 * np.arange(count) + 1) * (side - margin) // (2 * count)
+        for count, side in ((height, 9), (width, 8))
+    )
+    entered = Viewport(picture, (margin, margin, 9, 8), (9, 8)).enter(Mask.from_array(array))
+    assert entered == Mask.from_array(array[np.ix_(rows, columns)])
 
 
 def test_a_speck_can_be_kept_in_a_reduced_picture():
-    window = Window.reduced(np.zeros((100, 100, 3), np.uint8), 100)
+    viewport = Viewport.reduced(np.zeros((100, 100, 3), np.uint8), 100)
     speck = Mask.from_pixels([71], [22], (100, 100))
-    assert not window.enter(speck)
-    assert window.enter(speck, keep_small=True).box == (7, 2, 8, 3)
+    assert not viewport.enter(speck)
+    assert viewport.enter(speck, keep_small=True).box == (7, 2, 8, 3)
 
 
 @given(

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from scenetree import SceneError
-from scenetree.cite import KnowledgeBase, doubts, resegmentation
+from scenetree.cite import KnowledgeBase
+from scenetree.cite.engine import resegmentation, trials
 from scenetree.samples import synthetic
 from tests.cite.blocks import BLUE, GREEN, RED, knowing, outline, scene_of, stack
 
@@ -19,13 +20,16 @@ def rejected(knowledge):
 
 
 def test_a_run_that_reaches_the_limit_on_work_repeats_after_a_reset(taught, monkeypatch):
-    for module in (doubts, resegmentation):
+    for module in (trials, resegmentation):
         monkeypatch.setattr(module, "MOST_EFFORT", 500_000)
     result = taught("airports").interpret(synthetic.draw("streets", 0).image)
     first = list(result.log), result.state.effort
     assert first[1] > 500_000
     result.reset()
     assert (result.run().log, result.state.effort) == first
+    result.configure(damping=0.4)
+    result.step()
+    assert not result.state.effort and not result.state.tried
 
 
 def test_mending_a_typo_keeps_the_correction_and_going_back_undoes_it(tmp_path):

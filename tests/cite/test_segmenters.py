@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from scenetree import Mask
 from scenetree.cite import EdgeMerging, Picture, RatioGrowing, SeedGrowing
-from scenetree.cite.doubts import segment
+from scenetree.cite.strategies import segment
 from tests.cite.blocks import BLUE, RED, rectangle, scene_of
 
 THREE = [SeedGrowing(0.14), RatioGrowing(0.3), EdgeMerging(0.13)]

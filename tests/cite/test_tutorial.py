@@ -4,7 +4,6 @@ import nbformat
 from nbclient import NotebookClient
 
 from scenetree.widgets.cite.elg_playground import ELGPlayground
-from tests.test_docs import blocks
 
 LESSON = """
 import math
@@ -38,10 +37,3 @@ def test_the_playground_grows_and_splits_boxes():
     assert "positive boxes: 1" in playground.summary.value
     playground.add(0.5, 0.5, positive=False)
     assert "positive boxes: 2 · negative boxes: 1" in playground.summary.value
-
-
-def test_the_manuals_examples_run():
-    names = {}
-    for code in blocks("docs/cite.md", "python"):
-        exec(code, names)
-    assert names["kb"].strategies.name == "mine" and names["scene"].find("refuel")

@@ -91,3 +91,17 @@ def test_buttons_edit_group_delete_and_teach():
     windows.close()
     result.reset()
     assert "Stable" in windows.status.value
+
+
+def test_the_list_of_nodes_and_the_selection_follow_each_other():
+    scene = scene_of(PEN)
+    windows = knowing(scene).interpret(scene).show()
+    [cap], [body], listed = (
+        windows.result.find("cap"),
+        windows.result.find("body"),
+        windows.node_list,
+    )
+    windows.select(cap)
+    assert listed.widget.value == (cap,)
+    listed.widget.value = (cap, body)
+    assert windows.selection.nodes == [cap, body] and not windows.buttons["Group"].disabled

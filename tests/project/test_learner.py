@@ -1,5 +1,7 @@
 """A folder's lessons and proposals, with the published strategies, which need no weights."""
 
+from itertools import product
+
 import pytest
 from PIL import Image
 
@@ -8,6 +10,11 @@ from scenetree.cli import main
 from scenetree.project.knowledge_file import KnowledgeFile
 from scenetree.project.store import _live
 from scenetree.samples import synthetic
+from scenetree.widgets.cite.knowledge import KnowledgePanel
+from tests.cite.blocks import BLUE, GREEN, RED, scene_of
+from tests.names import AWKWARD_NAMES
+
+OAK = "tree > broadleaf > oak"
 
 
 def put(folder, name, drawn, *, done):
@@ -36,7 +43,7 @@ def test_the_commands_teach_and_propose_and_resume(photos, capsys):
         assert capsys.readouterr().out.splitlines()[-1].startswith(summary)
     assert not (photos / "new.png.scenetree.json").exists()
     editor = st.annotate(photos, start="new.png", segments="gradient")
-    assert {"oak", "trunk", "foliage"} <= {each.name for each in editor.proposals}
+    assert {OAK, "trunk", "foliage"} <= {each.name for each in editor.proposals}
     assert editor.scene.regions == []
 
     (photos / "0.png.scenetree.json").write_text("damaged")
@@ -52,7 +59,7 @@ def test_a_lesson_is_replaced_and_unlearned(photos):
     editor.scene.done = True
     assert len(editor.knowledge.lessons) == lessons + 1
     assert st.Learner(photos).curve().loc["new.png"].accepted == len(editor.scene.regions)
-    editor.scene.rename(editor.scene.find("oak")[0], "mistake")
+    editor.scene.rename(editor.scene.find(OAK)[0], "mistake")
     assert "mistake" in editor.knowledge
     assert len(editor.knowledge.lessons) == lessons + 1
     editor.scene.done = False
@@ -109,3 +116,64 @@ def test_a_correction_to_an_outdated_knowledge_base_is_refused_aloud(photos):
     knowledge.rename("sky", "air")
     with pytest.raises(st.SceneError, match="changed elsewhere"):
         file.save_changes(knowledge)
+
+
+def test_a_removed_concept_stays_away_until_a_region_is_given_its_name(photos):
+    learner = st.Learner(photos)
+    with learner.file.editing() as knowledge:
+        knowledge.remove("oak")
+    before = repr(knowledge)
+    for _ in range(2):
+        learner.learn(rebuild=True, progress=False)
+        assert repr(learner.knowledge) == before
+    scene = learner.folder.open("0.png").scene
+    scene.rename(scene.find("sky")[0], "oak")
+    assert learner.teach("0.png") and learner.knowledge["oak"].examples == 1
+
+
+def blocks_folder(folder, *scenes):
+    for number, scene in enumerate(scenes):
+        put(folder, f"{number}.png", scene, done=True)
+    learner = st.Learner(folder)
+    return learner, learner.learn(strategies="published", progress=False)
+
+
+def test_proposals_are_named_as_the_regions_were(tmp_path):
+    names = ["age > 65", "size > 65", "a->b @c", *AWKWARD_NAMES]
+    colors = [color for color in product((20, 120, 240), repeat=3) if len(set(color)) > 1][::2]
+    boxes = [(top, left, top + 30, left + 24) for top in (15, 70) for left in range(6, 190, 32)]
+    scene = scene_of(*zip(names, colors, boxes, strict=False), floor=None)
+    put(tmp_path, "new.png", st.Scene(scene.image[1:]), done=False)
+    learner, _ = blocks_folder(tmp_path, scene)
+    learner.propose(progress=False)
+    editor = st.annotate(tmp_path, start="new.png", segments="gradient")
+    assert sorted(each.name for each in editor.proposals) == sorted(names)
+
+    editor.reject(editor.proposals)
+    editor.scene.done = True
+    examples = [each for lesson in editor.knowledge.lessons.values() for each in lesson.examples]
+    assert len({each.concept for each in examples if not each.positive}) == len(names)
+
+
+def test_a_name_that_cannot_be_learned_costs_only_its_image(tmp_path):
+    names = (" > ".join("ab" * 100), RED), ("nut", GREEN), ("bolt", BLUE)
+    learner, report = blocks_folder(tmp_path, *(scene_of((*n, (9, 9, 40, 40))) for n in names))
+    assert ([*report.failures], [*report.results]) == (["0.png"], ["1.png", "2.png"])
+    assert "2 of 3 images taught" in repr(learner)
+
+
+def test_an_edit_in_the_panel_waits_for_a_lesson_but_the_kernel_does_not(tmp_path):
+    learner, _ = blocks_folder(tmp_path, scene_of(("nut", GREEN, (9, 9, 40, 40))))
+    panel, nut = KnowledgePanel(learner.file), learner.knowledge["nut"].id
+    with learner.file.exclusive():
+        edit = panel.submit({"action": "rename", "concept": nut, "name": "bolt"})
+        assert panel.busy and "nut" in learner.knowledge
+    edit.result()
+    assert not panel.busy and "bolt" in st.cite.KnowledgeBase.load(learner.file.path)
+
+
+def test_a_copy_of_a_photo_does_not_lend_its_names_to_the_other(tmp_path):
+    copies = (scene_of((name, GREEN, (9, 9, 40, 40))) for name in ("nut", "bolt"))
+    learner, _ = blocks_folder(tmp_path, *copies)
+    learner.teach("0.png", again=True)
+    assert "nut" in learner.knowledge

@@ -119,3 +119,16 @@ def test_stored_proposals_come_back_or_are_dropped(case, tmp_path):
     assert read_proposals(path, (5, 5)) == Stored()
     proposals_path(path).write_bytes(proposals_path(path).read_bytes().replace(b"size", b"sighs"))
     assert read_proposals(path, SHAPE) == Stored()
+
+
+def test_a_file_with_a_part_before_its_whole_or_a_repeat_is_dropped(case, tmp_path):
+    _, proposals, _ = case
+    for damaged in (proposals[::-1], proposals + proposals[-1:]):
+        write_proposals(tmp_path / "a.json", Stored(proposals=damaged))
+        assert read_proposals(tmp_path / "a.json", SHAPE) == Stored()
+
+
+def test_a_sign_inside_a_word_does_not_make_two_names_one(case):
+    scene, proposals, id = case
+    scene.rename(review.region_for(scene, proposals, id["tree"]), "bush->tree")
+    assert [name for _, name, _ in review.negatives(scene, proposals)] == ["tree"]

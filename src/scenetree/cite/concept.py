@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Concept:
-    """One node of a :class:`KnowledgeBase`. Change it through the knowledge base."""
+    """One node of a :class:`KnowledgeBase`, as ``kb[name]`` gives it. Change it through that."""
 
     def __init__(self, knowledge: "EditableKnowledge", id: int) -> None:
         self._knowledge, self._id = knowledge, id
@@ -29,6 +29,7 @@ class Concept:
 
     @property
     def name(self) -> str:
+        """Its own name, without its types or whole."""
         return self._taxonomy.name(self.id)
 
     @property
@@ -41,18 +42,22 @@ class Concept:
 
     @property
     def parts(self) -> list["Concept"]:
+        """What it is constructed from."""
         return self._below("part-of")
 
     @property
     def types(self) -> list["Concept"]:
+        """The concepts that are a type of it."""
         return self._below("type-of")
 
     @property
     def views(self) -> list["Concept"]:
+        """The concepts that are a view of it."""
         return self._below("view-of")
 
     @property
     def wholes(self) -> list["Concept"]:
+        """What it is a part of."""
         return [Concept(self._knowledge, id) for id in self._taxonomy.wholes(self.id)]
 
     @property

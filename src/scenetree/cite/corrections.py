@@ -1,8 +1,9 @@
 """Turns a user's correction of a result into examples."""
 
-from scenetree.cite.graphs import SceneNode
-from scenetree.cite.state import State
-from scenetree.cite.taxonomy import UNKNOWN, same
+from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.engine.state import State
+from scenetree.cite.names import same, without_types
+from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.cite.teaching import Specimen
 
 _UNNAMED_PART = "part"
@@ -24,7 +25,7 @@ def positive(state: State, node: SceneNode) -> Specimen:
     concept = node.best.concept
     parts = [positive(state, member) for member in node.members]
     if node.given:
-        return Specimen(node.given, node.mask, parts)
+        return Specimen(node.given, node.mask, parts, name=node.given)
     if concept in state.memory.alone:
         return Specimen(concept, node.mask, parts)
     # A part goes by name, to become a part of whatever whole it is now taught in.
@@ -41,8 +42,8 @@ def negative(state: State, node: SceneNode, description: str | None) -> list[Spe
     taxonomy, concept = state.memory.taxonomy, node.best.concept
     if concept == UNKNOWN:
         return []
-    last_term = (description or "").rpartition(" > ")[2]
-    if same(last_term, taxonomy.label(concept)) or same(last_term, taxonomy.name(concept)):
+    label = without_types(description or "")
+    if same(label, taxonomy.label(concept)) or same(label, taxonomy.name(concept)):
         return []
     known = [member for member in node.members if member.best.concept != UNKNOWN]
     if own := [member for member in known if member.best.concept not in state.memory.alone]:
@@ -50,5 +51,5 @@ def negative(state: State, node: SceneNode, description: str | None) -> list[Spe
         return [Specimen(concept, node.mask, negative(state, weakest, None), positive=False)]
     parts = [positive(state, member) for member in known]
     wholes = (whole.mask for whole in state.winners() if node in whole.members)
-    context = next(wholes, None) if state.memory.strategies.taught_segmenter else None
+    context = next(wholes, None) if state.memory.strategies.matches_in_place else None
     return [Specimen(concept, node.mask, parts, positive=False, context=context)]

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from types import EllipsisType
 
 import networkx as nx
@@ -11,17 +12,10 @@ from msgspec import structs
 from scenetree.cite.concept import Concept
 from scenetree.cite.lessons import NO_WHOLE, Lesson
 from scenetree.cite.memory import Memory
+from scenetree.cite.names import check_name, is_description, same
 from scenetree.cite.strategies import Strategies
-from scenetree.cite.taxonomy import (
-    MAX_DEPTH,
-    WORLD,
-    Link,
-    Taxonomy,
-    check_name,
-    is_description,
-    same,
-)
-from scenetree.scene import LimitError, SceneError
+from scenetree.cite.taxonomy import WORLD, Link, Taxonomy
+from scenetree.scene import SceneError
 
 ConceptLike = Concept | int | str | tuple[str, ...]
 
@@ -46,7 +40,10 @@ class EditableKnowledge:
 
     @property
     def memory(self) -> Memory:
-        """The matchers, derived from the lessons when first needed."""
+        """The matchers, derived from the lessons when first needed.
+
+        :meta private:
+        """
         if (memory := self._memory) is not None:
             return memory
         with self._lock:
@@ -64,6 +61,7 @@ class EditableKnowledge:
 
     @property
     def concepts(self) -> list[Concept]:
+        """Every concept but the world."""
         return [Concept(self, id) for id in self.taxonomy.graph if id != WORLD]
 
     def __len__(self) -> int:
@@ -86,18 +84,21 @@ class EditableKnowledge:
 
     def _find(self, key: ConceptLike) -> list[int]:
         taxonomy = self.taxonomy
-        if isinstance(key, tuple):
-            below = (
-                id
-                for above in self._find(key[:-1] if key[2:] else key[0])
-                for id in taxonomy.graph[above]
-            )
-            return [id for id in below if same(taxonomy.name(id), key[-1])]
-        if isinstance(key, str):
-            titled = [id for id in taxonomy.graph if same(taxonomy.title(id), key)]
-            return [id for id in titled if id != WORLD] or taxonomy.called(key) or titled
-        id = taxonomy.current(key.id if isinstance(key, Concept) else key)
-        return [] if id is None else [id]
+        match key:
+            case Concept():
+                return self._find(key.id)
+            case Integral():
+                return [] if (id := taxonomy.current(int(key))) is None else [id]
+            case str():
+                titled = [id for id in taxonomy.graph if same(taxonomy.title(id), key)]
+                own = [id for id in titled if id != WORLD]
+                return own or taxonomy.called(key) or taxonomy.described(key) or titled
+            case (only,):
+                return self._find(only)
+            case (*path, str(name)):
+                below = (id for above in self._find(tuple(path)) for id in taxonomy.graph[above])
+                return [id for id in below if same(taxonomy.name(id), name)]
+        raise SceneError(f"A concept is given by its name, its id or a path of names, not {key!r}.")
 
     def _own(self, key: ConceptLike) -> int:
         if (id := self[key].id) == WORLD:
@@ -115,10 +116,7 @@ class EditableKnowledge:
             self.taxonomy, self.lessons = self.taxonomy.copy(), dict(self.lessons)
             try:
                 yield self.taxonomy
-                if not nx.is_directed_acyclic_graph(self.taxonomy.graph):
-                    raise SceneError("That would put a concept inside itself.")
-                if nx.dag_longest_path_length(self.taxonomy.graph) > MAX_DEPTH:
-                    raise LimitError(f"That is past the limit of {MAX_DEPTH} levels of concepts.")
+                self.taxonomy.check()
                 lost = before[0].graph.nodes - self.taxonomy.graph.nodes
                 if lost or self.taxonomy.merged != before[0].merged:
                     current = self.taxonomy.current
@@ -135,22 +133,33 @@ class EditableKnowledge:
             self.revision += 1
 
     def rename(self, concept: ConceptLike, name: str) -> None:
-        """Give a concept another name, which no concept beside it has."""
-        id, name = self._own(concept), check_name(name)
-        if is_description(name):
-            raise SceneError(f"{name!r} is not one name. Use move to give it a type or a view.")
+        """Give a concept another name.
+
+        Parameters
+        ----------
+        concept : Concept, str, int or tuple of str
+            Anything that ``kb[...]`` takes.
+        name : str
+            One that no concept beside it has.
+        """
+        id, name = self._own(concept), _single_name(name)
         with self._editing() as taxonomy:
             above, roots = taxonomy.graph.pred, set(taxonomy.roots())
             for other in set(taxonomy.called(name)) - {id}:
                 if above[id].keys() & above[other].keys() or {id, other} <= roots:
                     title = taxonomy.title(other)
                     raise SceneError(f"There is a {title!r} already. Merge them to make them one.")
-            taxonomy.graph.nodes[id]["name"] = name
+            taxonomy.rename(id, name)
 
     def merge(self, concept: ConceptLike, into: ConceptLike) -> None:
         """Make two concepts one, with the examples and links of both.
 
         Their parts of the same name merge too. Merging parts of two wholes shares the part.
+
+        Parameters
+        ----------
+        concept, into : Concept, str, int or tuple of str
+            ``into`` keeps its name.
         """
         id, target = self._own(concept), self._own(into)
         with self._editing() as taxonomy:
@@ -165,7 +174,17 @@ class EditableKnowledge:
             taxonomy.merge(id, target)
 
     def separate(self, part: ConceptLike, whole: ConceptLike) -> Concept:
-        """Give a whole its own copy of a shared part, with the examples taught inside it."""
+        """Give a whole its own copy of a shared part, with the examples taught inside it.
+
+        Parameters
+        ----------
+        part, whole : Concept, str, int or tuple of str
+
+        Returns
+        -------
+        Concept
+            The copy.
+        """
         id, whole_id = self._own(part), self._own(whole)
         with self._editing() as taxonomy:
             if whole_id not in taxonomy.wholes(id):
@@ -202,7 +221,8 @@ class EditableKnowledge:
 
         Parameters
         ----------
-        parent : concept or None
+        concept : Concept, str, int or tuple of str
+        parent : the same, or None
             None moves it to the top. A name that is not known yet makes a new concept.
         link : {"type-of", "view-of", "part-of"}
             A concept has one type or view above it, so either of those replaces both.
@@ -212,7 +232,7 @@ class EditableKnowledge:
             raise SceneError(f"A link is type-of, view-of or part-of, not {link!r}.")
         with self._editing() as taxonomy:
             if isinstance(parent, str) and parent not in self:
-                parent = taxonomy.add(check_name(parent))
+                parent = taxonomy.add(_single_name(parent))
             above = WORLD if parent is None else self[parent].id
             kinds: tuple[Link, ...] = ("part-of",) if link == "part-of" else ("type-of", "view-of")
             taxonomy.graph.remove_edges_from((old, id) for old in taxonomy.above(id, *kinds))
@@ -220,7 +240,12 @@ class EditableKnowledge:
                 taxonomy.link(id, above, link)
 
     def remove(self, concept: ConceptLike) -> None:
-        """Remove a concept with its examples, its own parts and its views. Its types move up."""
+        """Remove a concept with its examples, its own parts and its views. Its types move up.
+
+        Parameters
+        ----------
+        concept : Concept, str, int or tuple of str
+        """
         id = self._own(concept)
         with self._editing() as taxonomy:
             taxonomy.remove(id)
@@ -232,9 +257,13 @@ class EditableKnowledge:
         matcher: str | EllipsisType | None = ...,
         segmenter: str | EllipsisType | None = ...,
     ) -> None:
-        """Choose, by name, a concept's matcher and first segmenter; None inherits or learns it.
+        """Choose a concept's matcher and first segmenter. The concepts below inherit them.
 
-        One that is not given stays as it is.
+        Parameters
+        ----------
+        concept : Concept, str, int or tuple of str
+        matcher, segmenter : str or None, optional
+            The name of one of the strategies'. None takes a choice back.
         """
         id = self[concept].id
         segmenters = [each.name for each in self.strategies.segmenters]
@@ -245,35 +274,8 @@ class EditableKnowledge:
             choices = {"matcher": matcher, "segmenter": segmenter}.items()
             taxonomy.graph.nodes[id].update(each for each in choices if each[1] is not ...)
 
-    def forget(self, key: str) -> None:
-        """Unlearn a lesson. The concepts that only it knew of go too."""
-        if key not in self.lessons:
-            raise SceneError(f"There is no lesson {key!r}.")
-        with self._editing():
-            self._drop_unsupported(self.lessons.pop(key))
 
-    def _drop_unsupported(self, lesson: Lesson) -> None:
-        """Remove the part-of links that a lesson made and no other shows, and what they held."""
-        taxonomy = self.taxonomy
-        self.strategies.complete_taxonomy(taxonomy, self.lessons)
-        links = [_links(each, taxonomy) for each in (lesson, *self.lessons.values())]
-        shown = set().union(*links[1:])
-        taught = {concept for _, concept in shown}
-        taxonomy.graph.remove_edges_from(links[0] - shown)
-        pending = [concept for _, concept in links[0]]
-        while pending:
-            concept = pending.pop()
-            if concept in taxonomy.graph and concept not in taught and not taxonomy.graph[concept]:
-                pending += [above for above in taxonomy.graph.pred[concept] if above != WORLD]
-                taxonomy.graph.remove_node(concept)
-        self.strategies.complete_taxonomy(taxonomy, self.lessons)
-
-
-def _links(lesson: Lesson, taxonomy: Taxonomy) -> set[tuple[int, int]]:
-    """The part-of links that a lesson shows, as (whole, part)."""
-    concepts = [taxonomy.current(each.concept) for each in lesson.examples]
-    return {
-        (WORLD if each.whole == NO_WHOLE else concepts[each.whole] or WORLD, concept)
-        for each, concept in zip(lesson.examples, concepts, strict=True)
-        if each.positive and concept is not None
-    }
+def _single_name(name: str) -> str:
+    if is_description(name := check_name(name)):
+        raise SceneError(f"{name!r} is not one name. Move a concept to give it a type or a view.")
+    return name

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetree.cite.graphs import Hypothesis, SceneNode
-from scenetree.cite.state import State
+from scenetree.cite.engine.graphs import Hypothesis, SceneNode
+from scenetree.cite.engine.state import State
+from scenetree.cite.names import one_line
 from scenetree.cite.taxonomy import UNKNOWN, WORLD
+
+_LEAST_RIVAL = 0.005
 
 
 class Reason(NamedTuple):
@@ -25,13 +28,16 @@ class Explanation:
 
     Attributes
     ----------
+    node : int
+    label : str
     evidence : float
         The match alone.
     weight : float
         The belief, after support from parents, children and siblings.
     features, relations, parents, children : list of Reason
+        Each has a ``subject``, a ``fit`` from 0 to 1 and a ``detail``.
     rivals : list of Reason
-        The node's other labels with their weights, best first.
+        The node's next best label, and any others that have some weight, best first.
     """
 
     node: int
@@ -50,6 +56,7 @@ class Explanation:
         return self.rivals[0] if self.rivals else None
 
     def sections(self) -> dict[str, list[Reason]]:
+        """The lists of reasons that are not empty, by heading."""
         sections = {
             "Other labels": self.rivals,
             "Parents": self.parents,
@@ -64,7 +71,7 @@ class Explanation:
         for title, reasons in self.sections().items():
             lines.append(f"  {title}")
             lines += [f"    {r.fit:.3f}  {r.subject}  {r.detail}".rstrip() for r in reasons]
-        return "\n".join(lines)
+        return "\n".join(map(one_line, lines))
 
 
 def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanation:
@@ -72,11 +79,12 @@ def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanatio
     explanation = Explanation(
         node.id, taxonomy.title(concept), hypothesis.weight, hypothesis.evidence
     )
-    explanation.rivals = [
+    rivals = [
         Reason(taxonomy.title(each.concept), each.weight, f"match {each.evidence:.3f}")
         for each in node.ranked()
         if each is not hypothesis and each.evidence
     ]
+    explanation.rivals = rivals[:1] + [each for each in rivals[1:] if each.fit >= _LEAST_RIVAL]
     if concept == UNKNOWN or node not in state.graphs.scene:
         return explanation
     if node.role != "region" or concept == WORLD:
@@ -91,7 +99,7 @@ def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanatio
     if node.members and hypothesis.match.parts:
         explanation.children = _children(state, node, hypothesis)
         explanation.relations = _relations(state, node, hypothesis, None)
-    by_look = not explanation.children or state.memory.strategies.taught_segmenter
+    by_look = not explanation.children or state.memory.strategies.matches_in_place
     if by_look and state.memory.knows(concept):
         explanation.features = _features(state, node, concept)
     for parent in state.graphs.scene.pred[node]:
@@ -106,7 +114,7 @@ def _tag(state: State, node: SceneNode, concept: int) -> str:
 
 def _features(state: State, node: SceneNode, concept: int) -> list[Reason]:
     memory, point = state.memory, node.region.features
-    if point is None or not memory.strategies.taught_segmenter:
+    if point is None or not memory.strategies.matches_in_place:
         point = state.matching.features(node.outline)
     features, hidden = memory.strategies.unary.features, memory.hidden(concept, in_context=False)
     widths = [feature.width for feature in features]

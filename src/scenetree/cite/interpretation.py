@@ -1,204 +1,61 @@
-"""The analysis of one image, to be run, stepped through, read and corrected."""
+"""What was found in an image, to be corrected, taught from and turned into a scene."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any
-
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from scenetree.cite import corrections
-from scenetree.cite.description import describe_scene
-from scenetree.cite.explanation import Explanation, explain
-from scenetree.cite.graphs import SceneNode
-from scenetree.cite.parameters import Parameters
-from scenetree.cite.scaling import Window
-from scenetree.cite.scheduler import Scheduler, Step, Timing
-from scenetree.cite.state import State, Within
-from scenetree.cite.taxonomy import REST_NAME, UNKNOWN, UNKNOWN_NAME, check_name, same
+from scenetree.cite.analysis import Analysis, NodeLike
+from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.names import REST_NAME, UNKNOWN_NAME, check_name
+from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask, Region, Scene, SceneError
 
 if TYPE_CHECKING:
-    from scenetree.cite.knowledge import KnowledgeBase
     from scenetree.widgets.cite.windows import Windows
 
-NodeLike = SceneNode | int
 
-
-class Interpretation:
+class Interpretation(Analysis):
     """What :meth:`KnowledgeBase.interpret` returns. It prints as the paper's text description.
 
-    A node is given as itself or by the number that the description shows after its name.
+    A node is given as itself or by the number that the description shows after its name, and
+    ``result[number]`` is that :class:`SceneNode`.
     """
 
-    def __init__(
-        self,
-        knowledge: "KnowledgeBase",
-        window: Window,
-        parameters: Parameters,
-        within: tuple[Mask, list[int]] | None = None,
-    ):
-        self.knowledge, self.picture, self._window = knowledge, window.picture, window
-        self._within = within
-        self.parameters = self._checked(parameters)
-        self._listeners: list[Callable[[], None]] = []
-        self.reset()
-
-    def _checked(self, parameters: Parameters) -> Parameters:
-        names = [segmenter.name for segmenter in self.knowledge.strategies.segmenters]
-        if parameters.segmenter is not None and parameters.segmenter not in names:
-            raise SceneError(
-                f"There is no segmenter {parameters.segmenter!r}. Choose from: {'; '.join(names)}."
-            )
-        return parameters
-
-    def reset(self) -> None:
-        """Go back to before the first segmentation."""
-        within = None
-        if self._within is not None:
-            within = Within(self._window.enter(self._within[0], keep_small=True), self._within[1])
-        self.state = State(self.picture, self.knowledge.memory, self.parameters, within)
-        self._scheduler, self._revision = Scheduler(self.state), self.knowledge.revision
-        self._notify()
-
-    def on_change(self, callback: Callable[[], None]) -> Callable[[], None]:
-        """Call ``callback()`` after every change, until the returned function is called."""
-        self._listeners.append(callback)
-        return lambda: self._listeners.remove(callback)
-
-    def _notify(self) -> None:
-        for callback in list(self._listeners):
-            callback()
-
-    def configure(self, **parameters: Any) -> None:
-        """Change settings. They apply from the next step, to the regions as they are."""
-        self.parameters = self._checked(self.parameters.replace(**parameters))
-        self._notify()
-
-    def _is_current(self) -> bool:
-        return (self._revision, self.state.parameters) == (self.knowledge.revision, self.parameters)
-
-    def _catch_up(self) -> None:
-        if not self._is_current():
-            self.state.remember(self.knowledge.memory, self.parameters)
-            self._revision, self._scheduler.stable = self.knowledge.revision, False
-
-    def step(self) -> Step | None:
-        """Run one operator, and return what it did; None once the result is stable."""
-        steps = len(self.log)
-        self._advance(until=lambda: True)
-        return self.log[-1] if len(self.log) > steps else None
-
-    def settle(self) -> None:
-        """Run until relaxation next comes to rest."""
-        self._advance(until=lambda: self.log[-1].operator == "relaxation" and self.state.settled)
-
-    def run(self) -> "Interpretation":
-        """Run until the result is stable, or for ``parameters.steps`` operators."""
-        self._advance(until=lambda: False)
-        return self
-
-    def _advance(self, until: Callable[[], bool]) -> None:
-        self._catch_up()
-        for _ in range(self.parameters.steps):
-            if self._scheduler.step() is None or until():
-                break
-        self._notify()
-
-    @property
-    def stable(self) -> bool:
-        """Whether the operators have nothing left to do."""
-        return self._scheduler.stable and self._is_current()
-
-    @property
-    def log(self) -> list[Step]:
-        return self._scheduler.log
-
-    @property
-    def profile(self) -> dict[str, Timing]:
-        """The runs and time of each operator."""
-        return self._scheduler.profile
-
-    @property
-    def visual_graph(self) -> nx.DiGraph:
-        """The visual interpretation: weighted edges from a :class:`VisualNode` to its children."""
-        return self.state.graphs.visual
-
-    @property
-    def scene_graph(self) -> nx.DiGraph:
-        """The scene interpretation, of :class:`SceneNode`, with the cliques that lost."""
-        return self.state.graphs.scene
-
-    @property
-    def objects(self) -> list[SceneNode]:
-        """The winning nodes directly in the world. Their ``members`` are their parts."""
-        return self.state.top()
-
-    @property
-    def nodes(self) -> list[SceneNode]:
-        """All the winning nodes, each whole before its parts."""
-        return list(self.state.winners())
-
-    def __getitem__(self, node: NodeLike) -> SceneNode:
-        if not isinstance(node, Hashable):
-            raise SceneError(f"This takes one node, not a {type(node).__name__}.")
-        found = self.state.graphs.every_node.get(node.id if isinstance(node, SceneNode) else node)
-        if found is None or (isinstance(node, SceneNode) and found is not node):
-            raise SceneError(f"There is no node {node!r} in this interpretation.")
-        return found
-
-    def label(self, node: NodeLike) -> str:
-        """The name that a node was given, or else that of its leading hypothesis."""
-        node = self[node]
-        return node.given or self.state.memory.taxonomy.label(node.best.concept)
-
-    def find(self, name: str) -> list[SceneNode]:
-        """The winning nodes with that label."""
-        return [node for node in self.nodes if same(self.label(node), name)]
-
-    def explain(self, node: NodeLike, label: str | None = None) -> Explanation:
-        """The features, relations, parents and children behind a node's best or another label."""
-        node, taxonomy = self[node], self.state.memory.taxonomy
-        if label is None:
-            return explain(self.state, node, node.best)
-        for each in node.ranked():
-            if same(label, taxonomy.label(each.concept)) or same(
-                label, taxonomy.title(each.concept)
-            ):
-                return explain(self.state, node, each)
-        titles = ", ".join(taxonomy.title(each.concept) for each in node.ranked())
-        raise SceneError(f"Node {node.id} has no hypothesis {label!r}; it has {titles}.")
-
-    def to_scene(self) -> Scene:
+    def to_scene(self, *, as_taught: bool = False) -> Scene:
         """The winners as regions, each with its ``weight`` and ``node`` among its attributes.
 
         Masks are of what is seen, at the image's full size. With the photo strategies, siblings
         are in the order that they were taught in, and what matches nothing is left out. With the
         published ones, it is named ``unknown``. The result of ``interpret(within=)`` has the
         parts of that region at its top level.
-        """
-        scene, state = Scene(self.picture.source), self.state
-        nameless = () if not state.memory.strategies.taught_segmenter else (UNKNOWN_NAME,)
 
-        def add(nodes: list[SceneNode], parent: Region | None, bounds: Mask | None) -> None:
-            concepts = [node.best.concept for node in nodes]
-            nearness = {each: state.memory.nearness(each, concepts) for each in set(concepts)}
+        Parameters
+        ----------
+        as_taught : bool
+            Give ``tree > oak``, not ``oak``, for a concept that was last taught by that name.
+        """
+        scene, memory = Scene(self.picture.source), self.state.memory
+        left_out = (REST_NAME, UNKNOWN_NAME) if memory.strategies.taught_segmenter else (REST_NAME,)
+
+        def add(nodes: Sequence[SceneNode], parent: Region | None, bounds: Mask | None) -> None:
+            nearness = memory.nearness([node.best.concept for node in nodes])
             for node in sorted(nodes, key=lambda n: (nearness[n.best.concept], -n.outline.area)):
-                mask = self._window.leave(node.mask)
+                mask = self._viewport.leave(node.mask)
                 mask = mask if bounds is None else mask & bounds
-                if mask and (label := self.label(node)) not in (REST_NAME, *nameless):
+                label = node.given or memory.label(node.best.concept, as_taught=as_taught)
+                if mask and label not in left_out:
                     weight = 1.0 if node.given else round(node.best.weight, 4)
                     attributes = {"weight": weight, "node": node.id}
-                    region = scene.add(label, mask, parent, attributes=attributes)
-                    add(list(node.members), region, mask)
+                    add(node.members, scene.add(label, mask, parent, attributes=attributes), mask)
 
         top, bounds = self.objects, None
         if self._within is not None:
             bounds, wholes = self._within
-            is_whole = [node.best.concept in (UNKNOWN, *wholes) for node in top]
             top = [
                 part
-                for node, opened in zip(top, is_whole, strict=True)
-                for part in (node.members if opened else [node])
+                for node in top
+                for part in (node.members if node.best.concept in (UNKNOWN, *wholes) else [node])
             ]
         with scene.batch():
             add(top, None, bounds)
@@ -218,14 +75,31 @@ class Interpretation:
         self._notify()
 
     def edit(self, node: NodeLike, name: str) -> None:
-        """Name a node in this result, without teaching. Use it for the parts of a new whole."""
+        """Name a node in this result, without teaching. Use it for the parts of a new whole.
+
+        Parameters
+        ----------
+        node : SceneNode or int
+        name : str
+        """
         self._editable(node).given = check_name(name)
         self._edited()
 
     def group(self, nodes: Iterable[NodeLike], name: str | None = None) -> SceneNode:
-        """Make a whole of some nodes, which no clique can take apart. It teaches nothing."""
+        """Make a whole of some nodes, which no clique can take apart. It teaches nothing.
+
+        Parameters
+        ----------
+        nodes : iterable of SceneNode or int
+        name : str, optional
+
+        Returns
+        -------
+        SceneNode
+            The whole.
+        """
         given = "" if name is None else check_name(name)
-        members = list(dict.fromkeys(map(self._editable, nodes)))
+        members = list(dict.fromkeys(map(self._editable, _several(nodes))))
         leaves = self.state.leaves_of(members)
         if len(members) < 2 or len(set(leaves)) < len(leaves):
             raise SceneError("A group needs two or more nodes, none of them inside another.")
@@ -239,7 +113,12 @@ class Interpretation:
         return whole
 
     def delete(self, node: NodeLike) -> None:
-        """Remove a node, and the groups that hold it, from this result. Its parts stay."""
+        """Remove a node, and the groups that hold it, from this result. Its parts stay.
+
+        Parameters
+        ----------
+        node : SceneNode or int
+        """
         node = self._editable(node)
         if node.members:
             self.state.deleted.add(node.mask)
@@ -255,6 +134,7 @@ class Interpretation:
 
         Parameters
         ----------
+        node : SceneNode or int
         name : str or None
             A name or description. None says only that its present label is wrong.
         """
@@ -277,7 +157,7 @@ class Interpretation:
         kind = "not " + self.label(node) if name is None else "corrected"
         key = f"{self.picture.digest} {region} {kind}"
         try:
-            self.knowledge.take_lesson(key, self.picture, specimens, keep_negatives=True)
+            self.knowledge._take_lesson(key, self.picture, specimens, keep_negatives=True)
         except SceneError:
             node.given, node.region.beliefs = before
             raise
@@ -287,17 +167,31 @@ class Interpretation:
         self.run()
 
     def teach(self, nodes: NodeLike | Iterable[NodeLike], name: str) -> SceneNode:
-        """Teach one node, or several as the parts of a whole such as ``refuel``. Returns it."""
-        nodes = list(nodes) if isinstance(nodes, Iterable) else [nodes]
+        """Teach one node, or several as the parts of a whole such as ``refuel``. Returns it.
+
+        Parameters
+        ----------
+        nodes : SceneNode, int or an iterable of them
+        name : str
+            A name or description.
+        """
+        nodes, name = _several(nodes), check_name(name)
         node = self._editable(nodes[0]) if len(nodes) == 1 else self.group(nodes, name)
         self.correct(node, name)
         return node
 
     def show(self, node: NodeLike | None = None) -> "Windows":
-        """The paper's windows on this interpretation, as one widget, with ``node`` selected."""
+        """The paper's windows on this interpretation, as one widget.
+
+        Parameters
+        ----------
+        node : SceneNode or int, optional
+            What to select.
+        """
         from scenetree.widgets.cite.windows import Windows
 
         return Windows(self, node)
 
-    def __repr__(self) -> str:
-        return describe_scene(self.state)
+
+def _several(nodes: NodeLike | Iterable[NodeLike]) -> list[NodeLike]:
+    return list(nodes) if isinstance(nodes, Iterable) else [nodes]

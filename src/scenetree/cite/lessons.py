@@ -1,10 +1,13 @@
 """What one image taught. Matchers are derived from lessons, so dropping one unlearns it."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct, structs
+
+from scenetree.cite.taxonomy import WORLD, Taxonomy
 
 NO_WHOLE = -1
 
@@ -24,6 +27,8 @@ class Example(Struct, frozen=True, omit_defaults=True):
         The id that it had in its scene.
     shares : bytes
         How much of each of the lesson's samples is its own, out of 255; empty for none.
+    description : str
+        Its region's name, if that gave types or views.
     """
 
     concept: int
@@ -34,6 +39,7 @@ class Example(Struct, frozen=True, omit_defaults=True):
     scores: dict[str, float] = {}
     region: int | None = None
     shares: bytes = b""
+    description: str = ""
 
 
 class Relation(Struct, frozen=True, array_like=True):
@@ -44,12 +50,21 @@ class Relation(Struct, frozen=True, array_like=True):
     features: bytes
 
 
-class Lesson(Struct, frozen=True, omit_defaults=True):
+class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
     """``samples`` are patches of the image, coded by a segmenter that learns from them."""
 
     examples: list[Example]
     relations: list[Relation]
     samples: bytes = b""
+
+    @cached_property
+    def links(self) -> set[tuple[int, int]]:
+        """The part-of links that it shows, as (whole, part)."""
+        return {
+            (WORLD if each.whole == NO_WHOLE else self.examples[each.whole].concept, each.concept)
+            for each in self.examples
+            if each.positive
+        }
 
     def renamed(self, concept_of: Callable[[int], int | None]) -> "Lesson":
         """The lesson with its concepts replaced, and without the examples that get None."""
@@ -91,6 +106,15 @@ class Lesson(Struct, frozen=True, omit_defaults=True):
             <= moved.keys()
         ]
         return Lesson(examples, self.relations + relations, self.samples)
+
+
+def links_shown(lessons: Iterable[Lesson], taxonomy: Taxonomy) -> set[tuple[int, int]]:
+    """The part-of links that some lessons show, between the concepts as they now are."""
+    return {
+        (taxonomy.current(whole) or WORLD, current)
+        for whole, part in set().union(*(lesson.links for lesson in lessons))
+        if (current := taxonomy.current(part)) is not None
+    }
 
 
 def pack(vector: np.ndarray) -> bytes:

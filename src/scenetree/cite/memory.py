@@ -29,6 +29,8 @@ class Record:
     """Examples that were in a whole."""
     sum_as_part: np.ndarray | float = 0.0
     """The sum of their features."""
+    description: str = ""
+    """That of the latest."""
     most: Counter[int] = field(default_factory=Counter)
     """The most of each part in one example."""
     total: Counter[int] = field(default_factory=Counter)
@@ -54,8 +56,6 @@ class Whole:
 class Memory:
     """Answers how well features match each concept. It takes lessons one at a time."""
 
-    incremental = True
-    """Whether :meth:`add` may be called once it is built."""
     untaught_relation = 0.3
 
     def __init__(self, taxonomy: Taxonomy, strategies: Strategies, lessons: Mapping[str, Lesson]):
@@ -103,6 +103,7 @@ class Memory:
                 record = self.records[example.concept]
                 record.examples += 1
                 record.unbounded += example.unbounded
+                record.description = example.description
                 parts[example.whole][example.concept] += 1
                 for name, score in example.scores.items():
                     record.scores[name] += score
@@ -152,9 +153,19 @@ class Memory:
         """How unfamiliar a picture is, from 0 to 1; None if only interpreting it can tell."""
         return None
 
-    def nearness(self, concept: int, siblings: list[int]) -> float:
-        """Higher for a concept that was taught in front of those others; 0 if nothing is known."""
-        return 0.0
+    def nearness(self, siblings: list[int]) -> dict[int, float]:
+        """Higher for a concept that was taught in front of the others; 0 if nothing is known."""
+        return dict.fromkeys(siblings, 0.0)
+
+    def usual_parts(self, whole: int) -> list[tuple[float, list[int]]]:
+        """For each view that has been found, its share of the examples and its parts."""
+        return []
+
+    def label(self, concept: int, *, as_taught: bool) -> str:
+        """``as_taught`` gives its latest region's description, while that is still true."""
+        description = self.records[concept].description if as_taught else ""
+        is_true = description and concept in self.taxonomy.described(description)
+        return description if is_true else self.taxonomy.label(concept)
 
     def kind(self, concept: int) -> str:
         """The name of a concept's matcher: its own, or the nearest above it."""

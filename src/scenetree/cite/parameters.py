@@ -16,7 +16,24 @@ def _switch(meaning: str) -> Any:
 
 @dataclass(frozen=True)
 class Parameters:
-    """The settings of an interpretation. Each field's ``metadata`` gives its meaning and range."""
+    """The settings of an interpretation, as ``interpret``, ``name`` and ``configure`` take them.
+
+    The defaults suit the 1998 strategies, and ``kb.strategies.parameters`` has those in use.
+    Each field's ``metadata`` gives its meaning and range.
+
+    Parameters
+    ----------
+    relaxation, binary_matching, resegmentation, connected_components, cliques : bool
+        False switches that operator off.
+    parent_share, support_floor, stray_part, relation_power, exclusion, damping : float
+        How relaxation weighs the support of parents, children and siblings.
+    unknown, confident, alone, missing_part : float
+        The matches that a label, a finished segment, a whole and an incomplete whole go by.
+    hypotheses, neighbors, resegmentations, steps : int
+        Limits on work.
+    segmenter : str, optional
+        The first segmenter, by name. By default, the best learned.
+    """
 
     relaxation: bool = _switch("Let parents, children and siblings revise each weight")
     binary_matching: bool = _switch("Match the relations between parts")
@@ -57,7 +74,7 @@ class Parameters:
                     )
 
     def replace(self, **changes: Any) -> "Parameters":
-        """A copy with some settings changed."""
+        """A copy with the settings in ``changes``."""
         if strange := changes.keys() - vars(self).keys():
             raise SceneError(
                 f"There is no parameter {min(strange)!r}. Choose from {', '.join(vars(self))}."

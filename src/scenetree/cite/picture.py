@@ -2,20 +2,30 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from hashlib import blake2b
 from typing import Any, TypeVar
 
 import numpy as np
 
 from scenetree.scene import Mask
+from scenetree.scene.cache import content_key
 
 T = TypeVar("T")
 
 
 class Picture:
-    """An (H, W, 3) uint8 image, and a place for strategies to keep what they compute from it.
+    """An image under analysis, and a place for strategies to keep what they compute from it.
 
-    ``source`` is the larger image that it was reduced from, if any.
+    Parameters
+    ----------
+    pixels : (H, W, 3) uint8 array
+    source : array, optional
+        The larger image that it was reduced from.
+
+    Attributes
+    ----------
+    shape : (H, W)
+    everything : Mask
+        All its pixels.
     """
 
     def __init__(self, pixels: np.ndarray, source: np.ndarray | None = None) -> None:
@@ -27,12 +37,10 @@ class Picture:
     @cached_property
     def digest(self) -> str:
         """Tells this picture from any with other pixels."""
-        content = blake2b(np.ascontiguousarray(self.pixels).data, digest_size=12)
-        content.update(repr(self.shape).encode())
-        return content.hexdigest()
+        return content_key(self.pixels)
 
     def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """The result of ``compute()``, which runs once for each key."""
+        """The result of ``compute()``, which runs once for each ``key``."""
         if key not in self._kept:
             self._kept[key] = compute()
         return self._kept[key]
@@ -42,11 +50,22 @@ class Picture:
         return len(self._kept)
 
     def outline(self, mask: Mask) -> "Outline":
+        """The geometry of ``mask``, which is measured only once."""
         return self.keep(mask, lambda: Outline(mask))
 
 
 class Outline:
-    """The geometry of a set of pixels, which need not be connected. Measured on demand."""
+    """The geometry of a set of pixels, which need not be connected. Measured on demand.
+
+    Parameters
+    ----------
+    mask : Mask
+
+    Attributes
+    ----------
+    area : int
+    box : (top, left, bottom, right)
+    """
 
     def __init__(self, mask: Mask) -> None:
         self.mask = mask
@@ -63,6 +82,7 @@ class Outline:
 
     @property
     def crop(self) -> np.ndarray:
+        """The pixels of the box, as a boolean array."""
         return self.padded[2:-2, 2:-2]
 
     @cached_property
@@ -79,6 +99,7 @@ class Outline:
 
     @cached_property
     def row_areas(self) -> np.ndarray:
+        """How many pixels it has in each row of the box."""
         return self.crop.sum(axis=1, dtype=np.int32)
 
     @cached_property
@@ -106,3 +127,9 @@ class Outline:
         rows, columns, grid = rows[near] - top + 2, columns[near] - left + 2, other.padded
         touching = grid[rows - 1, columns] | grid[rows + 1, columns] | grid[rows, columns]
         return int(np.count_nonzero(touching | grid[rows, columns - 1] | grid[rows, columns + 1]))
+
+
+def around(mask: Mask, margin: int = 0) -> tuple[slice, slice]:
+    """The slices of an image that hold a mask and a margin."""
+    top, left, bottom, right = mask.box
+    return np.s_[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]

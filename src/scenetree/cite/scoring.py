@@ -3,24 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from scenetree.cite.taxonomy import same
-from scenetree.scene import Region, Scene
+from scenetree.cite.names import same, without_types
+from scenetree.scene import Region, Scene, SceneError
 
 _OVERLAP = 0.5
 
 
 @dataclass
 class Tally:
-    """Names of elements, by outcome. Tallies add up with ``+``."""
+    """Names of elements, by outcome, as :func:`tally` gives them. Tallies add up with ``+``.
+
+    Attributes
+    ----------
+    correct, missed, spurious : list of str
+    wrong : list of str
+        Found, but under another name or in another whole.
+    """
 
     correct: list[str] = field(default_factory=list)
     wrong: list[str] = field(default_factory=list)
-    """Found, but under another name or in another whole."""
     missed: list[str] = field(default_factory=list)
     spurious: list[str] = field(default_factory=list)
 
     @property
     def elements(self) -> int:
+        """How many there are in all."""
         return sum(map(len, vars(self).values()))
 
     @property
@@ -38,7 +45,15 @@ def tally(found: Scene, truth: Scene) -> Tally:
     Regions pair off one to one where the intersection of what is seen of them is over half of
     its union. A pair is correct if the names agree, types aside, and their wholes are a correct
     pair too. So a wrong whole makes all its parts wrong.
+
+    Parameters
+    ----------
+    found : Scene
+        As from :meth:`Interpretation.to_scene`.
+    truth : Scene
     """
+    if not (isinstance(found, Scene) and isinstance(truth, Scene)):
+        raise SceneError("found and truth must be Scenes. An interpretation has to_scene().")
     result = Tally()
     unpaired = {region.id: region for region in found.regions}
     correct: dict[int | None, int | None] = {None: None}
@@ -66,7 +81,7 @@ def _partner(region: Region, others: Sequence[Region]) -> Region | None:
 
 
 def _name(region: Region) -> str:
-    return region.name.rpartition(" > ")[2]
+    return without_types(region.name)
 
 
 def _whole(region: Region) -> int | None:

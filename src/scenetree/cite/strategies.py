@@ -11,10 +11,11 @@ from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline, Picture
 from scenetree.cite.taxonomy import Taxonomy
 from scenetree.scene import Mask, SceneError
+from scenetree.scene.runs import masks_by_label
 
 if TYPE_CHECKING:
+    from scenetree.cite.engine.operators import Operator
     from scenetree.cite.memory import Memory
-    from scenetree.cite.operators import Operator
 
 
 class Feature(NamedTuple):
@@ -22,6 +23,7 @@ class Feature(NamedTuple):
 
     Attributes
     ----------
+    name : str
     tolerance : float
         How far past the taught values it can stray before a match suffers.
     geometric : bool
@@ -82,15 +84,38 @@ class Segmenter(Protocol):
         """Labels for ``mask.box``: 0 outside the mask, and a positive number for each region."""
 
 
+def segment(picture: Picture, mask: Mask, segmenter: Segmenter) -> list[Mask]:
+    """The regions that a segmenter finds in some pixels."""
+    top, left = mask.box[:2]
+    # An empty row below keeps runs from passing from one column into the next.
+    labels = np.pad(segmenter(picture, mask), ((0, 1), (0, 0)))
+    pieces = []
+    for label, piece in masks_by_label(labels).items():
+        if label:
+            columns, rows = np.divmod(piece.edges, len(labels))
+            edges = (columns + left) * picture.shape[0] + rows + top
+            pieces.append(Mask.from_edges(edges, picture.shape))
+    return pieces
+
+
 @dataclass(frozen=True)
 class Strategies:
     """A named choice of features, matchers and segmenters.
 
-    Attributes
+    Make your own with :func:`dataclasses.replace` on those from :func:`find_strategies`.
+
+    Parameters
     ----------
-    matchers : mapping of name to factory
-        A concept may name any of them; the first is what it inherits from the world.
+    name : str
+        Recorded in a saved knowledge base, which refuses to load with any other.
+    unary, binary : object
+        Each has ``features``, a sequence of :class:`Feature`, and gives their values with
+        ``measure(picture, region, whole)`` or ``measure(picture, region, other)``.
+    matchers : mapping of name to callable
+        Each makes a matcher, such as :class:`LeastGeneralization`, from the features. A concept
+        may name any of them; the first is what it inherits from the world.
     segmenters : sequence
+        Each has a ``name``, and ``segmenter(picture, mask)`` labels the pixels of ``mask.box``.
         Learning tries them all on each taught object. The first serves until then.
     """
 
@@ -103,14 +128,24 @@ class Strategies:
     parameters: ClassVar[Parameters] = Parameters()
     """The defaults that suit them."""
     taught_segmenter: ClassVar[bool] = False
-    """The segmenter gives wholes with their parts, and a region's matches add up to at most 1."""
+    """The segmenter learns from the lessons, and gives wholes with their parts."""
+    matches_in_place: ClassVar[bool] = False
+    """A region is measured in its whole before it is matched, and its matches add up to <= 1."""
+    incremental: ClassVar[bool] = True
+    """A lesson can be added to the matchers. Otherwise they are built anew."""
     working_pixels: ClassVar[int | None] = None
     """Larger images are reduced to about this."""
     sample_width: ClassVar[int] = 0
     """The bytes of each of a lesson's samples."""
 
+    def __post_init__(self) -> None:
+        if not (self.matchers and self.segmenters):
+            raise SceneError("Strategies need one or more matchers, and one or more segmenters.")
+
+    # What the strategies for photos override.
+
     def operators(self) -> Sequence["Operator"]:
-        from scenetree.cite.operators import OPERATORS
+        from scenetree.cite.engine.operators import OPERATORS
 
         return OPERATORS
 
@@ -119,51 +154,52 @@ class Strategies:
 
         return Memory(taxonomy, self, lessons)
 
-    def prepare(self, picture: Picture) -> None:
-        """Compute what is slow and does not depend on any knowledge."""
+    def prepare(self, picture: Picture, *, to_interpret: bool) -> None:
+        """Compute what is slow and does not depend on any knowledge.
+
+        :meta private:
+        """
 
     def find_like(self, picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, float]]:
-        """Other instances outside what is ``known``, with weights, best first."""
-        from scenetree.cite.review import segments_like
+        from scenetree.cite.published.likeness import find_like
 
-        return segments_like(picture, example, known, self)
+        return find_like(picture, example, known, self)
 
     def complete_lesson(
         self, lesson: Lesson, picture: Picture, masks: Sequence[Mask], *, complete: bool
     ) -> Lesson:
-        """Add what else is to be kept of a picture, given the mask of each example."""
+        """Add what else is to be kept of a picture, given the mask of each example.
+
+        :meta private:
+        """
         return lesson
 
     def complete_taxonomy(self, taxonomy: Taxonomy, lessons: Mapping[str, Lesson]) -> None:
-        """Add the concepts that the lessons imply, and remove those that they no longer do."""
+        """Add the concepts that the lessons imply, and remove those that they no longer do.
 
-
-def _published() -> Strategies:
-    from scenetree.cite.elg import LeastGeneralization
-    from scenetree.cite.features import PublishedBinary, PublishedUnary
-    from scenetree.cite.segmenters import PUBLISHED_SEGMENTERS
-
-    matchers = {"elg": LeastGeneralization}
-    return Strategies(
-        "published", PublishedUnary(), PublishedBinary(), matchers, PUBLISHED_SEGMENTERS
-    )
-
-
-def _photos() -> Strategies:
-    from scenetree.cite.photos.strategies import PhotoStrategies
-
-    return PhotoStrategies()
-
-
-_BUILT_IN: dict[str, Callable[[], Strategies]] = {"photos": _photos, "published": _published}
+        :meta private:
+        """
 
 
 def find_strategies(choice: "str | Strategies") -> Strategies:
+    """The built-in strategies of a name.
+
+    Parameters
+    ----------
+    choice : {"photos", "published"} or Strategies
+        Your own are returned as they are.
+    """
     if isinstance(choice, Strategies):
         return choice
-    if choice not in _BUILT_IN:
-        raise SceneError(
-            f"There are no strategies called {choice!r}. "
-            f"Choose from {', '.join(_BUILT_IN)}, or pass your own Strategies object."
-        )
-    return _BUILT_IN[choice]()
+    if choice == "photos":
+        from scenetree.cite.photos.strategies import PhotoStrategies
+
+        return PhotoStrategies()
+    if choice == "published":
+        from scenetree.cite.published.strategies import PUBLISHED
+
+        return PUBLISHED
+    raise SceneError(
+        f"There are no strategies called {choice!r}. "
+        "Choose from photos, published, or pass your own Strategies object."
+    )

@@ -1,24 +1,19 @@
 """The graph of concepts, and how short descriptions such as ``tree > oak`` extend it."""
 
-import re
-import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property
 from typing import Literal
 
 import networkx as nx
 
+from scenetree.cite.names import UNKNOWN_NAME, folded, parse, same, terms
 from scenetree.scene import LimitError, SceneError
 
 Link = Literal["part-of", "type-of", "view-of"]
 WORLD = 0
 UNKNOWN = -1
 MAX_DEPTH = 128
-UNKNOWN_NAME = "unknown"
-REST_NAME = "(rest)"
-"""The part that stands for whatever of a whole its named parts leave uncovered."""
-
-_SEPARATOR = re.compile(r"(?<=\s)([>@])(?=\s)")
 _LINKS: dict[str, Link] = {">": "type-of", "@": "view-of"}
 
 
@@ -43,9 +38,31 @@ class Taxonomy:
         return twin
 
     def add(self, name: str) -> int:
-        self.graph.add_node(self.next_id, name=name)
-        self.next_id += 1
-        return self.next_id - 1
+        concept, self.next_id = self.next_id, self.next_id + 1
+        self._by_name[folded(name)].append(concept)
+        self.graph.add_node(concept, name=name)
+        return concept
+
+    def rename(self, concept: int, name: str) -> None:
+        self.graph.nodes[concept]["name"] = name
+        self.__dict__.pop("_by_name", None)
+
+    @cached_property
+    def _by_name(self) -> defaultdict[str, list[int]]:
+        """It keeps concepts that have since been removed."""
+        index = defaultdict(list)
+        for concept, name in self.graph.nodes(data="name"):
+            if concept != WORLD:
+                index[folded(name)].append(concept)
+        return index
+
+    def check(self) -> None:
+        try:
+            levels = sum(1 for _ in nx.topological_generations(self.graph)) - 1
+        except nx.NetworkXUnfeasible:
+            raise SceneError("That would put a concept inside itself.") from None
+        if levels > MAX_DEPTH:
+            raise LimitError(f"That is past the limit of {MAX_DEPTH} levels of concepts.")
 
     def current(self, concept: int) -> int | None:
         """What a concept has become through merges; None if it was removed."""
@@ -117,7 +134,33 @@ class Taxonomy:
         ]
 
     def called(self, name: str) -> list[int]:
-        return [concept for concept in self.graph if concept and same(self.name(concept), name)]
+        return [concept for concept in self._by_name.get(folded(name), ()) if concept in self.graph]
+
+    def described(self, description: str) -> list[int]:
+        """The concepts that a region of this name could be. It need not give every type."""
+        sign, name = parse(description)[-1]
+        return [
+            concept
+            for concept in self.called(name)
+            if (sign == "@") == bool(self.above(concept, "view-of"))
+            and terms(description)
+            <= {folded(self.name(each)) for each in (concept, *self.generalizations(concept))}
+        ]
+
+    def outline(self) -> Iterator[tuple[int, str, int]]:
+        """(concept, its link to the row it hangs from, depth), each before what is below it.
+
+        A shared concept is spelled out where it stands alone, or else where it first comes.
+        """
+        pending = [(root, "", 0) for root in self.roots()[::-1]]
+        spelled = set()
+        while pending:
+            yield (row := pending.pop())
+            concept, link, depth = row
+            if concept not in spelled and not (link == "part-of" and self.stands_alone(concept)):
+                spelled.add(concept)
+                below = self.graph[concept].items()
+                pending += [(child, edge["link"], depth + 1) for child, edge in below][::-1]
 
     def link(self, concept: int, parent: int, link: Link) -> None:
         """Add a link. A type or view takes the place of the one that the concept had."""
@@ -133,16 +176,16 @@ class Taxonomy:
 
     def resolve(self, description: str, whole: int) -> int:
         """The concept that a region of this name is, inside ``whole``. Adds what is new."""
-        first, *rest = (term.strip() for term in _SEPARATOR.split(description.strip()))
-        if len(rest) > MAX_DEPTH:
+        (_, first), *rest = parse(description)
+        if len(rest) > MAX_DEPTH // 2:
             raise LimitError(f"A description has at most {MAX_DEPTH // 2} types and views.")
         if not rest and whole != WORLD:
             for part in self.below(whole, "part-of"):
                 if same(self.name(part), first):
                     return part
         concept = self._public(first, share=bool(rest) or whole == WORLD)
-        for sign, name in zip(rest[::2], rest[1::2], strict=True):
-            concept = self._special(concept, _LINKS[sign], name or sign)
+        for sign, name in rest:
+            concept = self._special(concept, _LINKS[sign], name)
         return self.place(concept, whole)
 
     def place(self, concept: int, whole: int) -> int:
@@ -229,24 +272,3 @@ class Taxonomy:
         for part in parts:
             if part in self.graph and not self.graph.pred[part]:
                 self.remove(part)
-
-
-def same(name: str, other: str) -> bool:
-    """Names are compared without regard to letter case or how accents are composed."""
-    return _folded(name) == _folded(other)
-
-
-def is_description(name: str) -> bool:
-    """Whether it names a type or view too, as ``tree > oak`` does."""
-    return bool(_SEPARATOR.search(name))
-
-
-def check_name(name: str) -> str:
-    if not isinstance(name, str) or not name.strip() or same(name, UNKNOWN_NAME):
-        raise SceneError(f"{name!r} will not do as the name of a concept.")
-    return name.strip()
-
-
-@lru_cache(maxsize=2**16)
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()

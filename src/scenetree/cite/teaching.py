@@ -1,17 +1,18 @@
 """Turns annotated regions into a lesson."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from scenetree.cite.lessons import NO_WHOLE, Example, Lesson, Relation, pack
+from scenetree.cite.names import REST_NAME, is_description, is_nameless
 from scenetree.cite.neighbors import nearby_pairs
 from scenetree.cite.picture import Picture
-from scenetree.cite.scaling import Window
 from scenetree.cite.strategies import Segmenter, Strategies
-from scenetree.cite.taxonomy import REST_NAME, UNKNOWN_NAME, WORLD, Taxonomy, same
+from scenetree.cite.taxonomy import WORLD, Taxonomy
+from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, Region, Scene, SceneError
 
 _RELATED_SIBLINGS = 24
@@ -32,6 +33,8 @@ class Specimen:
         The id of the scene's region that it came from.
     context : Mask or None
         The whole to measure it in, where it is not learned as a part of that.
+    name : str
+        What the user called it.
     """
 
     concept: str | int
@@ -40,6 +43,7 @@ class Specimen:
     positive: bool = True
     region: int | None = None
     context: Mask | None = None
+    name: str = ""
 
 
 def pixels_of(scene: Scene) -> np.ndarray:
@@ -51,23 +55,31 @@ def pixels_of(scene: Scene) -> np.ndarray:
 
 
 def specimens_of(
-    regions: Sequence[Region], window: Window, strategies: Strategies, *, named_only: bool
+    regions: Sequence[Region],
+    viewport: Viewport,
+    strategies: Strategies,
+    names: Mapping[int, str] | None,
 ) -> list[Specimen]:
-    """The regions as they are seen. The parts of one that is passed over take its place."""
+    """The regions as they are seen. The parts of one that is passed over take its place.
+
+    ``names`` replaces the names of some, by id. With None, nameless regions count too.
+    """
     specimens = []
     for region in regions:
         seen = region.visible_extent
-        mask = window.picture.keep(("entered", seen), partial(window.enter, seen, keep_small=True))
-        parts = specimens_of(region.children, window, strategies, named_only=named_only)
-        nameless = not region.name.strip() or same(region.name, UNKNOWN_NAME)
-        if not mask or region.virtual or (named_only and nameless):
+        mask = viewport.picture.keep(
+            ("entered", seen), partial(viewport.enter, seen, keep_small=True)
+        )
+        parts = specimens_of(region.children, viewport, strategies, names)
+        concept = (names or {}).get(region.id, region.name)
+        if not mask or region.virtual or (names is not None and is_nameless(concept)):
             specimens += parts
             continue
         if parts and not strategies.taught_segmenter:
             rest = mask - Mask.union((part.mask for part in parts), mask.shape)
             if rest.area > _REST_SHARE * mask.area:
                 parts.append(Specimen(REST_NAME, rest))
-        specimens.append(Specimen(region.name, mask, parts, region=region.id))
+        specimens.append(Specimen(concept, mask, parts, region=region.id, name=region.name))
     return specimens
 
 
@@ -117,6 +129,7 @@ def make_lesson(
                 outline.unbounded,
                 score_segmenters(picture, specimen, strategies.segmenters) if is_object else {},
                 specimen.region,
+                description=specimen.name if is_description(specimen.name) else "",
             )
         )
         parts = [add(part, index, specimen, is_object) for part in specimen.parts]
@@ -141,18 +154,18 @@ def score_segmenters(
 
     The score is the mean, over the parts, of the best intersection over union with one segment.
     """
-    window = _surroundings(picture, specimen)
-    top, left, bottom, right = window.box
+    surroundings = _surroundings(picture, specimen)
+    top, left, bottom, right = surroundings.box
     truth = np.zeros((bottom - top, right - left), np.int32)
     parts = specimen.parts or [specimen]
     for number, part in enumerate(parts, 1):
-        if seen := part.mask & window:
+        if seen := part.mask & surroundings:
             first_row, first_column, last_row, last_column = seen.box
             rows = slice(first_row - top, last_row - top)
             truth[rows, first_column - left : last_column - left][seen.crop()] = number
     scores = {}
     for segmenter in segmenters:
-        labels = segmenter(picture, window)
+        labels = segmenter(picture, surroundings)
         pairs = (labels * (len(parts) + 1) + truth).ravel()
         shared = np.bincount(pairs, minlength=(labels.max() + 1) * (len(parts) + 1))
         shared = shared.reshape(-1, len(parts) + 1)

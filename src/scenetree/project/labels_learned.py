@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from scenetree.cite.taxonomy import same
+from scenetree.cite.names import folded, is_description, is_nameless, terms
 from scenetree.project.folder import Folder
 from scenetree.project.learner import Learner
 from scenetree.project.ledger import Ledger
@@ -25,11 +25,8 @@ def follow_renaming(folder: Folder, images: Iterable[str], changes: set[tuple[st
 
 def _rename_concept(learner: Learner, old: str, new: str, labels: set[str]) -> bool:
     """Rename a concept that no taught label refers to any more, if the new name is free."""
-    is_in_use = any(
-        same(label, old) or (_is_description(label) and old.casefold() in label.casefold())
-        for label in labels - {new}
-    )
-    if is_in_use or _is_description(old) or _is_description(new) or not new.strip():
+    is_in_use = any(folded(old) in terms(label) for label in labels - {new})
+    if is_in_use or is_description(old) or is_description(new) or is_nameless(new):
         return False
     with learner.file.editing() as knowledge:
         concepts = knowledge.taxonomy.called(old)
@@ -38,7 +35,3 @@ def _rename_concept(learner: Learner, old: str, new: str, labels: set[str]) -> b
         for concept in concepts:
             knowledge.rename(concept, new)
     return True
-
-
-def _is_description(label: str) -> bool:
-    return " > " in label or " @ " in label

@@ -1,9 +1,10 @@
 """A folder that learns: finished images teach its knowledge base, which proposes the rest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,12 +20,11 @@ from scenetree.project.knowledge_file import FILE_NAME, KnowledgeFile
 from scenetree.project.ledger import Entry, Ledger, digest_of
 from scenetree.project.lessons import forget_image, give_lesson
 from scenetree.project.proposals import (
-    Stored,
-    proposals_from,
     read_proposals,
-    write_proposals,
 )
+from scenetree.project.proposing import propose_for
 from scenetree.scene import Scene, SceneError
+from scenetree.scene.jobs import failure_lines, run_jobs
 
 if TYPE_CHECKING:
     import pandas
@@ -69,25 +69,49 @@ class Learner:
         """Make the lessons of some images agree with their annotations. Returns those changed.
 
         An image that is not marked as done is unlearned.
+
+        Parameters
+        ----------
+        *names : str
+            Paths of images, relative to the folder.
+        again : bool
+            Teach them even if they have not changed.
         """
         entries = self._ledger.read()
-        scenes = {name: self.folder.open(name).scene.copy() for name in names}
-        stale = [name for name in names if again or self._is_stale(scenes[name], entries.get(name))]
+        stale = [name for name in names if again or self._is_stale(name, entries.get(name))]
         for name in stale:
-            # The slow part comes before the file is locked.
-            if scenes[name].done:
-                self.knowledge.prepare(scenes[name])
-        if stale:
-            with self._teaching() as (knowledge, entries):
-                for name in stale:
-                    scene, path = scenes.pop(name), self.folder.annotation_path(name)
-                    if not scene.done:
-                        entries.pop(name, None)
-                        continue
-                    proposals = read_proposals(path, scene.shape).proposals
-                    earlier = entries.get(name)
-                    entries[name] = give_lesson(knowledge, scene, proposals, earlier, self._shared)
+            # The slow part comes before the file is locked. A copy lets go of the pixels.
+            if (scene := self.folder.open(name).scene.copy()).done:
+                self.knowledge.prepare(scene, to_interpret=False)
+        if failures := self._give_lessons(stale):
+            raise SceneError("\n".join(failure_lines(failures)))
         return stale
+
+    def _give_lessons(self, names: Iterable[str]) -> dict[str, str]:
+        """Teach images as they come, saving now and again. Returns why any failed."""
+        failures, names = {}, iter(names)
+        while some := list(islice(names, _LESSONS_A_SAVE)):
+            with self._teaching() as (knowledge, entries):
+                for name in some:
+                    try:
+                        self._give_lesson(name, knowledge, entries)
+                    except SceneError as error:
+                        failures[name] = str(error)
+        return failures
+
+    def _give_lesson(
+        self, name: str, knowledge: "KnowledgeBase", entries: dict[str, Entry]
+    ) -> None:
+        annotation = self.folder.open(name)
+        if (scene := annotation.scene.copy()).done:
+            proposals = read_proposals(annotation.path, scene.shape).proposals
+            earlier = entries.get(name)
+            # Copies of one photo share a lesson, whose regions may then be the other's.
+            if earlier and sum(each.lesson == earlier.lesson for each in entries.values()) > 1:
+                earlier = None
+            entries[name] = give_lesson(knowledge, scene, proposals, earlier, self._shared)
+        else:
+            entries.pop(name, None)
 
     @contextmanager
     def _teaching(self) -> Iterator[tuple["KnowledgeBase", dict[str, Entry]]]:
@@ -101,7 +125,8 @@ class Learner:
                     forget_image(knowledge, lesson, itself=True)
             self._ledger.write(entries)
 
-    def _is_stale(self, scene: Scene, entry: Entry | None) -> bool:
+    def _is_stale(self, name: str, entry: Entry | None) -> bool:
+        scene = self.folder.open(name).scene.copy()
         if entry is None or not scene.done:
             return scene.done or entry is not None
         is_current = entry.digest == digest_of(scene.tree, self._shared)
@@ -123,59 +148,69 @@ class Learner:
             Teach all of them again. The taxonomy, and lessons from other folders, are kept.
         strategies : {"photos", "published"}, optional
             Change the knowledge base to these. Lessons from other folders are then lost to it.
+        executor : concurrent.futures.Executor, optional
+            Where to compute, such as a Dask client's. By default, on this machine's cores.
+        progress : bool
+            Show a progress bar.
+
+        Returns
+        -------
+        BatchReport
+            The images that were taught, up to date or failed.
         """
         autosave.flush()
         if strategies is not None:
             self.file.use_strategies(strategies)
-        entries = self._ledger.read()
-        names = [
-            name
-            for name in self.folder.names
-            if name in entries or self.folder.survey(name).progress in ("done", "damaged")
-        ]
+        entries, concepts = self._ledger.read(), len(self.knowledge)
+        report: BatchReport[bool] = BatchReport()
+        stale: list[str] = []
+        for name in self.folder.names:
+            if name in entries or self.folder.survey(name).progress in ("done", "damaged"):
+                try:
+                    is_stale = self._is_stale(name, entries.get(name)) or rebuild
+                    (stale if is_stale else report.skipped).append(name)
+                except SceneError as error:
+                    report.failures[name] = str(error)
 
-        def is_taught(name: str) -> bool:
-            with suppress(SceneError):
-                return not rebuild and not self._is_stale(
-                    self.folder.open(name).scene, entries.get(name)
-                )
-            return False
+        def prepared() -> Iterator[str]:
+            job = partial(_prepare, self.knowledge.strategies.name, self.folder.root)
+            title = "Learning" if progress else None
+            for outcome in run_jobs(job, stale, executor=executor, progress=title, threads=True):
+                if outcome.error is None:
+                    yield outcome.item
+                else:
+                    report.failures[outcome.item] = outcome.error
 
-        report = run_batch(
-            partial(_prepare, self.knowledge.strategies.name, self.folder.root),
-            names,
-            is_finished=is_taught,
-            executor=executor,
-            progress="Learning" if progress else None,
-            threads=True,
-        )
-        for name in list(report.results):
-            try:
-                self.folder.open(name)
-            except SceneError as error:
-                del report.results[name]
-                report.failures[name] = str(error)
-        concepts = len(self.knowledge)
-        self._teach_in_turn(list(report.results))
+        report.failures.update(self._give_lessons(prepared()))
+        report.results = {name: True for name in stale if name not in report.failures}
         entries = self._ledger.read()
         if len(self.knowledge) > concepts:
             # A rejection counts only once its concept is known, which a later image may see to.
             tallies = {name: entries[name].tally for name in report.results if name in entries}
-            self._teach_in_turn([name for name, t in tallies.items() if t.proposed > t.accepted])
+            self._give_lessons(name for name, t in tallies.items() if t.proposed > t.accepted)
         if gone := [name for name in entries if not self.folder.image_path(name).exists()]:
             with self._teaching() as (_, entries):
                 for name in gone:
                     entries.pop(name, None)
         return report
 
-    def _teach_in_turn(self, names: list[str]) -> None:
-        for start in range(0, len(names), _LESSONS_A_SAVE):
-            self.teach(*names[start : start + _LESSONS_A_SAVE], again=True)
-
     def propose(
         self, *, executor: Executor | None = None, progress: bool = True
     ) -> BatchReport[int]:
-        """Store proposals for every image that is not done. The results are their counts."""
+        """Store proposals for every image that is not done.
+
+        Parameters
+        ----------
+        executor : concurrent.futures.Executor, optional
+            Where to compute, such as a Dask client's. By default, on this machine's cores.
+        progress : bool
+            Show a progress bar.
+
+        Returns
+        -------
+        BatchReport
+            Its results are the numbers of proposals.
+        """
         if not self.knowledge.lessons:
             raise SceneError("Nothing has been learned yet. Mark some images as done, and learn.")
         autosave.flush()
@@ -188,7 +223,7 @@ class Learner:
             return False
 
         return run_batch(
-            partial(_propose, folder.root, folder.annotations, self.file.path),
+            partial(propose_for, folder.root, folder.annotations, self.file.path),
             self._unfinished(),
             is_finished=is_proposed,
             executor=executor,
@@ -202,6 +237,11 @@ class Learner:
         """Unfinished images with the knowledge base's uncertainty about each, highest first.
 
         It looks at up to 24, spread evenly through the folder.
+
+        Parameters
+        ----------
+        keep_going : callable, optional
+            Asked before each image. False ends the search with those seen so far.
         """
         autosave.flush()
         names = self._unfinished()
@@ -241,28 +281,9 @@ class Learner:
         return pandas.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("image")
 
     def __repr__(self) -> str:
-        taught = len(self._ledger.read())
-        return f"<Learner of {self.folder.root}: {taught:,} of {len(self.folder.names):,} taught>"
+        root, taught = str(self.folder.root), len(self._ledger.read())
+        return f"<Learner of {root!r}: {taught:,} of {len(self.folder.names):,} images taught>"
 
 
-def _prepare(strategies: str, root: Path, name: str) -> bool:
-    cite.KnowledgeBase(strategies).prepare(Scene(root / name))
-    return True
-
-
-# A worker keeps its knowledge base from one image to the next.
-_in_worker: list[KnowledgeFile] = []
-
-
-def _propose(root: Path, annotations: Path, knowledge: Path | None, name: str) -> int:
-    _in_worker[:] = [file := KnowledgeFile.at(knowledge)]
-    image = Folder(root / name, (annotations / name).parent)
-    annotation = image.open(image.names[0])
-    scene = annotation.scene.copy()
-    new = proposals_from(file.current().interpret(scene).to_scene(), scene.tree)
-    earlier = read_proposals(annotation.path, scene.shape).proposals
-    decided = review.decided_ids(scene.tree)
-    proposals = {each.id: each for each in earlier if each.id in decided}
-    proposals |= {each.id: each for each in new}
-    write_proposals(annotation.path, Stored(knowledge=file.stamp, proposals=[*proposals.values()]))
-    return len(new)
+def _prepare(strategies: str, root: Path, name: str) -> None:
+    cite.KnowledgeBase(strategies).prepare(Scene(root / name), to_interpret=False)

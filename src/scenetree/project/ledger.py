@@ -20,6 +20,8 @@ class Entry(msgspec.Struct, frozen=True):
     digest: str
     tally: Tally
     names: dict[int, str]
+    learned: list[int] = []
+    """The regions that became examples. Any that the lesson now lacks was removed on purpose."""
 
 
 class _File(msgspec.Struct):

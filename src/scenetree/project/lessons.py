@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from scenetree.cite.names import without_types
 from scenetree.project import review
 from scenetree.project.ledger import Entry, digest_of
 from scenetree.project.proposals import Proposal
@@ -21,23 +22,28 @@ def give_lesson(
     shared: str,
 ) -> Entry:
     """Teach a scene in place of its earlier lesson. ``shared`` names a knowledge base elsewhere."""
-    taught = scene.copy()
-    if earlier is not None:
-        _follow_renamed_concepts(knowledge, taught, earlier)
+    overruled = {} if earlier is None else _overruled_names(knowledge, scene, earlier)
     rejected = _known_negatives(knowledge, scene, proposals)
-    key = knowledge.learn(taught, rejected=rejected, refit=False)
+    key = knowledge.learn(scene, rejected=rejected, names=overruled, refit=False)
     forget_image(knowledge, key, itself=False)
     names = {region.id: region.name for region in scene.regions}
-    return Entry(key, digest_of(scene.tree, shared), review.tally(scene.tree, proposals), names)
+    learned = {each.region for each in knowledge.lessons[key].examples if each.region}
+    digest, tally = digest_of(scene.tree, shared), review.tally(scene.tree, proposals)
+    return Entry(key, digest, tally, names, sorted(learned | overruled.keys()))
 
 
-def _follow_renamed_concepts(knowledge: "KnowledgeBase", copy: Scene, entry: Entry) -> None:
-    """A region whose name has not changed stays with its concept, whatever that is now called."""
-    lesson = knowledge.lessons.get(entry.lesson)
-    for example in lesson.examples if lesson else ():
-        id = example.region or 0
-        if example.positive and id in copy and copy[id].name == entry.names.get(id):
-            copy.rename(id, knowledge.taxonomy.description(example.concept))
+def _overruled_names(knowledge: "KnowledgeBase", scene: Scene, entry: Entry) -> dict[int, str]:
+    """A region whose name has not changed follows its concept, be that renamed or removed."""
+    if (lesson := knowledge.lessons.get(entry.lesson)) is None:
+        return {}
+    describe = knowledge.taxonomy.description
+    names = dict.fromkeys(entry.learned, "")
+    names |= {each.region: describe(each.concept) for each in lesson.examples if each.region}
+    return {
+        id: name
+        for id, name in names.items()
+        if id in scene and scene[id].name == entry.names.get(id)
+    }
 
 
 def forget_image(knowledge: "KnowledgeBase", lesson: str, *, itself: bool) -> None:
@@ -53,8 +59,7 @@ def _known_negatives(
     """A concept that has since been removed needs no negative example."""
     found = []
     for whole, name, mask in review.negatives(scene, proposals):
+        part = (whole, without_types(name))
         with suppress(SceneError):
-            found.append(
-                (knowledge[(whole, name) if (whole, name) in knowledge else name].id, mask)
-            )
+            found.append((knowledge[part if part in knowledge else name].id, mask))
     return found

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from scenetree.cite.names import UNKNOWN_NAME
 from scenetree.project.backups import HIDDEN_FOLDER
 from scenetree.scene import Mask, Region, Scene, SceneError, native
 from scenetree.scene.files import write_atomically
@@ -24,6 +25,10 @@ class Proposal(msgspec.Struct, frozen=True):
     ----------
     id : int
         Follows from the name and mask, so a decision about it holds if it is proposed again.
+    name : str
+    weight : float
+        The belief in that name, from 0 to 1.
+    mask : Mask
     parent : int
         Another proposal, a region, or 0 for the top level. Parents come first in a list of
         proposals, and siblings are nearest first.
@@ -85,7 +90,7 @@ def proposals_from(found: Scene, tree: Tree, within: int = ROOT) -> list[Proposa
                 whole = drawn.id
             elif was_rejected(tree, region.name, mask):
                 continue
-            elif mask and region.name != "unknown":
+            elif mask and region.name != UNKNOWN_NAME:
                 # Under an accepted whole's own proposal, a part outlasts an undo of that.
                 origin = tree[parent].origin if parent < FIRST_ID else None
                 holder = origin.proposal if origin else parent
@@ -109,7 +114,11 @@ def read_proposals(annotation_path: Path, shape: Sequence[int]) -> Stored:
         stored = msgspec.json.decode(content, type=Stored, dec_hook=_read_mask)
     except (SceneError, msgspec.DecodeError, KeyError, RecursionError):
         return Stored()
-    fits = all(proposal.mask.shape == tuple(shape) for proposal in stored.proposals)
+    place = {each.id: at for at, each in enumerate(stored.proposals)}
+    fits = all(
+        each.mask.shape == tuple(shape) and place.get(each.parent, -1) < at == place[each.id]
+        for at, each in enumerate(stored.proposals)
+    )
     return stored if fits else Stored()
 
 

@@ -1,12 +1,12 @@
 """A person's decisions about proposals. They are edits of the scene, so they save and undo."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
 
 import msgspec
 
+from scenetree.cite.names import terms, without_types
 from scenetree.project.proposals import FIRST_ID, Proposal, already_drawn
 from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.tree import ROOT, Node, Origin, Tree
@@ -101,12 +101,11 @@ def reject(scene: Scene, proposals: Sequence[Proposal], ids: Iterable[int]) -> N
     with scene.batch("reject"):
         waiting = {each.id: each for each in undecided(tree, proposals)}
         chosen = with_parts(waiting.values(), ids, tree)
+        names = {id: each.name for id, each in (tree.nodes | waiting).items()}
         rejections = [
             {
                 "proposal": each.id,
-                "whole": (waiting.get(each.parent) or tree[each.parent]).name
-                if each.parent
-                else "",
+                "whole": names[each.parent] if each.parent else "",
                 "name": each.name,
                 "mask": each.mask.to_coco(),
             }
@@ -140,7 +139,7 @@ def negatives(scene: Scene, proposals: Sequence[Proposal]) -> list[tuple[str, st
     found += [
         (region.parent.name if region.parent else "", region.origin.name, region.visible_extent)
         for region in scene.regions
-        if region.origin and region.name.strip()
+        if region.origin and region.name.strip() not in ("", region.origin.name)
     ]
     names = {each.id: each.name for each in proposals}
     found += [
@@ -151,7 +150,8 @@ def negatives(scene: Scene, proposals: Sequence[Proposal]) -> list[tuple[str, st
 
     @cache
     def pixels_named(name: str) -> Mask:
-        namesakes = (r.extent for r in scene.regions if _terms(name) & _terms(r.name))
+        own = terms(without_types(name))
+        namesakes = (r.extent for r in scene.regions if own & terms(r.name))
         return Mask.union(namesakes, scene.shape)
 
     return [
@@ -159,11 +159,6 @@ def negatives(scene: Scene, proposals: Sequence[Proposal]) -> list[tuple[str, st
         for whole, name, mask in found
         if 2 * (mask & pixels_named(name)).area < mask.area
     ]
-
-
-def _terms(description: str) -> set[str]:
-    """The names in ``tree > oak`` or ``car @ front``."""
-    return {term.strip().casefold() for term in re.split("[>@]", description)}
 
 
 def tally(tree: Tree, proposals: Sequence[Proposal]) -> Tally:

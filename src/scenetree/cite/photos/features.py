@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from scenetree.cite.features import PublishedBinary, PublishedUnary
 from scenetree.cite.photos.patches import coverage, embeddings, unit
 from scenetree.cite.picture import Outline, Picture
+from scenetree.cite.published.features import PublishedBinary, PublishedUnary
 from scenetree.cite.strategies import Feature
 from scenetree.models.dino import CHANNELS
 

@@ -10,8 +10,8 @@ from skimage.morphology import h_maxima
 from skimage.segmentation import watershed
 
 from scenetree.cite.photos.features import pooled, shape
-from scenetree.cite.photos.patches import hierarchy
-from scenetree.cite.picture import Picture
+from scenetree.cite.photos.patches import embeddings, hierarchy
+from scenetree.cite.picture import Picture, around
 from scenetree.models.dino import CHANNELS
 from scenetree.scene import Mask
 
@@ -26,6 +26,9 @@ _HEIGHTS = (0.5, 0.35, 0.2, 0.1)
 _NECK = 0.15
 _CRUMB = 0.15
 _SPECK = 0.3
+_LEAST_FRAGMENT = 0.02
+_FRAGMENT_REACH = 2
+"""In patches."""
 _CLEAR_VOTE = 0.7
 _TWIN = 0.35
 _LEAST_PART = 0.015
@@ -60,12 +63,12 @@ class Family:
 
 
 def instances(
-    picture: Picture, pixels: np.ndarray, family: Family, whole_area: int, *, in_world: bool
+    picture: Picture, mask: Mask, family: Family, whole_area: int, *, in_world: bool
 ) -> list[Mask]:
-    """The instances in a boolean image."""
+    """The instances in all that was painted as one family."""
     if family.scattered:
-        return [Mask.from_array(pixels)]
-    labels, _ = ndimage.label(pixels)
+        return [mask]
+    (labels, _), (top, left) = ndimage.label(mask.crop()), mask.box[:2]
     areas = np.bincount(labels.ravel())[1:]
     smallest = np.exp(family.shapes[:, 0].min()) * whole_area
     kept = (areas >= _SPECK * min(smallest, areas.max())) & (areas >= 4)
@@ -74,17 +77,43 @@ def instances(
         # Pieces far apart may be lookalikes with two names, which the matchers can tell apart.
         pixels, reach = np.append(False, kept)[labels], int(math.sqrt(areas.max())) | 1
         groups, count = ndimage.label(ndimage.maximum_filter(pixels, reach))
-        return [Mask.from_array(pixels & (groups == number)) for number in range(1, count + 1)]
-    found = []
+        pieces = (pixels & (groups == number) for number in range(1, count + 1))
+        return [Mask.from_crop(piece, (top, left), picture.shape) for piece in pieces]
+    found, fragments = [], []
     for number, box in enumerate(ndimage.find_objects(labels), 1):
-        if kept[number - 1]:
-            found += _separate(picture, labels[box] == number, box, family, whole_area)
+        if kept[number - 1] or areas[number - 1] >= _LEAST_FRAGMENT * smallest:
+            corner = top + box[0].start, left + box[1].start
+            blob = Mask.from_crop(labels[box] == number, corner, picture.shape)
+            if kept[number - 1]:
+                found += _separate(picture, blob, family, whole_area)
+            else:
+                fragments.append(blob)
+    for fragment in sorted(fragments, key=lambda each: -each.area) if found else ():
+        _attach(picture, fragment, found, family, whole_area)
     found.sort(key=lambda mask: -mask.area)
     # More than were ever taught together may well be there, but not as crumbs.
     extra = [
         mask for mask in found[family.most :] if mask.area >= _CRUMB * found[0].area or in_world
     ]
     return found[: family.most] + extra
+
+
+def _attach(
+    picture: Picture, fragment: Mask, found: list[Mask], family: Family, whole_area: int
+) -> None:
+    """Join a piece too small to be an instance to one beside it, if that then fits better.
+
+    What holds it may be thin, as a wheel's fork is, or behind something else.
+    """
+    reach = round(_FRAGMENT_REACH * picture.shape[0] / len(embeddings(picture)))
+    box = around(fragment, reach)
+    near = ndimage.distance_transform_cdt(~fragment.to_array()[box]) <= reach
+    halo = Mask.from_crop(near, (box[0].start, box[1].start), picture.shape)
+    host = max(found, key=halo.iou)
+    if halo.iou(host):
+        joined = host | fragment
+        if family.misfit(joined.crop(), whole_area) < family.misfit(host.crop(), whole_area):
+            found[found.index(host)] = joined
 
 
 def by_repeated_parts(
@@ -108,33 +137,29 @@ def by_repeated_parts(
         return [whole]
     seeds = max(agreed, key=lambda each: each[:2])[2]
     nearest = seeds[tuple(ndimage.distance_transform_edt(seeds == 0, return_indices=True)[1])]
-    top, left, bottom, right = whole.box
-    segments = _cut(picture, _HEIGHTS[-1])[top:bottom, left:right]
+    segments = _cut(picture, _HEIGHTS[-1])[around(whole)]
     votes = np.zeros((segments.max() + 1, nearest.max() + 1))
     np.add.at(votes, (segments[inside], nearest[inside]), 1)
     is_clear = votes.max(axis=1) > _CLEAR_VOTE * votes.sum(axis=1)
     owners = np.where(is_clear[segments], votes.argmax(axis=1)[segments], nearest) * inside
     numbers = np.unique(owners[inside])
-    return [Mask.from_crop(owners == number, (top, left), picture.shape) for number in numbers]
+    return [Mask.from_crop(owners == number, whole.box[:2], picture.shape) for number in numbers]
 
 
 def _cut(picture: Picture, height: float) -> np.ndarray:
     return picture.keep(("cut", height), lambda: hierarchy(picture).cut(height))
 
 
-def _separate(
-    picture: Picture, blob: np.ndarray, box: tuple[slice, slice], family: Family, whole_area: int
-) -> list[Mask]:
+def _separate(picture: Picture, mask: Mask, family: Family, whole_area: int) -> list[Mask]:
     """A connected blob, or the instances that touch in it if they fit clearly better."""
-    corner = (box[0].start, box[1].start)
-    best = [Mask.from_crop(blob, corner, picture.shape)]
+    best, blob, corner = [mask], mask.crop(), mask.box[:2]
     to_beat = family.misfit(blob, whole_area) - _LEAST_GAIN
     smallest = _SPECK * np.exp(np.median(family.shapes[:, 0])) * whole_area
-    if to_beat <= 0 or best[0].area < 3 * smallest:
+    if to_beat <= 0 or mask.area < 3 * smallest:
         return best
-    look = family.likeness(picture, best[0]) - _LOOK_LOST
+    look = family.likeness(picture, mask) - _LOOK_LOST
     depth = ndimage.distance_transform_edt(np.pad(blob, 1))[1:-1, 1:-1]
-    for cut in _cuts(picture, depth, box):
+    for cut in _cuts(picture, depth, around(mask)):
         areas = np.bincount(cut.ravel())
         large = np.flatnonzero(areas[1:] >= smallest) + 1
         if len(large) < 2:

@@ -13,7 +13,7 @@ from scenetree.cite.photos.samples import codes, points
 from scenetree.cite.photos.snapping import snapped
 from scenetree.cite.photos.tiles import Tiles
 from scenetree.cite.picture import Picture
-from scenetree.cite.scaling import Window
+from scenetree.cite.viewport import Viewport
 from scenetree.models.dino import CHANNELS, PATCH
 from scenetree.scene import Mask
 
@@ -30,15 +30,17 @@ def find_like(picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, 
 
     An example of less than a patch is sought only in a close-up of its surroundings.
     """
-    window = Window.of(picture)
+    viewport = Viewport.of(picture)
     if example.area * CELLS < picture.everything.area:
         reach = max(math.sqrt(example.area * CELLS / _LEAST_PATCHES), 8 * PATCH) / 2
         row, column = picture.outline(example).center
         box = np.array([row - reach, column - reach, row + reach, column + reach]).round()
         top, left, bottom, right = box.clip(0, picture.shape * 2).astype(int).tolist()
-        window = Window.cropped(picture, (top, left, bottom, right), CELLS * PATCH**2)
-    found = _search(window.picture, window.enter(example, keep_small=True), window.enter(known))
-    return [(window.leave(mask), weight) for mask, weight in found]
+        viewport = Viewport.cropped(picture, (top, left, bottom, right), CELLS * PATCH**2)
+    found = _search(
+        viewport.picture, viewport.enter(example, keep_small=True), viewport.enter(known)
+    )
+    return [(viewport.leave(mask), weight) for mask, weight in found]
 
 
 def _search(picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, float]]:
@@ -63,7 +65,7 @@ def _search(picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, fl
     area, heights = picture.everything.area, tiles.interpolate(shares)
     family = Family(2, False, np.array([shape(outline.crop, area)]), look[None])
     found = []
-    for rough in instances(picture, pixels, family, area, in_world=True):
+    for rough in instances(picture, Mask.from_array(pixels), family, area, in_world=True):
         fitted = (rough - known, snapped(picture, rough, heights, tiles.labels) - known)
         misfits = {mask: family.misfit(mask.crop(), area) for mask in fitted if mask}
         if not misfits:

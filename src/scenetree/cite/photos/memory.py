@@ -25,7 +25,6 @@ _MOST_NEGATIVES = 200
 _RECENT_LESSONS = 60
 _EXAMPLES_IN_LESSONS = 8
 """An older lesson still teaches outlines and relations if it has one of a concept's latest."""
-_UNTAUGHT_RELATION = 0.05
 
 
 class PhotoMemory(Memory):
@@ -37,9 +36,8 @@ class PhotoMemory(Memory):
         The positive examples in the unary matcher, in the order that it learned them.
     """
 
-    incremental = False
     find_twins = staticmethod(twins)
-    untaught_relation = _UNTAUGHT_RELATION
+    untaught_relation = 0.05
 
     def __init__(self, taxonomy: Taxonomy, strategies: Strategies, lessons: Mapping[str, Lesson]):
         super().__init__(taxonomy, strategies, {})
@@ -97,13 +95,10 @@ class PhotoMemory(Memory):
     def unaided(self, lessons: Mapping[str, Lesson]) -> Iterator[tuple[str, np.ndarray]]:
         held = dict(zip(self.held, self.matcher.unaided(self.concepts), strict=True))
         for key, lesson in lessons.items():
-            rows = [
-                held[key, index]
-                if (key, index) in held
-                else self.match(unpack(each.features)[None])[0]
-                for index, each in enumerate(lesson.examples)
-            ]
-            yield key, np.array(rows)
+            rows = [held.get((key, index)) for index in range(len(lesson.examples))]
+            rest = [e for e, row in zip(lesson.examples, rows, strict=True) if row is None]
+            matched = iter(self.match(np.array([unpack(e.features) for e in rest])) if rest else ())
+            yield key, np.array([next(matched) if row is None else row for row in rows])
 
     def uncertainty(self, picture: Picture) -> float:
         """How undecided the patches are, counting most those that may be more than background."""
@@ -130,6 +125,12 @@ class PhotoMemory(Memory):
                 counts = [[parts.count(part) for part in slots] for parts in shown[whole]]
                 found[whole] = find_views(np.array(counts))
         return found
+
+    def usual_parts(self, whole: int) -> list[tuple[float, list[int]]]:
+        if whole not in self.views:
+            return []
+        parts, views = np.array([*self.wholes[whole].slots]), zip(*self.views[whole], strict=True)
+        return [(float(share), parts[counts >= 0.5].tolist()) for share, counts in views]
 
     def whole(self, concept: int, parts: list[int]) -> Whole:
         plain, most = super().whole(concept, parts), self.records[concept].most
@@ -187,12 +188,16 @@ class PhotoMemory(Memory):
             for pair in combinations(dict.fromkeys(self.family_of[part] for part in parts), 2)
         )
 
-    def nearness(self, concept: int, siblings: list[int]) -> float:
-        families, taught = self.family_of, self._precedence
-        pairs = ((families.get(concept, ""), families.get(other, "")) for other in siblings)
-        return sum(
-            (taught[a, b] - taught[b, a]) / (taught[a, b] + taught[b, a] + 0.5) for a, b in pairs
-        )
+    def nearness(self, siblings: list[int]) -> dict[int, float]:
+        families = [self.family_of.get(concept, "") for concept in siblings]
+        counts, taught = Counter(families), self._precedence
+        lead: defaultdict[str, float] = defaultdict(float)
+        for (front, back), times in taught.items():
+            if front in counts and back in counts:
+                share = times / (times + taught[back, front] + 0.5)
+                lead[front] += share * counts[back]
+                lead[back] -= share * counts[front]
+        return {c: round(lead[family], 9) for c, family in zip(siblings, families, strict=True)}
 
 
 def _siblings(lesson: Lesson) -> list[tuple[int, list[int]]]:

@@ -5,15 +5,15 @@ from typing import cast
 
 import numpy as np
 
-from scenetree.cite.graphs import SceneNode, VisualNode
-from scenetree.cite.naming import match_in_place
-from scenetree.cite.operators import OPERATORS, Operator, counted, unmatched_groups
+from scenetree.cite.engine.graphs import SceneNode, VisualNode
+from scenetree.cite.engine.naming import match_in_place
+from scenetree.cite.engine.operators import OPERATORS, Operator, counted, unmatched_groups
+from scenetree.cite.engine.state import State
 from scenetree.cite.photos.memory import PhotoMemory
 from scenetree.cite.photos.patches import close_up
 from scenetree.cite.photos.segmenter import Found, TaughtSegmenter, find
-from scenetree.cite.scaling import Window
-from scenetree.cite.state import State
 from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.viewport import Viewport
 
 _LOOK_AGAIN = "looking again"
 _LEAST_BELIEF = 0.01
@@ -29,11 +29,11 @@ def segment(state: State) -> str | None:
         return None
     graphs.image.history.append(TaughtSegmenter.name)
     if state.within is None:
-        _add(state, find(Window.of(picture), memory, picture.everything, None))
+        _add(state, find(Viewport.of(picture), memory, picture.everything, None))
     else:
         mask, concepts = state.within
         family = memory.family_of[concepts[0]]
-        parts = find(close_up(picture, mask) or Window.of(picture), memory, mask, family)
+        parts = find(close_up(picture, mask) or Viewport.of(picture), memory, mask, family)
         if parts:
             [whole] = _add(state, [Found(mask, {family: 1.0}, parts)])
             whole.history.append(_LOOK_AGAIN)
@@ -94,11 +94,11 @@ def look_again(state: State) -> str | None:
         wanted = concept != UNKNOWN and concept in memory.wholes and region.beliefs
         if not wanted or _LOOK_AGAIN in region.history or given & set(state.leaves_of([node])):
             continue
-        if (window := close_up(state.picture, node.mask)) is None:
+        if (viewport := close_up(state.picture, node.mask)) is None:
             continue
         region.history.append(_LOOK_AGAIN)
         state.resegmentations += 1
-        parts = find(window, memory, node.mask, memory.family_of[concept])
+        parts = find(viewport, memory, node.mask, memory.family_of[concept])
         state.changed(leaves=True)
         note = f"[{node.id}] {len(node.members)} → {len(parts)} by {_LOOK_AGAIN}"
         graphs.replace_members(region, _add(state, parts))

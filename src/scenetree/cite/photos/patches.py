@@ -6,12 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from scenetree import segmentation
-from scenetree.cite.picture import Outline, Picture
-from scenetree.cite.scaling import Window
+from scenetree.cite.picture import Outline, Picture, around
+from scenetree.cite.viewport import Viewport
 from scenetree.models.dino import PATCH, patch_features
 from scenetree.models.weights import DINO
 from scenetree.scene import Mask
-from scenetree.scene.cache import Arrays, cached, content_key
+from scenetree.scene.cache import Arrays, cached
 
 CELLS = 1024
 CLOSE_UP_CELLS = 400
@@ -37,7 +37,7 @@ def embeddings(picture: Picture) -> np.ndarray:
         return {"direct": direct.astype(np.float16), "mirrored": mirrored.astype(np.float16)}
 
     def read() -> np.ndarray:
-        views = cached(content_key(picture.pixels), f"patches {DINO.revision} {cells}", compute)
+        views = cached(picture.digest, f"patches {DINO.revision} {cells}", compute)
         direct, mirrored = (unit(views[name].astype(np.float32)) for name in ("direct", "mirrored"))
         return np.concatenate((direct + mirrored, direct - mirrored), axis=2) / 2
 
@@ -54,14 +54,14 @@ def hierarchy(picture: Picture) -> "segmentation.Hierarchy":
 
     def read() -> "segmentation.Hierarchy":
         model = f"hierarchy {segmentation.default_detector().key}"
-        arrays = cached(content_key(picture.pixels), model, compute)
+        arrays = cached(picture.digest, model, compute)
         leaves = arrays["leaves"].astype(np.int32)
         return segmentation.Hierarchy(leaves, arrays["parents"], arrays["altitudes"])
 
     return picture.keep("hierarchy", read)
 
 
-def close_up(picture: Picture, mask: Mask) -> Window | None:
+def close_up(picture: Picture, mask: Mask) -> Viewport | None:
     """A second look at a region, if that would show it in enough more detail."""
     top, left, bottom, right = mask.box
     margin = round(_MARGIN * max(bottom - top, right - left)) + 1
@@ -74,20 +74,19 @@ def close_up(picture: Picture, mask: Mask) -> Window | None:
     if before < _LEAST_ZOOM**2 * after or min(shape) < _SMALLEST_CLOSE_UP:
         return None
 
-    def crop() -> Window:
-        window = Window.cropped(picture, (top, left, bottom, right), CLOSE_UP_CELLS * PATCH**2)
-        window.picture.keep("cells", lambda: CLOSE_UP_CELLS)
-        return window
+    def crop() -> Viewport:
+        viewport = Viewport.cropped(picture, (top, left, bottom, right), CLOSE_UP_CELLS * PATCH**2)
+        viewport.picture.keep("cells", lambda: CLOSE_UP_CELLS)
+        return viewport
 
     return picture.keep(("close-up", top, left, bottom, right), crop)
 
 
 def coverage(picture: Picture, region: Outline) -> np.ndarray:
     """(rows, columns): the share of each patch that a region covers."""
-    top, left, bottom, right = region.box
-    rows, columns = embeddings(picture).shape[:2]
-    down = _shares(picture.shape[0], rows)[:, top:bottom]
-    across = _shares(picture.shape[1], columns)[:, left:right]
+    (rows, columns), box = embeddings(picture).shape[:2], around(region.mask)
+    down = _shares(picture.shape[0], rows)[:, box[0]]
+    across = _shares(picture.shape[1], columns)[:, box[1]]
     return np.asarray(down @ region.crop.astype(np.float32) @ across.T)
 
 

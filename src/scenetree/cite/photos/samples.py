@@ -10,7 +10,7 @@ from PIL import Image
 from scenetree.cite.lessons import NO_WHOLE, Lesson
 from scenetree.cite.photos.patches import close_up, coverage, embeddings, unit
 from scenetree.cite.picture import Picture
-from scenetree.cite.scaling import Window
+from scenetree.cite.viewport import Viewport
 from scenetree.models.dino import CHANNELS
 from scenetree.scene import Mask
 
@@ -61,11 +61,11 @@ def with_samples(
             own[each.whole] -= mask
     wrong = [mask for each, mask in zip(examples, masks, strict=True) if not each.positive]
     rejected = Mask.union(wrong, picture.shape)
-    found = [_sample(Window.of(picture), own, rejected, _SAMPLES, complete)]
+    found = [_sample(Viewport.of(picture), own, rejected, _SAMPLES, complete)]
     # The segmenter looks again at small wholes, so it must know how their parts look from close.
-    windows = (close_up(picture, masks[i]) for i in sorted(wholes, key=lambda i: -masks[i].area))
-    if (window := next(filter(None, windows), None)) is not None:
-        found.append(_sample(window, own, rejected, _SAMPLES // 2, complete))
+    viewports = (close_up(picture, masks[i]) for i in sorted(wholes, key=lambda i: -masks[i].area))
+    if (viewport := next(filter(None, viewports), None)) is not None:
+        found.append(_sample(viewport, own, rejected, _SAMPLES // 2, complete))
     patches, shares = (np.concatenate(each) for each in zip(*found, strict=True))
     examples = [
         structs.replace(each, shares=column.tobytes() if column.any() else b"")
@@ -82,13 +82,13 @@ def read_samples(lesson: Lesson) -> Samples:
 
 
 def _sample(
-    window: Window, own: Sequence[Mask], rejected: Mask, count: int, complete: bool
+    viewport: Viewport, own: Sequence[Mask], rejected: Mask, count: int, complete: bool
 ) -> Samples:
-    picture = window.picture
+    picture = viewport.picture
     patches = codes(picture)
     shares = np.zeros((len(patches), len(own) + 1))
     for column, mask in enumerate([*own, rejected]):
-        if seen := window.enter(mask):
+        if seen := viewport.enter(mask):
             shares[:, column] = coverage(picture, picture.outline(seen)).ravel()
     shares, mistaken = shares[:, :-1], shares[:, -1]
     rest = (1 - shares.sum(axis=1, keepdims=True)).clip(0)

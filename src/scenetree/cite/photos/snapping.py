@@ -5,7 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenetree.cite.photos.patches import hierarchy
-from scenetree.cite.picture import Picture
+from scenetree.cite.picture import Picture, around
 from scenetree.scene import Mask
 
 _REACH = 6
@@ -21,8 +21,7 @@ def snapped(picture: Picture, mask: Mask, values: np.ndarray, tiles: np.ndarray)
     Where none agree with the mask, it is left as it is.
     """
     segments = hierarchy(picture)
-    top, left, bottom, right = mask.box
-    box = np.s_[max(top - _REACH, 0) : bottom + _REACH, max(left - _REACH, 0) : right + _REACH]
+    box = around(mask, _REACH)
     inside, heights = mask.to_array()[box], values[tiles[box]]
     near = ndimage.binary_dilation(inside, iterations=_REACH)
     gains = near * heights / max(np.quantile(heights[inside], 0.9), 1e-3) + _LOYALTY * inside
@@ -37,4 +36,4 @@ def snapped(picture: Picture, mask: Mask, values: np.ndarray, tiles: np.ndarray)
     found = Mask.from_crop(
         held[segments.leaves[box]] > 0, (box[0].start, box[1].start), picture.shape
     )
-    return found if (found & mask).area > _LEAST_AGREEMENT * (found | mask).area else mask
+    return found if found.iou(mask) > _LEAST_AGREEMENT else mask

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from scenetree.cite.lessons import Lesson
-from scenetree.cite.operators import Operator
+from scenetree.cite.engine.operators import Operator
+from scenetree.cite.lessons import Lesson, links_shown
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.photos import likeness, samples
 from scenetree.cite.photos.features import PhotoBinary, PhotoUnary
@@ -23,7 +23,8 @@ from scenetree.scene import Mask
 class PhotoStrategies(Strategies):
     """DINOv2 features, kernel matchers, and a segmenter that learns from the lessons."""
 
-    taught_segmenter = True
+    taught_segmenter = matches_in_place = True
+    incremental = False
     working_pixels = 640 * 480
     sample_width = samples.WIDTH
     parameters = Parameters(
@@ -47,9 +48,10 @@ class PhotoStrategies(Strategies):
     def remember(self, taxonomy: Taxonomy, lessons: Mapping[str, Lesson]) -> PhotoMemory:
         return PhotoMemory(taxonomy, self, lessons)
 
-    def prepare(self, picture: Picture) -> None:
+    def prepare(self, picture: Picture, *, to_interpret: bool) -> None:
         embeddings(picture)
-        Tiles.of(picture)
+        if to_interpret:
+            Tiles.of(picture)
 
     def find_like(self, picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, float]]:
         return likeness.find_like(picture, example, known)
@@ -60,6 +62,4 @@ class PhotoStrategies(Strategies):
         return samples.with_samples(lesson, picture, masks, complete=complete)
 
     def complete_taxonomy(self, taxonomy: Taxonomy, lessons: Mapping[str, Lesson]) -> None:
-        examples = (each for lesson in lessons.values() for each in lesson.examples)
-        taught = {each.concept for each in examples if each.positive}
-        imply_twins(taxonomy, {taxonomy.current(concept) or concept for concept in taught})
+        imply_twins(taxonomy, {part for _, part in links_shown(lessons.values(), taxonomy)})

@@ -4,9 +4,10 @@ import bqplot
 import ipywidgets
 import numpy as np
 
-from scenetree.cite.graphs import Hypothesis, SceneNode
+from scenetree.cite.engine.graphs import Hypothesis, SceneNode
 from scenetree.cite.interpretation import Interpretation
 from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.widgets.cite.fittings import labelled
 from scenetree.widgets.cite.selection import Selection
 from scenetree.widgets.plots.theme import COLORS, MUTED, chart, color_key, figure, unit_scales
 
@@ -34,7 +35,7 @@ class WeightWindow:
         scales["y"].max = 1.03
         self.figure.axes[0].num_ticks = self.figure.axes[1].num_ticks = None
         self.key = ipywidgets.HTML()
-        self.choice = ipywidgets.SelectMultiple(tooltip="The hypotheses to draw (Ctrl-click adds)")
+        self.choice = labelled(ipywidgets.SelectMultiple(), "Hypotheses to draw")
         self.choice.observe(lambda change: self._draw(), "index")
         self.hypotheses: list[Hypothesis] = []
         plot = ipywidgets.VBox([chart(self.figure), self.key])
@@ -129,6 +130,6 @@ class ProfileWindow:
         with self.notes.hold_sync():
             self.notes.x, self.notes.y = times, list(profile)
             self.notes.text = [
-                f"{time / times.sum():.0%}, {timing.runs} ×" if timing.runs else ""
+                f"{time / times.sum():.0%}, {timing.runs} ×" if timing.runs or time > 1 else ""
                 for time, timing in zip(times, profile.values(), strict=True)
             ]

@@ -4,8 +4,9 @@ import ipywidgets
 import numpy as np
 from PIL import Image, ImageColor
 
-from scenetree.cite.elg import Box, Cut, LeastGeneralization
+from scenetree.cite.published.elg import Box, Cut, LeastGeneralization
 from scenetree.cite.strategies import Feature
+from scenetree.widgets.cite.fittings import Fittings
 from scenetree.widgets.cite.surface import Surface
 from scenetree.widgets.plots.theme import COLORS, MUTED
 
@@ -25,10 +26,14 @@ class ELGPlayground(ipywidgets.VBox):
         self._plane = _Plane(self)
         self.kind = ipywidgets.ToggleButtons(options=[("Positive", True), ("Negative", False)])
         self.kind.style.button_width = "100px"
-        clear = ipywidgets.Button(description="Clear", layout={"width": "80px", "margin": "0"})
+        x, y = (_number_field(axis) for axis in "xy")
+        add, clear = ipywidgets.Button(description="Add"), ipywidgets.Button(description="Clear")
+        add.on_click(lambda button: self.add(x.value, y.value, self.kind.value))
         clear.on_click(lambda button: self.clear())
         self.summary = ipywidgets.HTML()
-        super().__init__([ipywidgets.HBox([self.kind, clear]), self._plane.canvas, self.summary])
+        bar = ipywidgets.Box([self.kind, x, y, add, clear]).add_class("scenetree-cite-bar-row")
+        super().__init__([Fittings(), bar, self._plane.canvas, self.summary])
+        self.add_class("scenetree-cite")
         self.clear()
 
     def clear(self) -> None:
@@ -38,7 +43,7 @@ class ELGPlayground(ipywidgets.VBox):
         self._plane.redraw()
 
     def add(self, x: float, y: float, positive: bool = True) -> None:
-        """Learn one example, with both features from 0 to 1."""
+        """Learn one example, with the features ``x`` rightwards and ``y`` down, from 0 to 1."""
         self.examples.append((x, y, positive))
         self.matcher.learn(0, np.array([x, y]), positive)
         kinds = [box.positive for box in self.matcher.boxes[0].boxes]
@@ -49,12 +54,18 @@ class ELGPlayground(ipywidgets.VBox):
         self._plane.redraw()
 
 
+def _number_field(axis: str) -> ipywidgets.Widget:
+    style = {"description_width": "14px"}
+    field = ipywidgets.BoundedFloatText(0.5, max=1, step=0.05, description=axis, style=style)
+    return field.add_class("scenetree-cite-number")
+
+
 class _Plane(Surface):
     def __init__(self, owner: ELGPlayground) -> None:
         def click(x: float, y: float) -> None:
             owner.add(x / _SIDE, y / _SIDE, owner.kind.value)
 
-        super().__init__("scenetree-cite-elg", click)
+        super().__init__("elg", click)
         self.owner, self.size = owner, (_SIDE, _SIDE)
         self.canvas.layout = {"width": f"{_SIDE}px", "height": f"{_SIDE}px", "margin": "2px"}
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from scenetree.cite.graphs import SceneNode, VisualNode
+from scenetree.cite.engine.graphs import SceneNode, VisualNode
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.widgets.cite.forest import Branch, pack
-from scenetree.widgets.cite.outline import outline
 from scenetree.widgets.cite.selection import Item, Selection
 from scenetree.widgets.cite.surface import ACCENT, PILL_HEIGHT, Pill, Surface, concept_color
 from scenetree.widgets.plots.theme import MUTED
@@ -20,7 +19,7 @@ class GraphWindow(Surface):
     """Each object is a small tree, and the trees wrap, so hundreds of nodes stay legible."""
 
     def __init__(self, selection: Selection) -> None:
-        super().__init__("scenetree-cite-graph", self.click)
+        super().__init__("graph", self.click)
         self.selection, self.result = selection, selection.result
         self.all_links = False
         self.rivals = False
@@ -66,7 +65,7 @@ class GraphWindow(Surface):
         title = "Knowledge base"
         trees: list[Branch] = []
         path: list[Branch] = []
-        for concept, link, depth in outline(taxonomy):
+        for concept, link, depth in taxonomy.outline():
             name = "*" * taxonomy.not_always_part_of(concept) + taxonomy.name(concept)
             pill = Pill(name, concept_color(concept), faint=bool(found) and concept not in found)
             branch = Branch(concept, pill, [], link)

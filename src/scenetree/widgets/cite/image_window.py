@@ -7,7 +7,7 @@ from PIL import Image, ImageColor
 from scipy import ndimage
 from skimage.segmentation import find_boundaries
 
-from scenetree.cite.graphs import SceneNode, VisualNode
+from scenetree.cite.engine.graphs import SceneNode, VisualNode
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 from scenetree.scene.runs import stack
@@ -27,7 +27,7 @@ _ANCHOR_STEP = 4
 
 class ImageWindow(Surface):
     def __init__(self, selection: Selection) -> None:
-        super().__init__("scenetree-cite-image", self.click)
+        super().__init__("image", self.click)
         self.selection, self.result = selection, selection.result
         self.level = 0
         """1 shows the objects, 2 their parts, and so on; 0 shows the leaves."""

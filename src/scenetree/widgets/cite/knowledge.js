@@ -19,25 +19,33 @@ function render({ model, el }) {
   const target = make("select", { ariaLabel: "Move to" });
   const fresh = make("input", { ariaLabel: "New type above", placeholder: "New type above…" });
   const tools = make("fieldset", {}, name, target, fresh, button("Remove", remove));
-  const top = make("div", { className: "top" }, "Top level");
+  const top = make("div", { className: "top" }, "Drop here for the top level");
   const list = make("div", { className: "rows", role: "tree", ariaLabel: "Concepts" });
   const notice = make("div", { className: "notice", role: "alert" });
   const hint = make("label", {}, "A dragged concept becomes ", action, " the one it is dropped on.");
   const panel = make("div", { className: "scenetree-knowledge" }, hint, top, list, tools, notice);
+  // Otherwise the notebook takes letters as its own shortcuts, and "d d" deletes the cell.
+  const guard = ({ target, ctrlKey, metaKey }) =>
+    target.toggleAttribute("data-lm-suppress-shortcuts", !(ctrlKey || metaKey));
+  panel.addEventListener("focusin", guard);
+  panel.onkeyup = guard;
+  panel.onkeydown = (event) => void (guard(event) && event.stopPropagation());
   el.append(panel);
   let selected = null;
   let dragged = null;
 
   // Neither removing nor merging can be undone, so they ask first.
   function confirm(question, label, request) {
-    const close = () => notice.replaceChildren();
+    const close = () => (notice.replaceChildren(), focusRow());
     const agree = button(label, () => (close(), model.send(request)));
-    notice.replaceChildren(question, agree, button("Cancel", close));
+    notice.replaceChildren(make("span", {}, question), agree, button("Cancel", close));
     agree.focus();
   }
 
+  const focusRow = () => list.querySelector("[tabindex='0']")?.focus();
+
   function remove() {
-    const question = `Remove “${selected.title}”, with its parts and examples?`;
+    const question = `Remove “${selected.title}”, with its parts and examples? Regions stay.`;
     confirm(question, "Yes, remove", { action: "remove", concept: selected.id });
   }
 
@@ -69,7 +77,11 @@ function render({ model, el }) {
     tools.disabled = !row;
     name.value = row?.name ?? "";
     const rows = model.get("rows");
-    rows.forEach((each, at) => (list.children[at].ariaSelected = each.id === row?.id));
+    const chosen = Math.max(rows.indexOf(row), 0);
+    rows.forEach((each, at) => {
+      list.children[at].ariaSelected = each.id === row?.id;
+      list.children[at].tabIndex = at === chosen ? 0 : -1;
+    });
     const others = new Map(rows.filter((each) => each.id !== row?.id).map((e) => [e.id, e]));
     target.replaceChildren(new Option("Move to…", ""), new Option("Top level", "top"));
     target.append(...[...others.values()].map((each) => new Option(each.title, each.id)));
@@ -79,20 +91,27 @@ function render({ model, el }) {
     };
   }
 
-  function item(row, at) {
+  function item(row) {
     const element = make(
       "div",
-      { role: "treeitem", ariaLevel: row.depth + 1, draggable: true, tabIndex: at ? -1 : 0 },
-      make("span", { className: "name" }, (row.shared ? "*" : "") + row.name),
+      { role: "treeitem", ariaLevel: row.depth + 1, draggable: true },
+      make("span", { className: "name", title: row.title }, (row.shared ? "*" : "") + row.name),
       make("small", {}, row.link.replace("-of", "")),
-      make("small", { className: "count", title: "Examples" }, row.examples || ""),
+      make("small", { className: "count" }, row.examples ? `${row.examples} ${row.examples > 1 ? "examples" : "example"}` : ""),
     );
     element.style.paddingLeft = `${8 + 18 * row.depth}px`;
     element.onfocus = () => select(row);
     element.ondblclick = () => name.select();
     element.onkeydown = (event) => {
-      const next = { ArrowUp: element.previousSibling, ArrowDown: element.nextSibling, F2: name };
+      const next = {
+        ArrowUp: element.previousSibling,
+        ArrowDown: element.nextSibling,
+        Home: list.firstChild,
+        End: list.lastChild,
+        F2: name,
+      };
       if (event.key in next) event.preventDefault(), next[event.key]?.focus();
+      if (event.key === "Delete") remove();
     };
     element.ondragstart = (event) => {
       dragged = row;
@@ -107,9 +126,11 @@ function render({ model, el }) {
   function draw() {
     const rows = model.get("rows");
     const typed = document.activeElement === name ? name.value : null;
+    const hadFocus = list.contains(document.activeElement);
     list.replaceChildren(...rows.map(item));
     select(rows.find((row) => row.id === selected?.id) ?? null);
     if (typed !== null) name.value = typed;
+    if (hadFocus) focusRow();
   }
 
   name.onchange = () => model.send({ action: "rename", concept: selected.id, name: name.value });
@@ -117,12 +138,11 @@ function render({ model, el }) {
     model.send({ action: "type-of", concept: selected.id, target: fresh.value });
     fresh.value = "";
   };
-  // Otherwise the notebook takes letters as its own shortcuts, and "d d" deletes the cell.
-  panel.onkeydown = (event) => event.ctrlKey || event.metaKey || event.stopPropagation();
   acceptDrops(top, null);
   const showProblem = () => notice.replaceChildren(model.get("problem"));
   model.on("change:rows", draw);
   model.on("change:problem", showProblem);
+  model.on("change:busy", () => (list.ariaBusy = model.get("busy")));
   draw();
   showProblem();
 }

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,15 @@ import traitlets
 from scenetree.cite.knowledge import KnowledgeBase
 from scenetree.project.knowledge_file import KnowledgeFile
 from scenetree.scene import SceneError
-from scenetree.widgets.cite.outline import outline
+from scenetree.widgets.editor.background import describe_failure
+
+_editing_thread = ThreadPoolExecutor(1, "knowledge")
 
 
 class KnowledgePanel(anywidget.AnyWidget):
     """Drag a concept onto another to make it a type, view or part of that, or to merge them.
 
-    Every edit is saved at once.
+    Every edit is saved, and holds when a finished image is taught again.
     """
 
     _esm = Path(__file__).with_name("knowledge.js").read_text("utf-8")
@@ -25,11 +28,12 @@ class KnowledgePanel(anywidget.AnyWidget):
 
     rows: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
     problem = traitlets.Unicode().tag(sync=True)
+    busy = traitlets.Bool().tag(sync=True)
 
     def __init__(self, file: KnowledgeFile) -> None:
         super().__init__()
         self.file = file
-        self.on_msg(lambda _, request, __: self._edit(request))
+        self.on_msg(lambda _, request, __: self.submit(request))
         self.refresh()
 
     def refresh(self) -> None:
@@ -39,8 +43,12 @@ class KnowledgePanel(anywidget.AnyWidget):
         except SceneError as error:
             self.problem = str(error)
 
+    def submit(self, request: dict[str, Any]) -> Future[None]:
+        """Make an edit in the background, since it waits for any lesson that is being taught."""
+        self.problem, self.busy = "", True
+        return _editing_thread.submit(self._edit, request)
+
     def _edit(self, request: dict[str, Any]) -> None:
-        self.problem = ""
         action, concept, target = request["action"], request["concept"], request.get("target")
         try:
             with self.file.editing() as knowledge:
@@ -52,9 +60,10 @@ class KnowledgePanel(anywidget.AnyWidget):
                     knowledge.merge(concept, request["target"])
                 else:
                     knowledge.move(concept, target, action)
-        except SceneError as error:
-            self.problem = str(error)
+        except Exception as error:
+            self.problem = describe_failure("The edit", error)
         self.refresh()
+        self.busy = False
 
 
 def _rows(knowledge: KnowledgeBase) -> Iterator[dict[str, Any]]:
@@ -65,7 +74,7 @@ def _rows(knowledge: KnowledgeBase) -> Iterator[dict[str, Any]]:
         for example in lesson.examples
         if example.positive
     )
-    for concept, link, depth in outline(taxonomy):
+    for concept, link, depth in taxonomy.outline():
         yield {
             "id": concept,
             "name": taxonomy.name(concept),

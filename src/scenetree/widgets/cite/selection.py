@@ -1,8 +1,8 @@
 """What is selected, which all the windows share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from scenetree.cite.graphs import SceneNode, VisualNode
+from scenetree.cite.engine.graphs import SceneNode, VisualNode
 from scenetree.cite.interpretation import Interpretation
 
 Item = SceneNode | VisualNode | int
@@ -29,6 +29,10 @@ class Selection:
             self.items = [*(each for each in self.items if not isinstance(each, int)), item]
         else:
             self.items = [*self.items, item] if self.several else [item]
+        self._changed()
+
+    def replace(self, items: Iterable[Item]) -> None:
+        self.items = list(items)
         self._changed()
 
     def prune(self) -> None:

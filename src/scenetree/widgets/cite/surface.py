@@ -20,9 +20,9 @@ _LONGEST_LABEL = 24
 class Surface:
     """The kernel cannot see the theme, so drawings keep to colours that suit both."""
 
-    def __init__(self, class_name: str, on_click: Callable[[float, float], None]) -> None:
+    def __init__(self, kind: str, on_click: Callable[[float, float], None]) -> None:
         self.canvas = Canvas(width=1, height=1)
-        self.canvas.add_class(class_name)
+        self.canvas.add_class(f"scenetree-cite-{kind}")
         self.canvas.on_client_ready(self.redraw)
         self.canvas.on_mouse_down(lambda x, y: on_click(x / DENSITY, y / DENSITY))
         self.size = (1, 1)

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from html import escape
-from importlib.resources import files
 
 import ipywidgets
 
-from scenetree.cite.interpretation import Interpretation, NodeLike
+from scenetree.cite.analysis import NodeLike
+from scenetree.cite.interpretation import Interpretation
 from scenetree.scene import SceneError
 from scenetree.widgets.cite.charts import ProfileWindow, WeightWindow
 from scenetree.widgets.cite.details import details_html
+from scenetree.widgets.cite.fittings import Fittings, labelled
 from scenetree.widgets.cite.graph_window import GraphWindow
 from scenetree.widgets.cite.image_window import ImageWindow
+from scenetree.widgets.cite.node_list import NodeList
 from scenetree.widgets.cite.selection import Selection
 from scenetree.widgets.cite.settings import Settings
 from scenetree.widgets.plots.theme import Panel
@@ -34,25 +36,24 @@ class Windows(Panel):
         self.selection = Selection(result, self._on_selection)
         self.image, self.graph = ImageWindow(self.selection), GraphWindow(self.selection)
         self.weights, self.profile = WeightWindow(self.selection), ProfileWindow(result)
-        self.settings = Settings(result)
+        self.settings, self.node_list = Settings(result), NodeList(self.selection)
         self.details, self.text, self.history, self.status, self.message = (
             ipywidgets.HTML() for _ in range(5)
         )
         self.buttons: dict[str, ipywidgets.Button] = {}
-        self.level = ipywidgets.Dropdown(options=[("Leaves", 0)], tooltip="The level to show")
+        self.level = labelled(ipywidgets.Dropdown(options=[("Leaves", 0)]), "Level to show")
         self.level.observe(self._on_level, "value")
-        self.name = ipywidgets.Combobox(placeholder="Name, or tree > oak", tooltip="Name to teach")
+        self.name = labelled(ipywidgets.Combobox(placeholder="Name, or tree > oak"), "Name")
         self.several = ipywidgets.ToggleButton(
             description="Select several", tooltip="Each click adds to the selection"
         )
         self.several.observe(lambda change: setattr(self.selection, "several", change.new), "value")
         self.tabs = ipywidgets.Tab(
-            [self.text, self.details, self.history, self.settings.widget],
-            titles=["Description", "Node", "Log", "Parameters"],
+            [self.text, self.details, self.node_list.widget, self.history, self.settings.widget],
+            titles=["Description", "Node", "Select", "Log", "Parameters"],
         )
-        sheet = files(__package__).joinpath("windows.css").read_text(encoding="utf-8")
         super().__init__(
-            ipywidgets.HTML(f"<style>{sheet}</style>", layout={"display": "none"}),
+            Fittings(),
             _box("bar-row", *self._run_buttons(), self.level, self.status),
             _box("main", _box("frame", self.image.canvas), self.tabs),
             _box("bar-row", self.several, self.name, *self._edit_buttons(), self.message),
@@ -68,8 +69,7 @@ class Windows(Panel):
 
     def select(self, *nodes: NodeLike) -> None:
         """Select nodes, as clicking them does."""
-        self.selection.items = [self.result[node] for node in nodes]
-        self._on_selection()
+        self.selection.replace(self.result[node] for node in nodes)
 
     def close(self) -> None:
         if self.comm is not None:
@@ -127,7 +127,9 @@ class Windows(Panel):
         return [
             option("All hypothesis links", "all_links"),
             option("Rival cliques", "rivals"),
-            ipywidgets.HTML(f'<span class="scenetree-cite-muted">{key}</span>'),
+            ipywidgets.HTML(
+                f'<span class="scenetree-cite-muted">{key}</span>', layout={"flex": "1 0 360px"}
+            ),
         ]
 
     def _typed_name(self) -> str:
@@ -184,6 +186,7 @@ class Windows(Panel):
         self.image.redraw()
         self.graph.redraw()
         self.weights.refresh()
+        self.node_list.refresh()
         self.details.value = details_html(self.result, items[-1] if items else None)
         needs = {"Teach": count, "Rename": count, "Delete": count, "Group": count > 1}
         for label, enabled in (needs | {"Reject": count == 1}).items():

@@ -206,7 +206,7 @@ class Assistant:
     def _explain(self, proposer: Proposer, id: int) -> dict[str, Any]:
         result, node = proposer.why(id)
         explanation = result.explain(node)
-        self.drawer.show(f"CITE: why {explanation.label}?", result.show(node=node))
+        self.drawer.show("CITE: why this proposal?", result.show(node=node))
         sections = {
             title: [[reason.subject, float(reason.fit), reason.detail] for reason in reasons]
             for title, reasons in explanation.sections().items()

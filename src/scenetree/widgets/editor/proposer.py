@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from scenetree.cite.names import same, without_types
 from scenetree.project import review
 from scenetree.project.annotation import Annotation
 from scenetree.project.knowledge_file import KnowledgeFile
@@ -68,7 +69,7 @@ class Proposer:
     def propose(self, within: int) -> int:
         """Look for the parts of a region, or with 0 for everything. Returns how many are new."""
         within = self._region(within)
-        found = self._interpret(within).to_scene()
+        found = self._interpret(within).to_scene(as_taught=True)
         tree = self.annotation.committed.tree
         stale = review.with_parts(review.undecided(tree, self.annotation.proposals), [within], tree)
         kept = [each for each in self.annotation.proposals if each.id not in stale]
@@ -99,7 +100,7 @@ class Proposer:
         if id not in scene:
             scene.adopt(review.with_proposals(scene.tree, self.annotation.proposals))
         knowledge = self._file.current()
-        names = knowledge.name(scene).get(id, []) if knowledge.lessons else []
+        names = knowledge.name(scene, as_taught=True).get(id, []) if knowledge.lessons else []
         return [(name, float(weight)) for name, weight in names[:_MOST_NAMES] if weight >= 0.01]
 
     def why(self, id: int) -> "tuple[Interpretation, SceneNode]":
@@ -114,7 +115,8 @@ class Proposer:
         result = self._results.get(proposal.within)
         if result is None or result.knowledge is not self._file.current():
             result = self._interpret(proposal.within)
-        found = [each for each in result.to_scene().regions if each.name == proposal.name]
+        label = without_types(proposal.name)
+        found = [each for each in result.to_scene().regions if same(each.name, label)]
         best = max(found, key=lambda each: each.extent.iou(proposal.mask), default=None)
         if best is None or not best.extent.iou(proposal.mask):
             raise SceneError("The knowledge base has changed, and would no longer propose this.")

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from scenetree.cite.cliques import disjoint
-from scenetree.cite.graphs import Graphs, Match, SceneNode, VisualNode
-from scenetree.cite.matching import Matching
+from scenetree.cite.engine.cliques import disjoint
+from scenetree.cite.engine.graphs import Graphs, Match, SceneNode, VisualNode
+from scenetree.cite.engine.matching import Matching
+from scenetree.cite.engine.relaxation import Relaxation
 from scenetree.cite.memory import Memory
 from scenetree.cite.neighbors import touching
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Picture
-from scenetree.cite.relaxation import Relaxation
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 
@@ -75,7 +75,7 @@ class State:
                 hypothesis.match = Match(hypothesis.match.score)
         for node in self.graphs.elements.values():
             node.matched, node.compatibilities = False, None
-        self.resegmentations, self.effort, self.adopted = 0, 0, set()
+        self.resegmentations, self.effort, self.tried, self.adopted = 0, 0, set(), set()
         self.changed(leaves=True)
 
     def is_matched(self) -> bool:

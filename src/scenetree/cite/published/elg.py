@@ -126,6 +126,10 @@ class LeastGeneralization:
     The decision tree says whether a point can have a label. Its weight then falls with its
     distance from the centre of the box: gently inside, and by tolerances outside.
 
+    Parameters
+    ----------
+    features : sequence of Feature
+
     Examples
     --------
     >>> matcher = LeastGeneralization([Feature("size", 0.1)])
@@ -144,11 +148,13 @@ class LeastGeneralization:
         self._stacks: dict[tuple[Hashable, ...], tuple[np.ndarray, np.ndarray]] = {}
 
     def learn(self, label: Hashable, point: np.ndarray, positive: bool) -> None:
+        """Take the features ``point`` as an example of ``label``, or unless ``positive``, not."""
         self.boxes.setdefault(label, Boxes(self._cut_scales)).learn(point, positive)
         self._rules.pop(label, None)
         self._stacks.clear()
 
     def match(self, points: np.ndarray, labels: tuple[Hashable, ...]) -> np.ndarray:
+        """Weights in [0, 1], (``points``, ``labels``). A feature that is not known is NaN."""
         if labels not in self._stacks:
             rules = [self._rules_of(label) for label in labels]
             firsts = np.cumsum([0, *map(len, rules[:-1])])
@@ -162,6 +168,7 @@ class LeastGeneralization:
         return weights
 
     def mismatches(self, point: np.ndarray, label: Hashable) -> np.ndarray:
+        """How much each feature of ``point`` counts against ``label``; 0 is a perfect fit."""
         costs = self._costs(point[None], self._rules_of(label).transpose(1, 0, 2))[0]
         return np.asarray(costs[np.argmin(costs.sum(axis=1))])
 

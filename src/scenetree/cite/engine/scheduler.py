@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from scenetree.cite.state import State
+from scenetree.cite.engine.state import State
 
 
 class Step(NamedTuple):

@@ -3,14 +3,15 @@
 import math
 from dataclasses import dataclass
 from functools import reduce
+from numbers import Integral, Real
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from scenetree.cite import growing
 from scenetree.cite.picture import Picture
-from scenetree.scene import Mask
+from scenetree.cite.published import growing
+from scenetree.scene import Mask, SceneError
 
 _MOST_PIXELS = 640 * 640
 _HISTOGRAM_BINS = 32
@@ -18,17 +19,7 @@ _HISTOGRAM_BINS = 32
 
 @dataclass(frozen=True)
 class _Published:
-    """What the three share: smoothing before, and removing small regions after.
-
-    Parameters
-    ----------
-    threshold : float
-        The colour difference that parts two regions, with channels in [0, 1].
-    window : int
-        The side of the square over which colours are averaged.
-    smallest : int
-        The fewest pixels that a region may have, not counting its rim.
-    """
+    """What the three share: smoothing before, and removing small regions after."""
 
     threshold: float
     window: int = 3
@@ -38,8 +29,15 @@ class _Published:
     by_ratio = False
     pools_small_regions = False
 
+    def __post_init__(self) -> None:
+        for setting, kind in (("threshold", Real), ("window", Integral), ("smallest", Integral)):
+            value = getattr(self, setting)
+            if not isinstance(value, kind) or float(value) < (setting == "window"):
+                raise SceneError(f"{value!r} will not do as a segmenter's {setting}.")
+
     @property
     def name(self) -> str:
+        """The method with its settings, as ``segmenter=`` takes it."""
         return f"{self.title} {self.threshold:g}, window {self.window}, least {self.smallest} px"
 
     def __call__(self, picture: Picture, mask: Mask) -> np.ndarray:
@@ -98,13 +96,31 @@ class _Published:
 
 
 class SeedGrowing(_Published):
-    """Grows regions from the commonest colours, over pixels within ``threshold`` of the seed."""
+    """Grows regions from the commonest colours, over pixels within ``threshold`` of the seed.
+
+    Parameters
+    ----------
+    threshold : float
+        The colour difference that parts two regions, with channels in [0, 1].
+    window : int
+        The side of the square over which colours are averaged.
+    smallest : int
+        The fewest pixels that a region may have, not counting its rim.
+    """
 
     title = "seed growing"
 
 
 class RatioGrowing(_Published):
-    """Seed growing on ratios of colours, which tells dark surfaces apart as well as bright ones."""
+    """Seed growing on ratios of colours, which tells dark surfaces apart as well as bright ones.
+
+    Parameters
+    ----------
+    threshold : float
+        The difference in the logarithms of colours that parts two regions.
+    window, smallest : int
+        As for :class:`SeedGrowing`.
+    """
 
     title = "ratio growing"
     by_ratio = True
@@ -113,7 +129,12 @@ class RatioGrowing(_Published):
 class EdgeMerging(_Published):
     """Fills between Sobel edges, then merges small regions with each other and with large ones.
 
-    Edges start above ``threshold`` and grow down to two thirds of it.
+    Parameters
+    ----------
+    threshold : float
+        Edges start at gradients above this, and grow down to two thirds of it.
+    window, smallest : int
+        As for :class:`SeedGrowing`.
     """
 
     title = "edge merging"

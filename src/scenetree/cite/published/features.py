@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scenetree.cite.picture import Outline, Picture
+from scenetree.cite.picture import Outline, Picture, around
 from scenetree.cite.strategies import Feature
 
 _SAMPLES = 1024
@@ -80,8 +80,7 @@ class PublishedBinary:
 
 def _colors(picture: Picture, region: Outline) -> np.ndarray:
     """An even sample of its colours, (3, N), without the rim that blends with its neighbours."""
-    top, left, bottom, right = region.box
-    pixels = picture.pixels[top:bottom, left:right]
+    pixels = picture.pixels[around(region.mask)]
     step = int(math.sqrt(region.area / _SAMPLES)) | 1
     grid, core = region.padded, region.interior[::step, ::step]
     for shifted in (grid[:-4, 2:-2], grid[4:, 2:-2], grid[2:-2, :-4], grid[2:-2, 4:]):

@@ -46,6 +46,10 @@ class Hypothesis:
 
     Attributes
     ----------
+    concept : int
+        The concept's id, or -1 for *unknown*.
+    match : Match
+        For a whole, the ``parts`` that its members would be, and those ``missing``.
     evidence : float
         The match in [0, 1], before any support from other nodes.
     weight : float
@@ -65,6 +69,9 @@ class VisualNode:
 
     Attributes
     ----------
+    id : int
+    members, leaves : tuple of VisualNode
+        Its children, and the segments that it is made of.
     features : array or None
         Its unary features, once measured.
     relations : dict or None
@@ -98,6 +105,7 @@ class VisualNode:
 
     @cached_property
     def outline(self) -> Outline:
+        """Its geometry."""
         masks = (leaf.outline.mask for leaf in self.leaves)
         return self.picture.outline(self._mask or Mask.union(masks, self.picture.shape))
 
@@ -110,6 +118,11 @@ class SceneNode:
 
     Attributes
     ----------
+    id : int
+        The number after its name in the description.
+    hypotheses : dict of concept id to Hypothesis
+    members : tuple of SceneNode
+        Its parts.
     region : VisualNode
         Its visual support. A missing part is supported by the pixels of its whole.
     role : {"region", "level", "missing"}
@@ -141,13 +154,16 @@ class SceneNode:
 
     @property
     def outline(self) -> Outline:
+        """The geometry of its region."""
         return self.region.outline
 
     @property
     def mask(self) -> Mask:
+        """Its pixels, in the picture as it was reduced for analysis. A missing part has none."""
         return Mask.empty(self.outline.mask.shape) if self.role == "missing" else self.outline.mask
 
     def ranked(self) -> list[Hypothesis]:
+        """Its hypotheses, best first."""
         return sorted(self.hypotheses.values(), key=lambda hypothesis: -hypothesis.weight)
 
     @property
@@ -164,7 +180,10 @@ class SceneNode:
                 yield hypothesis
 
     def set_matches(self, matches: Mapping[int, Match]) -> None:
-        """Take new evidence. Earlier hypotheses stay, so that their weights can be seen to fade."""
+        """Take ``matches``, by concept. Earlier hypotheses stay, so that they are seen to fade.
+
+        :meta private:
+        """
         fresh = not self.hypotheses
         for hypothesis in self.hypotheses.values():
             hypothesis.match, hypothesis.evidence = Match(REFUTED * len(self.region.leaves)), 0.0

@@ -7,10 +7,10 @@ from itertools import zip_longest
 
 import networkx as nx
 
-from scenetree.cite.cliques import disjoint, find_cliques, merit
-from scenetree.cite.doubts import MOST_EFFORT, Doubts, Trial
-from scenetree.cite.graphs import Match, SceneNode, VisualNode
-from scenetree.cite.state import State
+from scenetree.cite.engine.cliques import disjoint, find_cliques, merit
+from scenetree.cite.engine.graphs import Match, SceneNode, VisualNode
+from scenetree.cite.engine.state import State
+from scenetree.cite.engine.trials import MOST_EFFORT, Trial, TrialFinder
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 
@@ -33,7 +33,7 @@ def resegment(state: State) -> str | None:
     if state.effort > MOST_EFFORT:
         return None
     judge, given = _Judge(state), state.given_leaves()
-    trials = [trial for trial in Doubts(state).trials() if given.isdisjoint(trial.leaves)]
+    trials = [trial for trial in TrialFinder(state).trials() if given.isdisjoint(trial.leaves)]
     trials = [trial for trial in trials if frozenset(trial.masks) not in state.adopted]
     judge.match([mask for trial in trials for mask in (*trial.before, *trial.after)])
 

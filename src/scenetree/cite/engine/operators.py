@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from scenetree.cite.cliques import find_cliques
-from scenetree.cite.doubts import segment
-from scenetree.cite.graphs import Match, SceneNode
-from scenetree.cite.leftovers import join_leftovers
-from scenetree.cite.relaxation import MOST_ROUNDS, SETTLED, Relaxation
-from scenetree.cite.resegmentation import resegment
-from scenetree.cite.state import State
-from scenetree.cite.taxonomy import REST_NAME, UNKNOWN, WORLD
+from scenetree.cite.engine.cliques import find_cliques
+from scenetree.cite.engine.graphs import Match, SceneNode
+from scenetree.cite.engine.leftovers import join_leftovers
+from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
+from scenetree.cite.engine.resegmentation import resegment
+from scenetree.cite.engine.state import State
+from scenetree.cite.names import REST_NAME
+from scenetree.cite.strategies import segment
+from scenetree.cite.taxonomy import UNKNOWN, WORLD
 
 _OCCLUDED = 0.05
 """What a part keeps of its match when only its colour and texture are right."""

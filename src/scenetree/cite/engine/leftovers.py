@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from scenetree.cite.doubts import TIDIED, is_sliver
-from scenetree.cite.graphs import SceneNode
-from scenetree.cite.resegmentation import dismantle
-from scenetree.cite.state import State
+from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.engine.resegmentation import dismantle
+from scenetree.cite.engine.state import State
+from scenetree.cite.engine.trials import TIDIED, is_sliver
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 

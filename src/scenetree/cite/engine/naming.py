@@ -4,18 +4,20 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
-from scenetree.cite.graphs import Graphs, Match, SceneNode
-from scenetree.cite.matching import Matching
+from scenetree.cite.engine.graphs import Graphs, Match, SceneNode
+from scenetree.cite.engine.matching import Matching
+from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
 from scenetree.cite.memory import Memory
+from scenetree.cite.names import REST_NAME
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline
-from scenetree.cite.relaxation import MOST_ROUNDS, SETTLED, Relaxation
-from scenetree.cite.scaling import Window
-from scenetree.cite.taxonomy import REST_NAME, UNKNOWN
+from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.cite.teaching import Specimen, specimens_of
+from scenetree.cite.viewport import Viewport
 from scenetree.scene import Scene
 
 _UNFIT_PARTS = math.log(0.05)
@@ -26,13 +28,13 @@ _LOOK_SAY, _PRIOR_SAY = 0.15, 0.7
 
 
 def rank_names(
-    scene: Scene, window: Window, memory: Memory, parameters: Parameters
+    scene: Scene, viewport: Viewport, memory: Memory, parameters: Parameters, *, as_taught: bool
 ) -> dict[int, list[tuple[str, float]]]:
-    picture = window.picture
+    picture = viewport.picture
     graphs, matching = Graphs(picture), Matching(picture, memory, parameters)
     with scene.history.lock:
         names: dict[int, list[tuple[str, float]]] = {region.id: [] for region in scene.regions}
-        specimens = specimens_of(scene.children, window, memory.strategies, named_only=False)
+        specimens = specimens_of(scene.children, viewport, memory.strategies, None)
     nodes: dict[int | None, SceneNode] = {}
     places: dict[SceneNode, tuple[Outline, Outline | None]] = {}
 
@@ -54,10 +56,11 @@ def rank_names(
         if relaxation.advance() < SETTLED:
             break
     relaxation.record(0)
+    label = cache(partial(memory.label, as_taught=as_taught))
     for region, node in nodes.items():
         weights: defaultdict[str, float] = defaultdict(float)
         for hypothesis in node.labels():
-            weights[memory.taxonomy.label(hypothesis.concept)] += hypothesis.weight
+            weights[label(hypothesis.concept)] += hypothesis.weight
         weights.pop(REST_NAME, None)
         if region is not None:
             names[region] = sorted(weights.items(), key=lambda each: -each[1])
@@ -93,7 +96,7 @@ def match_in_place(
     alone = np.array([concept in memory.alone for concept in memory.concepts], bool)
     own = matching.ranked(row * alone, 0) | matching.ranked(row * ~alone, 0)
     matches = {concept: Match(math.log(weight) * leaves) for concept, weight in own.items()}
-    unknown, calibrated = matching.unknown * leaves, memory.strategies.taught_segmenter
+    unknown, calibrated = matching.unknown * leaves, memory.strategies.matches_in_place
     if node.members:
         node.compatibilities = matching.compatibilities(node.members)
         looks = dict(zip(memory.concepts, np.log(row + _TINY) * leaves, strict=True))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from scenetree.cite.cliques import disjoint, merit
-from scenetree.cite.graphs import Graphs, Hypothesis, SceneNode
-from scenetree.cite.matching import Matching
+from scenetree.cite.engine.cliques import disjoint, merit
+from scenetree.cite.engine.graphs import Graphs, Hypothesis, SceneNode
+from scenetree.cite.engine.matching import Matching
 from scenetree.cite.taxonomy import UNKNOWN
 
 SETTLED = 0.004
@@ -53,7 +53,8 @@ class Relaxation:
         self._index_memberships()
         self.rounds, self.decided = 0, top is not None
         if top is not None:
-            self.top = np.array([node in top for node in self.nodes], float)
+            self.top = np.zeros(len(self.nodes))
+            self.top[[self.index[node] for node in top]] = 1
         else:
             self._scale()
         self._believe(self.top)

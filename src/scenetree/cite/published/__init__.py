@@ -1,0 +1,1 @@
+"""The strategies of the 1998 paper: its features, its matcher and its three segmenters."""
