@@ -12,7 +12,7 @@ from tests.fuzz.targets import TARGETS
 
 parser = argparse.ArgumentParser(description=f"Fuzz some or all of: {', '.join(TARGETS)}.")
 parser.add_argument("targets", nargs="*", default=list(TARGETS))
-parser.add_argument("--minutes", type=float, default=10, help="of processor time, for each")
+parser.add_argument("--minutes", type=float, default=10, help="by the clock, for each")
 parser.add_argument("--cases", type=float, default=float("inf"), help="stop after this many")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--folder", help="where to keep findings (default: a temporary one)")

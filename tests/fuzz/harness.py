@@ -37,7 +37,8 @@ class Result:
     def __str__(self):
         refused = sum(count for kind, count in self.outcomes.items() if kind.startswith("refused"))
         return (
-            f"{self.cases:,} cases in {self.seconds:.0f} s, {refused / self.cases:.0%} refused, "
+            f"{self.cases:,} cases in {self.seconds / 60:.1f} processor minutes, "
+            f"{refused / self.cases:.0%} refused, "
             f"{len(self.outcomes):,} kinds of outcome, {len(self.findings)} findings"
         )
 
@@ -59,8 +60,8 @@ class Fuzzer:
     def run(self, name, seed=0, *, cases=float("inf"), seconds=float("inf")):
         seeds = self._seeds(name)
         rng, result, started = random.Random(f"{name} {seed}"), Result(), time.process_time()
-        corpus, in_worker = [], 0
-        while result.cases < cases and result.seconds < seconds:
+        corpus, in_worker, deadline = [], 0, time.monotonic() + seconds
+        while result.cases < cases and time.monotonic() < deadline:
             is_fresh = not corpus or rng.random() < 0.6
             files = _damaged(rng.choice(seeds if is_fresh else corpus), is_fresh, rng)
             outcome, took = self._try(name, files, compiled=result.cases % 2)

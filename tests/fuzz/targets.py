@@ -13,6 +13,7 @@ import numpy as np
 
 import scenetree as st
 from scenetree.formats import bulk, journal
+from scenetree.formats.embedded import EmbeddedScene
 from scenetree.formats.jpeg import plain_jpeg_shape
 from scenetree.formats.label_images import read_class_list
 from scenetree.project import proposals, review
@@ -50,6 +51,8 @@ def read_format(format, folder):
         source = st.formats.read(folder, format)
     for scene in source:
         assert_sound(scene.tree)
+        if isinstance(scene, EmbeddedScene):
+            assert scene.image.shape[:2] == scene.shape
         bulk.visible_extents(scene.tree, scene.rendering.layers)
     return next(iter(source.report.failures.values()), " ".join(source.report.losses))
 

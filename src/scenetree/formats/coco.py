@@ -22,21 +22,16 @@ from .placement import Placement
 from .records import Record, Search, Sheet
 from .report import BAD_INPUT, Report
 from .selection import Encoded, Entries, Options, Selection, training_photo_path
-from .shapes import Polygon, box_polygon, fill_shapes
+from .shapes import Polygon, Runs, box_polygon, fill_shapes, read_runs
 
 SUFFIXES = (".json",)
 HOLDS = frozenset({"tree", "full masks", "polygons"})
 photo_path = training_photo_path
 
 
-class _Runs(msgspec.Struct, gc=False):
-    size: tuple[int, int]
-    counts: str | list[int]
-
-
 class _Annotation(msgspec.Struct, gc=False):
     category_id: Id
-    segmentation: list[list[float] | float] | _Runs | None = None
+    segmentation: list[list[float] | float] | Runs | None = None
     bbox: list[float] | None = None
     iscrowd: bool | float | None = None
     score: float | None = None
@@ -102,17 +97,15 @@ def _drafts(
     text: bytes, names: dict[Id, str], shape: Shape, report: Report
 ) -> list[tuple[Draft, Placement | None]]:
     annotations = _decode(text)
-    runs = [each.segmentation for each in annotations if isinstance(each.segmentation, _Runs)]
-    if other_size := next((each.size for each in runs if each.size != shape), None):
-        raise SceneError(f"its mask has size {list(other_size)}, not the image's {list(shape)}")
-    drawn = [_polygons(a, report) for a in annotations if not isinstance(a.segmentation, _Runs)]
-    decoded = iter(bulk.read_counts([each.counts for each in runs], shape))
+    runs = [each.segmentation for each in annotations if isinstance(each.segmentation, Runs)]
+    drawn = [_polygons(a, report) for a in annotations if not isinstance(a.segmentation, Runs)]
+    decoded = iter(read_runs(runs, shape))
     filled = iter(fill_shapes(drawn, shape))
     return [
         (
             Draft(
                 coco_index.category_of(annotation.category_id, names),
-                next(decoded if isinstance(annotation.segmentation, _Runs) else filled),
+                next(decoded if isinstance(annotation.segmentation, Runs) else filled),
                 _attributes(annotation, report),
             ),
             annotation.scenetree,
@@ -174,10 +167,10 @@ def encode(selection: Selection) -> Encoded:
 def _segmentation(mask: Mask, crowd: bool, polygons: bool) -> Any:
     if crowd:
         counts = np.diff(mask.edges, prepend=0, append=mask.shape[0] * mask.shape[1])
-        return _Runs(mask.shape, np.trim_zeros(counts, "b").tolist())
+        return Runs(mask.shape, np.trim_zeros(counts, "b").tolist())
     if polygons:
         return [outline.ravel().tolist() for outline in piece_outlines(mask)]
-    return _Runs(mask.shape, mask.counts_text)
+    return Runs(mask.shape, mask.counts_text)
 
 
 def index(entries: Entries, options: Options) -> dict[str, bytes]:

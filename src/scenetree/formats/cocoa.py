@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from scenetree.scene import Mask
-from scenetree.scene.errors import SceneError
 from scenetree.scene.files import file_stamp
 from scenetree.scene.mask import Shape
 
@@ -17,14 +14,14 @@ from .parsing import read_json
 from .paths import safe_name
 from .records import Record, Search, Sheet
 from .report import Report
-from .shapes import fill_shapes
+from .shapes import Polygon, Runs, fill_shapes, read_runs
 
 SUFFIXES = (".json",)
 
 
 class _Region(msgspec.Struct):
     name: str
-    segmentation: list[float] | dict[str, Any]
+    segmentation: Polygon | Runs
     order: float | None = None
     is_stuff: bool = msgspec.field(name="isStuff", default=False)
 
@@ -80,8 +77,8 @@ def _read(
             region = msgspec.json.decode(text, type=_Region, strict=False)
             if isinstance(region.segmentation, list):
                 (mask,) = fill_shapes([[region.segmentation]], sheet.shape)
-            elif (mask := Mask.from_coco(region.segmentation)).shape != sheet.shape:
-                raise SceneError(f"its mask has size {mask.shape}, not the image's {sheet.shape}")
+            else:
+                (mask,) = read_runs([region.segmentation], sheet.shape)
             attributes = {"stuff": True} if region.is_stuff else {}
             sheet.drafts.append(Draft(region.name.strip(), mask, attributes, depth=region.order))
     return sheet

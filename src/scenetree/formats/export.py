@@ -19,7 +19,7 @@ from . import bulk, registry
 from .file_names import file_names
 from .journal import Finished, Journal
 from .paths import write_inside
-from .photo_files import is_turned, upright_photo
+from .photo_files import orientation, upright_photo
 from .records import Record
 from .report import Report
 from .selection import Entries, Options, Selection, as_classes, stem_of
@@ -199,7 +199,7 @@ class Export:
         if files and self.photos and not self._write_photo(scene, files[-1], report):
             report.lose("images written without a photo")
             files.pop()
-        elif not (files and self.photos) and is_turned(scene):
+        elif not (files and self.photos) and orientation(scene) != 1:
             report.lose(
                 "photos not copied, whose EXIF orientation must be applied to fit the masks"
             )

@@ -20,11 +20,12 @@ from scenetree.scene.mask import Shape
 
 from . import placement
 from .drafts import Draft, merge_groups
+from .embedded import EmbeddedScene
 from .label_images import png
 from .outlines import piece_outlines
 from .parsing import read_json, read_pixels
 from .placement import ImageNotes, Placement
-from .records import EMBEDDED_FORMATS, Record, Search, Sheet
+from .records import Record, Search, Sheet
 from .report import Report
 from .selection import Encoded, Entries, Options, Selection, within
 
@@ -102,16 +103,14 @@ def _open_sheet(file: _File, path: Path, search: Search) -> Sheet:
         suffix = Path(file.image_path or "").suffix or ".jpg"
         return Sheet(search.name_for(path, photo, suffix), photo, stated)
     try:
-        embedded = base64.b64decode(file.image_data)
-        image = Image.open(io.BytesIO(embedded), formats=EMBEDDED_FORMATS)
-    except (OSError, ValueError, Image.DecompressionBombError):
-        raise FileError(f"{path}: its imageData is not an image") from None
+        embedded = EmbeddedScene(base64.b64decode(file.image_data), str(path))
+    except ValueError:
+        raise FileError(f"{path}: its imageData is not base64") from None
     # labelme shows the embedded image, so the shapes were drawn at its size, upright or not.
-    drawn = stated if stated == image.size else (image.height, image.width)
+    drawn = stated if stated == embedded.stored_shape[::-1] else embedded.stored_shape
     if photo is not None and sorted(image_shape(photo)) == sorted(drawn):
         return Sheet(search.name_for(path, photo), photo, drawn)
-    suffix = ".jpg" if image.format in ("JPEG", "MPO") else f".{image.format}".lower()
-    return Sheet(search.name_for(path, None, suffix), embedded, drawn)
+    return Sheet(search.name_for(path, None, embedded.suffix), embedded, drawn)
 
 
 def _attributes(shape: _Shape) -> dict[str, Any]:

@@ -45,6 +45,4 @@ def write_inside(folder: Path, name: str, content: bytes, modified_ns: int | Non
     path = inside(folder, name)
     if not (parent := path.parent).is_dir():
         parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, content, durable=False)
-    if modified_ns:
-        os.utime(path, ns=(modified_ns, modified_ns))
+    write_atomically(path, content, durable=False, modified_ns=modified_ns)

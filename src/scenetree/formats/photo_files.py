@@ -3,31 +3,32 @@
 import io
 from pathlib import PurePosixPath
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from scenetree.scene import Scene
-from scenetree.scene.images import read_picture
+from scenetree.scene.images import open_image, read_picture
 
+from .embedded import EmbeddedScene
 from .jpeg import plain_jpeg_shape
-from .records import EmbeddedScene, orientation
 from .report import Report
 
 
-def original_photo(scene: Scene) -> bytes | None:
+def _original(scene: Scene) -> bytes | None:
     """The bytes that the photo came in, if it came in any."""
     if isinstance(scene, EmbeddedScene):
         return scene.photo
     return scene.image_path.read_bytes() if scene.image_path else None
 
 
-def is_turned(scene: Scene) -> bool:
-    """Whether the photo's file stores its pixels otherwise than the scene shows them."""
+def orientation(scene: Scene) -> int:
+    """The EXIF orientation of a scene's photo. 1 is upright, as is a photo that is not there."""
     if isinstance(scene, EmbeddedScene):
-        return orientation(io.BytesIO(scene.photo)) != 1
+        return scene.orientation
     path = scene.image_path
-    if path is None or not path.is_file() or plain_jpeg_shape(path):
-        return False
-    return orientation(path) != 1
+    if path is None or plain_jpeg_shape(path) or not path.is_file():
+        return 1
+    with open_image(path) as image:
+        return image.getexif().get(ExifTags.Base.Orientation) or 1
 
 
 def upright_photo(scene: Scene, name: str, report: Report) -> bytes | None:
@@ -35,8 +36,8 @@ def upright_photo(scene: Scene, name: str, report: Report) -> bytes | None:
     if scene.image_path and not scene.image_path.is_file():
         return None
     kind = Image.registered_extensions().get(PurePosixPath(name).suffix.lower(), "PNG")
-    if (original := original_photo(scene)) is not None:
-        if is_turned(scene):
+    if (original := _original(scene)) is not None:
+        if orientation(scene) != 1:
             # Most training code ignores EXIF orientation.
             report.lose("photos turned upright and encoded again")
         elif PurePosixPath(name).suffix.lower() != PurePosixPath(scene.name).suffix.lower():

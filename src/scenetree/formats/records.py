@@ -1,6 +1,5 @@
 """What a reader hands on: a record for each image, which any process can turn into a scene."""
 
-import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
 
-from scenetree.scene import Mask, Scene, read_image
+from scenetree.scene import Mask, Scene
 from scenetree.scene.errors import FileError
 from scenetree.scene.files import file_stamp
 from scenetree.scene.limits import check_size
 from scenetree.scene.mask import Shape
-from scenetree.scene.tree import ROOT, Tree
+from scenetree.scene.tree import ROOT
 
 from .drafts import Draft, build_tree
+from .embedded import EmbeddedScene
 from .jpeg import photo_shape
+from .photo_files import orientation
 from .photos import ANNOTATION_FOLDERS, Photos
 from .report import Report
 
@@ -30,40 +30,6 @@ _UPRIGHT: dict[int, Callable[[np.ndarray], np.ndarray]] = {
     8: np.rot90,
 }
 
-EMBEDDED_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
-
-
-class EmbeddedScene(Scene):
-    """A scene whose photo came inside the annotation file. It is decoded on first use."""
-
-    def __init__(self, photo: bytes, name: str) -> None:
-        self.photo = photo
-        width, height = self._opened().size
-        turned = orientation(io.BytesIO(photo)) in _UPRIGHT and self._opened().format != "TIFF"
-        super().__init__(shape=(width, height) if turned else (height, width), name=name)
-
-    def _opened(self) -> Image.Image:
-        return Image.open(io.BytesIO(self.photo), formats=EMBEDDED_FORMATS)
-
-    @property
-    def image(self) -> np.ndarray:
-        if self._image is None:
-            self._image = read_image(self._opened())
-            self._image.flags.writeable = False
-        return self._image
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _embedded, (self.photo, self.name, self.rendering.tree)
-
-    def copy(self) -> Scene:
-        return _embedded(self.photo, self.name, self.rendering.tree)
-
-
-def _embedded(photo: bytes, name: str, tree: Tree) -> Scene:
-    scene = EmbeddedScene(photo, name)
-    scene.adopt(tree)
-    return scene
-
 
 class Sheet:
     """An image and the regions drawn on it.
@@ -71,9 +37,12 @@ class Sheet:
     `shape` is the size that they were drawn at: the stated one, or else the photo's.
     """
 
-    def __init__(self, name: str, photo: Path | bytes | None, stated: Shape | None = None) -> None:
-        if isinstance(photo, bytes):
-            self.scene: Scene = EmbeddedScene(photo, name)
+    def __init__(
+        self, name: str, photo: Path | EmbeddedScene | None, stated: Shape | None = None
+    ) -> None:
+        if isinstance(photo, EmbeddedScene):
+            self.scene: Scene = photo
+            photo.name = name
         elif photo is not None:
             self.scene = Scene(photo, shape=photo_shape(photo), name=name)
         elif stated is not None:
@@ -100,8 +69,7 @@ class Sheet:
     def _turn_upright(self) -> None:
         """Follow a tool that ignored the photo's EXIF orientation."""
         photo, (height, width) = self.scene.image_path, self.scene.shape
-        file = io.BytesIO(self.scene.photo) if isinstance(self.scene, EmbeddedScene) else photo
-        turn = _UPRIGHT.get(orientation(file)) if file and self.shape == (width, height) else None
+        turn = _UPRIGHT.get(orientation(self.scene)) if self.shape == (width, height) else None
         if turn is None:
             raise FileError(
                 f"{self.scene.name} was annotated at {self.shape[1]} × {self.shape[0]} pixels, "
@@ -109,12 +77,6 @@ class Sheet:
             )
         for draft in self.drafts:
             draft.mask = Mask.from_array(turn(draft.mask.to_array()))
-
-
-def orientation(photo: Path | io.BytesIO) -> int:
-    """A photo's EXIF orientation; 1 is upright."""
-    with Image.open(photo) as image:
-        return image.getexif().get(ExifTags.Base.Orientation) or 1
 
 
 @dataclass(slots=True)

@@ -4,19 +4,33 @@ import math
 from collections.abc import Sequence
 from itertools import chain, islice
 
+import msgspec
 import numpy as np
 from pycocotools import mask as coco_mask
 
 from scenetree.scene.errors import LimitError, SceneError
 from scenetree.scene.mask import Mask, Shape
 
-from .bulk import Undecoded
+from .bulk import Undecoded, read_counts
 
 Polygon = list[float]
 
 # pycocotools walks every outline, even outside the image, and holds one at a time in memory.
 LONGEST_OUTLINE = 5_000_000
 _LONGEST_IN_ALL = 10 * LONGEST_OUTLINE
+
+
+class Runs(msgspec.Struct, gc=False):
+    """A mask in either of COCO's run-length forms."""
+
+    size: tuple[int, int]
+    counts: str | list[int]
+
+
+def read_runs(masks: Sequence[Runs], shape: Shape) -> list[Mask]:
+    if other := next((mask.size for mask in masks if mask.size != shape), None):
+        raise SceneError(f"its mask has size {list(other)}, not the image's {list(shape)}")
+    return read_counts([mask.counts for mask in masks], shape)
 
 
 def fill_shapes(shapes: Sequence[Sequence[Polygon]], shape: Shape) -> list[Mask]:
@@ -81,6 +95,8 @@ def from_row_runs(counts: np.ndarray, size: Shape, corner: tuple[int, int], shap
     """Place runs that go along the rows of a box of `size`, starting with a run of zeros."""
     if min(size) < 1 or counts.min() < 0 or counts.sum(dtype=float) != size[0] * size[1]:
         raise SceneError(f"its runs do not add up to {size[1]} × {size[0]} pixels")
+    if size[0] > 2 * shape[0] or size[1] > 2 * shape[1]:
+        raise SceneError(f"its box of {size[1]} × {size[0]} pixels is far larger than the image")
     rows, columns = _changes(counts.cumsum()[: len(counts) // 2 * 2], size[1])
     rows, columns = np.clip(rows + corner[0], 0, shape[0]), columns + corner[1]
     inside = (columns >= 0) & (columns < shape[1])

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scenetree.formats import bulk
+from scenetree.formats.embedded import EmbeddedScene
 from scenetree.formats.paths import inside, safe_name, write_inside
 from scenetree.formats.reading import Source
-from scenetree.formats.records import EmbeddedScene, Record
+from scenetree.formats.records import Record
 from scenetree.formats.report import Report
 from scenetree.project import autosave, backups, labels, store
 from scenetree.project.annotation_file import read_if_present
