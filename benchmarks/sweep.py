@@ -1,0 +1,218 @@
+"""Every feature through Python and the command line, at a usual size and at ten times it.
+
+    python benchmarks/sweep.py [FEATURE ...] [--inputs DIR]
+
+A FEATURE is a pattern such as 'scene*'. Each figure comes from a new process, with an empty cache
+and its own copy of the inputs. Python's is taken after the same job on a tiny input, as in a kernel
+that has been used; a command's runs from its start to its exit. Memory is the largest process's.
+"""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from scenetree.cli import COMMANDS
+
+TINY, SCALES = 0.1, (1, 10)
+
+
+class Feature(NamedTuple):
+    inputs: str  # a kind in sweep_inputs.py
+    setup: str
+    python: str
+    command: str = ""
+
+
+SCENE = "scene = st.load('photos/0.jpg'); regions = scene.regions; top = scene.children; "
+LIVE = SCENE.replace("st.load('photos/0.jpg')", "st.Dataset('photos')[0]")
+PHOTO = "image = st.read_image('photos/0.jpg'); "
+HIERARCHY = PHOTO + "hierarchy = st.segment(image); "
+SAM = "from scenetree.segmentation.prompts import ClickTool, sam; "
+DATA = "data = st.Dataset('photos'); data.regions; "
+EVALUATE = "report = st.bench.evaluate('ucms', 'photos')"
+PAINT = "for r in regions: scene.paint(r, (r.parent or r.children[0]).extent - r.extent)"
+
+FEATURES = {
+    "scene: add each region": Feature(
+        "scene",
+        SCENE + "new = st.Scene(shape=scene.shape); made = {None: None}",
+        "for r in regions: made[r] = new.add(r.name, r.extent, made[r.parent])",
+    ),
+    "scene: paint each": Feature("scene", SCENE, PAINT),
+    "scene: paint each, autosaved": Feature("scene", LIVE, PAINT + "\nscene.save()"),
+    "scene: move each": Feature("scene", SCENE, "for r in regions: scene.move(r, index=0)"),
+    "scene: link each object": Feature(
+        "scene", SCENE, "for r in top[1:]: scene.link(r.children[0], top[0])"
+    ),
+    "scene: undo half the paints": Feature(
+        "scene", SCENE + "\n" + PAINT, "for _ in regions[::2]: scene.undo()"
+    ),
+    "scene: render": Feature("scene", SCENE, "scene.render()"),
+    "scene: depth_map": Feature("scene", SCENE, "scene.depth_map()"),
+    "scene: ucm": Feature("scene", SCENE, "scene.ucm()"),
+    "scene: to_dataframe": Feature("scene", SCENE, "scene.to_dataframe()"),
+    "scene: save": Feature("scene", SCENE, "scene.save('saved.json')"),
+    "scene: load": Feature("scene", "", "st.load('photos/0.jpg')"),
+    "scene: display": Feature("scene", SCENE, "scene._repr_html_()"),
+    "segment: one photo": Feature(
+        "scene", "", "st.segment('photos/0.jpg').ucm()", "segment photos --out out"
+    ),
+    "segment: cut": Feature("scene", HIERARCHY, "hierarchy.cut(0.3)"),
+    "segment: a folder": Feature(
+        "streets",
+        "",
+        "for path in Path('new').iterdir(): st.segment(path).ucm()",
+        "segment new --out out",
+    ),
+    "clicks: encode": Feature("scene", SAM + HIERARCHY, "ClickTool(sam.encode(image), hierarchy)"),
+    "clicks: ten clicks": Feature(
+        "scene",
+        SAM + HIERARCHY + "start = ClickTool(sam.encode(image), hierarchy).start()",
+        "for at in range(10): start.click(len(image) * at // 10, len(image) // 2).mask",
+    ),
+    "bench: evaluate a folder": Feature("streets", "", EVALUATE, "bench ucms photos"),
+    "bench: evaluate one scene": Feature(
+        "scene", "", "st.bench.evaluate('other.json', 'photos')", "bench other.json photos"
+    ),
+    "bench: compare": Feature(
+        "scene", SCENE + "other = st.load('other.json')", "st.bench.compare(scene, other)"
+    ),
+    "bench: bootstrap": Feature("streets", EVALUATE, "report.bootstrap()"),
+    "bench: explorer": Feature("streets", EVALUATE, "report.explore()"),
+    "bench: move the slider": Feature(
+        "scene",
+        HIERARCHY + "explorer = st.bench.evaluate([hierarchy], 'photos', thresholds=3).explore()",
+        "explorer.threshold.index = (explorer.threshold.index + 1) % 3",
+    ),
+    "dataset: open": Feature("folder", "", "len(st.Dataset('photos'))"),
+    "dataset: table": Feature("folder", "", "st.Dataset('photos').regions"),
+    "dataset: query": Feature(
+        "folder", DATA, "data.find('part of thing 1', part_of='thing 1').query('hidden > 0.5')"
+    ),
+    "dataset: each scene": Feature("folder", DATA, "for scene in data: pass"),
+    "dataset: rename in every file": Feature("folder", DATA, "data.rename('thing 1', 'one')"),
+    "dataset: gallery, a page": Feature(
+        "folder",
+        DATA + "from scenetree.widgets.dataset.crops import crops",
+        "data.gallery()\nfor at in range(20): crops(data[at], [1])",
+    ),
+    "dataset: overview": Feature("folder", DATA, "data.plot()"),
+    "check": Feature("folder", "", "st.Dataset('photos').check()", "check photos"),
+    "import": Feature(
+        "folder", "os.mkdir('back')", "st.Dataset('back').import_from('coco')", "import coco back"
+    ),
+    "export": Feature("folder", "", "st.Dataset('photos').export('out')", "export photos out"),
+    "prepare": Feature("streets", "", "st.Dataset('new').prepare()", "prepare new"),
+    "learn": Feature("streets", "", "st.Learner('photos').learn()", "learn photos"),
+    "propose": Feature(
+        "streets",
+        "",
+        "st.Learner('new', knowledge='taught.json').propose()",
+        "propose new --knowledge taught.json",
+    ),
+}
+STARTS = {
+    "start: import scenetree": ["-c", "import scenetree"],
+    **{
+        f"start: st.{name}": ["-c", f"import scenetree as st; st.{name}"]
+        for name in ("Scene", "Dataset", "annotate", "segment", "bench.evaluate", "Learner")
+    },
+    **{
+        f"start: {shlex.join(['scenetree', *words])}": ["-m", "scenetree", *words]
+        for words in [["--help"], *([command, "--help"] for command in COMMANDS)]
+    },
+}
+CHILD = """
+import os, sys, time, scenetree as st
+from pathlib import Path
+for folder in sys.argv[3:]:
+    os.chdir(folder)
+    os.environ["SCENETREE_CACHE"] = os.path.join(folder, ".cache")
+    exec(sys.argv[1])
+    started = time.perf_counter()
+    exec(sys.argv[2])
+    seconds = time.perf_counter() - started
+print(f"\\n{seconds}")
+"""
+
+
+def run(arguments: list, folder: Path) -> tuple[float, float, str]:
+    """Run Python, and give its seconds, its peak megabytes and what it printed."""
+    environment = os.environ | {"SCENETREE_CACHE": str(folder / ".cache")}
+    with tempfile.TemporaryFile("w+") as log:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *arguments], cwd=folder, env=environment, stdout=log, stderr=log
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        log.seek(0)
+        if status:
+            sys.exit(log.read())
+        return seconds, usage.ru_maxrss / 1024, log.read()
+
+
+def copy_of(kind: str, scale: float, inputs: Path, scratch: str) -> Path:
+    """Made in another process, since a child starts with its parent's peak memory."""
+    made = inputs / f"{kind}-{scale}"
+    if not made.exists():
+        code = f"import sweep_inputs as s; s.make({kind!r}, {scale}, s.Path({str(made)!r}))"
+        subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parent, check=True)
+    return shutil.copytree(made, Path(tempfile.mkdtemp(dir=scratch), "copy"), copy_function=os.link)
+
+
+def measure(feature: Feature, inputs: Path) -> list[str]:
+    python, command, peak = [], [], 0.0
+    for scale in SCALES:
+        with tempfile.TemporaryDirectory(dir=inputs) as scratch:
+            folders = [copy_of(feature.inputs, each, inputs, scratch) for each in (TINY, scale)]
+            _, peak, log = run(["-c", CHILD, feature.setup, feature.python, *folders], folders[0])
+            python.append(float(log.split()[-1]))
+            if feature.command:
+                folder = copy_of(feature.inputs, scale, inputs, scratch)
+                seconds, used, _ = run(["-m", "scenetree", *feature.command.split()], folder)
+                command.append(seconds)
+                peak = max(peak, used)
+    times = [*map(duration, python), f"{python[1] / python[0]:.1f}×", *map(duration, command)]
+    return [*times, *[""] * (5 - len(times)), f"{peak:.0f}"]
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 0.9995 else f"{1000 * seconds:.{seconds < 0.01:d}f} ms"
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("features", metavar="FEATURE", nargs="*", default=["*"])
+    parser.add_argument("--inputs", metavar="DIR", type=Path, help="keep the inputs here")
+    args = parser.parse_args()
+    names = [n for n in STARTS | FEATURES if any(fnmatch(n, each) for each in args.features)]
+    if not names:
+        parser.error(f"choose from: {', '.join(STARTS | FEATURES)}")
+    print_row("Feature", "Python", "Ten times", "Growth", "Command", "Ten times", "Peak MB")
+    print_row(*["---"] * 7)
+    with tempfile.TemporaryDirectory() as temporary:
+        inputs = (args.inputs or Path(temporary)).absolute()
+        inputs.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            if name in STARTS:
+                seconds = min(run(STARTS[name], inputs)[0] for _ in range(3))
+                print_row(name, "", "", "", duration(seconds), "", "")
+            else:
+                print_row(name, *measure(FEATURES[name], inputs))
+
+
+if __name__ == "__main__":
+    main()
