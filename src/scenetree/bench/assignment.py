@@ -7,6 +7,7 @@ from each pixel that breaks this rule repairs it.
 
 Pairs are never listed, since a large image has billions. Pixels are sorted into horizontal bands
 and by column within each, which makes the neighbours of a pixel a few stretches of that order.
+A search works on blocks of that order: it tests a block's pixels at once, and queues blocks.
 """
 
 # To numba, int and np.int64 are one type.
@@ -26,9 +27,10 @@ DISTANCE_UNITS = np.float32(100)
 
 # The dual of a machine pixel that is off. It puts the pixel out of every search's reach.
 _OFF = 4 * PAIR_WEIGHT
-_UNSEEN = 2 * PAIR_WEIGHT
+# Marks in place of a distance: for a pixel or a block; for a block; for a pixel.
+_UNSEEN, _SPENT, _PASSED = 2 * PAIR_WEIGHT, 3 * PAIR_WEIGHT, -1
 # Unsigned, which spares numba a check for negative indices.
-_ONE, _FEW, _WORD = np.uint64(1), np.uint64(12), np.uint64(64)
+_ONE, _BLOCK = np.uint64(1), np.uint64(32)
 
 
 class Reach(NamedTuple):
@@ -109,37 +111,57 @@ def _weight(row: int, column: int, other: int, pixels: Pixels, reach: Reach) -> 
 
 
 @numba.njit(inline="always")
-def _computed_weight(row: int, column: int, other: int, pixels: Pixels, reach: Reach) -> int:
-    """The same as ``_weight``, without the table, so that many are worked out at once."""
-    down = np.float32(np.int32(pixels.rows[other] - row))
-    across = np.float32(np.int32(pixels.columns[other] - column))
-    squared = down * down + across * across
-    weight: int = PAIR_WEIGHT - np.int32(np.rint(DISTANCE_UNITS * np.sqrt(squared)))
-    return weight if squared <= np.float32(len(reach.weights) - 2) else -_OFF
+def _members(block: int, pixels: Pixels) -> tuple:
+    first = np.uint64(block) * _BLOCK
+    return first, min(_BLOCK, np.uint64(len(pixels.rows)) - first)
 
 
 @numba.njit(inline="always")
-def _rise(heap: np.ndarray, place: np.ndarray, distance: np.ndarray, pixel: int) -> None:
-    slot = np.int64(place[pixel])
-    while slot and distance[heap[(slot - 1) >> 1]] > distance[pixel]:
+def _may_be_nearer(row: int, column: int, other: int, room: int, pixels: Pixels) -> bool:
+    """Whether a pair's rounded distance may be under ``room``. It has no branch and no root."""
+    down = np.float32(np.int32(pixels.rows[other] - row))
+    across = np.float32(np.int32(pixels.columns[other] - column))
+    limit = (np.float32(room) - np.float32(0.25)) * (np.float32(1) / DISTANCE_UNITS)
+    return bool(down * down + across * across < limit * abs(limit))
+
+
+@numba.njit(inline="always")
+def _rise(heap: np.ndarray, place: np.ndarray, keys: np.ndarray, item: int) -> None:
+    slot = np.int64(place[item])
+    while slot and keys[heap[(slot - 1) >> 1]] > keys[item]:
         heap[slot] = heap[(slot - 1) >> 1]
         place[heap[slot]] = slot
         slot = (slot - 1) >> 1
-    heap[slot], place[pixel] = pixel, slot
+    heap[slot], place[item] = item, slot
 
 
 @numba.njit(inline="always")
-def _drop_first(heap: np.ndarray, place: np.ndarray, distance: np.ndarray, left: int) -> None:
-    sinking, slot = heap[left], 0
+def _sink_first(heap: np.ndarray, place: np.ndarray, keys: np.ndarray, left: int) -> None:
+    sinking, slot = heap[0], 0
     while 2 * slot + 1 < left:
         child = 2 * slot + 1
-        child += distance[heap[child + 1]] < distance[heap[child]]
-        if distance[heap[child]] >= distance[sinking]:
+        child += child + 1 < left and keys[heap[child + 1]] < keys[heap[child]]
+        if keys[heap[child]] >= keys[sinking]:
             break
         heap[slot] = heap[child]
         place[heap[slot]] = slot
         slot = child
     heap[slot], place[sinking] = sinking, slot
+
+
+@numba.njit(inline="always")
+def _pass_nearest(block: int, least: int, distance: np.ndarray, pixels: Pixels) -> tuple:
+    """Mark a block's nearest pixel as passed. Returns it, and the least distance that is left."""
+    start, count = _members(block, pixels)
+    ties, rest = np.uint64(0), np.uint64(_SPENT)
+    for bit in range(count):
+        ties |= np.uint64(distance[start + bit] == least) << bit
+    nearest = start + trailing_zeros(ties)
+    distance[nearest] = _PASSED
+    # Without a sign, _PASSED is the greatest number.
+    for near in range(start, start + count):
+        rest = min(rest, np.uint64(distance[near]))
+    return np.int64(nearest), np.int64(rest)
 
 
 # It allocates nothing, and counting references to its arrays would take a third of its time.
@@ -148,10 +170,11 @@ def _repair(source: int, own: tuple, other: tuple, reach: Reach, scratch: tuple)
     """Match a free pixel or bring its dual to 0: Dijkstra's search over the slack of pairs."""
     own_pixels, own_duals, own_mates = own
     pixels, duals, mates = other
-    distance, came_from, place, heap, seen = scratch
+    distance, came_from, passed, passed_at, least, place, heap, touched = scratch
+    too_far = PAIR_WEIGHT - reach.weights[-2] + 1
     # The search ends at a free pixel of the other side, or by unseating that one's mate.
     shortest, end = own_duals[source], -1
-    queued = seen_count = 0
+    queued = touched_count = passed_count = 0
     at, so_far = source, 0
     while True:
         row, column = own_pixels.rows[at], own_pixels.columns[at]
@@ -159,48 +182,59 @@ def _repair(source: int, own: tuple, other: tuple, reach: Reach, scratch: tuple)
         first_band, end_band = _bands(row, pixels, reach)
         for band in range(first_band, end_band):
             first, last = _stretch(row, column, band, pixels, reach)
-            for start in range(first, last, _WORD):
-                count = min(last - start, _WORD)
+            for block in range(first // _BLOCK, (last + _BLOCK - _ONE) // _BLOCK):
+                if first == last or least[block] == _SPENT:
+                    continue
+                start, count = _members(block, pixels)
                 hopeful = np.uint64(0)
-                if count < _FEW:
-                    hopeful = (_ONE << count) - _ONE
-                else:
-                    # Most neighbours gain nothing. This loop has no branch, so it is vectorised.
-                    for bit in range(count):
-                        near = start + bit
-                        slack = duals[near] - _computed_weight(row, column, near, pixels, reach)
-                        hopeful |= np.uint64(base + slack < min(shortest, distance[near])) << bit
+                for bit in range(count):
+                    near = start + bit
+                    room = min(shortest, distance[near]) - duals[near] + (PAIR_WEIGHT - base)
+                    is_hopeful = _may_be_nearer(row, column, near, min(room, too_far), pixels)
+                    hopeful |= np.uint64(is_hopeful) << bit
+                lowest = least[block]
                 while hopeful:
                     near = start + trailing_zeros(hopeful)
                     hopeful &= hopeful - _ONE
                     length = base + duals[near] - _weight(row, column, near, pixels, reach)
-                    if length >= min(shortest, distance[near]):
-                        continue
-                    came_from[near] = at
-                    if mates[near] < 0:
-                        shortest, end = length, np.int64(near)
-                        continue
-                    if length + own_duals[mates[near]] < shortest:
-                        shortest, end = length + own_duals[mates[near]], np.int64(near)
-                    if distance[near] == _UNSEEN:
-                        seen[seen_count], place[near] = near, queued
-                        seen_count += 1
+                    if length < min(shortest, distance[near]):
+                        came_from[near] = at
+                        if mates[near] < 0:
+                            shortest, end = length, np.int64(near)
+                        else:
+                            distance[near], lowest = length, min(lowest, length)
+                if lowest < least[block]:
+                    if place[block] < 0:
+                        touched[touched_count] = block
+                        touched_count += 1
+                    if least[block] == _UNSEEN:
+                        place[block] = queued
                         queued += 1
-                    distance[near] = length
-                    _rise(heap, place, distance, near)
-        if not queued or distance[heap[0]] >= shortest:
+                    least[block] = lowest
+                    _rise(heap, place, least, block)
+        if not queued or least[heap[0]] >= shortest:
             break
-        at, so_far = np.int64(mates[heap[0]]), distance[heap[0]]
-        queued -= 1
-        _drop_first(heap, place, distance, queued)
+        so_far = least[heap[0]]
+        nearest, least[heap[0]] = _pass_nearest(heap[0], so_far, distance, pixels)
+        if least[heap[0]] >= _UNSEEN:
+            queued -= 1
+            heap[0] = heap[queued]
+        _sink_first(heap, place, least, queued)
+        passed[passed_count], passed_at[passed_count] = nearest, so_far
+        passed_count += 1
+        at = np.int64(mates[nearest])
+        if so_far + own_duals[at] < shortest:
+            shortest, end = so_far + own_duals[at], nearest
 
     own_duals[source] -= shortest
-    for slot in range(seen_count):
-        passed = seen[slot]
-        gain = max(shortest - distance[passed], 0)
-        duals[passed] += gain
-        own_duals[mates[passed]] -= gain
-        distance[passed] = _UNSEEN
+    for slot in range(passed_count):
+        duals[passed[slot]] += shortest - passed_at[slot]
+        own_duals[mates[passed[slot]]] -= shortest - passed_at[slot]
+    for slot in range(touched_count):
+        least[touched[slot]], place[touched[slot]] = _UNSEEN, -1
+        start, count = _members(touched[slot], pixels)
+        for near in range(start, start + count):
+            distance[near] = _UNSEEN
     if end >= 0 and mates[end] >= 0:
         own_mates[mates[end]] = -1
     while end >= 0:
@@ -232,8 +266,12 @@ def follow_changes(
     true_duals, true_mates = np.zeros(true_count, np.int64), np.full(true_count, -1, np.int32)
     machine_side, true_side = (machine, duals, mates), (truth, true_duals, true_mates)
     size = max(machine_count, true_count)
-    came_from, place, heap, seen = np.empty((4, size), np.int32)
-    scratch = (np.full(size, _UNSEEN, np.int64), came_from, place, heap, seen)
+    came_from, passed = np.empty((2, size), np.int32)
+    distance, passed_at = np.full(size, _UNSEEN, np.int64), np.empty(size, np.int64)
+    blocks = size // np.int64(_BLOCK) + 1
+    least = np.full(blocks, _UNSEEN, np.int64)
+    place, heap, touched = np.full((3, blocks), -1, np.int32)
+    scratch = (distance, came_from, passed, passed_at, least, place, heap, touched)
     bereft = np.empty(true_count, np.int32)
     start = 0
     for step in range(len(step_ends)):
