@@ -10,7 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageOps
 
 from scenetree.bench import planes, regions
-from scenetree.bench.settings import BSDS, Settings
+from scenetree.bench.settings import BSDS
+from scenetree.bench.suppression import suppress_non_maxima
 from scenetree.bench.truths import label_boundaries
 from scenetree.formats.ann import read_ann
 from scenetree.formats.bsds import read_prediction
@@ -40,16 +41,29 @@ class Prediction:
     def has_regions(self) -> bool:
         return self.strength is None or self.nested is not None
 
-    def boundaries(self, protocol: str, settings: Settings, cuts: np.ndarray) -> planes.Planes:
-        """The thinned boundary map at each threshold, or of each segmentation."""
+    def narrow(self, protocol: str, nms: bool | None) -> None:
+        """Do once what comes before thresholds: suppression, and a region tree's thinning."""
+        if self.strength is None:
+            return
+        strength = suppress_non_maxima(self.strength) if nms else self.strength
+        if protocol != BSDS:
+            kept = planes.thin(on := strength > 0)
+            # A soft map is above 0 nearly everywhere, and thinning that ignores where edges are.
+            is_soft = on.mean() > 0.5 and kept.sum() < 0.25 * on.sum()
+            if is_soft and nms is None and self.nested is None:
+                self.notes["soft edge maps narrowed by non-maximum suppression"] = 1
+                return self.narrow(protocol, nms=True)
+            strength = strength * kept
+        self.strength = strength
+
+    def boundaries(self, protocol: str, cuts: np.ndarray) -> planes.Planes:
+        """The thin boundary map at each threshold, or of each segmentation."""
         if self.strength is None:
             stack = planes.pack([label_boundaries(labels) for labels in self.segmentations])
         else:
-            strength = self._suppressed() if settings.nms else self.strength
-            if protocol != BSDS:
-                return planes.above_thresholds(self._thinned_once(strength, settings), cuts)
-            stack = planes.above_thresholds(strength, cuts)
-        planes.thin_in_place(stack)
+            stack = planes.above_thresholds(self.strength, cuts)
+        if self.strength is None or protocol == BSDS:
+            planes.thin_in_place(stack)
         return stack
 
     def merges(self, cuts: np.ndarray) -> list[regions.Merges]:
@@ -62,23 +76,6 @@ class Prediction:
         if nested is not None:
             return [regions.merges_of_tree(nested.leaves, nested.parents, nested.altitudes, cuts)]
         return [regions.merges_of_labels(labels) for labels in self.segmentations]
-
-    def _suppressed(self) -> np.ndarray:
-        from scenetree.bench.suppression import suppress_non_maxima
-
-        assert self.strength is not None
-        return suppress_non_maxima(self.strength)
-
-    def _thinned_once(self, strength: np.ndarray, settings: Settings) -> np.ndarray:
-        on = strength > 0
-        kept = planes.thin(on)
-        # A soft map is above 0 nearly everywhere, and thinning that ignores where its edges are.
-        is_soft = on.mean() > 0.5 and kept.sum() < 0.25 * on.sum()
-        if is_soft and settings.nms is None and self.nested is None:
-            self.notes["soft edge maps narrowed by non-maximum suppression"] = 1
-            strength = self._suppressed()
-            kept = planes.thin(strength > 0)
-        return strength * kept
 
 
 def read_map(path: Path) -> Any:

@@ -24,6 +24,9 @@ class Residual:
 
     Attributes
     ----------
+    name : str
+        The image's.
+    threshold, precision, recall : float
     missed : array
         True pixels without a match, by their true strength. With several annotators, by the share
         of them whose pixel this is.
@@ -45,7 +48,12 @@ class Residual:
     def picture(self, side: int = 900, background: str | None = "white") -> Image.Image:
         """Missed boundaries in green, extra ones in red, and those at the wrong level in grey.
 
-        The picture is at most ``side`` pixels long. With no ``background`` it is transparent.
+        Parameters
+        ----------
+        side : int
+            The most pixels along either side.
+        background : str or None
+            A colour; None is transparent.
         """
         from scipy.ndimage import maximum_filter
 
@@ -54,7 +62,7 @@ class Residual:
         picture = Image.new("RGBA", (width, height), background or (0, 0, 0, 0))
         for kind, color in COLORS.items():
             errors = getattr(self, kind)
-            rows, columns = np.nonzero(~np.isnan(errors))
+            rows, columns = np.divmod(np.flatnonzero(errors >= 0), errors.shape[1])
             opacity = np.zeros((height, width), np.uint8)
             at = rows * height // errors.shape[0], columns * width // errors.shape[1]
             strength = _FAINTEST + (1 - _FAINTEST) * errors[rows, columns]
@@ -65,7 +73,7 @@ class Residual:
         return picture
 
     def png(self, side: int = 900, background: str | None = "white") -> bytes:
-        """:meth:`picture` as a PNG file."""
+        """`picture`, with the same `side` and `background`, as the bytes of a PNG file."""
         file = io.BytesIO()
         self.picture(side, background).save(file, "png", compress_level=3)
         return file.getvalue()
@@ -85,7 +93,8 @@ class Residuals:
 
     def __init__(self, pair: Pair, settings: Settings) -> None:
         self.name, self.settings = pair.name, settings
-        self.prediction, self.truth = read_pair(pair)
+        self.prediction, self.truth = read_pair(pair, settings)
+        self._true_strength = None if self.truth.scene is None else self.truth.scene.ucm()
 
     def at(self, threshold: float) -> Residual:
         """For a list of segmentations, the threshold is the number of one, from 1."""
@@ -93,30 +102,26 @@ class Residuals:
         count = len(prediction.segmentations)
         if not (1 <= threshold <= count if count else 0 < threshold <= 1):
             raise SceneError(f"{threshold} is not among the thresholds, which end at {count or 1}.")
-        stack = prediction.boundaries(truth.protocol, self.settings, np.array([threshold], float))
+        stack = prediction.boundaries(truth.protocol, np.array([threshold], float))
         stack = stack[round(threshold) - 1 if count else 0][None]
         on = planes.unpack(stack[0], truth.shape[1])
         strength = on if prediction.strength is None else prediction.strength
-        true_strength = None if truth.scene is None else truth.scene.ucm()
         counts = sweep(stack, truth.boundaries, self.settings.pixels(truth.shape))
 
-        missed = np.zeros(truth.shape, np.float32)
-        misranked = np.full(truth.shape, np.nan, np.float32)
+        # Only boundary pixels are visited, so that a large image can follow a slider.
+        missed, extra, misranked = np.full((3, *truth.shape), np.nan, np.float32)
+        extra[on], true_count = strength[on], 0
         for boundaries, (machine, true) in zip(truth.boundaries, counts.pairs, strict=True):
             unmatched = boundaries != 0
+            true_count += int(np.count_nonzero(unmatched))
             unmatched[*true.T] = False
-            missed += unmatched / len(truth.boundaries)
-            misranked[*machine.T] = (
-                0 if true_strength is None else abs(strength[*machine.T] - true_strength[*true.T])
-            )
-        if true_strength is not None:
-            missed *= true_strength
-        return Residual(
-            self.name,
-            float(threshold),
-            float(counts.matched[0] / max(on.sum(), 1)),
-            float(counts.recalled.sum() / max(np.count_nonzero(truth.boundaries), 1)),
-            np.where(missed > 0, missed, np.nan),
-            np.where(on & np.isnan(misranked), strength, np.nan).astype(np.float32),
-            misranked,
-        )
+            extra[*machine.T] = np.nan
+            if self._true_strength is None:
+                missed[unmatched] = np.nan_to_num(missed[unmatched]) + 1 / len(truth.boundaries)
+                misranked[*machine.T] = 0
+            else:
+                missed[unmatched] = self._true_strength[unmatched]
+                misranked[*machine.T] = abs(strength[*machine.T] - self._true_strength[*true.T])
+        precision = float(counts.matched[0] / max(np.count_nonzero(on), 1))
+        recall = float(counts.recalled.sum() / max(true_count, 1))
+        return Residual(self.name, float(threshold), precision, recall, missed, extra, misranked)

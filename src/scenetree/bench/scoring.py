@@ -32,8 +32,8 @@ def score_pair(
     turns: "threading.Lock | None" = None,
 ) -> ImageScore:
     """Score one image. ``stop[0]`` abandons it; a user's function is called holding ``turns``."""
-    prediction, truth = read_pair(pair, turns)
-    planes = prediction.boundaries(truth.protocol, settings, settings.cuts)
+    prediction, truth = read_pair(pair, settings, turns)
+    planes = prediction.boundaries(truth.protocol, settings.cuts)
     counts = sweep(planes, truth.boundaries, settings.pixels(truth.shape), stop)
     classes = counts.recalled.shape[1]
     true = sum(np.bincount(each[each != 0], minlength=classes) for each in truth.boundaries)
@@ -68,16 +68,21 @@ def score_pair(
     return score
 
 
-def read_pair(pair: Pair, turns: "threading.Lock | None" = None) -> tuple[Prediction, Truth]:
-    """Load and check both sides of a pair."""
-    value = _fetch(pair.prediction, pair, turns)
-    is_ann = isinstance(pair.truth, Path) and pair.truth.suffix.lower() == ".ann"
+def read_pair(
+    pair: Pair, settings: Settings, turns: "threading.Lock | None" = None
+) -> tuple[Prediction, Truth]:
+    """Load and check both sides of a pair, ready for thresholds."""
+    suffix = pair.truth.suffix.lower() if isinstance(pair.truth, Path) else None
+    source = load(pair.truth) if suffix == ".json" else pair.truth
+    value = _fetch(pair.prediction, pair, source, turns)
     with _blaming(pair.truth, pair):
-        truth = _read_ann_truth(pair, value) if is_ann else as_truth(pair.truth, None)
+        truth = _read_ann_truth(pair, value) if suffix == ".ann" else as_truth(source, None)
     if not any(each.any() for each in truth.boundaries):
         truth.notes["truths without any boundary, against which every predicted one is extra"] = 1
     with _blaming(pair.prediction, pair):
-        return as_prediction(value, truth.shape), truth
+        prediction = as_prediction(value, truth.shape)
+    prediction.narrow(truth.protocol, settings.nms)
+    return prediction, truth
 
 
 def _read_ann_truth(pair: Pair, value: Any) -> Truth:
@@ -99,31 +104,25 @@ def _read_ann_truth(pair: Pair, value: Any) -> Truth:
     return truth
 
 
-def _fetch(source: Any, pair: Pair, turns: "threading.Lock | None") -> Any:
+def _fetch(source: Any, pair: Pair, truth: Any, turns: "threading.Lock | None") -> Any:
     if isinstance(source, Path):
         return read_map(source)
     if not callable(source):
         return source
-    image = read_image(_photo(pair))
-    with _blaming(source, pair), turns or nullcontext():
-        return source(image)
-
-
-def _photo(pair: Pair) -> Any:
-    photo, truth = pair.image, pair.truth
-    if photo is None and isinstance(truth, Path) and truth.suffix.lower() == ".json":
-        truth = load(truth)
+    photo = pair.image
     if photo is None and isinstance(truth, Scene):
         photo = truth.image_path or truth.image
     if photo is None:
         raise SceneError("It has no photo to give the function. Pass the photos as images=.")
-    return photo
+    image = read_image(photo)
+    with _blaming(source, pair), turns or nullcontext():
+        return source(image)
 
 
 def _read_depths(pair: Pair, truth: Truth, turns: "threading.Lock | None") -> Any:
     if truth.scene is None:
         raise SceneError("A depth map can only be scored against a scene.")
-    value = _fetch(pair.depth, pair, turns)
+    value = _fetch(pair.depth, pair, truth.scene, turns)
     if isinstance(value, Path):
         return read_ann(value, shape=truth.shape)
     return grey_values(value) if isinstance(value, Image.Image) else value
