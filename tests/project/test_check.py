@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from scenetree.project import check
 from scenetree.project.check import similar_labels
 from tests.formats.scenes import box, save_photo, street_folder
 
@@ -32,6 +33,25 @@ def test_each_kind_of_problem_is_found(tmp_path):
         dict(data.check().problems)["similar labels"]
         == "'wheel' (8 regions) and 'Wheels' (1 region)"
     )
+
+
+def test_an_interrupted_check_goes_on_with_what_is_left_or_changed(tmp_path, monkeypatch):
+    data, read, shape = street_folder(tmp_path, "a.png", "b.png", "c.png"), [], check._shape
+
+    def interrupted_once(path):
+        read.append(path.name)
+        if len(read) == 3:
+            raise KeyboardInterrupt
+        return shape(path)
+
+    monkeypatch.setattr(check, "_shape", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        data.check()
+    save_photo(tmp_path / "a.png", (9, 9))
+    assert list(dict(data.check().problems)) == ["resized image"]
+    assert read[3:] == ["a.png", "c.png"]
+    data.check()
+    assert read[5:] == data.names
 
 
 @pytest.mark.parametrize(

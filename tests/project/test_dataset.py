@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import scenetree as st
-from scenetree.project import review, table
+from scenetree.project import dataset_files, review, table
 from scenetree.project.proposals import FIRST_ID, Proposal
 from scenetree.scene import SceneWarning
 from scenetree.scene.tree import Origin
@@ -104,6 +104,24 @@ def test_merging_labels_reaches_every_file_and_can_be_undone_past_later_edits(da
     for refused in (data.undo_rename, lambda: data.rename("bus", "coach")):
         with pytest.raises(st.SceneError):
             refused()
+
+
+def test_a_renaming_leaves_alone_a_file_that_changes_meanwhile(tmp_path, monkeypatch):
+    street_folder(tmp_path / "made", "a.jpg", "b.jpg", "c/d.jpg")
+    data = st.Dataset(shutil.copytree(tmp_path / "made", tmp_path / "copy"))
+    path, lock = data.folder.annotation_path("b.jpg"), dataset_files.backups.folder_lock
+    theirs = path.read_bytes().replace(b"person", b"rider")
+
+    def lock_after_their_save(beside):
+        path.write_bytes(theirs)
+        return lock(beside)
+
+    monkeypatch.setattr(dataset_files, "_FILES_PER_LOCK", 2)
+    monkeypatch.setattr("loky.cpu_count", lambda: 1)
+    monkeypatch.setattr(dataset_files.backups, "folder_lock", lock_after_their_save)
+    report = data.rename("car", "van")
+    assert (report.images, list(report.failures), path.read_bytes()) == (2, ["b.jpg"], theirs)
+    assert data.undo_rename().regions == 2 and names_in(data)["car"] == 3
 
 
 def test_renaming_a_label_is_no_correction_of_a_proposal(data):

@@ -5,12 +5,13 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from scenetree.bench.checkpoint import Checkpoint
 from scenetree.bench.evaluation import method_name, score_pairs
 from scenetree.bench.pairing import pair_up
+from scenetree.bench.records import VERSION, ImageScore
 from scenetree.bench.report import Report
 from scenetree.bench.settings import THRESHOLDS, TOLERANCE, Settings
 from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
+from scenetree.project.checkpoint import Checkpoint
 from scenetree.scene.errors import SceneError
 
 
@@ -48,8 +49,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings = Settings(args.tolerance, args.thresholds, args.nms, args.regions)
     pairs = pair_up(args.predictions, args.truths, args.images, args.depths, args.only)
-    checkpoint = Checkpoint(pairs, settings)
-    remaining = [pair for pair in pairs if pair.name not in checkpoint.scores]
+    job = VERSION, settings, pairs[0].prediction.parent, pairs[0].truth
+    checkpoint = Checkpoint(job, {pair.name: vars(pair).values() for pair in pairs}, ImageScore)
+    remaining = [pair for pair in pairs if pair.name not in checkpoint.results]
     failures = {}
     with (
         chosen_executor(args) as executor,
@@ -57,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     ):
         for outcome in outcomes:
             if outcome.error is None:
-                checkpoint.add(outcome.result)
+                checkpoint.add(outcome.item.name, outcome.result)
             else:
                 failures[outcome.item.name] = outcome.error
     status = exit_status(failures)
@@ -65,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         raise SceneError("No image could be scored.")
 
     name = args.name or method_name(args.predictions) + (f", {args.only}" if args.only else "")
-    scores = [checkpoint.scores[pair.name] for pair in pairs if pair.name not in failures]
+    scores = [checkpoint.results[pair.name] for pair in pairs if pair.name not in failures]
     if failures:
         _print_incomplete(Report(scores, settings, name, pairs) if scores else None, failures, args)
         return status

@@ -12,11 +12,14 @@ from typing import NamedTuple
 
 from scenetree.formats.photos import files_under, fold
 from scenetree.formats.report import counted
+from scenetree.project.checkpoint import Checkpoint
 from scenetree.project.exporting import resized
 from scenetree.project.folder import LABELS_FILE, Folder
 from scenetree.project.table import Contents
+from scenetree.scene.errors import printable
 from scenetree.scene.images import image_shape, open_image
 from scenetree.scene.jobs import run_jobs
+from scenetree.scene.mask import Shape
 
 _SHORTEST_WITH_TYPO = 4
 _LONGEST_WITH_TYPO = 64
@@ -32,7 +35,14 @@ class Problem(NamedTuple):
 
 @dataclass(repr=False)
 class Findings:
-    """The problems of a folder. False if there are none."""
+    """The problems of a folder. False if there are none.
+
+    Attributes
+    ----------
+    images : int
+        How many were checked.
+    problems : list of (kind, message)
+    """
 
     images: int
     problems: list[Problem]
@@ -42,7 +52,7 @@ class Findings:
 
     def __repr__(self) -> str:
         total = counted(len(self.problems), "problem") if self else "no problems"
-        lines = [f"{kind}: {message}" for kind, message in self.problems]
+        lines = [printable(f"{kind}: {message}") for kind, message in self.problems]
         return "\n".join([*lines, f"{counted(self.images, 'image')}, {total}"])
 
 
@@ -51,20 +61,7 @@ def check(
 ) -> Findings:
     summaries = [contents.summaries[name] for name in names if name in contents.summaries]
     problems = [Problem("damaged annotation", each.damage) for each in summaries if each.damage]
-    paths = {folder.image_path(name): name for name in names}
-    title = "Checking" if progress else None
-    for outcome in run_jobs(
-        _shape, list(paths), executor=executor, progress=title, chunk_size=None
-    ):
-        name = paths[outcome.item]
-        summary = contents.summaries.get(name)
-        drawn = (summary.height, summary.width) if summary and not summary.damage else None
-        if outcome.error is not None and not outcome.item.exists():
-            problems.append(Problem("missing image", f"{name} has annotations, but is not there."))
-        elif outcome.error is not None:
-            problems.append(Problem("damaged image", outcome.error))
-        elif drawn and drawn != outcome.result:
-            problems.append(Problem("resized image", resized(name, outcome.result, drawn)))
+    problems += _odd_images(folder, names, contents, executor, progress)
     problems += [
         Problem("conflict", f"{path} holds edits that were never merged.")
         for path in files_under(folder.annotations, (".json",))
@@ -76,7 +73,29 @@ def check(
     return Findings(len(names), problems)
 
 
-def _shape(path: Path) -> tuple[int, int]:
+def _odd_images(
+    folder: Folder, names: list[str], contents: Contents, executor: Executor | None, progress: bool
+) -> Iterator[Problem]:
+    paths = {name: folder.image_path(name) for name in names}
+    checkpoint = Checkpoint(("check", folder.root), {n: [p] for n, p in paths.items()}, Shape)
+    unread = {path: name for name, path in paths.items() if name not in checkpoint.results}
+    title = "Checking" if progress else None
+    for outcome in run_jobs(_shape, unread, executor=executor, progress=title, chunk_size=None):
+        name = unread[outcome.item]
+        if outcome.error is None:
+            checkpoint.add(name, outcome.result)
+        elif outcome.item.exists():
+            yield Problem("damaged image", outcome.error)
+        else:
+            yield Problem("missing image", f"{name} has annotations, but is not there.")
+    checkpoint.discard()
+    for name, shape in checkpoint.results.items():
+        summary = contents.summaries.get(name)
+        if summary and not summary.damage and shape != (drawn := (summary.height, summary.width)):
+            yield Problem("resized image", resized(name, shape, drawn))
+
+
+def _shape(path: Path) -> Shape:
     """Only decoding shows that a file was cut short. A JPEG need not be decoded at full size."""
     with open_image(path) as image:
         image.draft("L", (1, 1))

@@ -14,7 +14,7 @@ from scenetree.formats.export import Export
 from scenetree.formats.reading import PathArgument, open_source, photos_in
 from scenetree.formats.report import Report, counted
 from scenetree.formats.splits import split
-from scenetree.project import check, exporting, importing, labels, prepare, table
+from scenetree.project import check, exporting, importing, labels, prepare, renaming, table
 from scenetree.project.batch import BatchReport
 from scenetree.project.dataset_files import annotation_stamps
 from scenetree.project.folder import Folder
@@ -173,11 +173,11 @@ class Dataset:
         new = as_name(new).strip()
         names = [name for name in ([old] if isinstance(old, str) else old) if name != new]
         contents, images = self._read()
-        return labels.rename(self.folder, contents, images, names, new, self._only is None)
+        return renaming.rename(self.folder, contents, images, names, new, self._only is None)
 
     def undo_rename(self) -> Report:
         """Take back the folder's latest renaming, even days later. Other edits since are kept."""
-        return labels.undo_rename(self.folder)
+        return renaming.undo_rename(self.folder)
 
     def import_from(
         self,

@@ -1,12 +1,27 @@
-"""Many annotation files at once: listing them, and reading or editing one without its image."""
+"""Many annotation files at once: listing them, and reading or editing them without their images."""
 
 import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from scenetree.formats import bulk
-from scenetree.project import autosave, store
+from scenetree.formats.report import Report
+from scenetree.project import autosave, backups, store
 from scenetree.project.annotation_file import AnnotationFile
-from scenetree.scene import native
+from scenetree.project.folder import Folder
+from scenetree.scene import FileError, native
+from scenetree.scene.files import write_atomically
+from scenetree.scene.jobs import describe, run_jobs
+from scenetree.scene.tree import Tree
+
+# Changes the tree of the named image, and says in how many regions.
+Edit = Callable[[str, Tree], int]
+
+_FILES_PER_LOCK = 50
+# A disk makes many files durable in little more time than one.
+_WRITERS = 16
 
 
 def annotation_stamps(folder: Path) -> dict[str, str]:
@@ -46,3 +61,56 @@ def editable(path: Path) -> AnnotationFile:
         return live
     content = native.read_bytes(path)
     return AnnotationFile(path, native.decode(content, path, bulk.read_counts), content)
+
+
+def edit_files(folder: Folder, images: list[str], edit: Edit, action: str, title: str) -> Report:
+    """Make an edit that cannot break the scene's rules, and that the caller can take back.
+
+    In a live scene it is one undo step. Of other files no earlier version is kept.
+    """
+    by_folder: dict[Path, list[str]] = {}
+    for image in images:
+        by_folder.setdefault(folder.annotation_path(image).parent, []).append(image)
+    groups = [
+        siblings[start : start + _FILES_PER_LOCK]
+        for siblings in by_folder.values()
+        for start in range(0, len(siblings), _FILES_PER_LOCK)
+    ]
+    report, job = Report(), partial(_edit_group, folder, edit, action)
+    # Live scenes are in this process.
+    for outcome in run_jobs(job, groups, progress=title, unit="group", threads=True):
+        if outcome.error is None:
+            report.include(outcome.result)
+        else:
+            report.failures |= dict.fromkeys(outcome.item, outcome.error)
+    return report
+
+
+def _edit_group(folder: Folder, edit: Edit, action: str, images: list[str]) -> Report:
+    report, counts, rewritten = Report(), {}, {}
+    for image in images:
+        path = folder.annotation_path(image)
+        with report.attempt(image):
+            if (live := store.live_annotation(path)) is None:
+                before = native.read_bytes(path)
+                document = native.decode(before, path, bulk.read_counts)
+                counts[image] = edit(image, document.tree)
+                rewritten[image] = path, before, native.encode(document, path)
+            else:
+                live.refresh()
+                with live.scene.history.edit(action):
+                    counts[image] = edit(image, live.scene.tree)
+                live.flush()
+    with backups.folder_lock(path), ThreadPoolExecutor(_WRITERS) as pool:
+        writes = {image: pool.submit(_replace, *change) for image, change in rewritten.items()}
+    report.failures |= {i: describe(e) for i, write in writes.items() if (e := write.exception())}
+    done = [count for image, count in counts.items() if count and image not in report.failures]
+    report.images, report.regions = len(done), sum(done)
+    return report
+
+
+def _replace(path: Path, before: bytes, after: bytes) -> None:
+    if native.read_bytes(path) != before:
+        raise FileError(f"{path} was changed elsewhere meanwhile, so it was left alone. Try again.")
+    if after != before:
+        write_atomically(path, after)
