@@ -10,8 +10,8 @@ from PIL import Image
 from scipy import ndimage
 
 import scenetree as st
-from scenetree.models.pixels import Box
 from scenetree.models.sam import Encoding, encode
+from scenetree.scene.mask import Box
 from scenetree.segmentation.prompts import ClickTool
 
 LONGEST_SIDE = 640

@@ -35,17 +35,22 @@ def find_boundaries(image: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     views = [(scale * to_native, mirror) for scale, mirror in VIEWS]
     # The largest view never drops detail.
     views[-1] = max(views[-1][0], 1), views[-1][1]
-    logits, embeddings = zip(*(_view(picture, *view) for view in views), strict=True)
+    # The smaller views run in the largest one's memory, which is given back after the last.
+    options = [releasing_memory(), None, None]
+    seen = [_view(picture, *views[at], options[at]) for at in (2, 1, 0)]
+    logits, embeddings = zip(*seen[::-1], strict=True)
     # The mean of the logits keeps ridges narrower than the mean of the strengths would.
     return 0.5 + 0.5 * np.tanh(sum(logits) / len(views) / 2), list(embeddings)
 
 
-def _view(picture: Image.Image, scale: float, mirror: bool) -> tuple[np.ndarray, np.ndarray]:
+def _view(
+    picture: Image.Image, scale: float, mirror: bool, options: onnxruntime.RunOptions | None
+) -> tuple[np.ndarray, np.ndarray]:
     width, height = (STRIDE * max(1, round(side * scale / STRIDE)) for side in picture.size)
     way = -1 if mirror else 1
     resized = np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC))
     pixels = np.divide(np.moveaxis(resized[:, ::way], 2, 0), 255, dtype=np.float32, order="C")
-    logits, embedding = _session().run(None, {"pixels": pixels[None]}, releasing_memory())
+    logits, embedding = _session().run(None, {"pixels": pixels[None]}, options)
     on_boundary = Image.fromarray(logits[0, 0, :, ::way])
     return (
         np.asarray(on_boundary.resize(picture.size, Image.Resampling.BICUBIC)),

@@ -8,8 +8,6 @@ from PIL import Image
 
 from scenetree.scene.errors import SceneError
 
-Box = tuple[int, int, int, int]
-
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 

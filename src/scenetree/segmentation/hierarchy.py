@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from scenetree.scene.errors import SceneError
+from scenetree.scene.mask import Box, Shape
 from scenetree.segmentation.labels import chain_ends, facing_pixels, relabel
 from scenetree.segmentation.maps import Tree, tree_of_labels, tree_of_ucm
 
@@ -82,12 +83,12 @@ class Hierarchy:
         return cls(*tree_of_ucm(np.asarray(ucm), shape))
 
     @property
-    def shape(self) -> tuple[int, int]:
+    def shape(self) -> Shape:
         """Height and width of the leaf map."""
         return self.leaves.shape[0], self.leaves.shape[1]
 
     @property
-    def box(self) -> tuple[int, int, int, int]:
+    def box(self) -> Box:
         """Top, left, bottom and right of the leaves in the image; the last two are exclusive."""
         (top, left), (height, width) = self.origin, self.shape
         return top, left, top + height, left + width

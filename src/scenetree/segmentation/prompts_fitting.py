@@ -3,8 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from scenetree.models.pixels import Box
-from scenetree.scene.mask import Mask, Shape
+from scenetree.scene.mask import Box, Mask, Shape
 from scenetree.scene.runs import LabelRuns, label_runs
 from scenetree.segmentation.hierarchy import Hierarchy
 

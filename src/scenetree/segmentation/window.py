@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from scenetree.models.pixels import Box, box_edges
+from scenetree.models.pixels import box_edges
 from scenetree.scene.errors import SceneError
 from scenetree.scene.images import ImageSource, read_picture
-from scenetree.scene.mask import Mask, as_mask
+from scenetree.scene.mask import Box, Mask, as_mask
 
 
 def read_window(
