@@ -1,6 +1,6 @@
-"""Every writable format in and out, beside Datumaro where it has the format.
+"""Every writable format in and out, beside a peer where one has the format.
 
-python benchmarks/formats_each.py --peers PYTHON_WITH_DATUMARO
+python benchmarks/formats_each.py --peers PYTHON_WITH_DATUMARO_AND_SUPERVISION
 """
 
 import argparse
@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from formats_coco import PEERS
+from formats_coco import LARGEST_FOR_SUPERVISION, PEERS
 from formats_inputs import make_coco
 from formats_timing import HEADER, timed
 
@@ -35,6 +35,9 @@ def compare(images: int, formats: list[str], folder: Path, peers: str | None) ->
         for job in ("import", "export") if peers and format in IN_DATUMARO else ():
             arguments = [f"datumaro_{job}", out, f"{out}-peer", IN_DATUMARO[format]]
             timed(f"{format}: datumaro {job}", peers, "-W", "ignore", PEERS, *arguments)
+        if peers and format == "yolo" and 10 * images <= LARGEST_FOR_SUPERVISION:
+            arguments = ["supervision_convert", folder / "source", f"{out}-peer", format]
+            timed("yolo: supervision export, from COCO", peers, "-W", "ignore", PEERS, *arguments)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def datumaro_export(source: Path, target: Path, format: str | None = None) -> No
     dataset.export(str(target / "again"), format or "coco_instances", save_media=bool(format))
 
 
-def supervision_convert(source: Path, target: Path) -> None:
+def supervision_convert(source: Path, target: Path, format: str = "coco") -> None:
     """It holds an image-size array for each annotation, so give it a small file."""
     import supervision
 
@@ -41,7 +41,10 @@ def supervision_convert(source: Path, target: Path) -> None:
         str(source / "annotations" / "instances_train.json"),
         force_masks=True,
     )
-    dataset.as_coco(annotations_path=str(target / "supervision.json"))
+    if format == "yolo":
+        dataset.as_yolo(str(target / "images"), str(target / "labels"), str(target / "data.yaml"))
+    else:
+        dataset.as_coco(annotations_path=str(target / "supervision.json"))
 
 
 if __name__ == "__main__":

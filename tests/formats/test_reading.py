@@ -301,3 +301,18 @@ def test_a_damaged_file_in_a_folder_is_named_and_other_files_are_passed_over(tmp
     with pytest.warns(SceneWarning, match="cut.json"):
         assert [scene.name for scene in source] == ["good.jpg"]
     assert len(source.report.failures) == 1
+
+
+def test_pictures_beside_a_damaged_file_are_not_taken_for_label_images(tmp_path):
+    save_photo(tmp_path / "a.png")
+    (tmp_path / "instances.json").write_text('{"images": [')
+    with pytest.raises(st.SceneError, match=r"instances\.json"):
+        st.formats.read(tmp_path)
+    assert len(st.formats.read(tmp_path, "label-png")) == 1
+
+
+def test_a_stray_line_does_not_shift_the_classes_of_a_label_map(tmp_path):
+    save_photo(tmp_path / "a.png")
+    (tmp_path / "labelmap.txt").write_text("My classes\nbackground:0,0,0::\ncat:128,0,0::")
+    with pytest.raises(st.SceneError, match="'My classes' lacks"):
+        st.formats.read(tmp_path)

@@ -23,7 +23,7 @@ class _Region(msgspec.Struct):
     name: str
     segmentation: Polygon | Runs
     order: float | None = None
-    is_stuff: bool = msgspec.field(name="isStuff", default=False)
+    is_stuff: bool | float = msgspec.field(name="isStuff", default=False)
 
 
 class _Image(msgspec.Struct):

@@ -72,6 +72,8 @@ def read_names(path: Path) -> Names:
         return dict(enumerate(lines))
     names: Names = {}
     rows = [line.split(":") for line in lines if line and not line.startswith("#")]
+    if len({len(row) > 1 for row in rows}) > 1:
+        raise FileError(f"{path}: {min(rows, key=len)[0]!r} lacks the :r,g,b of the other lines")
     for number, (name, *rest) in enumerate(rows):
         names[number] = name
         if rest and rest[0]:
@@ -92,7 +94,7 @@ def _yaml_names(path: Path) -> Names:
         pairs = listed.items() if isinstance(listed, dict) else enumerate(listed)
         names: Names = {int(number): name for number, name in pairs}
     except (yaml.YAMLError, RecursionError) as error:
-        raise FileError(f"{path} is not valid YAML: {error}") from None
+        raise FileError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     except (LookupError, TypeError, ValueError):
         listed = ""
     if isinstance(listed, str) or not all(isinstance(name, str) for name in names.values()):

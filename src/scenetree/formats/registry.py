@@ -133,8 +133,8 @@ def _only_format(by_kind: dict[str, list[Path]], path: Path) -> str:
     if len(found) > 1:
         examples = ", ".join(f"{kind} ({by_kind[kind][0].relative_to(path)})" for kind in found)
         raise FileError(f"{path} holds several formats: {examples}. Name one, or a single file.")
-    if _DAMAGED in by_kind and (not found or path.is_file()):
-        file = by_kind[_DAMAGED][0]
+    # The PNGs beside a damaged file are more likely its photos or masks than label images.
+    for file in by_kind.get(_DAMAGED, []) if found in ([], ["label-png"]) else []:
         _glance(file, file.suffix.lower())
     if not found:
         advice = (
