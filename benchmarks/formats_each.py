@@ -33,6 +33,9 @@ def compare(images: int, formats: list[str], folder: Path, peers: str | None) ->
         timed(f"{format}: scenetree import", *command, "import", out, f"{out}-back", "-q")
         timed(f"{format}: a loop over read", sys.executable, "-c", READ, out)
         for job in ("import", "export") if peers and format in IN_DATUMARO else ():
+            # Datumaro 1.13 fails on writing panoptic ids above 255.
+            if (job, format) == ("export", "coco-panoptic"):
+                continue
             arguments = [f"datumaro_{job}", out, f"{out}-peer", IN_DATUMARO[format]]
             timed(f"{format}: datumaro {job}", peers, "-W", "ignore", PEERS, *arguments)
         if peers and format == "yolo" and 10 * images <= LARGEST_FOR_SUPERVISION:

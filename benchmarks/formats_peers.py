@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from pathlib import Path
 
 
@@ -36,6 +37,7 @@ def supervision_convert(source: Path, target: Path, format: str = "coco") -> Non
     """It holds an image-size array for each annotation, so give it a small file."""
     import supervision
 
+    warnings.simplefilter("ignore")
     dataset = supervision.DetectionDataset.from_coco(
         str(source / "images" / "train"),
         str(source / "annotations" / "instances_train.json"),

@@ -130,6 +130,9 @@ def test_a_bad_annotation_names_itself_and_costs_only_itself(tmp_path, fault):
         (scene,) = source
     assert len(scene.regions) == 2
     assert len(source.report.failures) == 1
+    if "image_id" not in fault:
+        with pytest.warns(SceneWarning, match="annotation 1"):
+            assert len(source[0].regions) == 2
 
 
 def test_a_bad_image_costs_only_itself(tmp_path):
@@ -282,6 +285,10 @@ def test_what_cannot_be_read_says_why(tmp_path):
         return str(error.value)
 
     assert "no file or folder" in refusal(tmp_path / "absent")
+    with pytest.raises(TypeError, match="path is the path of a file or a folder"):
+        st.formats.read([tmp_path])
+    with pytest.raises(st.SceneError, match=r"Cannot read .*absent\.txt"):
+        st.formats.read(save_photo(tmp_path / "images/a.png"), classes=tmp_path / "absent.txt")
     assert "known format" in refusal(tmp_path)
     assert "not 'cocco'" in refusal(tmp_path, "cocco")
     (tmp_path / "cut.json").write_text('{"images": [')

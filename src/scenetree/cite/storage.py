@@ -19,6 +19,7 @@ from scenetree.cite.taxonomy import MAX_DEPTH, WORLD, Link, Taxonomy
 from scenetree.scene import FileError, LimitError, SceneError
 from scenetree.scene.files import write_atomically
 from scenetree.scene.limits import MAX_FILE_BYTES
+from scenetree.scene.native import read_bytes
 
 VERSION = 1
 _LESSON_FILE = r"^[0-9a-f]{32}\.json\Z"
@@ -116,13 +117,9 @@ def _write_lessons(folder: Path, lessons: dict[str, Lesson], files: LessonFiles)
 
 def _read_lesson(path: Path) -> Lesson:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(f"its lesson {path} is too large")
-        return msgspec.json.decode(path.read_bytes().removeprefix(BOM_UTF8), type=Lesson)
-    except OSError as error:
-        raise ValueError(f"its lesson {path} cannot be read: {error.strerror}") from error
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ValueError(f"its lesson {path} is damaged: {error}") from error
+        return msgspec.json.decode(read_bytes(path).removeprefix(BOM_UTF8), type=Lesson)
+    except (SceneError, ValueError, RecursionError) as error:
+        raise ValueError(f"its lesson {path} cannot be read: {str(error).rstrip('.')}") from error
 
 
 def read(
@@ -170,13 +167,9 @@ def _feature_names(strategies: Strategies) -> tuple[list[str], list[str]]:
 
 def _text(path: Path) -> bytes:
     """The bytes of a knowledge base in a version that this program reads."""
+    text = read_bytes(path).removeprefix(BOM_UTF8)
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise LimitError(f"{path} is past the limit of {MAX_FILE_BYTES // 2**20} MiB.")
-        text = path.read_bytes().removeprefix(BOM_UTF8)
         version = msgspec.json.decode(text, type=_Header).version
-    except OSError as error:
-        raise FileError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
         raise FileError(f"{path} is not a knowledge base in UTF-8 JSON: {error}.") from error
     if version != VERSION:

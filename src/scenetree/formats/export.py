@@ -18,7 +18,7 @@ from scenetree.scene.jobs import failure_lines, run_jobs
 from . import bulk, registry
 from .file_names import file_names
 from .journal import Finished, Journal
-from .paths import write_inside
+from .paths import as_path, write_inside
 from .photo_files import orientation, upright_photo
 from .records import Record
 from .report import Report
@@ -59,7 +59,7 @@ class Export:
         photos: bool,
     ) -> "Export":
         """Refuse choices that the format cannot follow."""
-        path = Path(target).expanduser().absolute()
+        path = as_path(target, "target")
         format = format or _ONE_FILE.get(path.suffix.lower(), "coco")
         holds = registry.module_of(format, registry.WRITABLE).HOLDS
         if masks not in (None, "visible", "full"):

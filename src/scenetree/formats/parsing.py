@@ -15,6 +15,7 @@ from PIL import Image
 
 from scenetree.scene.errors import FileError, SceneError
 from scenetree.scene.limits import check_size
+from scenetree.scene.native import read_bytes
 
 _TEXT_OR_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 _LARGEST_SUM = 1e12
@@ -61,7 +62,7 @@ def add_texts(element: Element, **texts: object) -> None:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise FileError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 

@@ -8,6 +8,12 @@ from scenetree.scene.errors import FileError
 from scenetree.scene.files import write_atomically
 
 
+def as_path(given: str | os.PathLike[str], argument: str) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise TypeError(f"{argument} is the path of a file or a folder, not {given!r:.60}.")
+    return Path(given).expanduser().absolute()
+
+
 def path_parts(stated: str) -> list[str]:
     """The names in a path from any system, without a drive, a root or a step up."""
     if not any(mark in stated for mark in "/\\:") and stated.strip(". "):

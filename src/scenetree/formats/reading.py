@@ -15,6 +15,7 @@ from scenetree.scene.jobs import failure_lines
 
 from . import registry
 from .label_images import Names, read_names
+from .paths import as_path
 from .photos import Photos
 from .records import Record, Search
 from .report import Report, counted
@@ -24,15 +25,18 @@ PathArgument = str | PathLike[str]
 
 
 class Source:
-    """The scenes of a file or a folder, each read when it is reached.
+    """The scenes of a file or a folder, each read when it is reached. `read` makes one.
+
+    It has a length, and can be looped over, indexed and sliced.
 
     Attributes
     ----------
     format : str
+        The one of `READABLE` that the files are in.
     classes : list of str or None
         Every class, in the source's order, where it lists them.
     report : Report
-        What the latest loop over the scenes could not carry, and which records failed.
+        What the latest loop or index could not carry, and which records failed.
     """
 
     def __init__(self, path: Path, format: str, records: list[Record], search: Search) -> None:
@@ -47,9 +51,11 @@ class Source:
 
     def __getitem__(self, index: int | slice) -> Any:
         """One scene, or a list of some."""
-        if isinstance(index, slice):
-            return [record.load(Report()) for record in self.records[index]]
-        return self.records[index].load(Report())
+        report = self.report = Report()
+        records = self.records[index] if isinstance(index, slice) else [self.records[index]]
+        scenes = [record.load(report) for record in records]
+        _warn_of_failures(report)
+        return scenes if isinstance(index, slice) else scenes[0]
 
     def __iter__(self) -> Iterator[Scene]:
         report = self.report = Report()
@@ -57,13 +63,13 @@ class Source:
             report.images += 1
             report.regions += len(scene.tree.nodes) - 1
             yield scene
-        if report.failures:
-            first = failure_lines(report.failures)[0]
-            message = f"{counted(len(report.failures), 'record')} failed; see .report. {first}"
-            warnings.warn(message, SceneWarning, stacklevel=2)
+        _warn_of_failures(report)
 
     def scenes(self, report: Report) -> Iterator[Scene]:
-        """The scenes that can be read. Raises if there are records, but none of them can."""
+        """The scenes that can be read. Raises if there are records, but none of them can.
+
+        :meta private:
+        """
         report.include(self.first_report)
         any_read = False
         for record in self.records:
@@ -79,6 +85,13 @@ class Source:
     def __repr__(self) -> str:
         head = f"<{counted(len(self), 'scene')} of {self.format} in {self.path}>"
         return f"{head}\n{self.report!r}" if self.report.images or self.report.failures else head
+
+
+def _warn_of_failures(report: Report) -> None:
+    if report.failures:
+        first = failure_lines(report.failures)[0]
+        message = f"{counted(len(report.failures), 'record')} failed; see .report. {first}"
+        warnings.warn(message, SceneWarning, stacklevel=3)
 
 
 def read(
@@ -115,7 +128,7 @@ def read(
 def photos_in(images: PathArgument | None, fallback: Path | None = None) -> Photos:
     if images is None:
         return Photos(fallback=fallback)
-    if not (folder := Path(images).expanduser().resolve()).is_dir():
+    if not (folder := as_path(images, "images").resolve()).is_dir():
         raise FileError(f"There is no folder {folder}.")
     return Photos(folder)
 
@@ -127,7 +140,7 @@ def open_source(
     classes: Sequence[str] | PathArgument | None,
     nest: bool,
 ) -> Source:
-    path = Path(path).expanduser().absolute()
+    path = as_path(path, "path")
     path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
         path, format, classes = path.parent, format or "yolo", classes or path
@@ -150,7 +163,7 @@ def open_source(
 
 def _class_names(classes: Sequence[str] | PathArgument | None) -> Names | None:
     if isinstance(classes, str | PathLike):
-        return read_names(Path(classes).expanduser())
+        return read_names(as_path(classes, "classes"))
     return None if classes is None else dict(enumerate(as_classes(classes)))
 
 

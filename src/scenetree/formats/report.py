@@ -42,7 +42,10 @@ class Report:
 
     @contextmanager
     def attempt(self, record: str) -> Iterator[None]:
-        """Let bad input inside the block cost only this record."""
+        """Let bad input inside the block cost only this record.
+
+        :meta private:
+        """
         try:
             yield
         except BAD_INPUT as error:

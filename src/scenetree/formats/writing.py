@@ -38,6 +38,7 @@ def write(
     Parameters
     ----------
     scenes : Scene or iterable of Scenes
+        Such as a list, a data set, or what `read` returns.
     target : path
         A folder that is new, empty or an earlier export. COCO and CVAT also take a ``.json`` or
         ``.xml`` file, and then write only that.
@@ -52,14 +53,18 @@ def write(
         else every name in sorted order.
     polygons : bool
         Write exact outlines instead of masks, in COCO and labelme.
-    val, seed
-        The share of images to set aside for validation, and the seed that picks them.
+    val : float
+        The share of images to set aside for validation.
+    seed : int
+        Picks those images.
     photos : bool
         Whether to copy the photos too.
     overwrite : bool
         Whether to write over files that are not an untouched earlier export.
     executor : concurrent.futures.Executor, optional
         By default a long export uses every core.
+    progress : bool
+        Show a progress bar if it takes a while.
 
     Returns
     -------
