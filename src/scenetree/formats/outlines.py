@@ -47,16 +47,18 @@ def join(rings: list[np.ndarray]) -> np.ndarray:
 
 def _rings(piece: np.ndarray, through_centres: bool) -> list[np.ndarray]:
     """The closed boundaries of a piece, the outer one first, with the piece on their right."""
-    padded = np.pad(piece, 1).view(np.int8)
+    padded = np.zeros((piece.shape[0] + 2, piece.shape[1] + 2), np.int8)
+    padded[1:-1, 1:-1] = piece
     # 1 at a corner, and 2 where two pixels meet diagonally and so two corners coincide.
-    turns = np.abs(np.diff(np.diff(padded, axis=0), axis=1))
-    y, x = np.nonzero(turns)
-    y, x = np.repeat([y, x], turns[y, x], axis=1)
+    steps = padded[1:] - padded[:-1]
+    turns = np.abs(steps[:, 1:] - steps[:, :-1]).ravel()
+    places = np.flatnonzero(turns != 0)
+    y, x = np.divmod(places.repeat(turns[places]), piece.shape[1] + 1)
     # Along a row the corners pair up into edges, first with second; so too down a column.
     by_column = np.argsort(x, kind="stable")
     above_or_below = np.empty_like(by_column)
     above_or_below[by_column] = by_column.reshape(-1, 2)[:, ::-1].ravel()
-    partners = above_or_below.tolist()
+    partners, corners = above_or_below.tolist(), np.column_stack([x, y])
 
     rings = []
     seen = bytearray(len(partners))
@@ -69,7 +71,7 @@ def _rings(piece: np.ndarray, through_centres: bool) -> list[np.ndarray]:
         if walk:
             if not padded[y[start] + 1, x[start] + 1]:
                 walk.reverse()
-            ring = np.column_stack([x[walk], y[walk]])
+            ring = corners.take(walk, axis=0)
             rings.append(_inset(ring) if through_centres else ring)
     return rings
 

@@ -16,10 +16,12 @@ def as_path(given: str | os.PathLike[str], argument: str) -> Path:
 
 def path_parts(stated: str) -> list[str]:
     """The names in a path from any system, without a drive, a root or a step up."""
-    if not any(mark in stated for mark in "/\\:") and stated.strip(". "):
-        return [stated]
-    path = PureWindowsPath(stated)
-    return [part.replace(":", "_") for part in path.parts[bool(path.anchor) :] if part.strip(". ")]
+    if ":" in stated or "\\" in stated or stated.startswith("//"):
+        path = PureWindowsPath(stated)
+        parts = [part.replace(":", "_") for part in path.parts[bool(path.anchor) :]]
+    else:
+        parts = stated.split("/")
+    return [part for part in parts if part.strip(". ")]
 
 
 def safe_name(stated: str) -> str:

@@ -21,7 +21,6 @@ from scenetree.scene.jobs import run_jobs
 from scenetree.scene.tree import ROOT
 
 _SUBSETS = ("train", "val", "valid", "validation", "test")
-_STEPS_AN_IMAGE = 10
 
 
 class _Converted(NamedTuple):
@@ -47,7 +46,7 @@ def import_source(
     report.include(source.first_report)
     stored: set[str] = set()
     for outcome in run_jobs(
-        partial(_convert, folder.root, folder.annotations, done, len(source)),
+        partial(_convert, folder.root, folder.annotations, done),
         source.records,
         executor=executor,
         progress="Importing" if progress else None,
@@ -68,8 +67,7 @@ def import_source(
     return report
 
 
-def _convert(root: Path, annotations: Path, done: bool, images: int, record: Record) -> _Converted:
-    bulk.compiled.expect(_STEPS_AN_IMAGE * images)
+def _convert(root: Path, annotations: Path, done: bool, record: Record) -> _Converted:
     report = Report(images=1)
     scene = record.load(report)
     tree, found = scene.tree, scene.image_path
