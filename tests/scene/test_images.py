@@ -76,3 +76,13 @@ def test_real_files_open_upright_and_in_range(data):
             assert difference(image.mean(2), images["hopper.png"].mean(2)) < 12
         if "16bit" in name:
             assert np.ptp(image) > 128
+
+
+def test_an_orientation_after_the_pixels_of_a_png_counts(tmp_path):
+    exif, file = Image.Exif(), tmp_path / "a.png"
+    exif[0x0112] = 6
+    Image.new("RGB", (3, 2)).save(file, exif=exif)
+    png = file.read_bytes()
+    start, pixels, end = (png.index(chunk) - 4 for chunk in (b"eXIf", b"IDAT", b"IEND"))
+    file.write_bytes(png[:start] + png[pixels:end] + png[start:pixels] + png[end:])
+    assert image_shape(file) == st.read_image(file).shape[:2] == (3, 2)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +32,7 @@ _FORMATS = {
 }
 IMAGE_SUFFIXES = frozenset(" ".join(_FORMATS.values()).split())
 _QUARTER_TURNS = (5, 6, 7, 8)
+_PNG_METADATA = (b"eXIf", b"exif\0", b"XML:com.adobe.xmp")
 
 
 def read_image(source: ImageSource) -> np.ndarray:
@@ -58,13 +60,20 @@ def read_picture(source: ImageSource) -> Image.Image:
 
 
 def image_shape(path: str | PathLike[str]) -> tuple[int, int]:
-    """The upright (height, width) of an image file, from its header."""
-    with open_image(Path(path).expanduser()) as image:
-        # Pillow already reports a TIFF's size upright.
-        turned = image.format != "TIFF" and (
-            image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-        )
-        return (image.width, image.height) if turned else (image.height, image.width)
+    """The upright (height, width) of an image file, without decoding it."""
+    file = Path(path).expanduser()
+    with open_image(file) as image:
+        return image.size if _lies_on_its_side(image, file) else image.size[::-1]
+
+
+def _lies_on_its_side(image: Image.Image, file: Path) -> bool:
+    # Pillow already reports a TIFF's size upright.
+    if image.format == "TIFF":
+        return False
+    # To find an orientation that follows a PNG's pixels, Pillow would decode them all.
+    if image.format == "PNG" and not any(map(file.read_bytes().__contains__, _PNG_METADATA)):
+        return False
+    return image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
 
 
 def list_images(folder: str | PathLike[str]) -> list[Path]:
@@ -104,7 +113,7 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         raise LimitError(f"{path}: {error}") from None
     except UnidentifiedImageError:
         raise FileError(f"{path} is not an image that scenetree can read.") from None
-    except (OSError, ValueError, SyntaxError) as error:
+    except (OSError, ValueError, SyntaxError, IndexError, struct.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise FileError(f"Cannot read the image {path}: {reason}.") from error
 
