@@ -7,11 +7,14 @@ import argparse
 import copy
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import median
 
 import numpy as np
+from PIL import Image
+from skimage import data
 
-from scenetree import Scene
+from scenetree import Scene, read_image
 from scenetree.cite import KnowledgeBase, Tally, tally
 from scenetree.samples import synthetic
 from scenetree.samples.synthetic.drawing import SIDE, Figure, Part, Sketch, box, oval
@@ -82,8 +85,17 @@ def teach(knowledge: KnowledgeBase, scenes: Sequence[Scene]) -> None:
     for scene in scenes:
         for region in scene.children[1:]:
             scene.remove(region)
-        times.append(seconds(lambda scene=scene: knowledge.learn(scene)))
+        times.append(seconds(partial(knowledge.learn, scene)))
     report("Teach one object", knowledge, times)
+
+
+def unfamiliar(knowledge: KnowledgeBase) -> None:
+    """Real photos, in which everything is in doubt, so that it runs to its limits on work."""
+    names = ("astronaut", "coffee", "chelsea", "rocket", "immunohistochemistry", "coins")
+    photos = [read_image(getattr(data, name)()) for name in names]
+    large = [read_image(Image.fromarray(photo).resize((4000, 3000))) for photo in photos]
+    for title, images in (("Interpret a photo", photos), ("  at 12 MP", large)):
+        report(title, knowledge, [seconds(partial(knowledge.interpret, each)) for each in images])
 
 
 def main() -> None:
@@ -117,6 +129,7 @@ def main() -> None:
         scenes = [desk_with(random, [figures[pick] for pick in row], label=True) for row in picks]
         totals.append(interpret(f"Interpret {3 * count} regions", small, scenes))
     print(f"Ten times the regions: {totals[1] / totals[0]:.1f} times the time")
+    unfamiliar(small)
 
 
 if __name__ == "__main__":

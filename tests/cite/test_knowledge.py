@@ -255,3 +255,11 @@ def test_bad_arguments_are_refused_clearly():
     ):
         with pytest.raises(SceneError):
             call()
+
+
+def test_a_large_image_is_reduced_and_its_regions_come_back_at_full_size():
+    knowledge = knowing(scene_of(("nut", GREEN, SQUARE)), strategies=QUICK)
+    large = scene_of(("nut", GREEN, np.multiply(SQUARE, 9)), shape=(1080, 1800))
+    result = knowledge.interpret(large)
+    [found], [true] = result.to_scene().find("nut"), large.find("nut")
+    assert result.picture.shape[1] < 900 and found.extent.iou(true.extent) > 0.96

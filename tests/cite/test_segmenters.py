@@ -13,16 +13,14 @@ THREE = [SeedGrowing(0.14), RatioGrowing(0.3), EdgeMerging(0.13)]
 
 
 @pytest.mark.parametrize("segmenter", THREE, ids=lambda each: each.title)
-@pytest.mark.parametrize("zoom", [1, 9])
-def test_flat_shapes_are_found(segmenter, zoom):
-    boxes = np.array([(20, 20, 60, 60), (40, 60, 90, 120)]) * zoom
-    scene = scene_of(("a", RED, boxes[0]), ("b", BLUE, boxes[1]), shape=(120 * zoom, 200 * zoom))
+def test_flat_shapes_are_found(segmenter):
+    scene = scene_of(("a", RED, (20, 20, 60, 60)), ("b", BLUE, (40, 60, 90, 120)))
     picture = Picture(scene.image)
     found = segment(picture, picture.everything, segmenter)
     assert len(found) == 3
     for region in scene.regions:
         truth = region.visible_extent
-        assert max((mask & truth).area / (mask | truth).area for mask in found) > 0.96
+        assert max(mask.iou(truth) for mask in found) > 0.96
 
 
 @given(
@@ -53,4 +51,4 @@ def test_edge_merging_pools_a_texture_into_one_region():
     picture = Picture(pixels)
     found = segment(picture, picture.everything, EdgeMerging(0.2, smallest=150))
     texture = Mask.from_array(rectangle((120, 120), 25, 25, 95, 95))
-    assert max((mask & texture).area / (mask | texture).area for mask in found) > 0.8
+    assert max(mask.iou(texture) for mask in found) > 0.8

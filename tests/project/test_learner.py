@@ -177,3 +177,12 @@ def test_a_copy_of_a_photo_does_not_lend_its_names_to_the_other(tmp_path):
     learner, _ = blocks_folder(tmp_path, *copies)
     learner.teach("0.png", again=True)
     assert "nut" in learner.knowledge
+
+
+def test_a_region_that_was_hidden_for_a_while_is_learned_again(tmp_path):
+    learner, _ = blocks_folder(tmp_path, scene_of(("nut", GREEN, (9, 9, 40, 40))))
+    scene = learner.folder.open("0.png").scene
+    scene.add("lid", scene.find("nut")[0].extent)
+    assert learner.teach("0.png") and "nut" not in learner.knowledge
+    scene.undo()
+    assert learner.teach("0.png") and "nut" in learner.knowledge

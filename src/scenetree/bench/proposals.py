@@ -1,6 +1,6 @@
 """Scores a proposed scene against the true one, and counts the actions that would correct it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -27,8 +27,9 @@ class ProposalScores:
     """
 
     names: Sequence[str]
-    _totals: Counter[tuple[str, str]] = field(default_factory=Counter, init=False)
-    _overlaps: list[tuple[str, float]] = field(default_factory=list, init=False)
+    _totals: dict[tuple[str, str], float] = field(
+        default_factory=lambda: defaultdict(float), init=False
+    )
     _parents: list[bool] = field(default_factory=list, init=False)
 
     def add(self, proposal: Scene, truth: Scene, ignored: Mask | None = None) -> None:
@@ -46,7 +47,7 @@ class ProposalScores:
             for region, mask in found.items():
                 for twin, true_mask in true.items():
                     if (fit := mask.iou(true_mask)) > 0.5:
-                        self._overlaps.append((name, fit))
+                        self._totals[name, "overlap"] += fit
                         self._parents.append(_same_parent(region, twin))
 
     @property
@@ -65,10 +66,7 @@ class ProposalScores:
     def panoptic_quality(self) -> float:
         """As Kirillov et al. (2019) define it, averaged over the names."""
         qualities = [
-            2
-            * sum(fit for each, fit in self._overlaps if each == name)
-            / self._totals[name, "regions"]
-            for name in self.ious
+            2 * self._totals[name, "overlap"] / self._totals[name, "regions"] for name in self.ious
         ]
         return float(np.mean(qualities))
 

@@ -1,7 +1,7 @@
 from .concept import Concept as Concept
-from .engine.graphs import Hypothesis as Hypothesis
-from .engine.graphs import SceneNode as SceneNode
-from .engine.graphs import VisualNode as VisualNode
+from .engine.nodes import Hypothesis as Hypothesis
+from .engine.nodes import SceneNode as SceneNode
+from .engine.nodes import VisualNode as VisualNode
 from .explanation import Explanation as Explanation
 from .interpretation import Interpretation as Interpretation
 from .knowledge import KnowledgeBase as KnowledgeBase

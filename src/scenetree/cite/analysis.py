@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import networkx as nx
 
 from scenetree.cite.description import describe_scene
-from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.scheduler import Scheduler, Step, Timing
 from scenetree.cite.engine.state import State, Within
 from scenetree.cite.explanation import Explanation, explain

@@ -1,6 +1,6 @@
 """Turns a user's correction of a result into examples."""
 
-from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.state import State
 from scenetree.cite.names import same, without_types
 from scenetree.cite.taxonomy import UNKNOWN

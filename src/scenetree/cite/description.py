@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.state import State
 from scenetree.cite.names import one_line
 from scenetree.cite.taxonomy import UNKNOWN, WORLD, Link, Taxonomy
@@ -44,11 +44,8 @@ def describe_scene(state: State) -> str:
 
 
 def _lines(state: State, node: SceneNode, depth: int, *, alone: bool) -> Iterator[str]:
-    taxonomy, scene = state.memory.taxonomy, state.graphs.scene
-    chain = [node]
-    while not node.given and (above := [p for p in scene.pred[chain[0]] if p.role == "level"]):
-        chain.insert(0, above[0])
-    parts = [*node.members, *(child for child in scene[node] if child.role == "missing")]
+    taxonomy, parts = state.memory.taxonomy, state.graphs.parts(node)
+    chain = [node] if node.given else [*state.graphs.levels(node)[::-1], node]
     for each, below in zip(chain, [*chain[1:], None], strict=True):
         concept = each.best.concept
         if below is not None:

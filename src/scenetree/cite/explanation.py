@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetree.cite.engine.graphs import Hypothesis, SceneNode
+from scenetree.cite.engine.nodes import Hypothesis, SceneNode
 from scenetree.cite.engine.state import State
 from scenetree.cite.names import one_line
 from scenetree.cite.taxonomy import UNKNOWN, WORLD

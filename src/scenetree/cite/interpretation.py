@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from scenetree.cite import corrections
 from scenetree.cite.analysis import Analysis, NodeLike
-from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.names import REST_NAME, UNKNOWN_NAME, check_name
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask, Region, Scene, SceneError

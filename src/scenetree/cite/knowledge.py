@@ -4,6 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from scenetree.cite import storage
 from scenetree.cite.description import describe_knowledge
 from scenetree.cite.doubts import Doubt, doubtful
@@ -16,7 +18,7 @@ from scenetree.cite.strategies import Strategies, find_strategies
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.cite.teaching import pixels_of
 from scenetree.cite.viewport import Viewport
-from scenetree.scene import Mask, Region, Scene, SceneError
+from scenetree.scene import Mask, Region, Scene, SceneError, read_image
 from scenetree.scene.images import ImageSource
 from scenetree.scene.mask import as_mask
 
@@ -61,7 +63,7 @@ class KnowledgeBase(TeachableKnowledge):
         to_interpret : bool
             False does only what :meth:`learn` needs, which is less.
         """
-        self.strategies.prepare(self._viewport(image).picture, to_interpret=to_interpret)
+        self.strategies.prepare(self._viewport(_read(image)).picture, to_interpret=to_interpret)
         if to_interpret:
             self.memory.prepare()
 
@@ -110,13 +112,13 @@ class KnowledgeBase(TeachableKnowledge):
             Any fields of :class:`Parameters`.
         """
         settings = self.strategies.parameters.replace(**parameters)
-        viewport = self._viewport(image)
+        viewport = self._viewport(_read(image))
         whole = None if within is None else self._as_whole(within, viewport)
         result = Interpretation(self, viewport, settings, whole)
         return result.run() if run else result
 
     def _as_whole(self, region: Region, viewport: Viewport) -> tuple[Mask, list[int]]:
-        mask = _pixels(region, viewport)
+        mask = _seen(region, viewport)
         with self._lock:
             memory, named = self.memory, set(self._meanings(region.name))
         concepts = [
@@ -143,7 +145,7 @@ class KnowledgeBase(TeachableKnowledge):
             The example.
         """
         viewport = self._viewport(pixels_of(scene))
-        example = viewport.enter(_pixels(region, viewport), keep_small=True)
+        example = viewport.enter(_seen(region, viewport), keep_small=True)
         alike = [each for each in scene.regions if region.name and same(each.name, region.name)]
         known = Mask.union((each.extent for each in (region, *alike)), scene.shape)
         found = self.strategies.find_like(viewport.picture, example, viewport.enter(known))
@@ -156,7 +158,7 @@ class KnowledgeBase(TeachableKnowledge):
         ----------
         image : array, PIL image, path or Scene
         """
-        viewport = self._viewport(image, keep=False)
+        viewport = self._viewport(_read(image), keep=False)
         if (quick := self.memory.uncertainty(viewport.picture)) is not None:
             return quick
         settings = self.strategies.parameters.replace(resegmentation=False)
@@ -230,7 +232,11 @@ class KnowledgeBase(TeachableKnowledge):
         return describe_knowledge(self.taxonomy)
 
 
-def _pixels(region: Region, viewport: Viewport) -> Mask:
+def _read(image: ImageSource | Scene) -> np.ndarray:
+    return pixels_of(image) if isinstance(image, Scene) else read_image(image)
+
+
+def _seen(region: Region, viewport: Viewport) -> Mask:
     """What is seen of a region, which must be something."""
     if not isinstance(region, Region):
         raise SceneError(f"This takes a Region of a scene, not a {type(region).__name__}.")

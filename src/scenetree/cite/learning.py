@@ -11,16 +11,14 @@ from scenetree.cite.picture import Picture
 from scenetree.cite.taxonomy import WORLD
 from scenetree.cite.teaching import Specimen, make_lesson, pixels_of, specimens_of, whole_around
 from scenetree.cite.viewport import Viewport
-from scenetree.scene import Mask, Scene, SceneError, read_image
-from scenetree.scene.images import ImageSource
+from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.mask import as_mask
 
 
 class TeachableKnowledge(EditableKnowledge):
-    def _viewport(self, image: ImageSource | Scene, *, keep: bool = True) -> Viewport:
-        pixels = pixels_of(image) if isinstance(image, Scene) else read_image(image)
-        most = self.strategies.working_pixels
-        return Viewport.recent(pixels, most) if most and keep else Viewport.reduced(pixels, most)
+    def _viewport(self, pixels: np.ndarray, *, keep: bool = True) -> Viewport:
+        make = Viewport.recent if keep and self.strategies.keeps_pictures else Viewport.reduced
+        return make(pixels, self.strategies.working_pixels)
 
     def learn(
         self,

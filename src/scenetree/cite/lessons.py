@@ -1,7 +1,7 @@
 """What one image taught. Matchers are derived from lessons, so dropping one unlearns it."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -60,11 +60,29 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def links(self) -> set[tuple[int, int]]:
         """The part-of links that it shows, as (whole, part)."""
-        return {
-            (WORLD if each.whole == NO_WHOLE else self.examples[each.whole].concept, each.concept)
-            for each in self.examples
-            if each.positive
-        }
+        return {(self._concept_at(e.whole), e.concept) for e in self.examples if e.positive}
+
+    @cached_property
+    def siblings(self) -> list[tuple[int, list[int]]]:
+        """The concept of each whole, the world included, and those of its parts, nearest first."""
+        parts: defaultdict[int, list[int]] = defaultdict(list)
+        for each in self.examples:
+            if each.positive and (each.whole == NO_WHOLE or self.examples[each.whole].positive):
+                parts[each.whole].append(each.concept)
+        return [(self._concept_at(whole), concepts) for whole, concepts in parts.items()]
+
+    def _concept_at(self, index: int) -> int:
+        return WORLD if index == NO_WHOLE else self.examples[index].concept
+
+    def labelled_relations(self) -> Iterator[tuple[tuple[int, int, int], np.ndarray, bool]]:
+        """Each one's label, (whole, first part, second part), its features and whether it holds."""
+        for relation in self.relations:
+            first, second = self.examples[relation.first], self.examples[relation.second]
+            whole = self.examples[first.whole]
+            # Where the parts were wrong too, their arrangement is not to blame.
+            if first.positive and second.positive:
+                label = (whole.concept, first.concept, second.concept)
+                yield label, unpack(relation.features), whole.positive
 
     def renamed(self, concept_of: Callable[[int], int | None]) -> "Lesson":
         """The lesson with its concepts replaced, and without the examples that get None."""

@@ -73,16 +73,15 @@ class Memory:
 
     def add(self, lesson: Lesson) -> None:
         for example in lesson.examples:
-            matcher = self.unary_matcher(example.concept)
-            matcher.learn(example.concept, self._point(example), example.positive)
+            self._learn_example(example)
         self.count(lesson)
-        for relation in self.relations_of(lesson):
+        for relation in lesson.labelled_relations():
             self.learn_relation(*relation)
         for derived in ("concepts", "wholes", "wholes_of", "backgrounds", "alone", "_batches"):
             self.__dict__.pop(derived, None)
 
-    def _point(self, example: Example) -> np.ndarray:
-        """Its features. Those of a rejected part that depend on its whole are the usual ones.
+    def _learn_example(self, example: Example) -> None:
+        """A rejected part is learned with the usual values of the features that need its whole.
 
         A part is matched before its whole is known, so they must not be what tells it apart.
         """
@@ -93,38 +92,25 @@ class Memory:
         elif not example.positive and record.as_part:
             features = self.strategies.unary.features
             contextual = [each.contextual for each in features for _ in range(each.width)]
-            return np.where(contextual, record.sum_as_part / record.as_part, point)
-        return point
+            point = np.where(contextual, record.sum_as_part / record.as_part, point)
+        self.unary_matcher(example.concept).learn(example.concept, point, example.positive)
 
     def count(self, lesson: Lesson) -> None:
-        parts: defaultdict[int, Counter[int]] = defaultdict(Counter)
         for example in lesson.examples:
             if example.positive:
                 record = self.records[example.concept]
                 record.examples += 1
                 record.unbounded += example.unbounded
                 record.description = example.description
-                parts[example.whole][example.concept] += 1
                 for name, score in example.scores.items():
                     record.scores[name] += score
                     self.records[WORLD].scores[name] += score
-        for index, counts in parts.items():
-            if index != NO_WHOLE and lesson.examples[index].positive:
-                record = self.records[lesson.examples[index].concept]
+        for whole, parts in lesson.siblings:
+            if whole != WORLD:
+                record = self.records[whole]
                 record.divided += 1
-                record.most |= counts
-                record.total += counts
-
-    @staticmethod
-    def relations_of(lesson: Lesson) -> Iterator[tuple[tuple[int, int, int], np.ndarray, bool]]:
-        """Each one's label, (whole, first part, second part), its features and whether it holds."""
-        for relation in lesson.relations:
-            first, second = lesson.examples[relation.first], lesson.examples[relation.second]
-            whole = lesson.examples[first.whole]
-            # Where the parts were wrong too, their arrangement is not to blame.
-            if first.positive and second.positive:
-                label = (whole.concept, first.concept, second.concept)
-                yield label, unpack(relation.features), whole.positive
+                record.most |= Counter(parts)
+                record.total.update(parts)
 
     def learn_relation(self, label: tuple[int, int, int], point: np.ndarray, holds: bool) -> None:
         self.binary_matcher(label[0]).learn(label, point, holds)
@@ -228,9 +214,8 @@ class Memory:
 
     def needs_parts(self, concept: int) -> bool:
         """Whether it was only ever taught with parts."""
-        return concept in self.wholes and self.records[concept].divided >= (
-            self.records[concept].examples
-        )
+        record = self.records[concept]
+        return concept in self.wholes and record.divided >= record.examples
 
     def segmenters(self, concept: int) -> list[Segmenter]:
         """Its best segmenters, or those of the nearest concept above that has any."""

@@ -133,8 +133,10 @@ class Strategies:
     """A region is measured in its whole before it is matched, and its matches add up to <= 1."""
     incremental: ClassVar[bool] = True
     """A lesson can be added to the matchers. Otherwise they are built anew."""
-    working_pixels: ClassVar[int | None] = None
-    """Larger images are reduced to about this."""
+    working_pixels: ClassVar[int] = 640 * 640
+    """Larger images are reduced to about this, which bounds the time and the number of regions."""
+    keeps_pictures: ClassVar[bool] = False
+    """What was measured in the latest few pictures is worth its memory."""
     sample_width: ClassVar[int] = 0
     """The bytes of each of a lesson's samples."""
 

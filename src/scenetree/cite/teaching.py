@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
 from scenetree.cite.lessons import NO_WHOLE, Example, Lesson, Relation, pack
 from scenetree.cite.names import REST_NAME, is_description, is_nameless
 from scenetree.cite.neighbors import nearby_pairs
-from scenetree.cite.picture import Picture
+from scenetree.cite.picture import Picture, around
 from scenetree.cite.strategies import Segmenter, Strategies
 from scenetree.cite.taxonomy import WORLD, Taxonomy
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, Region, Scene, SceneError
+from scenetree.scene.runs import stack
 
 _RELATED_SIBLINGS = 24
 _REST_SHARE = 0.2
@@ -66,10 +66,7 @@ def specimens_of(
     """
     specimens = []
     for region in regions:
-        seen = region.visible_extent
-        mask = viewport.picture.keep(
-            ("entered", seen), partial(viewport.enter, seen, keep_small=True)
-        )
+        mask = viewport.enter(region.visible_extent, keep_small=True)
         parts = specimens_of(region.children, viewport, strategies, names)
         concept = (names or {}).get(region.id, region.name)
         if not mask or region.virtual or (names is not None and is_nameless(concept)):
@@ -104,20 +101,20 @@ def make_lesson(
     relations: list[Relation] = []
     masks: list[Mask] = []
 
-    def add(specimen: Specimen, whole: int, around: Specimen | None, scored: bool) -> int:
-        parent = WORLD if around is None else taxonomy.current(examples[whole].concept) or WORLD
+    def add(specimen: Specimen, whole: int, holder: Specimen | None, scored: bool) -> int:
+        parent = WORLD if holder is None else taxonomy.current(examples[whole].concept) or WORLD
         if isinstance(specimen.concept, str):
             concept = taxonomy.resolve(specimen.concept, parent)
         else:
             concept = taxonomy.current(specimen.concept) or specimen.concept
-            if specimen.positive and (around is None or around.positive):
+            if specimen.positive and (holder is None or holder.positive):
                 concept = taxonomy.place(concept, parent)
         outline = picture.outline(specimen.mask)
         # The lowest wholes are the objects that a segmenter is asked to take apart.
-        is_object = specimen.positive and not scored and not any(p.parts for p in specimen.parts)
-        outer = specimen.context if around is None else around.mask
+        is_lowest = not (scored or any(part.parts for part in specimen.parts))
+        is_object = is_lowest and specimen.positive and not strategies.taught_segmenter
+        outer = specimen.context if holder is None else holder.mask
         context = None if outer is None else picture.outline(outer)
-        is_object &= not strategies.taught_segmenter
         index = len(examples)
         masks.append(specimen.mask)
         examples.append(
@@ -155,14 +152,8 @@ def score_segmenters(
     The score is the mean, over the parts, of the best intersection over union with one segment.
     """
     surroundings = _surroundings(picture, specimen)
-    top, left, bottom, right = surroundings.box
-    truth = np.zeros((bottom - top, right - left), np.int32)
     parts = specimen.parts or [specimen]
-    for number, part in enumerate(parts, 1):
-        if seen := part.mask & surroundings:
-            first_row, first_column, last_row, last_column = seen.box
-            rows = slice(first_row - top, last_row - top)
-            truth[rows, first_column - left : last_column - left][seen.crop()] = number
+    truth = stack([part.mask for part in parts], picture.shape).to_array()[around(surroundings)]
     scores = {}
     for segmenter in segmenters:
         labels = segmenter(picture, surroundings)

@@ -31,7 +31,7 @@ class Viewport:
         return cls(picture, (0, 0, *picture.shape), picture.shape)
 
     @classmethod
-    def reduced(cls, pixels: np.ndarray, most_pixels: int | None) -> "Viewport":
+    def reduced(cls, pixels: np.ndarray, most_pixels: int) -> "Viewport":
         """All of an image, at no more than about that many pixels."""
         shape = (pixels.shape[0], pixels.shape[1])
         return cls(Picture(_within(pixels, most_pixels), pixels), (0, 0, *shape), shape)
@@ -113,9 +113,9 @@ class Viewport:
         return Mask.from_crop(np.asarray(crop) > 127, (corner[0], corner[1]), self.shape)
 
 
-def _within(pixels: np.ndarray, most_pixels: int | None) -> np.ndarray:
+def _within(pixels: np.ndarray, most_pixels: int) -> np.ndarray:
     height, width = pixels.shape[:2]
-    if most_pixels is None or height * width <= most_pixels:
+    if height * width <= most_pixels:
         return pixels
     scale = math.sqrt(most_pixels / (height * width))
     size = (max(round(width * scale), 1), max(round(height * scale), 1))

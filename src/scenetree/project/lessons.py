@@ -28,8 +28,9 @@ def give_lesson(
     forget_image(knowledge, key, itself=False)
     names = {region.id: region.name for region in scene.regions}
     learned = {each.region for each in knowledge.lessons[key].examples if each.region}
+    learned |= {id for id, name in overruled.items() if not name}
     digest, tally = digest_of(scene.tree, shared), review.tally(scene.tree, proposals)
-    return Entry(key, digest, tally, names, sorted(learned | overruled.keys()))
+    return Entry(key, digest, tally, names, sorted(learned))
 
 
 def _overruled_names(knowledge: "KnowledgeBase", scene: Scene, entry: Entry) -> dict[int, str]:

@@ -4,8 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from scenetree.cite.engine.graphs import SceneNode, VisualNode
 from scenetree.cite.engine.matching import Matching
+from scenetree.cite.engine.nodes import SceneNode, VisualNode
 from scenetree.cite.neighbors import nearest
 
 _RIVALS = 3

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.resegmentation import dismantle
 from scenetree.cite.engine.state import State
 from scenetree.cite.engine.trials import TIDIED, is_sliver

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scenetree.cite.engine.graphs import Match, SceneNode
+from scenetree.cite.engine.nodes import Match, SceneNode
 from scenetree.cite.memory import Memory
 from scenetree.cite.neighbors import nearby_pairs
 from scenetree.cite.parameters import Parameters

@@ -8,8 +8,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from scenetree.cite.engine.graphs import Graphs, Match, SceneNode
+from scenetree.cite.engine.graphs import Graphs
 from scenetree.cite.engine.matching import Matching
+from scenetree.cite.engine.nodes import Match, SceneNode
 from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
 from scenetree.cite.memory import Memory
 from scenetree.cite.names import REST_NAME

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import networkx as nx
 
 from scenetree.cite.engine.cliques import find_cliques
-from scenetree.cite.engine.graphs import Match, SceneNode
 from scenetree.cite.engine.leftovers import join_leftovers
+from scenetree.cite.engine.nodes import Match, SceneNode
 from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
 from scenetree.cite.engine.resegmentation import resegment
 from scenetree.cite.engine.state import State
@@ -125,13 +125,8 @@ def group_connected(state: State) -> str | None:
     if not state.parameters.connected_components:
         return None
     leaves = [leaf for leaf in state.graphs.leaves() if not state.is_background(leaf)]
-    components = nx.connected_components(state.adjacency.subgraph(leaves))
-    groups = sorted((sorted(each, key=_by_id) for each in components), key=lambda each: each[0].id)
-    return counted(sum(bool(state.add_group(each)) for each in groups if each[1:]), "group")
-
-
-def _by_id(node: SceneNode) -> int:
-    return node.id
+    groups = (each for each in state.components(leaves) if each[1:])
+    return counted(sum(bool(state.add_group(each)) for each in groups), "group")
 
 
 def group_cliques(state: State) -> str | None:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from scenetree.cite.engine.cliques import disjoint, merit
-from scenetree.cite.engine.graphs import Graphs, Hypothesis, SceneNode
+from scenetree.cite.engine.graphs import Graphs
 from scenetree.cite.engine.matching import Matching
+from scenetree.cite.engine.nodes import Hypothesis, SceneNode
 from scenetree.cite.taxonomy import UNKNOWN
 
 SETTLED = 0.004

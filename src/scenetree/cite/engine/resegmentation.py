@@ -8,7 +8,7 @@ from itertools import zip_longest
 import networkx as nx
 
 from scenetree.cite.engine.cliques import disjoint, find_cliques, merit
-from scenetree.cite.engine.graphs import Match, SceneNode, VisualNode
+from scenetree.cite.engine.nodes import Match, SceneNode, VisualNode
 from scenetree.cite.engine.state import State
 from scenetree.cite.engine.trials import MOST_EFFORT, Trial, TrialFinder
 from scenetree.cite.taxonomy import UNKNOWN
@@ -105,7 +105,7 @@ class _Judge:
         self.matching, self.picture = state.matching, state.picture
         self.backgrounds = state.memory.backgrounds
         self.is_background = state.is_background
-        self.piece_cost = _PIECE_COST * min(state.picture.everything.area, 640**2)
+        self.piece_cost = _PIECE_COST * state.picture.everything.area
         self.nodes: dict[Mask, SceneNode] = state.picture.keep((state.matching, "trials"), dict)
 
     def match(self, masks: Sequence[Mask]) -> None:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import networkx as nx
 
 from scenetree.cite.engine.cliques import disjoint
-from scenetree.cite.engine.graphs import Graphs, Match, SceneNode, VisualNode
+from scenetree.cite.engine.graphs import Graphs
 from scenetree.cite.engine.matching import Matching
+from scenetree.cite.engine.nodes import Match, SceneNode, VisualNode, in_order
 from scenetree.cite.engine.relaxation import Relaxation
 from scenetree.cite.memory import Memory
 from scenetree.cite.neighbors import touching
@@ -94,6 +95,11 @@ class State:
         """The leaves, joined where they touch."""
         leaves = self.graphs.leaves()
         return nx.relabel_nodes(touching([n.outline for n in leaves]), dict(enumerate(leaves)))
+
+    def components(self, leaves: Iterable[SceneNode]) -> list[tuple[SceneNode, ...]]:
+        """The sets of these leaves that touch, always in the same order."""
+        found = nx.connected_components(self.adjacency.subgraph(leaves))
+        return sorted(map(in_order, found), key=lambda each: each[0].id)
 
     def top(self) -> list[SceneNode]:
         """The winning objects directly in the world. Together they cover the picture once."""

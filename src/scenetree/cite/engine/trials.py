@@ -1,19 +1,17 @@
 """Finds what is poorly recognised, and the other ways in which its pixels could be segmented."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-import networkx as nx
-
-from scenetree.cite.engine.graphs import SceneNode
+from scenetree.cite.engine.nodes import SceneNode, in_order
 from scenetree.cite.engine.state import State
 from scenetree.cite.strategies import Segmenter, segment
 from scenetree.cite.taxonomy import UNKNOWN, WORLD
 from scenetree.scene import Mask
 
 TIDIED = "joining leftovers"
-MOST_EFFORT = 30_000_000
+MOST_EFFORT = 15_000_000
 """Pixels, over all trials: a limit on work that does not depend on the clock."""
 _EFFORT_OF_A_CALL = 40_000
 _MOST_PIECES = 12
@@ -78,7 +76,7 @@ class TrialFinder:
         for node in self.objects:
             leaves = state.leaves_of([node])
             if leaves[0] in self.doubtful and not self._is_crumb(node):
-                sites[_ordered(leaves)] += [each.concept for each in node.ranked()[:2]]
+                sites[in_order(leaves)] += [each.concept for each in node.ranked()[:2]]
             if node.best.match.missing:
                 yield from self._search_around(node)
             if state.is_background(node):
@@ -102,9 +100,8 @@ class TrialFinder:
 
     def _components(self, leaves: Sequence[SceneNode]) -> list[tuple[SceneNode, ...]]:
         """The sets of these leaves that touch, where one at least is in doubt."""
-        found = nx.connected_components(self.adjacency.subgraph(leaves))
-        components = [_ordered(each) for each in found if not self.doubtful.keys().isdisjoint(each)]
-        return sorted(components, key=lambda each: each[0].id)
+        found = self.state.components(leaves)
+        return [each for each in found if not self.doubtful.keys().isdisjoint(each)]
 
     def _lookalikes(self) -> tuple[dict[int, list[SceneNode]], dict[int, list[SceneNode]]]:
         """For each concept, the leaves that look like pieces of it, and of its parts."""
@@ -163,7 +160,7 @@ class TrialFinder:
             return
         own = Mask.union((leaf.mask for leaf in leaves), state.picture.shape)
         concepts = [*state.matching.suggestions(state.picture.outline(own)), WORLD]
-        site = [*leaves, *_ordered(around)]
+        site = [*leaves, *in_order(around)]
         mask = Mask.union((leaf.mask for leaf in site), state.picture.shape)
         for segmenter in dict.fromkeys(state.memory.segmenters(each)[0] for each in concepts):
             if masks := self._run(segmenter, mask, site):
@@ -224,12 +221,8 @@ class TrialFinder:
                 other: max(
                     theirs.get(concept, 0) * mine for concept, mine in self.looks[leaf].items()
                 )
-                for other in _ordered(near)
+                for other in in_order(near)
                 if (theirs := self.looks.get(other, {})).keys() & self.looks[leaf].keys()
             }
             for other in sorted(likeness, key=lambda each: -likeness[each])[:_LOOKS_CONSULTED]:
                 yield self._join([leaf, other])
-
-
-def _ordered(leaves: Iterable[SceneNode]) -> tuple[SceneNode, ...]:
-    return tuple(sorted(leaves, key=lambda leaf: leaf.id))

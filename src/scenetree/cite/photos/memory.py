@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from scenetree.cite.lessons import NO_WHOLE, Lesson, unpack
+from scenetree.cite.lessons import Lesson, unpack
 from scenetree.cite.memory import Memory, Whole
 from scenetree.cite.photos.features import columns
 from scenetree.cite.photos.instances import Family
@@ -52,7 +52,7 @@ class PhotoMemory(Memory):
         for lesson in lessons.values():
             self.count(lesson)
         for lesson in self._recent:
-            for (whole, first, second), point, positive in self.relations_of(lesson):
+            for (whole, first, second), point, positive in lesson.labelled_relations():
                 self.learn_relation((whole, first, second), point, positive)
                 one, other = self.twins[first], self.twins[second]
                 if one is not None and other is not None:
@@ -117,7 +117,7 @@ class PhotoMemory(Memory):
         """For each whole; the parts are in the order of its slots."""
         shown: defaultdict[int, list[list[int | None]]] = defaultdict(list)
         for lesson in self._recent:
-            for whole, parts in _siblings(lesson):
+            for whole, parts in lesson.siblings:
                 shown[whole] += [[*parts], [self.twins[part] for part in parts]]
         found = {}
         for whole in shown.keys() - {WORLD}:
@@ -167,7 +167,7 @@ class PhotoMemory(Memory):
             for each in lesson.examples:
                 if each.positive:
                     points[self.family_of[each.concept]].append(unpack(each.features))
-            for _, parts in _siblings(lesson):
+            for _, parts in lesson.siblings:
                 most |= Counter(self.family_of[part] for part in parts)
         shape, look = columns(features, "log area", "stretch", "fill"), columns(features, "look")
         pieces = columns(features, "pieces")
@@ -184,7 +184,7 @@ class PhotoMemory(Memory):
         return Counter(
             pair
             for lesson in self._recent
-            for _, parts in _siblings(lesson)
+            for _, parts in lesson.siblings
             for pair in combinations(dict.fromkeys(self.family_of[part] for part in parts), 2)
         )
 
@@ -198,15 +198,3 @@ class PhotoMemory(Memory):
                 lead[front] += share * counts[back]
                 lead[back] -= share * counts[front]
         return {c: round(lead[family], 9) for c, family in zip(siblings, families, strict=True)}
-
-
-def _siblings(lesson: Lesson) -> list[tuple[int, list[int]]]:
-    """The concept of each whole, the world included, and those of its parts, nearest first."""
-    parts: defaultdict[int, list[int]] = defaultdict(list)
-    for each in lesson.examples:
-        if each.positive and (each.whole == NO_WHOLE or lesson.examples[each.whole].positive):
-            parts[each.whole].append(each.concept)
-    return [
-        (WORLD if whole == NO_WHOLE else lesson.examples[whole].concept, concepts)
-        for whole, concepts in parts.items()
-    ]

@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from scenetree.cite.engine.graphs import SceneNode, VisualNode
 from scenetree.cite.engine.naming import match_in_place
+from scenetree.cite.engine.nodes import SceneNode, VisualNode
 from scenetree.cite.engine.operators import OPERATORS, Operator, counted, unmatched_groups
 from scenetree.cite.engine.state import State
 from scenetree.cite.photos.memory import PhotoMemory

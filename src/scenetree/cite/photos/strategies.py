@@ -23,7 +23,7 @@ from scenetree.scene import Mask
 class PhotoStrategies(Strategies):
     """DINOv2 features, kernel matchers, and a segmenter that learns from the lessons."""
 
-    taught_segmenter = matches_in_place = True
+    taught_segmenter = matches_in_place = keeps_pictures = True
     incremental = False
     working_pixels = 640 * 480
     sample_width = samples.WIDTH

@@ -1,19 +1,16 @@
 """The paper's three segmenters. Each works on any subset of a picture's pixels."""
 
-import math
 from dataclasses import dataclass
 from functools import reduce
 from numbers import Integral, Real
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
 from scenetree.cite.picture import Picture
 from scenetree.cite.published import growing
 from scenetree.scene import Mask, SceneError
 
-_MOST_PIXELS = 640 * 640
 _HISTOGRAM_BINS = 32
 
 
@@ -41,24 +38,14 @@ class _Published:
         return f"{self.title} {self.threshold:g}, window {self.window}, least {self.smallest} px"
 
     def __call__(self, picture: Picture, mask: Mask) -> np.ndarray:
-        top, left, bottom, right = mask.box
         if not mask:
             return np.zeros((0, 0), np.int32)
-        step = _reduction(picture)
         inside = picture.outline(mask).crop
-        corner = (top // step, left // step)
-        cells = (slice(corner[0], -(-bottom // step) + 2), slice(corner[1], -(-right // step) + 2))
-        labels = np.full((cells[0].stop - corner[0], cells[1].stop - corner[1]), -1, np.int32)
-        rows = np.arange(top, bottom) // step - corner[0] + 1
-        columns = np.arange(left, right) // step - corner[1] + 1
-        if step == 1:
-            labels[1:-1, 1:-1] += inside
-        else:
-            down, across = np.nonzero(inside)
-            labels[rows[down], columns[across]] = 0
-
+        # The loops need a frame of outside pixels, as the colours have.
+        cells, labels = _framed(mask), np.full(np.add(inside.shape, 2), -1, np.int32)
+        labels[1:-1, 1:-1] += inside
         colors = np.ascontiguousarray(_colors(picture, self.window, self.by_ratio)[cells])
-        count = self._label(picture, mask, cells, labels, colors)
+        count = self._label(picture, mask, labels, colors)
         means = growing.merge_small(
             labels,
             count,
@@ -70,21 +57,14 @@ class _Published:
         sharp = np.ascontiguousarray(_colors(picture, min(self.window, 3), self.by_ratio)[cells])
         growing.settle_boundaries(labels, sharp, means, self.window // 2 + 1)
         growing.trim_whiskers(labels)
-        return inside * (labels[1:-1, 1:-1] if step == 1 else labels[np.ix_(rows, columns)])
+        return inside * labels[1:-1, 1:-1]
 
-    def _label(
-        self,
-        picture: Picture,
-        mask: Mask,
-        cells: tuple[slice, slice],
-        labels: np.ndarray,
-        colors: np.ndarray,
-    ) -> int:
+    def _label(self, picture: Picture, mask: Mask, labels: np.ndarray, colors: np.ndarray) -> int:
         """Label every inside pixel, and return the highest label."""
 
         def commonest_first() -> np.ndarray:
             pixels = np.flatnonzero(labels == 0).astype(np.int32)
-            bins = _bins(picture, self.window)[cells].ravel()[pixels]
+            bins = _bins(picture, self.window)[_framed(mask)].ravel()[pixels]
             rank = np.empty(_HISTOGRAM_BINS**3, np.uint16)
             counts = np.bincount(bins, minlength=len(rank))
             used = np.flatnonzero(counts)
@@ -140,16 +120,9 @@ class EdgeMerging(_Published):
     title = "edge merging"
     pools_small_regions = True
 
-    def _label(
-        self,
-        picture: Picture,
-        mask: Mask,
-        cells: tuple[slice, slice],
-        labels: np.ndarray,
-        colors: np.ndarray,
-    ) -> int:
+    def _label(self, picture: Picture, mask: Mask, labels: np.ndarray, colors: np.ndarray) -> int:
         inside = labels == 0
-        strength = _sobel(picture, self.window)[cells]
+        strength = _sobel(picture, self.window)[_framed(mask)]
         weak, chains = ndimage.label(inside & (strength > self.threshold * 2 / 3), np.ones((3, 3)))
         is_edge = np.zeros(chains + 1, bool)
         is_edge[weak[inside & (strength > self.threshold)]] = True
@@ -168,9 +141,10 @@ PUBLISHED_SEGMENTERS = (
 )
 
 
-def _reduction(picture: Picture) -> int:
-    """Large photos are segmented on blocks of this side, which bounds time and region count."""
-    return math.ceil(math.sqrt(picture.everything.area / _MOST_PIXELS))
+def _framed(mask: Mask) -> tuple[slice, slice]:
+    """A mask's box with a pixel more on each side, in an image that has such a frame."""
+    top, left, bottom, right = mask.box
+    return np.s_[top : bottom + 2, left : right + 2]
 
 
 def _colors(picture: Picture, window: int, by_ratio: bool) -> np.ndarray:
@@ -179,12 +153,12 @@ def _colors(picture: Picture, window: int, by_ratio: bool) -> np.ndarray:
     def compute() -> np.ndarray:
         if by_ratio:
             return np.log(_colors(picture, window, False) + np.float32(0.04))
-        step, reach = _reduction(picture), window // 2 + 1
-        image = Image.fromarray(picture.pixels).reduce(step)
-        colors = np.pad(np.asarray(image, np.float32), ((reach,) * 2, (reach,) * 2, (0, 0)), "edge")
+        reach, (height, width) = window // 2 + 1, picture.shape
+        frame = ((reach, reach), (reach, reach), (0, 0))
+        colors = np.pad(picture.pixels.astype(np.float32), frame, "edge")
         side = 2 * reach - 1
-        colors = reduce(np.add, (colors[at : at + image.height + 2] for at in range(side)))
-        colors = reduce(np.add, (colors[:, at : at + image.width + 2] for at in range(side)))
+        colors = reduce(np.add, (colors[at : at + height + 2] for at in range(side)))
+        colors = reduce(np.add, (colors[:, at : at + width + 2] for at in range(side)))
         return colors * np.float32(1 / (255 * side**2))
 
     return picture.keep(("colors", window, by_ratio), compute)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from scenetree.cite.engine.graphs import SceneNode, VisualNode
+from scenetree.cite.engine.nodes import SceneNode, VisualNode
 from scenetree.cite.explanation import Reason
 from scenetree.cite.interpretation import Interpretation
 from scenetree.widgets.cite.selection import Item

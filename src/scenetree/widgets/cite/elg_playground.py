@@ -6,7 +6,7 @@ from PIL import Image, ImageColor
 
 from scenetree.cite.published.elg import Box, Cut, LeastGeneralization
 from scenetree.cite.strategies import Feature
-from scenetree.widgets.cite.fittings import Fittings
+from scenetree.widgets.cite.layout import StyledPanel, box
 from scenetree.widgets.cite.surface import Surface
 from scenetree.widgets.plots.theme import COLORS, MUTED
 
@@ -14,7 +14,7 @@ _SIDE, _GRID = 360, 120
 _COLORS = {True: COLORS[0], False: COLORS[4]}
 
 
-class ELGPlayground(ipywidgets.VBox):
+class ELGPlayground(StyledPanel):
     """Click to add examples of one concept, and watch its boxes, cuts and weights.
 
     Attributes
@@ -31,9 +31,8 @@ class ELGPlayground(ipywidgets.VBox):
         add.on_click(lambda button: self.add(x.value, y.value, self.kind.value))
         clear.on_click(lambda button: self.clear())
         self.summary = ipywidgets.HTML()
-        bar = ipywidgets.Box([self.kind, x, y, add, clear]).add_class("scenetree-cite-bar-row")
-        super().__init__([Fittings(), bar, self._plane.canvas, self.summary])
-        self.add_class("scenetree-cite")
+        bar = box("bar-row", self.kind, x, y, add, clear)
+        super().__init__(bar, self._plane.canvas, self.summary)
         self.clear()
 
     def clear(self) -> None:
@@ -46,7 +45,7 @@ class ELGPlayground(ipywidgets.VBox):
         """Learn one example, with the features ``x`` rightwards and ``y`` down, from 0 to 1."""
         self.examples.append((x, y, positive))
         self.matcher.learn(0, np.array([x, y]), positive)
-        kinds = [box.positive for box in self.matcher.boxes[0].boxes]
+        kinds = [each.positive for each in self.matcher.boxes[0].boxes]
         self.summary.value = (
             f"Examples: {len(self.examples)} · positive boxes: {sum(kinds)}"
             f" · negative boxes: {len(kinds) - sum(kinds)}"

@@ -1,8 +1,9 @@
 """The data graph: knowledge base, scene interpretation and visual interpretation, with links."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-from scenetree.cite.engine.graphs import SceneNode, VisualNode
+from scenetree.cite.engine.nodes import SceneNode, VisualNode
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.widgets.cite.forest import Branch, pack
 from scenetree.widgets.cite.selection import Item, Selection
@@ -85,13 +86,11 @@ class GraphWindow(Surface):
         return Pill(text, concept_color(best.concept), weight=best.weight, faint=faint)
 
     def _scene_tree(self, node: SceneNode) -> Branch:
-        scene, taxonomy = self.result.scene_graph, self.result.state.memory.taxonomy
-        parts = [*node.members, *(child for child in scene[node] if child.role == "missing")]
-        branch = Branch(node, self._scene_pill(node), [self._scene_tree(part) for part in parts])
-        while levels := [parent for parent in scene.pred[node] if parent.role == "level"]:
-            branch.link = taxonomy.graph[levels[0].best.concept][node.best.concept]["link"]
-            node = levels[0]
-            branch = Branch(node, self._scene_pill(node), [branch])
+        graphs, concepts = self.result.state.graphs, self.result.state.memory.taxonomy.graph
+        branch = Branch(node, self._scene_pill(node), [*map(self._scene_tree, graphs.parts(node))])
+        for below, level in pairwise([node, *graphs.levels(node)]):
+            branch.link = concepts[level.best.concept][below.best.concept]["link"]
+            branch = Branch(level, self._scene_pill(level), [branch])
         return branch
 
     def _visual_pill(self, region: VisualNode, faint: bool = False) -> Pill:

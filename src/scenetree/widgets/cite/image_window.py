@@ -7,7 +7,7 @@ from PIL import Image, ImageColor
 from scipy import ndimage
 from skimage.segmentation import find_boundaries
 
-from scenetree.cite.engine.graphs import SceneNode, VisualNode
+from scenetree.cite.engine.nodes import SceneNode, VisualNode
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 from scenetree.scene.runs import stack

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import ipywidgets
 
-from scenetree.cite.engine.graphs import SceneNode
-from scenetree.widgets.cite.fittings import labelled
+from scenetree.cite.engine.nodes import SceneNode
+from scenetree.widgets.cite.layout import labelled
 from scenetree.widgets.cite.selection import Selection
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from scenetree.cite.engine.graphs import SceneNode, VisualNode
+from scenetree.cite.engine.nodes import SceneNode, VisualNode
 from scenetree.cite.interpretation import Interpretation
 
 Item = SceneNode | VisualNode | int

@@ -10,18 +10,17 @@ from scenetree.cite.interpretation import Interpretation
 from scenetree.scene import SceneError
 from scenetree.widgets.cite.charts import ProfileWindow, WeightWindow
 from scenetree.widgets.cite.details import details_html
-from scenetree.widgets.cite.fittings import Fittings, labelled
 from scenetree.widgets.cite.graph_window import GraphWindow
 from scenetree.widgets.cite.image_window import ImageWindow
+from scenetree.widgets.cite.layout import StyledPanel, box, labelled
 from scenetree.widgets.cite.node_list import NodeList
 from scenetree.widgets.cite.selection import Selection
 from scenetree.widgets.cite.settings import Settings
-from scenetree.widgets.plots.theme import Panel
 
 _LOG_LINES = 300
 
 
-class Windows(Panel):
+class Windows(StyledPanel):
     """Step through an interpretation, look into it and teach from it.
 
     It follows the interpretation, so a call such as ``result.step()`` in a cell shows here too.
@@ -53,15 +52,13 @@ class Windows(Panel):
             titles=["Description", "Node", "Select", "Log", "Parameters"],
         )
         super().__init__(
-            Fittings(),
-            _box("bar-row", *self._run_buttons(), self.level, self.status),
-            _box("main", _box("frame", self.image.canvas), self.tabs),
-            _box("bar-row", self.several, self.name, *self._edit_buttons(), self.message),
-            _box("scroll", self.graph.canvas),
-            _box("bar-row", *self._graph_options()),
-            _box("charts", self.weights.widget, self.profile.widget),
+            box("bar-row", *self._run_buttons(), self.level, self.status),
+            box("main", box("frame", self.image.canvas), self.tabs),
+            box("bar-row", self.several, self.name, *self._edit_buttons(), self.message),
+            box("scroll", self.graph.canvas),
+            box("bar-row", *self._graph_options()),
+            box("charts", self.weights.widget, self.profile.widget),
         )
-        self.add_class("scenetree-cite")
         self._unsubscribe = result.on_change(self.refresh)
         if node is not None:
             self.selection.items, self.tabs.selected_index = [result[node]], 1
@@ -119,9 +116,9 @@ class Windows(Panel):
                 self.graph.lay_out()
                 self.graph.redraw()
 
-            box = ipywidgets.Checkbox(description=label, indent=False)
-            box.observe(on_change, "value")
-            return box
+            checkbox = ipywidgets.Checkbox(description=label, indent=False)
+            checkbox.observe(on_change, "value")
+            return checkbox
 
         key = "── part-of &ensp; ╌╌ type-of &ensp; ┈┈ view-of &ensp; * not always part-of"
         return [
@@ -221,7 +218,3 @@ class Windows(Panel):
         if len(self.level.options) != len(levels) + 1:
             self.level.options = [("Leaves", 0), *levels]
             self.level.value = level
-
-
-def _box(kind: str, *children: ipywidgets.Widget) -> ipywidgets.Box:
-    return ipywidgets.Box(children).add_class(f"scenetree-cite-{kind}")
