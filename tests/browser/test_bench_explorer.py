@@ -22,7 +22,7 @@ def centre(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def test_dots_slider_and_export_work_with_a_pointer(lab):
+def test_dots_slider_and_export_work_with_a_pointer_and_keys(lab):
     page = lab.open(SETUP)
     chart = page.locator(".scenetree-chart", has_text="Each image")
     caption = page.locator(".scenetree-wide .widget-html-content")
@@ -44,6 +44,11 @@ def test_dots_slider_and_export_work_with_a_pointer(lab):
     expect(caption).to_contain_text("recall 0.000", timeout=30_000)
     expect(picture).not_to_have_attribute("src", before)
     assert lab.value("explorer.residual.threshold") > 0.8
+
+    page.get_by_role("combobox", name="Image").press("ArrowUp")
+    expect(caption).to_contain_text("<i>disc 35", timeout=30_000)
+    page.locator(".noUi-handle").focus()
+    expect(page.get_by_role("slider", name="Threshold")).to_be_focused()
 
     with page.expect_download() as download:
         chart.get_by_role("button", name="SVG").click()

@@ -34,7 +34,7 @@ def test_scenes_are_live_and_can_be_filtered(data):
     assert data.filter(done=False).filter(name="night/*").names == ["night/c.jpg"]
     assert len(data.filter(lambda scene: len(scene.children) == 2).regions) == 12
     assert data.images["progress"].tolist() == ["done", "done", "started", "started"]
-    assert "4 images, 2 done, 2 started\n  13 regions, 4 labels\n  wheel 6" in repr(data)
+    assert "4 images, 2 done, 2 started\n  13 regions, 4 labels\n  wheel (6)" in repr(data)
     train, val = data.split(0.25)
     assert (len(train), sorted(train.names + val.names)) == (3, sorted(data.names))
 

@@ -1,11 +1,16 @@
+import re
+from html import unescape
 from pathlib import Path
 
 import nbformat
 import numpy as np
+import pytest
 from nbclient import NotebookClient
 
-from scenetree.bench import Report, evaluate
+from scenetree import SceneError
+from scenetree.bench import Report, compare, evaluate, figure_ground, simulate
 from tests.bench.scenes import SHAPE, car_scene
+from tests.names import AWKWARD_NAMES
 
 TRUTHS = [car_scene(shift, f"<car {shift}>") for shift in range(3)]
 
@@ -18,7 +23,7 @@ def test_figures_follow_what_the_reports_have():
     figures = tree.plot(flat, nothing).figures
     assert list(figures) == ["precision_recall", "recovery", "strength"]
     level_1 = next(mark for mark in figures["recovery"].marks if mark.display_legend)
-    assert np.array_equal(level_1.y, tree.curve["level 1"])
+    assert np.array_equal(level_1.y, [*tree.curve["level 1"], 0])
 
 
 def test_the_explorer_follows_its_controls(tmp_path):
@@ -35,6 +40,36 @@ def test_the_explorer_follows_its_controls(tmp_path):
     assert explorer.residual is None
 
 
+@pytest.mark.parametrize("name", AWKWARD_NAMES)
+def test_names_stay_text(name):
+    scene = car_scene()
+    scene.rename(scene.regions[0], name)
+    report = evaluate({name: scene}, {name: scene}, name=name)
+    shown = [report, report.residual(name), compare(scene, scene)]
+    for page in [*(each._repr_html_() for each in shown), report.explore()._caption.value]:
+        assert name in unescape(re.sub("<[^>]*>", "", page)) and "tex2jax_ignore" in page
+
+
+def test_a_name_cannot_steer_a_terminal():
+    report = evaluate([car_scene()], TRUTHS[:1], name="a\x1b[2J\nb")
+    assert repr(report).startswith(r"a\x1b[2J\nb: 1 image")
+
+
+def test_bad_arguments_are_named():
+    report, scene = evaluate(TRUTHS, TRUTHS), TRUTHS[0]
+    for words, call in {
+        "second": lambda: compare(scene, "b.json"),
+        "truth": lambda: figure_ground(scene, scene.depth_map()),
+        "tolerance": lambda: evaluate(TRUTHS, TRUTHS, tolerance=None),
+        "hierarchy": lambda: simulate(scene.render() > 0, scene.render()),
+        "against": lambda: report.bootstrap(against="other"),
+        "Only reports": lambda: report.explore([report]),
+        "number 0.5": lambda: report.residual(0.5),
+    }.items():
+        with pytest.raises(SceneError, match=words):
+            call()
+
+
 def test_the_tutorial_runs_and_draws_both_figures(tmp_path):
     (path,) = (Path(__file__).parents[2] / "notebooks").glob("03-*.ipynb")
     notebook = nbformat.read(path, 4)
@@ -42,4 +77,4 @@ def test_the_tutorial_runs_and_draws_both_figures(tmp_path):
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     shown = {cell.source: cell.outputs[-1].data for cell in notebook.cells if cell.get("outputs")}
     assert "application/vnd.jupyter.widget-view+json" in shown["built_in.plot(mine)"]
-    assert "image/png" in shown['mine.residual("street 0")']
+    assert "image/png" in shown['mine.residual("street 0")']["text/html"]

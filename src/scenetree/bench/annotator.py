@@ -51,7 +51,14 @@ class Attempt:
 
 
 class Effort(NamedTuple):
-    """Means over attempts: clicks, changes of scale, and the share that never reach the goal."""
+    """Means over attempts.
+
+    Attributes
+    ----------
+    clicks, scale_changes : float
+    never : float
+        The share of attempts that do not reach the goal.
+    """
 
     clicks: float
     scale_changes: float
@@ -59,6 +66,7 @@ class Effort(NamedTuple):
 
     @classmethod
     def of(cls, attempts: Iterable[Attempt]) -> "Effort":
+        """Average some `attempts`, as `simulate` returns them."""
         rows = [(each.clicks, each.scale_changes, not each.reached) for each in attempts]
         if not rows:
             raise SceneError("There are no attempts to average.")
@@ -99,10 +107,12 @@ def simulate(
 
     Parameters
     ----------
-    truth : (height, width) array of bool
+    truth : (height, width) array of bool, or Mask
+        The region to outline.
     hierarchy : Hierarchy, optional
         What the brush snaps to.
     tool : ClickTool, optional
+        The click tool, for the same image.
     scale : float, optional
         Keep the brush at this threshold. By default it takes a segment of any scale.
     step : bool
@@ -112,6 +122,11 @@ def simulate(
     max_clicks : int
         When to give up.
 
+    Returns
+    -------
+    Attempt
+        With ``clicks``, ``scale_changes``, ``reached``, and the IoU after each click in ``ious``.
+
     Examples
     --------
     >>> hierarchy = Hierarchy([[0, 1, 2]], [3, 3, 4, 4, 4], [0, 0, 0, 0.25, 0.75])
@@ -119,6 +134,10 @@ def simulate(
     2
     """
     truth = np.asarray(truth, bool)
+    if not isinstance(hierarchy, Hierarchy | None):
+        raise SceneError(f"hierarchy is what st.segment gives, not a {type(hierarchy).__name__}.")
+    if not (0 < goal <= 1 and max_clicks >= 1):
+        raise SceneError("goal is an IoU above 0 and at most 1, and max_clicks is 1 or more.")
     if not truth.any():
         raise SceneError("The region to outline is empty.")
     for shape in (hierarchy and hierarchy.shape, tool and tool.encoding.shape):

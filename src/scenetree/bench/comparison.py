@@ -88,7 +88,7 @@ class Comparison:
         rows += [row(region, None) for region in self.only_first]
         rows += [row(None, region) for region in self.only_second]
         columns = ["first_id", "first_name", "second_id", "second_name", *Match._fields[2:]]
-        return pandas.DataFrame(rows, columns=columns).convert_dtypes()
+        return pandas.DataFrame(rows, columns=columns).convert_dtypes().astype({"iou": "Float64"})
 
     def _share(self, what: str) -> float:
         agreeing, total = self.counts[what]
@@ -99,7 +99,9 @@ class Comparison:
         return f"Agreement on {shares}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{self!r}</p>{self.table.to_html(index=False, max_rows=40, escape=True)}"
+        table = self.table.astype(object)
+        rows = table.where(table.notna(), "").map(_cell).to_html(index=False, max_rows=40)
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{self!r}</b>{rows}</div>'
 
 
 def compare(first: Scene, second: Scene, *, min_iou: float = 0.5) -> Comparison:
@@ -111,8 +113,13 @@ def compare(first: Scene, second: Scene, *, min_iou: float = 0.5) -> Comparison:
     Parameters
     ----------
     first, second : Scene
+        Of one size.
     min_iou : float
         The least intersection over union of a match.
+
+    Returns
+    -------
+    Comparison
 
     Examples
     --------
@@ -121,6 +128,9 @@ def compare(first: Scene, second: Scene, *, min_iou: float = 0.5) -> Comparison:
     >>> compare(mine, yours)
     Agreement on regions 2 of 2, names 0 of 1, parents 1 of 1, order 0 of 0
     """
+    for name, scene in (("first", first), ("second", second)):
+        if not isinstance(scene, Scene):
+            raise SceneError(f"{name} is a Scene, as st.load gives, not a {type(scene).__name__}.")
     if first.shape != second.shape:
         raise SceneError(f"Scenes of shapes {first.shape} and {second.shape} cannot be compared.")
     if not 0 < min_iou <= 1:
@@ -151,6 +161,10 @@ def compare(first: Scene, second: Scene, *, min_iou: float = 0.5) -> Comparison:
         [(first[a], first[b]) for a, b in shared if (partner[a], partner[b]) not in theirs],
         len(shared),
     )
+
+
+def _cell(value: object) -> str:
+    return f"{value:.2f}" if isinstance(value, float) else str(value)
 
 
 def _name(region: Region) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -87,6 +87,8 @@ def evaluate(
     """
     if not isinstance(thresholds, Integral):
         raise SceneError(f"thresholds= is how many there are, such as 99, not {thresholds}.")
+    if not isinstance(tolerance, Real):
+        raise SceneError(f"tolerance= is a share of the diagonal, not {tolerance!r}.")
     settings = Settings(float(tolerance), int(thresholds), nms, regions)
     pairs = pair_up(predictions, truths, images, depths)
     scores = []
@@ -95,7 +97,7 @@ def evaluate(
             if outcome.error is not None:
                 raise SceneError(f"Cannot score image {outcome.item.name}. {outcome.error}")
             scores.append(outcome.result)
-    return Report(scores, settings, name or method_name(predictions), pairs)
+    return Report(scores, settings, str(name or "") or method_name(predictions), pairs)
 
 
 def score_pairs(

@@ -5,13 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenetree.bench.settings import TOLERANCE
+from scenetree.bench.settings import TOLERANCE, Settings
 from scenetree.scene.errors import SceneError
 from scenetree.scene.scene import Scene
 
 
 class FigureGround(NamedTuple):
-    """How a prediction orders the two sides of the true occlusion boundary, in pixel edges."""
+    """How a prediction orders the two sides of the true occlusion boundary, in pixel edges.
+
+    Attributes
+    ----------
+    right, wrong, undecided : int
+        Where the nearer side is picked, where the farther is, and where they are equal.
+    """
 
     right: int
     wrong: int
@@ -60,6 +66,7 @@ def figure_ground(
     prediction : Scene or (H, W) array
         A depth map in which larger is nearer, as in ``Scene.depth_map``. Negate distances.
     truth : Scene
+        Its occlusion order is taken as true.
     tolerance : float
         As a share of the image's diagonal.
 
@@ -70,6 +77,8 @@ def figure_ground(
     >>> figure_ground([[0, 5, 5, 9]], truth)
     FigureGround(right=1, wrong=1, undecided=0)
     """
+    if not isinstance(truth, Scene):
+        raise SceneError(f"truth is a Scene, as st.load gives, not a {type(truth).__name__}.")
     depths = prediction.depth_map() if isinstance(prediction, Scene) else np.asarray(prediction)
     if depths.shape != truth.shape or depths.dtype.kind not in "biuf":
         raise SceneError(
@@ -79,7 +88,7 @@ def figure_ground(
     if depths.dtype.kind == "f" and np.isnan(depths).any():
         raise SceneError("The depth map holds NaN.")
     maps = truth.render(), truth.depth_map(), depths
-    kinship, reach = Kinship(truth), int(tolerance * np.hypot(*truth.shape))
+    kinship, reach = Kinship(truth), int(Settings(tolerance).pixels(truth.shape))
     right = wrong = total = 0
     for ids, true_depths, predicted in (maps, [each.T for each in maps]):
         rows, columns = np.nonzero(ids[:-1] != ids[1:])

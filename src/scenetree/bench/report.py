@@ -36,6 +36,14 @@ class Report:
     """The scores of one method on a set of images, as :func:`evaluate` returns them.
 
     A score that the inputs do not allow is None. ``scores`` has all that there are.
+
+    Attributes
+    ----------
+    name, protocol : str
+        The method's name, and ``"BSDS"`` or ``"region tree"``.
+    names : list of str
+        The images'.
+    thresholds : array
     """
 
     ods = _score("ods", "The best F at one threshold for all images.")
@@ -121,7 +129,15 @@ class Report:
     def subset(
         self, which: str | Iterable[str] | Callable[[str], bool], name: str | None = None
     ) -> "Report":
-        """The report on some images: a pattern such as ``"portrait*"``, names, or a test of one."""
+        """The report on some of the images.
+
+        Parameters
+        ----------
+        which : str, list of str or callable
+            A pattern such as ``"portrait*"``, the images' names, or a test of a name.
+        name : str, optional
+            Its name in figures.
+        """
         if isinstance(which, str):
             chosen = {each for each in self.names if fits(each, which)}
             name = name or f"{self.name}, {which}"
@@ -145,39 +161,59 @@ class Report:
     ) -> "pandas.DataFrame":
         """Percentile intervals of the scores, from resampling the images.
 
-        With ``against``, another method's report on the same images, they are intervals of the
-        differences, and both methods get the same resamples.
+        Parameters
+        ----------
+        samples, seed : int
+            How many resamples, and the seed that draws them.
+        confidence : float
+            The share of resamples that an interval holds.
+        against : Report, optional
+            Another method on the same images. The intervals are then those of the differences.
         """
         return tables.intervals(self, against, samples, confidence, seed)
 
     def residual(self, image: str | int, threshold: float | None = None) -> Residual:
-        """The picture of one image's errors, by default at its own best threshold."""
-        if not isinstance(image, str) and not -len(self) <= image < len(self):
-            raise SceneError(f"The report has {len(self)} images, so none is number {image}.")
+        """The picture of one image's errors.
+
+        Parameters
+        ----------
+        image : str or int
+            Its name or its number.
+        threshold : float, optional
+            By default, the image's own best.
+        """
+        if not isinstance(image, str) and image not in range(-len(self), len(self)):
+            raise SceneError(f"The report has {len(self)} images, so none is number {image!r}.")
         name = image if isinstance(image, str) else self.names[image]
         best = self.subset([name]).threshold
         return self.residuals(name).at(best if threshold is None else threshold)
 
     def residuals(self, name: str) -> Residuals:
-        """Load one image for its residuals at several thresholds: ``.at(threshold)``."""
+        """Load one image for its residuals at several thresholds.
+
+        :meta private:
+        """
         if name not in self._pairs:
             raise SceneError(f"The report does not have the prediction and truth of {name}.")
         return Residuals(self._pairs[name], self.settings)
 
     def plot(self, *others: "Report") -> "BenchmarkFigures":
-        """Precision and recall, recovery by level and strength by level, with others overlaid."""
+        """Precision and recall, recovery by level and strength by level, with `others` overlaid."""
         from scenetree.widgets.plots.benchmark import BenchmarkFigures
 
         return BenchmarkFigures([self, *others])
 
     def explore(self, *others: "Report") -> "Explorer":
-        """The figures, each image's score and its residual, linked by a threshold slider."""
+        """The figures, each image's score and its residual, linked by a threshold slider.
+
+        A menu changes to one of the `others`.
+        """
         from scenetree.widgets.plots.explorer import Explorer
 
         return Explorer([self, *others])
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the report as JSON. Only another report is ever replaced."""
+        """Write the report to `path` as JSON. Only another report is ever replaced."""
         path = Path(path).expanduser()
         files = {
             name: [
@@ -211,7 +247,7 @@ class Report:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Report":
-        """Read a saved report. Its residuals need the files that were scored, where they were."""
+        """Read the report saved at `path`. Its residuals need the scored files where they were."""
         content = read_bytes(Path(path).expanduser())
         try:
             plain = json.loads(content)

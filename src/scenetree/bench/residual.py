@@ -1,7 +1,9 @@
 """The residual picture: what is left after matching one image at one threshold."""
 
 import io
+from base64 import b64encode
 from dataclasses import dataclass
+from html import escape
 
 import numpy as np
 from PIL import Image
@@ -13,9 +15,9 @@ from scenetree.bench.scoring import read_pair
 from scenetree.bench.settings import Settings
 from scenetree.scene.errors import SceneError
 
-# The paper's green and red, in the shades that Okabe and Ito chose for colour-blind readers.
-COLORS = {"misranked": "#808080", "missed": "#009e73", "extra": "#d55e00"}
-_FAINTEST = 0.22
+# Blue stands in for the paper's green, which colour-blind readers cannot tell from the grey.
+_COLORS = {"misranked": "#808080", "missed": "#1f88c9", "extra": "#d55e00"}
+_FAINTEST = 0.3
 
 
 @dataclass(repr=False)
@@ -45,8 +47,14 @@ class Residual:
     extra: np.ndarray
     misranked: np.ndarray
 
+    @property
+    def key(self) -> dict[str, str]:
+        """What each colour of the picture means."""
+        found = "found; bolder if at the wrong level" if (self.misranked > 0).any() else "found"
+        return {"missed": _COLORS["missed"], "extra": _COLORS["extra"], found: _COLORS["misranked"]}
+
     def picture(self, side: int = 900, background: str | None = "white") -> Image.Image:
-        """Missed boundaries in green, extra ones in red, and those at the wrong level in grey.
+        """Missed boundaries in blue, extra ones in red, and found ones in grey.
 
         Parameters
         ----------
@@ -60,7 +68,7 @@ class Residual:
         scale = min(side / max(self.missed.shape), 1)
         height, width = (max(round(length * scale), 1) for length in self.missed.shape)
         picture = Image.new("RGBA", (width, height), background or (0, 0, 0, 0))
-        for kind, color in COLORS.items():
+        for kind, color in _COLORS.items():
             errors = getattr(self, kind)
             rows, columns = np.divmod(np.flatnonzero(errors >= 0), errors.shape[1])
             opacity = np.zeros((height, width), np.uint8)
@@ -78,8 +86,15 @@ class Residual:
         self.picture(side, background).save(file, "png", compress_level=3)
         return file.getvalue()
 
-    def _repr_png_(self) -> bytes:
-        return self.png()
+    def _repr_html_(self) -> str:
+        key = "&emsp;".join(f'<b style="color:{c}">━</b> {what}' for what, c in self.key.items())
+        title = f"{self.name} at {self.threshold:.3g}"
+        source = f"data:image/png;base64,{b64encode(self.png(background=None)).decode()}"
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(title)}</b>&ensp;'
+            f"precision {self.precision:.3f}, recall {self.recall:.3f}"
+            f'<div>{key}</div><img alt="The residual" src="{source}"></div>'
+        )
 
     def __repr__(self) -> str:
         return (

@@ -16,6 +16,7 @@ def suppress_non_maxima(strength: ArrayLike, sigma: float = 2.0) -> NDArray[np.f
     Parameters
     ----------
     strength : (H, W) array
+        An edge map.
     sigma : float
         The blur, in pixels, under which the direction of an edge is measured.
 
@@ -32,8 +33,10 @@ def suppress_non_maxima(strength: ArrayLike, sigma: float = 2.0) -> NDArray[np.f
     from scipy.ndimage import gaussian_filter
 
     strength = np.asarray(strength)
-    if strength.ndim != 2 or not strength.size:
-        raise SceneError(f"An edge map has two dimensions, not the shape {strength.shape}.")
+    if strength.ndim != 2 or not strength.size or strength.dtype.kind not in "biuf":
+        raise SceneError(f"An edge map is 2-D numbers, not {strength.dtype} {strength.shape}.")
+    if not sigma > 0:
+        raise SceneError(f"sigma is above 0, not {sigma}.")
     padded = np.pad(strength.astype(np.float32, order="C"), 2, mode="edge")
     # The light blur puts the peak of a flat ridge in its middle.
     ridges = _find_ridges(gaussian_filter(padded, 0.6), gaussian_filter(padded, sigma))

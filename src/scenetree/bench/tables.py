@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scenetree.bench.measures import AGREEMENTS, REGION_SCORES, f_measure
-from scenetree.scene.errors import SceneError
+from scenetree.formats.report import counted
+from scenetree.scene.errors import SceneError, printable
 
 if TYPE_CHECKING:
     import pandas
@@ -69,8 +70,8 @@ def intervals(
 
     if samples < 1 or not 0 < confidence < 1:
         raise SceneError("A bootstrap takes 1 or more samples, and a confidence between 0 and 1.")
-    if other is not None and sorted(other.names) != sorted(report.names):
-        raise SceneError("The two reports must be on the same images.")
+    if other is not None and sorted(getattr(other, "names", ())) != sorted(report.names):
+        raise SceneError("against= takes another report on the same images.")
     draws = np.random.default_rng(seed).integers(len(report), size=(samples, len(report)))
 
     def measured(method: "Report") -> "pandas.DataFrame":
@@ -113,17 +114,17 @@ def _lines(report: "Report") -> list[tuple[str, str, str]]:
 
 
 def _heading(report: "Report") -> str:
-    count = f"{len(report):,} image{'s' * (len(report) != 1)}"
     suppressed = ", after non-maximum suppression" * bool(report.settings.nms)
     method = f"{report.protocol} protocol, tolerance {report.settings.tolerance:g}{suppressed}"
-    return f"{report.name}: {count}, {method}"
+    return f"{report.name}: {counted(len(report), 'image')}, {method}"
 
 
 def as_text(report: "Report") -> str:
     lines = _lines(report)
     width = max(len(title) for title, _, _ in lines)
     rows = [f"  {title:{width}}  {value}  {remark}".rstrip() for title, value, remark in lines]
-    return "\n".join([_heading(report), *rows, *(f"Note: {note}" for note in report.notes)])
+    notes = [f"Note: {note}" for note in report.notes]
+    return "\n".join(map(printable, [_heading(report), *rows, *notes]))
 
 
 def as_html(report: "Report") -> str:
@@ -132,6 +133,7 @@ def as_html(report: "Report") -> str:
         f"<tr><th {left}>{title}</th><td>{value}</td><td {left}>{remark}</td></tr>"
         for title, value, remark in _lines(report)
     )
-    notes = "".join(f"<p>Note: {escape(note)}</p>" for note in report.notes)
+    notes = "".join(f"<p>Note: {escape(printable(note))}</p>" for note in report.notes)
     table = f'<table style="margin-left:0">{rows}</table>'
-    return f'<div class="tex2jax_ignore"><b>{escape(_heading(report))}</b>{table}{notes}</div>'
+    heading = f"<b>{escape(printable(_heading(report)))}</b>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}{notes}</div>'

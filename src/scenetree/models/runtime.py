@@ -14,7 +14,7 @@ GPU_PROVIDERS = (
 )
 
 
-def providers() -> list[str]:
+def _providers() -> list[str]:
     """The installed providers that run on this machine, fastest first."""
     installed = onnxruntime.get_available_providers()
     return [name for name in GPU_PROVIDERS if name in installed] + ["CPUExecutionProvider"]
@@ -52,4 +52,4 @@ def open_session(
         By default, `session_options()`.
     """
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(graph, options or session_options(), providers=providers())
+    return onnxruntime.InferenceSession(graph, options or session_options(), providers=_providers())

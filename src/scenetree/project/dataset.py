@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from fnmatch import fnmatch
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -34,13 +35,14 @@ class Dataset:
     Parameters
     ----------
     path : path
+        A folder of images, subfolders included, or one image.
     annotations : path, optional
         Where the annotation files are, if not beside the images.
 
     Examples
     --------
-    >>> data = Dataset("photos")  # doctest: +SKIP
-    >>> data.find("wheel", part_of="car").query("hidden > 0.5")  # doctest: +SKIP
+    >>> data = Dataset("photos")
+    >>> rows = data.find("wheel", part_of="car").query("hidden > 0.5")
     """
 
     def __init__(self, path: PathArgument, annotations: PathArgument | None = None) -> None:
@@ -77,7 +79,12 @@ class Dataset:
 
     def __getitem__(self, image: str | int) -> Scene:
         """The live scene of an image: its edits are saved, and show in every editor."""
-        name = image if isinstance(image, str) else self.names[image]
+        if isinstance(image, str):
+            name = image
+        elif isinstance(image, Integral):
+            name = self.names[image]
+        else:
+            raise TypeError(f"An image is given by its name or its number, not by {image!r}.")
         if self.folder.image_path(name).exists():
             return self.folder.open(name).scene
         if not self.folder.annotation_path(name).exists():
@@ -105,8 +112,21 @@ class Dataset:
         label: str | None = None,
         name: str | None = None,
     ) -> "Dataset":
-        """The images that are `done` or not, have a `label`, match a `name` such as ``"day/*"``,
-        and whose scene passes `where`."""
+        """A data set of the images that pass every test given.
+
+        Parameters
+        ----------
+        where : callable, optional
+            A test of an image's scene.
+        done : bool, optional
+            Whether the image is marked done.
+        label : str, optional
+            The name of one of its regions.
+        name : str, optional
+            A pattern for its path, such as ``"day/*"``.
+        """
+        if where is not None and not callable(where):
+            raise SceneError(f"where is a function of a scene. Did you mean label={where!r}?")
         contents, names = self._read()
         kept = [
             image
@@ -121,7 +141,13 @@ class Dataset:
         )
 
     def split(self, val: float = 0.2, seed: int = 0) -> tuple["Dataset", "Dataset"]:
-        """The images to train on and to validate on, as an export of the same images has them."""
+        """The images to train on and to validate on, as an export of the same images has them.
+
+        Parameters
+        ----------
+        val, seed
+            The share of images to set aside for validation, and the seed that picks them.
+        """
         subsets = split(names := self.names, val, seed)
         training, validation = ([n for n in names if subsets[n] == s] for s in ("train", "val"))
         return self._subset(training), self._subset(validation)
@@ -146,7 +172,17 @@ class Dataset:
         return table.images_table(*self._read())
 
     def find(self, name: str | None = None, *, part_of: str | None = None) -> "pandas.DataFrame":
-        """The rows of `regions` with this name that lie under a `part_of`, at any depth."""
+        """Some rows of `regions`.
+
+        Parameters
+        ----------
+        name : str, optional
+            Only regions of this name.
+        part_of : str, optional
+            Only those under a whole of this name, at any depth.
+        """
+        if odd := [each for each in (name, part_of) if not isinstance(each, str | None)]:
+            raise SceneError(f"name and part_of are one name each, not {odd[0]!r}.")
         rows = self.regions
         if name is not None:
             rows = rows[rows["name"] == name]
@@ -169,9 +205,17 @@ class Dataset:
         return labels.class_list(self.folder, in_use)
 
     def rename(self, old: str | Iterable[str], new: str) -> Report:
-        """Rename a label in every image, or merge several into one. `undo_rename` takes it back."""
+        """Rename a label in every image, or merge several into one. `undo_rename` takes it back.
+
+        Parameters
+        ----------
+        old : str or list of str
+        new : str
+            It may be in use already.
+        """
         new = as_name(new).strip()
-        names = [name for name in ([old] if isinstance(old, str) else old) if name != new]
+        several = old if isinstance(old, Iterable) and not isinstance(old, str) else [old]
+        names = [name for name in map(as_name, several) if name != new]
         contents, images = self._read()
         return renaming.rename(self.folder, contents, images, names, new, self._only is None)
 
@@ -194,9 +238,16 @@ class Dataset:
     ) -> Report:
         """Bring in another tool's annotations, and any of their photos that are not here.
 
-        `done` marks the images as done. An image that has annotations keeps them, unless
-        `overwrite` is set; they then go among its earlier versions. The rest is as in
-        `scenetree.formats.read`.
+        Parameters
+        ----------
+        path, format, images, classes, nest
+            As in `scenetree.formats.read`.
+        done : bool
+            Mark the images as done.
+        overwrite : bool
+            Replace annotations that an image has already, which go among its earlier versions.
+        executor, progress
+            Where to run, by default on every core, and whether to show a bar.
         """
         source = open_source(path, format, photos_in(images, self.folder.root), classes, nest)
         report = importing.import_source(self.folder, source, done, overwrite, executor, progress)
@@ -222,8 +273,14 @@ class Dataset:
     ) -> Report:
         """Write the images that are marked done, with the folder's lasting class numbers.
 
-        Without `done_only`, every image that has regions is written. The rest is as in
-        `scenetree.formats.write`.
+        Parameters
+        ----------
+        target, format, masks, level, classes, polygons, val, seed, photos, overwrite
+            As in `scenetree.formats.write`.
+        done_only : bool
+            If false, every image that has regions is written.
+        executor, progress
+            As in `import_from`.
         """
         export = Export.checked(target, format, classes or (), masks, level, polygons, photos)
         folder, report = self.folder, Report()
@@ -236,7 +293,18 @@ class Dataset:
         return export.run(records, report, val, seed, overwrite, executor, progress)
 
     def check(self, *, executor: Executor | None = None, progress: bool = True) -> check.Findings:
-        """Find damaged files, missing or resized images, conflicts and near-duplicate names."""
+        """Find damaged files, missing or resized images, conflicts and near-duplicate names.
+
+        Parameters
+        ----------
+        executor, progress
+            As in `import_from`.
+
+        Returns
+        -------
+        Findings
+            False if there are none. Its ``problems`` are pairs of a kind and a message.
+        """
         contents, names = self._read(executor, progress)
         return check.check(self.folder, names, contents, executor, progress)
 
@@ -248,12 +316,26 @@ class Dataset:
         executor: Executor | None = None,
         progress: bool = True,
     ) -> BatchReport[bool]:
-        """Cache segments, and if asked the `features` for proposals and those for `clicks`."""
+        """Compute each image's segments ahead of annotating.
+
+        Parameters
+        ----------
+        features, clicks : bool
+            Also compute what proposals need, and what the click tool needs.
+        executor, progress
+            As in `import_from`.
+        """
         names = self.folder.names if self._only is None else self._only
         return prepare.prepare(self.folder.root, names, features, clicks, executor, progress)
 
     def gallery(self, regions: "pandas.DataFrame | str | None" = None) -> "Gallery":
-        """Crops of some rows of `regions`, or of one label. A click opens the editor there."""
+        """Crops of regions. A click on one opens the editor there.
+
+        Parameters
+        ----------
+        regions : DataFrame or str, optional
+            Rows of `regions`, or a label. By default, every region.
+        """
         from scenetree.widgets.dataset.gallery import Gallery
 
         rows = self.find(regions) if regions is None or isinstance(regions, str) else regions

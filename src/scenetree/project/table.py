@@ -17,6 +17,7 @@ from scenetree.project.dataset_files import read_document
 from scenetree.project.folder import Progress, progress_of
 from scenetree.scene import SceneError, native
 from scenetree.scene.cache import Arrays, cached, is_cached
+from scenetree.scene.errors import printable
 from scenetree.scene.jobs import run_jobs
 from scenetree.scene.order import paint_order
 from scenetree.scene.rendering import Rendering
@@ -192,17 +193,16 @@ def overview(root: Path, contents: Contents, images: list[str]) -> str:
         if name in contents.summaries
         for label in contents.summaries[name].names
     )
-    commonest = [f"{class_of(label)} {count:,}" for label, count in labels.most_common(8)]
-    return "\n  ".join(
-        [
-            f"<Dataset {root}>",
-            ", ".join(
-                [counted(len(images), "image"), *(f"{n:,} {s}" for s, n in sorted(states.items()))]
-            ),
-            f"{counted(labels.total(), 'region')}, {counted(len(labels), 'label')}",
-            ", ".join(commonest + ["…"] * (len(labels) > len(commonest))),
-        ]
-    ).rstrip()
+    commonest = [f"{class_of(label)} ({count:,})" for label, count in labels.most_common(8)]
+    lines = [
+        f"<Dataset {root}>",
+        ", ".join(
+            [counted(len(images), "image"), *(f"{n:,} {s}" for s, n in sorted(states.items()))]
+        ),
+        f"{counted(labels.total(), 'region')}, {counted(len(labels), 'label')}",
+        ", ".join(commonest + ["…"] * (len(labels) > len(commonest))),
+    ]
+    return "\n  ".join(map(printable, lines)).rstrip()
 
 
 def progress(summary: Summary | None) -> Progress:

@@ -2,6 +2,7 @@
 
 import io
 from functools import cached_property
+from numbers import Integral, Real
 
 import higra
 import numpy as np
@@ -33,6 +34,12 @@ class Hierarchy:
         than a child's.
     origin : (top, left), optional
         Where the leaves lie, if they cover only a window of the image.
+
+    Attributes
+    ----------
+    leaves, parents, altitudes, origin
+        As given; the arrays are read-only.
+    leaf_count : int
 
     Examples
     --------
@@ -101,9 +108,9 @@ class Hierarchy:
         return higra.accumulate_sequential(self._tree(), areas, higra.Accumulators.sum)
 
     def mask(self, node: int) -> np.ndarray:
-        """The pixels of one node, as a boolean array."""
-        if not 0 <= node < len(self.parents):
-            raise SceneError(f"There is no node {node}; they go from 0 to {len(self.parents) - 1}.")
+        """The pixels of one `node`, given by its number, as a boolean array."""
+        if not (isinstance(node, Integral) and 0 <= node < len(self.parents)):
+            raise SceneError(f"There is no node {node!r}; the last is {len(self.parents) - 1}.")
         tops = self._highest_ancestors(np.arange(len(self.parents)) <= node)
         return relabel(self.leaves, tops == node)
 
@@ -115,6 +122,8 @@ class Hierarchy:
         (height, width) array of int32
             Labels from 0, with no gaps.
         """
+        if not (isinstance(threshold, Real) and float(threshold) >= 0):
+            raise SceneError(f"The threshold is a strength from 0 to 1, not {threshold!r}.")
         tops = self._highest_ancestors(self.altitudes <= threshold)
         return relabel(self.leaves, np.unique(tops, return_inverse=True)[1].astype(np.int32))
 
@@ -135,12 +144,14 @@ class Hierarchy:
         """
         return self._contours(self.leaves, double)
 
+    def joining_altitudes(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The altitude at which each leaf of `first` joins the one at its place in `second`."""
+        return self.altitudes[self._tree().lowest_common_ancestor_preprocess().lca(first, second)]
+
     def _contours(self, leaves: np.ndarray, double: bool) -> np.ndarray:
         height, width = leaves.shape
         first, second = facing_pixels(leaves)
-        tree = self._tree().lowest_common_ancestor_preprocess()
-        ancestors = tree.lca(leaves.take(first), leaves.take(second))
-        strengths = self.altitudes[ancestors]
+        strengths = self.joining_altitudes(leaves.take(first), leaves.take(second))
         # A boundary runs from the first pixel's lower right corner either up or to the left.
         rows, columns = np.divmod(first, width)
         is_level = second - first == width

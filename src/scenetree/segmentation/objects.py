@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import higra
 import numpy as np
 from scipy.special import expit
 
@@ -60,15 +59,14 @@ def objects_first(hierarchy: Hierarchy, encoding: Encoding) -> Hierarchy:
 def leaf_graph(hierarchy: Hierarchy, embeddings: np.ndarray) -> tuple[SegmentGraph, np.ndarray]:
     """The leaves' graph without its boundaries of altitude 1, and each leaf's side of those."""
     first, second = (hierarchy.leaves.take(each) for each in facing_pixels(hierarchy.leaves))
-    ancestors = higra.Tree(hierarchy.parents).lowest_common_ancestor_preprocess()
-    strengths = hierarchy.altitudes[ancestors.lca(first, second)]
+    strengths = hierarchy.joining_altitudes(first, second)
     soft = strengths < 1
     areas = hierarchy.areas[: hierarchy.leaf_count]
     graph = SegmentGraph.from_stretches(
         areas, embeddings, first[soft], second[soft], strengths[soft]
     )
     leaves = np.arange(hierarchy.leaf_count)
-    return graph, hierarchy.altitudes[ancestors.lca(leaves, np.zeros_like(leaves))] >= 1
+    return graph, hierarchy.joining_altitudes(leaves, np.zeros_like(leaves)) >= 1
 
 
 def merge_score(

@@ -40,6 +40,7 @@ def segment(
     Parameters
     ----------
     image : array, PIL image or path
+        As `read_image` takes it.
     detector : {"network", "gradient"} or Detector, optional
         What finds the boundaries; by default the network.
     box : (top, left, bottom, right), optional

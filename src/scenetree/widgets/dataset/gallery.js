@@ -30,8 +30,6 @@ function render({ model, el }) {
   bar.append(status, previous, next, notice);
   el.classList.add("st-gallery", "tex2jax_ignore", "mathjax_ignore");
   el.append(bar, grid);
-  // Otherwise JupyterLab takes Enter on a tile for itself.
-  grid.onkeydown = (event) => event.key === "Enter" && !event.shiftKey && event.stopPropagation();
 
   function turnTo(wanted) {
     page = wanted;

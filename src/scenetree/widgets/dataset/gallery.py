@@ -12,8 +12,10 @@ import traitlets
 from scenetree.project import autosave
 from scenetree.project.folder import Folder
 from scenetree.scene import Change, SceneError, load
+from scenetree.scene.errors import printable
 from scenetree.widgets.dataset.crops import crops
 from scenetree.widgets.editor import Editor, annotate
+from scenetree.widgets.keys import GUARDED, KeyGuard
 
 if TYPE_CHECKING:
     import pandas
@@ -57,16 +59,18 @@ class Gallery(ipywidgets.VBox):
         self._page = 0
         self._grid = _Grid(count=len(self._tiles))
         self._grid.on_msg(lambda _, content, __: self._handle(content))
-        super().__init__([self._grid])
+        self._guard = ipywidgets.Box([KeyGuard()], layout={"display": "none"})
+        super().__init__([self._guard, self._grid])
+        self.add_class(GUARDED)
 
     def choose(self, index: int) -> None:
-        """Open the editor on one of the regions, as a click does."""
+        """Open the editor on the region at `index` among the rows, as a click does."""
         image, id, _ = self._tiles[index]
         if self.editor is None:
             folder = self._folder
             self.editor = annotate(folder.root, annotations=folder.annotations, start=image)
             self.editor.on_change(self._follow)
-            self.children = [self._grid, self.editor]
+            self.children = [self._guard, self._grid, self.editor]
         self.editor.go_to(image, region=id)
         self._grid.chosen = index
 
@@ -75,7 +79,7 @@ class Gallery(ipywidgets.VBox):
             self._page = int(message["page"])
             tiles = self._tiles_on_page()
             captions = [
-                {"index": index, "name": tile.name, "image": _shown(tile.image)}
+                {"index": index, "name": tile.name, "image": printable(tile.image)}
                 for index, tile in tiles.items()
             ]
             self._grid.send({"type": "page", "page": self._page, "tiles": captions})
@@ -86,7 +90,7 @@ class Gallery(ipywidgets.VBox):
                 self.choose(int(message["index"]))
                 self._grid.send({"type": "opened"})
             except SceneError as error:
-                self._grid.send({"type": "notice", "text": _shown(str(error))})
+                self._grid.send({"type": "notice", "text": printable(str(error))})
 
     def _tiles_on_page(self) -> dict[int, _Tile]:
         first = self._page * PAGE_SIZE
@@ -118,8 +122,3 @@ class Gallery(ipywidgets.VBox):
 
     def __repr__(self) -> str:
         return f"<Gallery of {len(self._tiles):,} regions>"
-
-
-def _shown(text: str) -> str:
-    """A file name need not be valid Unicode, but a message must be."""
-    return text.encode(errors="backslashreplace").decode()

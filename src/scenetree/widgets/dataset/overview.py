@@ -7,6 +7,7 @@ import bqplot
 import ipywidgets
 import numpy as np
 
+from scenetree.formats.selection import class_of
 from scenetree.widgets.plots import theme
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_CLASSES = 30
 _LONGEST_LABEL = 18
-_HIDDEN_STEPS = ("none", "to 25%", "to 50%", "to 75%", "more", "all")
+_HIDDEN_STEPS = ("0", "≤25", "≤50", "≤75", "<100", "100")
 _PROGRESS_COLORS = {
     "new": theme.MUTED,
     "started": theme.COLORS[1],
@@ -39,7 +40,11 @@ class Overview(theme.Panel):
     def __init__(self, data: "Dataset") -> None:
         self.gallery: Gallery | None = None
         self._data, self._regions = data, data.regions
-        self._below = ipywidgets.VBox([ipywidgets.HTML("Click a blue bar to see its regions.")])
+        self._below = ipywidgets.VBox()
+        # The bars as a list, for the keyboard.
+        self._choices: list[tuple[str, tuple[pandas.Series, Any] | None]] = [
+            ("Click a blue bar, or choose one here", None)
+        ]
         regions = self._regions
         classes = regions["name"].value_counts().index.tolist()
         shown = classes[:_MOST_CLASSES]
@@ -64,13 +69,21 @@ class Overview(theme.Panel):
                 "Sizes", "Square root of the area, up to", size_bins, sizes, [2**n for n in sizes]
             ),
             "depth": self._bars("Depth in the tree", "Level", regions["level"], levels, levels),
-            "hidden": self._bars("Occlusion", "Hidden share", hidden, range(6), _HIDDEN_STEPS),
+            "hidden": self._bars(
+                "Occlusion", "Hidden, in per cent", hidden, range(6), _HIDDEN_STEPS
+            ),
             "progress": _bar_figure("Progress", ("", "Images"), states, _counts(progress, states)),
         }
         self.figures["progress"].marks[0].colors = [_PROGRESS_COLORS[state] for state in states]
         first, *others = map(theme.chart, self.figures.values())
         first.layout.grid_area = "span 2"
-        super().__init__(theme.row(first, *others), self._below)
+        self._chooser = ipywidgets.Dropdown(
+            options=[(words, at) for at, (words, _) in enumerate(self._choices)],
+            description="Show",
+            layout={"width": "380px", "max_width": "95%"},
+        )
+        self._chooser.observe(self._show, "index")
+        super().__init__(theme.row(first, *others), self._chooser, self._below)
 
     def _bars(
         self,
@@ -81,15 +94,23 @@ class Overview(theme.Panel):
         labels: Sequence[Any],
     ) -> bqplot.Figure:
         """Count the regions in each bin. Without a name for the axis, the bars lie flat."""
-        figure = _bar_figure(title, (axis, "Regions"), labels, _counts(values, bins), flat=not axis)
+        counts, first = _counts(values, bins), len(self._choices)
+        figure = _bar_figure(title, (axis, "Regions"), labels, counts, flat=not axis)
+        self._choices += [
+            (f"{f'{title}: {label}' if axis else class_of(bin)} ({count:,})", (values, bin))
+            for label, bin, count in zip(labels, bins, counts, strict=True)
+        ]
         figure.marks[0].on_element_click(
-            lambda _, event: self._show(self._regions[values == bins[event["data"]["index"]]])
+            lambda _, event: self._chooser.set_trait("index", first + event["data"]["index"])
         )
         return figure
 
-    def _show(self, rows: "pandas.DataFrame") -> None:
-        earlier, self.gallery = self.gallery, self._data.gallery(rows)
-        self._below.children = [self.gallery]
+    def _show(self, _: Any) -> None:
+        earlier, self.gallery = self.gallery, None
+        if bar := self._choices[self._chooser.index][1]:
+            values, bin = bar
+            self.gallery = self._data.gallery(self._regions[values == bin])
+        self._below.children = [self.gallery] if self.gallery else []
         if earlier is not None:
             earlier.close()
 
@@ -105,8 +126,7 @@ def _class_labels(names: list[str]) -> list[str]:
     """Short enough for an axis, and still distinct, since bars of one label would overlap."""
     labels: list[str] = []
     for name in names:
-        label = name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
-        label = label or "unnamed"
+        label = theme.shortened(class_of(name), _LONGEST_LABEL)
         while label in labels:
             label += "\u200b"
         labels.append(label)

@@ -10,6 +10,7 @@ import numpy as np
 from scenetree.bench.measures import f_measure
 from scenetree.bench.report import Report
 from scenetree.bench.tables import recall_by_class
+from scenetree.scene.errors import SceneError
 from scenetree.widgets.plots import theme
 
 _LONGEST_LABEL = 26
@@ -31,8 +32,13 @@ class BenchmarkFigures(theme.Panel):
         self.figures = figures_of(reports)
         super().__init__(theme.row(*map(theme.chart, self.figures.values())))
 
+    def __repr__(self) -> str:
+        return f"<BenchmarkFigures: {', '.join(self.figures)}>"
+
 
 def figures_of(reports: Sequence[Report]) -> dict[str, bqplot.Figure]:
+    if odd := [each for each in reports if not isinstance(each, Report)]:
+        raise SceneError(f"Only reports can be drawn together, not a {type(odd[0]).__name__}.")
     figures = {"precision_recall": precision_recall(reports)}
     with_levels = [report for report in reports if level_curves(report)]
     if with_levels:
@@ -56,7 +62,7 @@ def precision_recall(reports: Sequence[Report]) -> bqplot.Figure:
                 f_measure(precision, recall), report.thresholds[shown], strict=True
             )
         ]
-        label = f"{report.ods:.3f}  {_shortened(report.name)}"
+        label = f"{report.ods:.3f}  {theme.shortened(report.name, _LONGEST_LABEL)}"
         marks += _curve(recall, precision, scales, color, style, label)
         marks += [
             points(recall, precision, scales, color, notes, ("Recall", "Precision"), hidden=True),
@@ -80,7 +86,9 @@ def recovery_by_level(reports: Sequence[Report]) -> bqplot.Figure:
     labels = "Overall recall", "Recall of the level"
     for report, level, recall, look in _each_level(reports):
         notes = [f"{report.name}: {level} at {threshold:.3g}" for threshold in report.thresholds]
-        marks += _curve(report.counts.recall, recall, scales, *look)
+        # Above the last threshold nothing is predicted.
+        ends = [] if report.records[0].numbered else [0]
+        marks += _curve([*report.counts.recall, *ends], [*recall, *ends], scales, *look)
         marks += [points(report.counts.recall, recall, scales, look[0], notes, labels, hidden=True)]
     return theme.figure("Recovery by level", marks, scales, labels, legend_location="top-left")
 
@@ -99,7 +107,7 @@ def strength_by_level(reports: Sequence[Report]) -> bqplot.Figure:
         marks += _curve(centres, shares, scales, *look)
         marks += [points(centres, shares, scales, look[0], notes, labels, hidden=True)]
         highest = max(highest, shares.max())
-    scales["y"].max = float(highest // 0.05 + 1) * 0.05
+    scales["y"].max = next((top for top in (0.1, 0.25, 0.5) if highest <= top), 1)
     return theme.figure("Strength by level", marks, scales, labels, legend_location="top-left")
 
 
@@ -112,12 +120,12 @@ def level_curves(report: Report) -> dict[str, np.ndarray]:
     }
 
 
-def level_color(level: str) -> str:
+def _level_color(level: str) -> str:
     return theme.COLORS[(int(level.split()[-1]) - 1) % len(theme.COLORS)]
 
 
 def iso_f_marks(scales: theme.Scales) -> list[Any]:
-    """The lines on which F is 0.1, 0.2 … 0.9, each with its value."""
+    """The lines on which F is 0.1, 0.2 … 0.9, and their values."""
     f = np.arange(1, 10)[:, None] / 10
     recall = np.geomspace(f / (2 - f), 1, 60, axis=1)[..., 0]
     precision = f * recall / (2 * recall - f)
@@ -173,9 +181,9 @@ def _each_level(
         for at, (level, recall) in enumerate(level_curves(report).items()):
             label = "" if level in named and at else level.capitalize()
             if len(reports) > 1 and not at:
-                label += f", {_shortened(report.name)}"
+                label += f", {theme.shortened(report.name, _LONGEST_LABEL)}"
             named.add(level)
-            yield report, level, recall, (level_color(level), style, label)
+            yield report, level, recall, (_level_color(level), style, label)
 
 
 def _curve(x: Any, y: Any, scales: theme.Scales, color: str, style: str, label: str) -> list[Any]:
@@ -191,7 +199,3 @@ def _guides(x: Any, y: Any, scales: theme.Scales) -> bqplot.Lines:
     return bqplot.Lines(
         x=x, y=y, scales=scales, colors=[theme.MUTED], opacities=faint, stroke_width=1
     )
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"

@@ -12,12 +12,11 @@ import numpy as np
 
 from scenetree.bench.measures import f_measure
 from scenetree.bench.report import Report
-from scenetree.bench.residual import COLORS, Residual
+from scenetree.bench.residual import Residual
 from scenetree.scene.errors import SceneError
 from scenetree.widgets.plots import theme
 from scenetree.widgets.plots.benchmark import figures_of, iso_f_marks, level_curves, points
 
-_MEANINGS = {"missed": "missed", "extra": "extra", "misranked": "found, but at the wrong level"}
 # Past this many pixels, a residual is too slow to follow the slider while it moves.
 _LIVE_AREA = 1_000_000
 
@@ -56,7 +55,7 @@ class Explorer(theme.Panel):
         self.dots.on_element_click(self._open_clicked)
         plot = theme.figure(
             "Each image: click to see its residual",
-            [*iso_f_marks(scales), self.dots],
+            [iso_f_marks(scales)[0], self.dots],
             scales,
             labels,
             layout={"height": "428px", "width": "100%", "margin": "0"},
@@ -85,6 +84,9 @@ class Explorer(theme.Panel):
         """The chosen method's report."""
         return self.reports[self.method.value]
 
+    def __repr__(self) -> str:
+        return f"<Explorer of {', '.join(repr(report.name) for report in self.reports)}>"
+
     def _change_method(self, _: Any = None) -> None:
         report, image = self.report, self.image.value
         self._is_updating = True
@@ -106,6 +108,10 @@ class Explorer(theme.Panel):
         report, step, image = self.report, self.threshold.index, self.image.index
         precisions, recalls = (curves[:, step] for curves in report.counts.image_curves)
         scores = f_measure(precisions, recalls)
+        # Good scores crowd into one corner, where their dots could not be told apart.
+        lowest = min(precisions.min(), recalls.min())
+        for scale in self.dots.scales.values():
+            scale.min = next(start for start in (0.75, 0.5, 0) if lowest >= start)
         with self.dots.hold_sync():
             self.dots.x, self.dots.y = recalls, precisions
             self.dots.names = [f"{n}: F {f:.3f}" for n, f in zip(report.names, scores, strict=True)]
@@ -127,8 +133,7 @@ class Explorer(theme.Panel):
             return escape(str(error))
         self._picture.value = self.residual.png(background=None)
         self._picture.layout.visibility = "visible"
-        meanings = _MEANINGS | ({} if self.report.has_levels else {"misranked": "found"})
-        return theme.color_key({meaning: COLORS[kind] for kind, meaning in meanings.items()})
+        return theme.color_key(self.residual.key)
 
     def _move_rings(self, figure: str, x: list[float], y: list[float]) -> None:
         if rings := self._rings.get(figure):
@@ -152,4 +157,4 @@ def _add_rings(figure: bqplot.Figure) -> bqplot.Scatter:
 
 def _scores_line(title: str, precision: np.ndarray, recall: np.ndarray) -> str:
     scores = f"F {f_measure(precision, recall):.3f}, precision {precision:.3f}, recall {recall:.3f}"
-    return f'<b class="tex2jax_ignore">{escape(title)}</b>&ensp;{scores}'
+    return f'<b class="tex2jax_ignore mathjax_ignore">{escape(title)}</b>&ensp;{scores}'

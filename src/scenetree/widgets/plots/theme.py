@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import bqplot
 import ipywidgets
 
+from scenetree.widgets.keys import GUARDED, KeyGuard
 from scenetree.widgets.plots.export import ExportButtons
 
 # Okabe and Ito's colours, in an order in which the first few read well on both backgrounds.
@@ -22,10 +23,12 @@ class Panel(ipywidgets.VBox):
     """A column of widgets that brings the style sheet with it."""
 
     def __init__(self, *children: ipywidgets.Widget) -> None:
-        sheet = files(__package__).joinpath("plots.css").read_text(encoding="utf-8")
-        style = ipywidgets.HTML(f"<style>{sheet}</style>", layout={"display": "none"})
-        super().__init__([style, *children], layout={"overflow": "visible"})
-        self.add_class("scenetree-plots")
+        # anywidget gives up on a busy page, so neither the style nor the look depends on it.
+        sheet = Path(__file__).with_name("plots.css").read_text("utf-8")
+        unseen = [ipywidgets.HTML(f"<style>{sheet}</style>"), KeyGuard()]
+        fittings = ipywidgets.Box(unseen, layout={"display": "none"})
+        super().__init__([fittings, *children], layout={"overflow": "visible"})
+        self.add_class("scenetree-plots").add_class(GUARDED)
 
 
 def row(*children: ipywidgets.Widget) -> ipywidgets.Box:
@@ -64,6 +67,14 @@ def figure(
 def chart(plot: bqplot.Figure) -> ipywidgets.VBox:
     """A figure with its export buttons."""
     return ipywidgets.VBox([plot, ExportButtons(plot)]).add_class("scenetree-chart")
+
+
+def shortened(name: str, length: int) -> str:
+    """A name on one line of at most this length. Names differ most at their ends."""
+    name = " ".join(name.split())
+    return (
+        name if len(name) <= length else f"{name[: length // 4]}…{name[length // 4 + 1 - length :]}"
+    )
 
 
 def color_key(colors: Mapping[str, str]) -> str:

@@ -1,0 +1,13 @@
+"""Controls that work from the keyboard inside a notebook."""
+
+from pathlib import Path
+
+import anywidget
+
+GUARDED = "scenetree-keys"
+
+
+class KeyGuard(anywidget.AnyWidget):
+    """Unseen. Keys pressed under an element of the class `GUARDED` do not reach the notebook."""
+
+    _esm = Path(__file__).with_name("keys.js").read_text("utf-8")

@@ -1,0 +1,44 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import scenetree as st
+from scenetree.widgets.dataset.crops import SIDE, crops
+from tests.formats.scenes import box, street_folder
+from tests.names import AWKWARD_NAMES
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.bmp", "a.tif", "a.webp"])
+def test_a_crop_shows_the_photo(tmp_path, name):
+    (jpeg,) = crops(street_folder(tmp_path, name)[0], [1, 99]).values()
+    pixels = np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))
+    assert pixels.shape == (SIDE, SIDE) and pixels.min() < 10 and pixels.max() > 245
+
+
+def test_each_awkward_name_has_its_own_bar_and_gallery(tmp_path):
+    data, names = street_folder(tmp_path, "a.jpg"), [*AWKWARD_NAMES, "two\nlines\x1b[2J"]
+    for name in names * 3:
+        data[0].add(name, box(0, 0, 2, 2))
+    overview = data.plot()
+    assert len(set(overview.figures["classes"].marks[0].x)) == len(names) + 3
+    for name in names:
+        overview._chooser.label = f"{name} (3)"
+        assert [tile.name for tile in overview.gallery._tiles] == [name] * 3
+    data.rename(AWKWARD_NAMES[0], names[-1])
+    assert r"two\nlines\x1b[2J (6)" in repr(data)
+
+
+def test_bad_arguments_are_named(tmp_path):
+    data = street_folder(tmp_path, "a.jpg")
+    for words, call in {
+        "label='car'": lambda: data.filter("car"),
+        "one name": lambda: data.find(["car", "bus"]),
+        "name": lambda: data.rename(7, "car"),
+        "rows": lambda: data.gallery(data.images),
+        "number": lambda: data[:2],
+        "threshold": lambda: st.Hierarchy.from_labels([[0, 1]]).cut(float("nan")),
+    }.items():
+        with pytest.raises((st.SceneError, TypeError), match=words):
+            call()
