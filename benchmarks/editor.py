@@ -1,22 +1,26 @@
 """Time the editor in real JupyterLab, beside a brush that the kernel draws on ipycanvas.
 
-Usage: python -m benchmarks.editor [--size large|small] [--density 2] [--clicks]
+Usage: python -m benchmarks.editor [--size usual|large] [--density 2] [--parts edits images]
 """
 
 import argparse
+import itertools
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.editor_scenes import SIZES, make_folder
+from benchmarks.editor_scenes import SIZES, make_folder, pad_folder
 from tests.browser.editor import EditorPage
 from tests.browser.lab import Lab, chromium, jupyter_server
 
 FRAME_MS = 1000 / 60
-REPEATS = 20
+REPEATS = 12
+PHOTOS = 17
+PARTS = ["moves", "edits", "images", "clicks"]
 CELL = 'import scenetree as st\neditor = st.annotate("photos", height=800)\neditor'
 PEER = """
 from ipycanvas import Canvas
@@ -25,6 +29,11 @@ canvas.on_mouse_move(lambda x, y: canvas.fill_circle(x, y, 12))
 canvas
 """
 BUSY = "import os\nwhile not os.path.exists('release'): sum(range(100_000))\nos.remove('release')"
+SHOWN = "frameWhen(() => probe.lastInput > since)"
+DRAWN = "drawWhen(() => probe.lastInput > since)"
+CONFIRMED = "frameWhen(() => probe.data().revision !== before.revision)"
+SAVED = "frameWhen(() => probe.data().revision !== before.revision && probe.isSaved())"
+TURNED = "frameWhen(() => probe.data().picture && probe.data().picture !== before.picture)"
 MEMORY = "[int(line.split()[1]) / 1024 for line in open('/proc/self/status') if 'VmHWM' in line][0]"
 
 
@@ -36,7 +45,7 @@ def p95(times):
     return float(np.percentile(times, 95))
 
 
-def sweep(page, box, *, pressed, events=240):
+def sweep(page, box, *, pressed, events=120):
     """Move the pointer in a wide figure of eight, and return what the page recorded."""
     turn = np.linspace(0, 2 * np.pi, events + 1)
     xs = box["x"] + box["width"] * (0.5 + 0.35 * np.sin(turn))
@@ -58,20 +67,19 @@ def time_pointer(editor, label, *, pressed):
     from_stamp, from_dispatch = np.transpose(recorded["handled"])
     intervals = np.rint(np.diff(recorded["frames"]) / FRAME_MS).clip(1)
     dropped = 100 * (intervals - 1).sum() / intervals.sum()
-    detail = f"ms  ({p95(from_stamp):.1f} with the wait for a frame; {dropped:.1f}% dropped)"
-    report(f"{label}, p95", p95(from_dispatch), detail)
+    detail = f"ms  ({p95(from_dispatch):.1f} in the handler; {dropped:.1f}% of frames dropped)"
+    report(f"{label}, p95", p95(from_stamp), detail)
 
 
-def time_action(editor, act, *, confirmed):
-    """From the last key or release to the draw that shows its result."""
-    test = "probe.data().revision !== before" if confirmed else "probe.lastInput > since"
+def time_action(editor, act, until):
+    """From the last key or release to the end of the frame that shows its result."""
     editor.page.evaluate(
-        "() => { const before = probe.data().revision, since = performance.now();"
-        f"probe.result = probe.drawWhen(() => {test}) }}"
+        "() => { const before = {...probe.data()}, since = performance.now();"
+        f"probe.result = probe.{until} }}"
     )
     act()
     elapsed = editor.page.evaluate("async () => await probe.result - probe.lastInput")
-    editor.page.wait_for_timeout(150)
+    editor.page.wait_for_timeout(100)
     return elapsed
 
 
@@ -89,94 +97,144 @@ def time_opening(lab):
     report("  snapping", snapping)
 
 
-def time_edits(editor, rng):
-    *shape, _ = editor.size
-    editor.press("Escape", "Escape")
-    editor.canvas.focus()
-    editor.press("ArrowDown", "b")
+def time_moves(editor):
+    editor.press("ArrowDown")
+    for busy in ("", ", while a cell runs"):
+        if busy:
+            editor.lab.start(BUSY)
+        editor.press("s")
+        time_pointer(editor, f"snapping hover{busy}", pressed=False)
+        for key, tool in [("s", "snapping stroke"), ("b", "round brush"), ("l", "lasso")]:
+            editor.press(key)
+            time_pointer(editor, f"{tool}{busy}", pressed=True)
+            editor.press("Control+z")
+    (editor.lab.folder / "release").touch()
+    editor.saved()
+    editor.press("+", "+")
+    with editor.holding("Space"):
+        time_pointer(editor, "pan", pressed=True)
+    editor.press("f")
 
-    def stroke():
-        # Right across, since a stroke that adds nothing is no edit.
-        left, right = rng.uniform(0.05, 0.95, 2)
-        editor.drag(*(np.array([[0.03, left], [0.97, right]]) * shape[::-1]))
+
+def time_edits(editor, spots):
+    def measure(label, act, until, prepare=lambda: None, repeats=REPEATS):
+        times = []
+        for _ in range(repeats):
+            prepare()
+            times.append(time_action(editor, act, until))
+        report(f"{label}, p95", p95(times), f"ms  (median {np.median(times):.1f})")
 
     def pressing(*keys):
-        return [lambda key=key: editor.press(key) for key in keys] * (REPEATS // len(keys))
+        turns = itertools.cycle(keys)
+        return lambda: editor.press(next(turns))
 
-    for label, acts, confirmed in [
-        ("stroke end to confirmed", [stroke] * REPEATS, True),
-        ("undo", pressing("Control+z"), True),
-        ("reorder", pressing("Alt+ArrowDown", "Alt+ArrowUp"), True),
-        ("collapse or expand everything", pressing("1", "0"), False),
-        ("peel", pressing(".", ","), False),
-        ("zoom", pressing("+", "-"), False),
-    ]:
-        times = [time_action(editor, act, confirmed=confirmed) for act in acts]
-        report(f"{label}, p95", p95(times))
+    def anew(tool, then=lambda: None):
+        """Each shape starts an object, since one that adds nothing to a region is no edit."""
+
+        def prepare():
+            editor.press("Escape")
+            editor.canvas.focus()
+            editor.press(tool)
+            then()
+            editor.frame()
+
+        return prepare
+
+    def type_name():
+        editor.press("F2")
+        editor.page.keyboard.type(f"name {spots(1)[0][0]:.0f}")
+
+    def drag():
+        editor.drag(*spots(3), steps=2)
+
+    enter = pressing("Enter")
+    measure("round brush, to confirmed", drag, CONFIRMED, anew("b"))
+    measure("snapping brush, to confirmed", drag, CONFIRMED, anew("s"))
+    measure("lasso, to confirmed", drag, CONFIRMED, anew("l"))
+    measure("polygon, to confirmed", enter, CONFIRMED, anew("p", lambda: editor.click(*spots(4))))
+    measure("fill-in, to confirmed", enter, CONFIRMED, anew("i", drag))
+    measure("undo, to confirmed", pressing("Control+z"), CONFIRMED, repeats=5 * REPEATS)
+    editor.press("v", "Home")
+    measure("reorder, to confirmed", pressing("Alt+ArrowDown", "Alt+ArrowUp"), CONFIRMED)
+    measure("remove and undo, to confirmed", pressing("Delete", "Control+z"), CONFIRMED)
+    editor.press("Home", "ArrowDown")
+    measure("reparent and undo, to confirmed", pressing("Alt+ArrowLeft", "Control+z"), CONFIRMED)
+    measure("rename, to confirmed", enter, CONFIRMED, type_name)
+    measure("rename, to saved", enter, SAVED, type_name)
+    measure("select the next row", pressing("ArrowDown"), SHOWN)
+    measure("collapse or expand everything", pressing("1", "0"), SHOWN)
+    measure("peel", pressing(".", ","), SHOWN)
+    measure("next view", pressing("o"), SHOWN)
+    measure("zoom", pressing("+", "-"), SHOWN)
+    measure("open or close the image list", pressing("j", "Escape"), SHOWN)
+    editor.press("j")
+    measure("filter the image list", pressing("1", "Backspace"), SHOWN)
+    editor.press("Escape")
 
 
-def time_clicks(editor, rng):
-    *shape, _ = editor.size
+def time_clicks(editor, spots):
+    editor.press("Escape")
+    editor.canvas.focus()
     editor.press("c")
     editor.root.locator("[data-model=ready], [data-model=missing]").wait_for()
     assert not editor.banner.count(), editor.banner.text_content()
     times = []
-    for number in range(2 * REPEATS):
-        spot = editor.on_page(rng.uniform(0.1, 0.9, 2) * shape[::-1])[0]
-        editor.page.mouse.move(*spot)
-        editor.frame()
-        times.append(
-            time_action(editor, lambda s=spot: editor.page.mouse.click(*s), confirmed=False)
-        )
-        if number % 2:
-            editor.press("Escape")
+    for spot in spots(2 * REPEATS):
+        times.append(time_action(editor, partial(editor.click, spot), DRAWN))
+        editor.press("Escape")
     report("SAM click to drawn, p95", p95(times))
 
 
-def time_next_image(editor, number, label):
-    editor.page.evaluate(
-        f"void (probe.result = probe.frameWhen(() => probe.data().picture === '{number}.jpg'))"
-    )
-    editor.press("d")
-    report(label, editor.page.evaluate("async () => await probe.result - probe.lastInput"))
+def time_other_images(editor):
+    times = {"next image": [], "  and the one after, at once": [], "an image far away": []}
+    prepared, at_once, far = times.values()
+
+    def rest():
+        editor.ready()
+        time.sleep(3)
+
+    for _ in range(4):
+        rest()
+        for kind in (prepared, at_once):
+            kind.append(time_action(editor, partial(editor.press, "d"), TURNED))
+    for number in range(10, PHOTOS, 2):
+        rest()
+        editor.press("j")
+        editor.page.keyboard.type(f"{number}.jpg")
+        far.append(time_action(editor, partial(editor.press, "Enter"), TURNED))
+    for label, taken in times.items():
+        report(f"{label}, slowest of 4", max(taken), f"ms  (median {np.median(taken):.1f})")
 
 
 def time_editor(lab, size, args):
     rng = np.random.default_rng(args.seed)
-    make_folder(lab.folder / "photos", size, images=3, seed=args.seed)
+
+    def spots(count):
+        return rng.uniform(0.05, 0.95, (count, 2)) * SIZES[size].shape[::-1]
+
+    make_folder(lab.folder / "photos", size, images=PHOTOS, seed=args.seed)
+    pad_folder(lab.folder / "photos", size)
     lab.open(CELL, run=False)
     lab.command("docmanager:save")
     empty = (lab.folder / "test.ipynb").stat().st_size
     time_opening(lab)
     editor = EditorPage(lab).ready()
-    editor.size = SIZES[size]
     # The next image is prepared in these seconds.
     time.sleep(4)
     editor.canvas.focus()
-    editor.press("ArrowDown")
-
-    for busy in ("", ", while a cell runs"):
-        if busy:
-            lab.start(BUSY)
-        editor.press("s")
-        time_pointer(editor, f"snapping hover{busy}", pressed=False)
-        time_pointer(editor, f"snapping stroke{busy}", pressed=True)
-        editor.press("Control+z", "b")
-        time_pointer(editor, f"round brush stroke{busy}", pressed=True)
-        editor.press("Control+z")
-    (lab.folder / "release").touch()
-    editor.saved()
-    time_edits(editor, rng)
-    time_next_image(editor, 1, "next image")
-    time_next_image(editor, 2, "  and the one after at once, unprepared")
+    if "moves" in args.parts:
+        time_moves(editor)
+    if "edits" in args.parts:
+        time_edits(editor, spots)
+    if "images" in args.parts:
+        time_other_images(editor)
     editor.ready()
     report("kernel memory, at its peak", lab.value(MEMORY), "MB")
     lab.command("docmanager:save")
-    report(
-        "growth of the notebook", ((lab.folder / "test.ipynb").stat().st_size - empty) / 1e3, "kB"
-    )
-    if args.clicks:
-        time_clicks(editor, rng)
+    growth = (lab.folder / "test.ipynb").stat().st_size - empty
+    report("growth of the notebook", growth / 1e3, "kB")
+    if "clicks" in args.parts:
+        time_clicks(editor, spots)
 
 
 def time_peer(lab):
@@ -186,25 +244,23 @@ def time_peer(lab):
     time.sleep(1)
     sweep(lab.page, canvas.bounding_box(), pressed=True)
     lab.page.wait_for_timeout(2000)
-    moves, draws, handled = lab.page.evaluate("[probe.moves, probe.peer, probe.handled]")
+    moves, draws = lab.page.evaluate("[probe.moves, probe.peer]")
     from_stamp = np.subtract(draws[-len(moves) :], moves)
-    waits = np.subtract(*np.transpose(handled))
-    detail = f"ms  ({p95(from_stamp):.1f} with the wait for a frame)"
-    report("ipycanvas brush stroke on a blank canvas, p95", p95(from_stamp - waits), detail)
+    report("ipycanvas brush stroke on a blank canvas, p95", p95(from_stamp))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", choices=SIZES)
+    parser.add_argument("--size", choices=[*SIZES, "peer"])
     parser.add_argument("--density", type=float, default=1, help="device pixels to a CSS pixel")
-    parser.add_argument("--clicks", action="store_true", help="also time SAM; needs its weights")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     context = {"viewport": {"width": 1500, "height": 1100}, "device_scale_factor": args.density}
     with tempfile.TemporaryDirectory() as home:
         os.environ["SCENETREE_CACHE"] = str(Path(home, "cache"))
         with jupyter_server(Path(home)) as server, chromium() as browser:
-            for name in [*([args.size] if args.size else SIZES), "peer"]:
+            for name in [args.size] if args.size else [*SIZES, "peer"]:
                 print(name)
                 lab = Lab(server, browser, **context)
                 lab.page.add_init_script(path=Path(__file__).with_name("editor_probe.js"))

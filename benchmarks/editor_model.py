@@ -77,9 +77,9 @@ def main():
         for size in SIZES:
             make_folder(Path(temporary, size), size, images=1, seed=1)
             results[size] = measure(Path(temporary, size))
-    print(f"{'ms':32}{'12 MP, 1,000':>14}{'0.3 MP, 20':>14}")
+    print(f"{'ms':32}{'usual':>14}{'large':>14}")
     for job in results["large"]:
-        print(f"{job:32}{results['large'][job]:14.1f}{results['small'][job]:14.1f}")
+        print(f"{job:32}{results['usual'][job]:14.1f}{results['large'][job]:14.1f}")
     for statement in ("import scenetree", "from scenetree import Scene"):
         print(f"{statement:32}{import_ms(statement):14.1f}")
     bundle = Path(st.__file__).with_name("widgets") / "static"

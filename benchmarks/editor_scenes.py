@@ -1,5 +1,7 @@
 """The photos and scenes that the editor is timed on."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PIL import Image
 from skimage.draw import polygon2mask
@@ -7,8 +9,14 @@ from skimage.draw import polygon2mask
 import scenetree as st
 from scenetree.scene.native import SUFFIX
 
-# Height, width and regions.
-SIZES = {"large": (3000, 4000, 1000), "small": (480, 640, 20)}
+
+class Size(NamedTuple):
+    shape: tuple[int, int]
+    regions: int
+    images: int
+
+
+SIZES = {"usual": Size((950, 1265), 100, 1000), "large": Size((3000, 4000), 1000, 10_000)}
 
 
 def mosaic(shape, rng):
@@ -52,14 +60,21 @@ def fill(scene, count, rng):
 
 def make_folder(folder, size, images, seed):
     """A folder of different photos, each with the same finished scene."""
-    *shape, regions = SIZES[size]
+    shape, regions, _ = SIZES[size]
     rng = np.random.default_rng(seed)
     folder.mkdir()
     drawn = st.Scene(shape=shape)
     fill(drawn, regions, rng)
     for number in range(images):
         path = folder / f"{number}.jpg"
-        mosaic(tuple(shape), rng).save(path, quality=92)
+        mosaic(shape, rng).save(path, quality=92)
         scene = st.Scene(path)
         scene.replace(drawn)
         scene.save(path.with_name(path.name + SUFFIX))
+
+
+def pad_folder(folder, size):
+    """Add links to the first photo until the folder has its size. One in ten is annotated."""
+    for number in range(len(list(folder.glob("*.jpg"))), SIZES[size].images):
+        for suffix in (".jpg", f".jpg{SUFFIX}")[: 1 + (number % 10 == 0)]:
+            (folder / f"{number}{suffix}").hardlink_to(folder / f"0{suffix}")

@@ -124,6 +124,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
   function up(event: PointerEvent) {
     follow();
     grips.delete(event.pointerId);
+    stage.requestFrame();
     if (drawing?.pointerId !== event.pointerId) return;
     drawing = undefined;
     if (event.type === "pointerup") workspace.tool.value?.up(touchOf(event));

@@ -64,7 +64,7 @@ export class Stage {
         this.invalidatePhoto();
       }),
       effect(() => {
-        void [this.picture.value, this.links.value, workspace.tool.value];
+        void [this.picture.value, this.links.value, workspace.tool.value, settings.panning.value];
         void [workspace.sketched.value, settings.pieces.value, workspace.segmentsAt()];
         this.requestFrame();
       }),

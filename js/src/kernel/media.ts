@@ -9,6 +9,11 @@ export interface Tile {
   blob: Blob;
 }
 
+const inflate = (buffer: ArrayBuffer) =>
+  new Response(
+    new Blob([buffer]).stream().pipeThrough(new DecompressionStream("deflate")),
+  ).arrayBuffer();
+
 /** One image's picture and segments, as they arrive. */
 export class Media {
   /** The whole picture, at one pixel for every `step`. */
@@ -24,6 +29,7 @@ export class Media {
     { serial: number; index: number; count: number; mask: Mask } | undefined
   >(undefined);
   refinable = false;
+  private released = false;
 
   constructor(private readonly size: Size) {}
 
@@ -38,8 +44,11 @@ export class Media {
         return;
       this.tiles.value = [...this.tiles.value, { box, blob: new Blob(buffers) }];
     } else if (message.type === "segments") {
-      const [starts, leaves, parents] = buffers.map((buffer) => new Int32Array(buffer));
-      const packed = { starts, leaves, parents, altitudes: new Float32Array(buffers[3]) };
+      const arrays = await Promise.all(buffers.map(inflate));
+      if (this.released) return;
+      const [starts, leaves, parents] = arrays.map((buffer) => new Int32Array(buffer));
+      for (let run = 1; run < starts.length; run++) starts[run] += starts[run - 1];
+      const packed = { starts, leaves, parents, altitudes: new Float32Array(arrays[3]) };
       const window = message.window ? boxFrom(message.window) : boxOf(this.size);
       const hierarchy = new Hierarchy(packed, window, this.size.height);
       if (message.window) {
@@ -61,6 +70,7 @@ export class Media {
   }
 
   release() {
+    this.released = true;
     this.preview.peek()?.bitmap.close();
   }
 }

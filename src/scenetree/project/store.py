@@ -45,11 +45,13 @@ def open_annotation(image_path: Path, path: Path) -> AnnotationFile:
         )
         live.commit()
         _live.pop(key, None)
-    opened = _read(image_path, path, shape)
+    # The editor and its read-ahead may come at once, and one reading serves both.
     with _lock:
-        if (first := _live.setdefault(key, opened)) is opened:
+        if (opened := _live.get(key)) is None:
+            opened = _read(image_path, path, shape)
             opened.resume()
-        return first
+            _live[key] = opened
+        return opened
 
 
 def live_annotation(path: Path) -> AnnotationFile | None:

@@ -1,6 +1,7 @@
 """The editor's kernel half, with a stand-in for the page."""
 
 import queue
+import zlib
 
 import numpy as np
 import pytest
@@ -167,7 +168,8 @@ def test_bad_arguments_to_an_editor(page):
 def test_the_brush_snaps_to_the_users_segments(given):
     labels = np.arange(8).repeat(6).reshape(8, 6).T // 4
     page = Page(st.annotate(np.zeros(SHAPE), segments=given(labels)))
-    assert np.frombuffer(page.wait_for("segments")["buffers"][0], "<i4").tolist() == [0, 24]
+    steps = zlib.decompress(page.wait_for("segments")["buffers"][0])
+    assert np.frombuffer(steps, "<i4").tolist() == [0, 24]
     page.editor.close()
 
 

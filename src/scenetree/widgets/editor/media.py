@@ -1,5 +1,6 @@
 """An image's picture and segments, made in the background as messages for the browser."""
 
+import zlib
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -174,5 +175,7 @@ class Media:
 
 
 def _segments_message(arrays: Arrays, **details: Any) -> Outgoing:
-    buffers = [arrays[key].data.cast("B") for key in ("starts", "leaves", "parents", "altitudes")]
-    return Outgoing({"type": "segments", **details}, buffers)
+    # Steps between runs deflate far better than their starts.
+    steps = np.diff(arrays["starts"], prepend=0).astype("<i4")
+    parts = steps, arrays["leaves"], arrays["parents"], arrays["altitudes"]
+    return Outgoing({"type": "segments", **details}, [zlib.compress(p.data, 1) for p in parts])

@@ -1,6 +1,7 @@
 """The one thread that talks to an editor's pages, so that it goes on while a cell runs."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -21,8 +22,9 @@ _log = logging.getLogger("scenetree")
 _HEARTBEAT_SECONDS = 1.5
 # Jupyter drops messages past 1,000 a second, so the edits of a fast loop are sent joined.
 _PAUSE_SECONDS = 0.008
-# The preview gets this long to be drawn before tiles and segments crowd the line.
-_PICTURE_SECONDS = 0.15
+# How long after the preview big messages follow, so that they hold up neither it nor the next.
+_WAIT_SECONDS = {"segments": 0.2, "tile": 0.8}
+_BIG_BYTES = 300_000
 
 
 class Publisher:
@@ -41,8 +43,8 @@ class Publisher:
         self._sent_visit: Visit | None = None
         self._sent_scene: Committed | None = None
         self._sent_from: Committed | None = None
-        self._sent_media = 0
-        self._picture_shown = 0.0
+        self._sent_media: set[int] = set()
+        self._picture_sent = 0.0
         self._sent_status: tuple[float, dict[str, Any]] = 0, {}
 
     @property
@@ -101,7 +103,7 @@ class Publisher:
             album = {"key": self._album.key, "names": self._album.shown_names, "palette": PALETTE}
             send(Outgoing({"type": "album", **album}))
         if start_over or visit is not self._sent_visit:
-            self._sent_visit, self._sent_scene, self._sent_media = visit, None, 0
+            self._sent_visit, self._sent_scene, self._sent_media = visit, None, set()
             self._sent_status = 0, {}
         if (committed := visit.annotation.committed) is not self._sent_from or not self._sent_scene:
             shown = replace(committed, tree=with_proposals(committed.tree, committed.proposals))
@@ -110,16 +112,22 @@ class Publisher:
         for message in posted:
             send(message)
         self._send_status(send, status | {"revision": committed.revision})
-        # One at a time, so that a confirmation never waits behind a row of tiles.
-        if visit.media and self._sent_media < len(visit.media.messages):
-            if not self._sent_media or time.monotonic() > self._picture_shown:
-                send(visit.media.messages[self._sent_media])
-                if not self._sent_media:
-                    self._picture_shown = time.monotonic() + _PICTURE_SECONDS
-                self._sent_media += 1
-            self.wake()
+        self._send_media(send, visit.media.messages if visit.media else [])
         if start_over:
             self.progress.start()
+
+    def _send_media(self, send: Callable[[Outgoing], None], messages: list[Outgoing]) -> None:
+        """One at a time, so that a confirmation never waits behind a row of tiles."""
+        stay = time.monotonic() - self._picture_sent if self._sent_media else math.inf
+        for index, message in enumerate(messages):
+            if index not in self._sent_media:
+                self.wake()
+                if stay >= _wait_of(message):
+                    send(message)
+                    if not self._sent_media:
+                        self._picture_sent = time.monotonic()
+                    self._sent_media.add(index)
+                    return
 
     def _send_status(self, send: Callable[[Outgoing], None], status: dict[str, Any]) -> None:
         when, last = self._sent_status
@@ -150,3 +158,8 @@ class Publisher:
                 if (receipts := other.safe_receipts)
             },
         }
+
+
+def _wait_of(message: Outgoing) -> float:
+    is_big = sum(map(len, message.buffers)) > _BIG_BYTES
+    return _WAIT_SECONDS.get(message.content["type"], 0) if is_big else 0

@@ -11,7 +11,7 @@ from scenetree.widgets.editor.clicks import Clicks
 from scenetree.widgets.editor.media import Media
 
 # The current image gets this long to reach the browser before work on the next begins.
-_HEAD_START_SECONDS = 0.3
+_HEAD_START_SECONDS = 0.1
 
 
 class Shelf:
