@@ -13,7 +13,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
-from scenetree.project.batch import is_up_to_date, run_batch
+from scenetree.project.batch import run_batch
 from scenetree.scene.cache import content_key
 from scenetree.scene.errors import FileError
 from scenetree.scene.files import write_atomically
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         image, output = job
         # An image that cannot be read fails in its own job.
         with suppress(FileError):
-            return is_up_to_date(output, image) and _stamp_of(output) == _stamp_for(image, stamp)
+            return output.exists() and _stamp_of(output) == _stamp_for(image, stamp)
         return False
 
     if out.is_file():

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Generic
 
 from scenetree.scene.jobs import Item, Result, failure_lines, run_jobs
@@ -76,12 +75,3 @@ def run_batch(
         else:
             report.failures[name(outcome.item)] = outcome.error
     return report
-
-
-def is_up_to_date(output: Path, *sources: Path) -> bool:
-    """Whether `output` exists and no source has changed since it was written."""
-    try:
-        written = output.stat().st_mtime_ns
-        return all(source.stat().st_mtime_ns <= written for source in sources)
-    except OSError:
-        return False
