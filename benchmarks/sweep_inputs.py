@@ -41,10 +41,10 @@ def folder(folder: Path, scale: float, rng: np.random.Generator) -> None:
 
 
 def streets(folder: Path, scale: float, rng: np.random.Generator) -> None:
-    """Five drawn streets that are finished, their UCMs, and five more without annotations."""
+    """Three drawn streets that are finished, their UCMs, and three more without annotations."""
     for name in ("new", "ucms"):
         (folder / name).mkdir()
-    for number in range(max(round(5 * scale), 1)):
+    for number in range(max(round(3 * scale), 1)):
         drawn, new = (st.samples.synthetic.draw("streets", int(rng.integers(2**31))) for _ in "ab")
         drawn.done = True
         _save(Image.fromarray(drawn.image), drawn, folder / "photos" / f"{number}.png")
