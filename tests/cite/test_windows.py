@@ -105,3 +105,13 @@ def test_the_list_of_nodes_and_the_selection_follow_each_other():
     assert listed.widget.value == (cap,)
     listed.widget.value = (cap, body)
     assert windows.selection.nodes == [cap, body] and not windows.buttons["Group"].disabled
+
+
+def test_no_label_hides_the_truck_that_the_tutorial_asks_for(taught):
+    knowledge = taught("airports")
+    knowledge.remove("refuel")
+    windows = knowledge.interpret(synthetic.draw("airports", 0)).show()
+    windows.level.value = 1
+    [truck], image = windows.result.find("fuel truck"), windows.image
+    rows, columns = np.multiply(truck.outline.boundary, image.size[0] / 512)
+    assert not any(any(map(pill.holds, columns, rows)) for pill in image.pills.values())

@@ -1,6 +1,8 @@
 """The image with its labelled segments, at any level."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -23,6 +25,8 @@ from scenetree.widgets.cite.surface import (
 
 _SIDE = 440
 _ANCHOR_STEP = 4
+_CELL = _ANCHOR_STEP / DENSITY
+_SMALL = 0.02
 
 
 class ImageWindow(Surface):
@@ -101,21 +105,33 @@ class ImageWindow(Surface):
         wanted = [(self.shown[number - 1], at) for number, at in zip(numbers, anchors, strict=True)]
         wanted.sort(key=lambda each: (each[0] not in self.selection.items, -each[0].outline.area))
         self.pills, self.anchors = {}, {}
-        scale = _ANCHOR_STEP / DENSITY
+        small = np.bincount(labels.ravel())[labels] < _SMALL * labels.size
         for item, (row, column) in wanted:
             if isinstance(item, SceneNode) and (item.hypotheses or item.given):
                 pill = Pill(self.result.label(item), concept_color(item.best.concept))
             else:
                 pill = Pill(str(item.id), concept_color(UNKNOWN))
-            self.anchors[item] = x, y = column * scale, row * scale
+            self.anchors[item] = x, y = column * _CELL, row * _CELL
             # A label would hide a small region, so it stands beside one.
-            spots = [(-pill.width / 2, 0)] * bool(depth[row, column] * scale > PILL_HEIGHT)
+            spots = [(-pill.width / 2, 0)] * bool(depth[row, column] * _CELL > PILL_HEIGHT)
             spots += [
                 (side, down) for down in (0, -19, 19, -38, 38) for side in (16, -16 - pill.width)
             ]
-            for across, down in spots:
-                pill.x = float(np.clip(x + across, 1, self.size[0] - pill.width - 1))
-                pill.y = float(np.clip(y + down - 8, 1, self.size[1] - PILL_HEIGHT - 1))
-                if not any(pill.overlaps(other) for other in self.pills.values()):
-                    self.pills[item] = pill
-                    break
+            places = [self._moved(pill, x + across, y + down) for across, down in spots]
+            free = [each for each in places if not any(map(each.overlaps, self.pills.values()))]
+            # Nor should it hide another, which could then not be clicked.
+            others = small & (labels != labels[row, column])
+            if free:
+                self.pills[item] = min(free, key=partial(_covered, others))
+
+    def _moved(self, pill: Pill, x: float, y: float) -> Pill:
+        """The label with the middle of its left end at a point, or as near as the frame allows."""
+        x = float(np.clip(x, 1, self.size[0] - pill.width - 1))
+        y = float(np.clip(y - PILL_HEIGHT // 2, 1, self.size[1] - PILL_HEIGHT - 1))
+        return replace(pill, x=x, y=y)
+
+
+def _covered(cells: np.ndarray, pill: Pill) -> int:
+    corners = (pill.y, pill.x, pill.y + PILL_HEIGHT, pill.x + pill.width)
+    top, left, bottom, right = (max(int(each / _CELL), 0) for each in corners)
+    return int(np.count_nonzero(cells[top:bottom, left:right]))
