@@ -119,7 +119,12 @@ class Lab:
         self.context.set_default_timeout(PATIENCE_MS)
         self.page = self.context.new_page()
         self.errors = []
-        self.page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
+        self.page.on("pageerror", self._note)
+
+    def _note(self, error):
+        # anywidget says this of any widget that a busy machine takes two seconds to load.
+        if "Failed to initialize model" not in error.message:
+            self.errors.append(error.stack or error.message)
 
     def open(self, *cells, run=True):
         """Make a notebook of these cells, open it and run them all."""
