@@ -226,10 +226,11 @@ def time_editor(lab, size, args):
         time_moves(editor)
     if "edits" in args.parts:
         time_edits(editor, spots)
+    report("kernel memory, at its peak", lab.value(MEMORY), "MB")
     if "images" in args.parts:
         time_other_images(editor)
-    editor.ready()
-    report("kernel memory, at its peak", lab.value(MEMORY), "MB")
+        editor.ready()
+        report("kernel memory, at its peak by now", lab.value(MEMORY), "MB")
     lab.command("docmanager:save")
     growth = (lab.folder / "test.ipynb").stat().st_size - empty
     report("growth of the notebook", growth / 1e3, "kB")

@@ -6,6 +6,7 @@ const BY_KEY = new Map(
 );
 /** Saving the notebook and running a cell work from inside the editor too. */
 const FOR_THE_NOTEBOOK = new Set(["Mod+S", "Shift+Enter", "Mod+Enter"]);
+const NO_SHORTCUTS = "data-lm-suppress-shortcuts";
 const IS_MAC = /Mac|iPhone|iPad/.test(navigator.platform);
 const SYMBOLS: Record<string, string> = {
   Mod: IS_MAC ? "⌘" : "Ctrl",
@@ -69,9 +70,15 @@ export function followKeys(root: HTMLElement, current: () => Workspace | undefin
     if (event.key === "Alt") event.preventDefault();
   }
 
-  // Notebook 7 takes its shortcuts before they reach the editor, unless it finds this mark.
-  const mark = (event: KeyboardEvent) =>
-    root.toggleAttribute("data-lm-suppress-shortcuts", !FOR_THE_NOTEBOOK.has(keyOf(event)));
+  // Notebook 7 takes its shortcuts before they reach the editor, unless their target is marked.
+  let marked: Element | undefined;
+  function mark(event: KeyboardEvent) {
+    const target = event.target as Element;
+    if (!root.contains(target)) return;
+    marked?.removeAttribute(NO_SHORTCUTS);
+    marked = target;
+    target.toggleAttribute(NO_SHORTCUTS, !FOR_THE_NOTEBOOK.has(keyOf(event)));
+  }
 
   window.addEventListener("keydown", mark, { signal: abort.signal, capture: true });
   root.addEventListener("keydown", down, abort);

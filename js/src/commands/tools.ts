@@ -74,7 +74,8 @@ export const TOOL_COMMANDS = {
       else if (w.session.notice.value?.misfit) w.session.notice.value = undefined;
       else if (some(w)) w.outline.select([]);
       else {
-        (document.activeElement as HTMLElement | null)?.blur();
+        root.querySelector<HTMLElement>(":focus")?.blur();
+        root.blur();
         root.parentElement?.closest<HTMLElement>("[tabindex]")?.focus({ preventScroll: true });
       }
     },

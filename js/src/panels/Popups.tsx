@@ -4,7 +4,7 @@ import { GROUPS } from "../commands";
 import { showKey } from "../commands/keyboard";
 import { percent } from "../commands/proposals";
 import type { Version } from "../kernel/protocol";
-import { Choice, Cross, focusCanvas, leaving, type Props } from "./controls";
+import { Choice, Cross, focusCanvas, focusedIn, leaving, type Props } from "./controls";
 import { Images } from "./Images";
 import { Advice, Why } from "./Learning";
 
@@ -71,14 +71,14 @@ function Popup(props: { title: string; kind: string; close(): void; children: Co
   const dialog = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const element = dialog.current as HTMLElement;
-    const opener = document.activeElement as HTMLElement;
+    const opener = focusedIn(element);
     const first = element.querySelector<HTMLElement>("input, [tabindex='0']") ?? element;
     first.focus({ preventScroll: true });
     // However it closes, the keys must not fall through to the notebook.
     return () => {
-      if (!element.contains(document.activeElement)) return;
+      if (!element.matches(":focus-within")) return;
       focusCanvas(element);
-      if (opener.closest(".st-editor")) opener.focus({ preventScroll: true });
+      opener?.focus({ preventScroll: true });
     };
   }, []);
   return (

@@ -1,7 +1,7 @@
 import { useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { percent, rankedNames } from "../commands/proposals";
 import { namesIn, type Region } from "../scene/scene";
-import { focusCanvas, type Props } from "./controls";
+import { focusCanvas, focusedIn, type Props } from "./controls";
 
 const MOST_SUGGESTIONS = 6;
 
@@ -35,7 +35,7 @@ export function Rename({ workspace, region }: Props & { region: Region }) {
     );
   const suggestions = suggestFor(text);
   useLayoutEffect(() => {
-    tree.current = document.activeElement?.closest<HTMLElement>(".st-tree");
+    tree.current = focusedIn(input.current)?.closest<HTMLElement>(".st-tree");
     input.current?.focus({ preventScroll: true });
     input.current?.select();
   }, []);
@@ -43,7 +43,7 @@ export function Rename({ workspace, region }: Props & { region: Region }) {
   function finish(name: string) {
     if (finished.current) return;
     finished.current = true;
-    if (document.activeElement === input.current) {
+    if (input.current?.matches(":focus")) {
       focusCanvas(input.current);
       tree.current?.focus({ preventScroll: true });
     }

@@ -11,6 +11,10 @@ export interface Props {
 const rootOf = (element: EventTarget | null) =>
   (element as Element).closest(".st-editor") as HTMLElement;
 
+/** What has the focus in this editor. In a shadow tree, as in marimo, the document cannot tell. */
+export const focusedIn = (element: Element | null) =>
+  rootOf(element)?.querySelector<HTMLElement>(":focus");
+
 /** Give the keys back to the canvas, from a control that is done with them. */
 export function focusCanvas(from: EventTarget | null) {
   rootOf(from)?.querySelector<HTMLElement>(".st-canvas")?.focus({ preventScroll: true });

@@ -1,5 +1,7 @@
 """An image's picture and segments, made in the background as messages for the browser."""
 
+import threading
+import time
 import zlib
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -27,6 +29,8 @@ from scenetree.widgets.editor.messages import Outgoing
 _picture_thread = ThreadPoolExecutor(1, "pictures")
 _tile_thread = ThreadPoolExecutor(1, "tiles")
 _segment_thread = ThreadPoolExecutor(1, "segments")
+# A large picture's preview gets the processor for this long, and may be left meanwhile.
+_HEAD_START_SECONDS = 0.2
 
 
 class Media:
@@ -45,7 +49,7 @@ class Media:
         self._pixels: np.ndarray | None = None
         self.thumbnail: Future[Image.Image | None] = Future()
         self.segmented: Future[None] = Future()
-        self._cancelled = False
+        self._cancelled = threading.Event()
         self.path, self._shape = scene.image_path, scene.shape
         self._stamp = file_stamp(self.path)
         self._segments, self._wake = segments, wake
@@ -55,10 +59,10 @@ class Media:
 
     @property
     def cancelled(self) -> bool:
-        return self._cancelled or is_exiting()
+        return self._cancelled.is_set() or is_exiting()
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self._cancelled.set()
 
     def shows(self, scene: Scene) -> bool:
         """Whether this is still right for a scene, whose image may have been replaced."""
@@ -104,8 +108,9 @@ class Media:
             self._add(preview)
             self.thumbnail.set_result(shrink(small))
             self._pixels = None if self.path else np.asarray(picture)
-            _segment_thread.submit(self._segment, picture)
-            _tile_thread.submit(self._tile, picture)
+            start = time.monotonic() + _HEAD_START_SECONDS * (small.size != picture.size)
+            _segment_thread.submit(self._segment, picture, start)
+            _tile_thread.submit(self._tile, picture, start)
         except Exception as error:
             self._fail("picture", error)
         finally:
@@ -113,7 +118,8 @@ class Media:
                 self.thumbnail.set_result(None)
                 self.segmented.set_result(None)
 
-    def _tile(self, picture: Image.Image) -> None:
+    def _tile(self, picture: Image.Image, start: float) -> None:
+        self._cancelled.wait(start - time.monotonic())
         tiles = pictures.tiles(picture)
         while not self.cancelled and (tile := next(tiles, None)):
             self._add(tile)
@@ -126,7 +132,8 @@ class Media:
             raise FileError(f"{self.path} has changed size since its scene was made.")
         return picture
 
-    def _segment(self, picture: Image.Image) -> None:
+    def _segment(self, picture: Image.Image, start: float) -> None:
+        self._cancelled.wait(start - time.monotonic())
         try:
             if not self.cancelled:
                 self._packed = self._find_segments(picture)
