@@ -1,4 +1,4 @@
-"""Every job on a folder of 1,000 and of 10,000 images with ten regions each.
+"""The table, renaming and checking, on a folder of 1,000 and of 10,000 images of ten regions.
 
 python benchmarks/dataset_folder.py
 """
@@ -36,7 +36,7 @@ os._exit(0)
 """
 
 
-def measure(images: int, folder: Path, formats: list[str]) -> None:
+def measure(images: int, folder: Path) -> None:
     file, photos = make_coco(folder, 10 * images, seed=images), folder / "images" / "train"
     st.Dataset(photos).import_from(file, done=True, progress=False)
     print(f"\n{images:,} images\n{HEADER}")
@@ -44,20 +44,14 @@ def measure(images: int, folder: Path, formats: list[str]) -> None:
         code = CELL.format(setup=WARM if cell.startswith("data") else "", cell=cell)
         print(f"{title:58}", end="", flush=True)
         subprocess.run([sys.executable, "-c", code, photos], check=True, stderr=subprocess.DEVNULL)
-    command = [sys.executable, "-m", "scenetree"]
-    timed("scenetree check", *command, "check", photos, "-q")
-    for format in formats:
-        out, options = folder / format, ["--format", format, "-q"]
-        timed(f"scenetree export, {format}", *command, "export", photos, out, *options)
-        timed(f"scenetree import, {format}", *command, "import", out, f"{out}-back", *options)
+    timed("scenetree check", sys.executable, "-m", "scenetree", "check", photos, "-q")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000])
-    parser.add_argument("--formats", nargs="*", default=st.formats.WRITABLE)
     args = parser.parse_args()
     for size in args.sizes:
         with tempfile.TemporaryDirectory() as temporary:
             os.environ["SCENETREE_CACHE"] = temporary
-            measure(size, Path(temporary), args.formats)
+            measure(size, Path(temporary))

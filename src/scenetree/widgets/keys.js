@@ -3,15 +3,18 @@
 const isGuarded = (target) => target.closest?.(".scenetree-keys") && !target.closest(".st-editor");
 
 function onKey(event) {
-  if (!isGuarded(event.target)) return;
+  // In marimo, `event.target` is only the host of a shadow root.
+  const [target] = event.composedPath();
+  if (!isGuarded(target)) return;
   const forNotebook = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
   // On the target itself, since the notebook's shortcuts match `:focus` before any ancestor.
-  event.target.toggleAttribute("data-lm-suppress-shortcuts", !forNotebook);
-  if (event.target.tagName === "CANVAS" && !forNotebook) event.stopPropagation();
+  target.toggleAttribute("data-lm-suppress-shortcuts", !forNotebook);
+  if (target.tagName === "CANVAS" && !forNotebook) event.stopPropagation();
 }
 
 // ipywidgets does not tie a slider's handle to its label.
-function onFocus({ target }) {
+function onFocus(event) {
+  const [target] = event.composedPath();
   if (isGuarded(target) && target.role === "slider") {
     target.ariaLabel ??= target.closest(".widget-slider")?.querySelector("label")?.textContent;
   }
