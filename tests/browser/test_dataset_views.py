@@ -50,5 +50,4 @@ def test_the_tutorial_with_a_pointer(lab):
     expect(tile.locator(".st-gallery-name")).to_have_text(HOSTILE)
     assert lab.value(f"data[{image!r}][{id}].name") == HOSTILE
     assert page.evaluate("window.hacked") is None
-    # On a busy machine, the key guard of a widget that was drawn may miss its two seconds.
-    assert [error for error in lab.errors if "Failed to initialize" not in error] == []
+    assert lab.errors == []
