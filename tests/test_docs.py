@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import scenetree as st
+from docs.tools import reference
 from scenetree.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -76,6 +77,12 @@ def test_the_documented_file_is_what_is_written(tmp_path):
     (tmp_path / "a.json").write_text(example)
     st.load(tmp_path / "a.json").save(tmp_path / "b.json")
     assert json.loads((tmp_path / "b.json").read_text()) == json.loads(example)
+
+
+@pytest.mark.parametrize("page", reference.PAGES)
+def test_the_references_are_current(page):
+    written = (ROOT / "docs" / page).read_text("utf-8")
+    assert written == reference.PAGES[page](), "Run python docs/tools/reference.py"
 
 
 def anchors(page):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 import scenetree as st
 from tests.browser.editor import EditorPage
@@ -75,10 +76,13 @@ def test_a_region_is_painted_and_saved(host, browser, tmp_path):
             page.wait_for_function(IS_IDLE)
             page.evaluate(RUN_ALL)
         editor = EditorPage(SimpleNamespace(page=page)).ready()
+        cells = page.locator(".jp-Cell").count()
         editor.canvas.focus()
         editor.name("n", "coffee")
         editor.click((290, 140), (100, 50))
-        editor.press("Control+z")
+        # In a notebook, these would undo typing, add two cells and delete one.
+        editor.press("Control+z", "a", "b", "d", "d")
+        expect(page.locator(".jp-Cell")).to_have_count(cells)
         editor.saved()
         scene = st.load(photo)
         assert scene.find("coffee")[0].mask[[140, 50], [290, 100]].tolist() == [True, False]
