@@ -3,11 +3,18 @@ window.probe = { moves: [], handled: [], frames: [], peer: [], waiting: [] };
 {
   const now = () => performance.now();
   let began = 0;
-  addEventListener("pointermove", () => (began = now()), true);
-  addEventListener("pointermove", (event) => {
-    probe.moves.push(event.timeStamp);
-    probe.handled.push([now() - event.timeStamp, now() - began]);
-  });
+  let place;
+  for (const type of ["pointerrawupdate", "pointermove"]) {
+    addEventListener(type, () => (began = now()), true);
+    addEventListener(type, (event) => {
+      // The editor's cursor tells which of the two events it acted on. The peer has none.
+      const cursor = document.querySelector(".st-cursor");
+      if (cursor ? cursor.style.translate === place : type !== "pointermove") return;
+      place = cursor?.style.translate;
+      probe.moves.push(event.timeStamp);
+      probe.handled.push([now() - event.timeStamp, now() - began]);
+    });
+  }
   for (const type of ["pointerup", "keydown"])
     addEventListener(type, (event) => (probe.lastInput = event.timeStamp), true);
 
@@ -27,6 +34,7 @@ window.probe = { moves: [], handled: [], frames: [], peer: [], waiting: [] };
   /** The time of the first draw at which `test` holds. */
   probe.drawWhen = (test) => new Promise((resolve) => probe.waiting.push({ test, resolve }));
   probe.data = () => document.querySelector(".st-canvas")?.dataset ?? {};
+  probe.isSaved = () => document.querySelector(".st-save").dataset.state === "saved";
   /** The time of the first frame at which `test` holds. */
   probe.frameWhen = (test) =>
     new Promise((resolve) => {

@@ -28,7 +28,8 @@ album, chance, shown_as_saved = Album(sys.argv[1], None), random.Random(0), 0
 
 def edit_forever(page):
     def send(content, buffers):
-        if saved := content.get("safe", {}).get("a.png", {}).get("browser"):
+        saved = content.get("safe", {}).get("a.png", {}).get("browser", 0)
+        if saved > shown_as_saved:
             os.write(page, b"%d " % saved)
 
     annotation, publisher = album.open(0), Publisher(album, send)
