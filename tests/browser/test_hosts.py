@@ -43,6 +43,11 @@ HOSTS = {
     "marimo": ("run app.py --headless --host 127.0.0.1 --port", ""),
 }
 RUN_ALL = "void jupyterapp.commands.execute('notebook:run-all-cells')"
+TIME_OUT_AT_ONCE = """AbortSignal.timeout = () => {
+    const timer = new AbortController();
+    queueMicrotask(() => timer.abort());
+    return timer.signal;
+};"""
 
 
 def need(found, what):
@@ -154,3 +159,13 @@ def test_firefox_paints_and_saves(firefox, server):
     find(".st-save[data-state=saved]")
     (coffee,) = st.load(photo).find("coffee")
     assert coffee.mask[[140, 30, 30], [290, 100, 500]].tolist() == [True, True, False]
+
+
+def test_a_page_too_busy_for_anywidget_still_gets_its_editor(lab):
+    photo = prepare(lab.folder)
+    lab.page.add_init_script(TIME_OUT_AT_ONCE)
+    lab.open(CELL)
+    editor = EditorPage(lab).ready()
+    editor.click((290, 140))
+    editor.saved()
+    assert st.load(photo).regions[0].mask[140, 290]

@@ -1,5 +1,6 @@
 import type { AnyModel } from "@anywidget/types";
 import { signal } from "@preact/signals";
+import { cureDeafness } from "./deafness";
 import { type Message, randomToken, type Send } from "./protocol";
 
 /** The kernel sends a status every 1.5 s, even while a cell runs. */
@@ -11,6 +12,7 @@ export class Connection {
   private readonly page = randomToken();
   private views = 0;
   private following = false;
+  private cured = false;
   private timer = 0;
   private lastHeard = 0;
   private lastHello = 0;
@@ -69,6 +71,11 @@ export class Connection {
   }
 
   private listen() {
+    if (this.state.value === "connecting" && !this.cured) {
+      this.cured = true;
+      cureDeafness(this.model);
+      this.hello();
+    }
     const now = performance.now();
     if (now - this.lastHeard < SILENCE_MS) return;
     this.state.value = "silent";
