@@ -124,7 +124,8 @@ def test_memory_stays_flat_over_300_images(lab):
     photo = io.BytesIO()
     Image.open(st.samples.photo("coffee")).resize((1200, 800)).save(photo, "JPEG")
     for number in range(301):
-        (lab.folder / f"{number}.jpg").write_bytes(photo.getvalue())
+        # With other bytes at its end, every fifth is a new photo to what is kept by content.
+        (lab.folder / f"{number}.jpg").write_bytes(photo.getvalue() + bytes(number // 5))
     lab.open("import scenetree as st\nst.annotate('.')")
     editor, devtools = EditorPage(lab).ready(), lab.context.new_cdp_session(lab.page)
     editor.canvas.focus()

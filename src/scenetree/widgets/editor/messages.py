@@ -1,7 +1,7 @@
 """What the browser may ask of the kernel. ``js/src/kernel/protocol.ts`` mirrors this."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
@@ -87,7 +87,8 @@ class Edit(_Request):
     oldest: int
     # Whether the browser holds no earlier edit, so that a gap before this one is no loss.
     first: bool
-    parts: int = 0
+    # A mask of the largest image comes in fewer.
+    parts: Annotated[int, msgspec.Meta(ge=0, le=128)] = 0
 
     @property
     def token(self) -> str:
