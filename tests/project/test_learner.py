@@ -1,5 +1,6 @@
 """A folder's lessons and proposals, with the published strategies, which need no weights."""
 
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -186,3 +187,65 @@ def test_a_region_that_was_hidden_for_a_while_is_learned_again(tmp_path):
     assert learner.teach("0.png") and "nut" not in learner.knowledge
     scene.undo()
     assert learner.teach("0.png") and "nut" in learner.knowledge
+
+
+def concepts_of(learner):
+    saved = st.cite.KnowledgeBase.load(learner.file.path)
+    return sorted((saved.taxonomy.description(each.id), each.examples) for each in saved)
+
+
+def mark(learner, done, *names):
+    for name in names:
+        learner.folder.open(name).scene.done = done
+        learner.teach(name)
+
+
+@pytest.fixture
+def hardware(tmp_path):
+    """Two images of a nut, of which one also shows the only bolt."""
+    nut, bolt = ("metal > nut", GREEN, (9, 9, 40, 40)), ("bolt", BLUE, (9, 60, 40, 90))
+    return blocks_folder(tmp_path, scene_of(nut, bolt, floor=None), scene_of(nut, floor=None))[0]
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        (("rename", "nut", "washer"), {"bolt": 1, "metal": 0, "metal > washer": 2}),
+        (("remove", "nut"), {"bolt": 1}),
+        (("merge", "nut", "bolt"), {"metal": 0, "metal > bolt": 3}),
+        (("move", "nut", "wood"), {"bolt": 1, "wood": 0, "wood > nut": 2}),
+    ],
+)
+@pytest.mark.parametrize("meanwhile_undone", [[], ["1.png"]])
+def test_an_edit_in_the_panel_outlasts_the_lessons(hardware, edit, expected, meanwhile_undone):
+    mark(hardware, False, *meanwhile_undone)
+    with hardware.file.editing() as knowledge:
+        getattr(knowledge, edit[0])(*edit[1:])
+    for _ in range(2):
+        mark(hardware, False, "0.png", "1.png")
+        assert hardware.knowledge.lessons == {} and hardware.curve().empty
+        hardware.file = KnowledgeFile(hardware.file.path)
+        mark(hardware, True, "1.png", "0.png")
+        assert {"metal": 0} | dict(concepts_of(hardware)) == {"metal": 0} | expected
+    assert not hardware.knowledge.taxonomy.set_aside
+
+
+def test_edits_in_the_panel_outlast_a_change_of_strategies(hardware):
+    with hardware.file.editing() as knowledge:
+        knowledge.rename("nut", "washer")
+        knowledge.remove("bolt")
+    # Under another name, they stand in for the strategies that need weights.
+    knowledge.strategies = replace(knowledge.strategies, name="others")
+    assert hardware.learn(strategies="published", progress=False).results
+    assert concepts_of(hardware) == [("metal", 0), ("metal > washer", 2)]
+
+
+def test_a_renaming_in_the_panel_holds_for_an_image_that_is_copied_or_moved(tmp_path):
+    learner, _ = blocks_folder(tmp_path, *[scene_of(("nut", GREEN, (9, 9, 40, 40)))] * 2)
+    with learner.file.editing() as knowledge:
+        knowledge.rename("nut", "bolt")
+    learner.learn(rebuild=True, progress=False)
+    for path in list(tmp_path.glob("0.png*")):
+        path.rename(tmp_path / f"moved-{path.name}")
+    assert st.Learner(tmp_path).learn(progress=False).results
+    assert concepts_of(learner) == [("bolt", 1), ("floor", 1)]

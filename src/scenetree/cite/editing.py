@@ -123,6 +123,7 @@ class EditableKnowledge:
                     self.lessons = {
                         key: each.renamed(current) for key, each in self.lessons.items()
                     }
+                    self.taxonomy.follow(before[0].description)
                 memory = self.strategies.remember(self.taxonomy, self.lessons) if refit else None
                 if memory is not None:
                     memory.prepare()
@@ -249,6 +250,7 @@ class EditableKnowledge:
         id = self._own(concept)
         with self._editing() as taxonomy:
             taxonomy.remove(id)
+            taxonomy.follow(lambda _: None)
 
     def configure(
         self,

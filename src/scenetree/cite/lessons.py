@@ -71,6 +71,11 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
                 parts[each.whole].append(each.concept)
         return [(self._concept_at(whole), concepts) for whole, concepts in parts.items()]
 
+    @property
+    def concepts(self) -> dict[int, int | str]:
+        """What each region of its scene was learned as, by id."""
+        return {each.region: each.concept for each in self.examples if each.region}
+
     def _concept_at(self, index: int) -> int:
         return WORLD if index == NO_WHOLE else self.examples[index].concept
 

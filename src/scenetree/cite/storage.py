@@ -50,6 +50,7 @@ class _File(_Header):
     lessons: dict[str, Lesson | Annotated[str, Meta(pattern=_LESSON_FILE)]]
     order: list[str] = []
     """The lessons' keys as taught. Later lessons overrule earlier ones, and tools sort keys."""
+    set_aside: dict[str, dict[int, int | str]] = {}
 
 
 def write(
@@ -70,6 +71,7 @@ def write(
         [(child, link, parent) for parent, child, link in graph.edges(data="link")],
         dict(lessons.items()),
         list(lessons),
+        taxonomy.set_aside,
     )
     try:
         if path.exists() and path.stat().st_size:
@@ -194,7 +196,8 @@ def _taxonomy(content: _File, strategies: Strategies) -> Taxonomy:
         raise ValueError("its links run in a circle")
     if nx.dag_longest_path_length(graph) > MAX_DEPTH:
         raise ValueError(f"it is past the limit of {MAX_DEPTH} levels")
-    taxonomy.next_id = max(graph) + 1
+    taxonomy.next_id, taxonomy.set_aside = max(graph) + 1, content.set_aside
+    taxonomy.follow(lambda _: None)
     return taxonomy
 
 

@@ -1,7 +1,7 @@
 """The graph of concepts, and how short descriptions such as ``tree > oak`` extend it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -31,11 +31,25 @@ class Taxonomy:
         self.next_id = 1
         self.merged: dict[int, int] = {}
         """Where each concept that was merged away went."""
+        self.set_aside: dict[str, dict[int, int | str]] = {}
+        """For lessons that may be taught again, each region's concept or its last description."""
 
     def copy(self) -> "Taxonomy":
         twin = Taxonomy()
         twin.graph, twin.next_id, twin.merged = self.graph.copy(), self.next_id, dict(self.merged)
+        twin.set_aside = dict(self.set_aside)
         return twin
+
+    def follow(self, vanished: Callable[[int], str | None]) -> None:
+        """Keep :attr:`set_aside` true. ``vanished`` describes a lost concept, or gives None."""
+        self.set_aside = {
+            key: {
+                region: now
+                for region, was in regions.items()
+                if (now := was if isinstance(was, str) else self.current(was) or vanished(was))
+            }
+            for key, regions in self.set_aside.items()
+        }
 
     def add(self, name: str) -> int:
         concept, self.next_id = self.next_id, self.next_id + 1

@@ -88,6 +88,7 @@ class KnowledgeFile:
             if old.strategies.name == new.strategies.name:
                 return
             new.taxonomy = old.taxonomy.copy()
+            new.taxonomy.set_aside |= {k: each.concepts for k, each in old.lessons.items()}
             for _, attributes in new.taxonomy.graph.nodes.items():
                 attributes.update(matcher=None, segmenter=None)
             if self.path and self.path.exists():

@@ -18,10 +18,8 @@ from scenetree.project.batch import BatchReport, run_batch
 from scenetree.project.folder import Folder
 from scenetree.project.knowledge_file import FILE_NAME, KnowledgeFile
 from scenetree.project.ledger import Entry, Ledger, digest_of
-from scenetree.project.lessons import forget_image, give_lesson
-from scenetree.project.proposals import (
-    read_proposals,
-)
+from scenetree.project.lessons import forget_image, give_lesson, set_aside
+from scenetree.project.proposals import read_proposals
 from scenetree.project.proposing import propose_for
 from scenetree.scene import Scene, SceneError
 from scenetree.scene.jobs import failure_lines, run_jobs
@@ -34,6 +32,7 @@ if TYPE_CHECKING:
 _LESSONS_A_SAVE = 25
 _CANDIDATES = 24
 Place = str | PathLike[str]
+_Entries = dict[str, Entry]
 
 
 class Learner:
@@ -91,39 +90,45 @@ class Learner:
         """Teach images as they come, saving now and again. Returns why any failed."""
         failures, names = {}, iter(names)
         while some := list(islice(names, _LESSONS_A_SAVE)):
-            with self._teaching() as (knowledge, entries):
+            with self._teaching() as (knowledge, entries, known):
                 for name in some:
                     try:
-                        self._give_lesson(name, knowledge, entries)
+                        self._give_lesson(name, knowledge, entries, known)
                     except SceneError as error:
                         failures[name] = str(error)
         return failures
 
     def _give_lesson(
-        self, name: str, knowledge: "KnowledgeBase", entries: dict[str, Entry]
+        self, name: str, knowledge: "KnowledgeBase", entries: _Entries, known: _Entries
     ) -> None:
         annotation = self.folder.open(name)
         if (scene := annotation.scene.copy()).done:
             proposals = read_proposals(annotation.path, scene.shape).proposals
-            earlier = entries.get(name)
-            # Copies of one photo share a lesson, whose regions may then be the other's.
-            if earlier and sum(each.lesson == earlier.lesson for each in entries.values()) > 1:
-                earlier = None
-            entries[name] = give_lesson(knowledge, scene, proposals, earlier, self._shared)
+            entry = give_lesson(knowledge, scene, proposals, name, known, self._shared)
+            entries[name] = known[name] = entry
         else:
             entries.pop(name, None)
 
     @contextmanager
-    def _teaching(self) -> Iterator[tuple["KnowledgeBase", dict[str, Entry]]]:
-        """Change the knowledge base and the ledger together. Lessons left without an entry go."""
+    def _teaching(self) -> Iterator[tuple["KnowledgeBase", _Entries, _Entries]]:
+        """Change the knowledge base and the ledger together. Lessons left without an entry go.
+
+        It gives the entries, and the latest one of every image that was ever taught.
+        """
         with self.file.exclusive():
-            entries = self._ledger.read()
+            entries, unlearned = self._ledger.read_all()
+            known = unlearned | entries
             before = {entry.lesson for entry in entries.values()}
             with self.file.editing() as knowledge:
-                yield knowledge, entries
-                for lesson in before - {entry.lesson for entry in entries.values()}:
+                yield knowledge, entries, known
+                after = {entry.lesson for entry in entries.values()}
+                unlearned = {n: e for n, e in known.items() if e.lesson not in after}
+                dropped = before - after
+                for lesson in dropped & {entry.lesson for entry in unlearned.values()}:
+                    set_aside(knowledge, lesson)
+                for lesson in dropped:
                     forget_image(knowledge, lesson, itself=True)
-            self._ledger.write(entries)
+            self._ledger.write(entries, unlearned)
 
     def _is_stale(self, name: str, entry: Entry | None) -> bool:
         scene = self.folder.open(name).scene.copy()
@@ -189,7 +194,7 @@ class Learner:
             tallies = {name: entries[name].tally for name in report.results if name in entries}
             self._give_lessons(name for name, t in tallies.items() if t.proposed > t.accepted)
         if gone := [name for name in entries if not self.folder.image_path(name).exists()]:
-            with self._teaching() as (_, entries):
+            with self._teaching() as (_, entries, _):
                 for name in gone:
                     entries.pop(name, None)
         return report

@@ -28,6 +28,7 @@ class _File(msgspec.Struct):
     format: Literal["scenetree ledger"]
     version: Literal[1]
     images: dict[str, Entry]
+    unlearned: dict[str, Entry] = {}
 
 
 class Ledger:
@@ -37,14 +38,20 @@ class Ledger:
         self._path = annotations / HIDDEN_FOLDER / "taught.json"
 
     def read(self) -> dict[str, Entry]:
-        try:
-            return msgspec.json.decode(native.read_bytes(self._path), type=_File).images
-        except (SceneError, msgspec.DecodeError, RecursionError):
-            return {}
+        return self.read_all()[0]
 
-    def write(self, entries: dict[str, Entry]) -> None:
+    def read_all(self) -> tuple[dict[str, Entry], dict[str, Entry]]:
+        """The entries, and the last ones of images that have been unlearned since."""
+        try:
+            content = msgspec.json.decode(native.read_bytes(self._path), type=_File)
+        except (SceneError, msgspec.DecodeError, RecursionError):
+            return {}, {}
+        return content.images, content.unlearned
+
+    def write(self, entries: dict[str, Entry], unlearned: dict[str, Entry]) -> None:
+        content = _File("scenetree ledger", 1, entries, unlearned)
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self._path, msgspec.json.encode(_File("scenetree ledger", 1, entries)))
+        write_atomically(self._path, msgspec.json.encode(content))
 
 
 def digest_of(tree: Tree, knowledge: str) -> str:

@@ -1,6 +1,6 @@
 """Turning one finished annotation into its lesson."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -18,33 +18,53 @@ def give_lesson(
     knowledge: "KnowledgeBase",
     scene: Scene,
     proposals: Sequence[Proposal],
-    earlier: Entry | None,
+    image: str,
+    known: Mapping[str, Entry],
     shared: str,
 ) -> Entry:
     """Teach a scene in place of its earlier lesson. ``shared`` names a knowledge base elsewhere."""
+    digest = digest_of(scene.tree, shared)
+    earlier = _earlier_entry(image, digest, known)
     overruled = {} if earlier is None else _overruled_names(knowledge, scene, earlier)
     rejected = _known_negatives(knowledge, scene, proposals)
     key = knowledge.learn(scene, rejected=rejected, names=overruled, refit=False)
+    knowledge.taxonomy.set_aside.pop(known[image].lesson if image in known else key, None)
     forget_image(knowledge, key, itself=False)
     names = {region.id: region.name for region in scene.regions}
-    learned = {each.region for each in knowledge.lessons[key].examples if each.region}
-    learned |= {id for id, name in overruled.items() if not name}
-    digest, tally = digest_of(scene.tree, shared), review.tally(scene.tree, proposals)
-    return Entry(key, digest, tally, names, sorted(learned))
+    learned = {*knowledge.lessons[key].concepts} | {id for id in overruled if not overruled[id]}
+    return Entry(key, digest, review.tally(scene.tree, proposals), names, sorted(learned))
+
+
+def _earlier_entry(image: str, digest: str, known: Mapping[str, Entry]) -> Entry | None:
+    """How an annotation was last taught, even if that was under another file name."""
+    earlier = known.get(image) or next((e for e in known.values() if e.digest == digest), None)
+    # Copies of one photo share a lesson, whose regions may then be the other's.
+    if earlier and any(
+        each.lesson == earlier.lesson and each.names != earlier.names for each in known.values()
+    ):
+        return None
+    return earlier
 
 
 def _overruled_names(knowledge: "KnowledgeBase", scene: Scene, entry: Entry) -> dict[int, str]:
     """A region whose name has not changed follows its concept, be that renamed or removed."""
-    if (lesson := knowledge.lessons.get(entry.lesson)) is None:
+    taxonomy, lesson = knowledge.taxonomy, knowledge.lessons.get(entry.lesson)
+    if (concepts := lesson.concepts if lesson else taxonomy.set_aside.get(entry.lesson)) is None:
         return {}
-    describe = knowledge.taxonomy.description
     names = dict.fromkeys(entry.learned, "")
-    names |= {each.region: describe(each.concept) for each in lesson.examples if each.region}
+    for id, concept in concepts.items():
+        names[id] = concept if isinstance(concept, str) else taxonomy.description(concept)
     return {
         id: name
         for id, name in names.items()
         if id in scene and scene[id].name == entry.names.get(id)
     }
+
+
+def set_aside(knowledge: "KnowledgeBase", lesson: str) -> None:
+    """Note what a lesson's regions have become, for when its image is done again."""
+    if lesson in knowledge.lessons:
+        knowledge.taxonomy.set_aside[lesson] = knowledge.lessons[lesson].concepts
 
 
 def forget_image(knowledge: "KnowledgeBase", lesson: str, *, itself: bool) -> None:
