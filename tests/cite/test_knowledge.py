@@ -263,3 +263,8 @@ def test_a_large_image_is_reduced_and_its_regions_come_back_at_full_size():
     result = knowledge.interpret(large)
     [found], [true] = result.to_scene().find("nut"), large.find("nut")
     assert result.picture.shape[1] < 900 and found.extent.iou(true.extent) > 0.96
+
+
+def test_an_image_keeps_the_key_that_saved_knowledge_bases_have_for_it():
+    scene = Scene(np.zeros((20, 30, 3), np.uint8))
+    assert KnowledgeBase("published").learn(scene) == "94b5631e651810ac9ef4310f"

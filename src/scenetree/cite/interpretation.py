@@ -155,7 +155,7 @@ class Interpretation(Analysis):
             specimens.insert(0, corrections.positive(state, taught))
         region = blake2b(taught.mask.edges.tobytes(), digest_size=8).hexdigest()
         kind = "not " + self.label(node) if name is None else "corrected"
-        key = f"{self.picture.digest} {region} {kind}"
+        key = f"{self.picture.lesson_key} {region} {kind}"
         try:
             self.knowledge._take_lesson(key, self.picture, specimens, keep_negatives=True)
         except SceneError:

@@ -65,7 +65,7 @@ class TeachableKnowledge(EditableKnowledge):
                     in_whole = self.strategies.matches_in_place and self.taxonomy.wholes(id)
                     whole = whole_around(mask, specimens) if in_whole else None
                     specimens.append(Specimen(id, mask, positive=False, context=whole))
-            key = viewport.picture.digest if key is None else str(key)
+            key = viewport.picture.lesson_key if key is None else str(key)
             self._take_lesson(key, viewport.picture, specimens, complete=True, refit=refit)
         return key
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
+from hashlib import blake2b
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,6 +39,16 @@ class Picture:
     def digest(self) -> str:
         """Tells this picture from any with other pixels."""
         return content_key(self.pixels)
+
+    @cached_property
+    def lesson_key(self) -> str:
+        """What its lessons are filed under. Saved knowledge bases hold it, so it never changes.
+
+        :meta private:
+        """
+        content = blake2b(np.ascontiguousarray(self.pixels).data, digest_size=12)
+        content.update(repr(self.shape).encode())
+        return content.hexdigest()
 
     def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
         """The result of ``compute()``, which runs once for each ``key``."""
