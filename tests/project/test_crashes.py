@@ -139,7 +139,8 @@ def test_work_in_a_read_only_folder_outlives_its_kernels(photos, tmp_path, way_o
         path.chmod(0o555)
     for name in ("monday", "tuesday"):
         assert "Permission denied. Your edits are kept in" in add(name)
-    assert names(photos / "a.png") == ["before"]
+    assert b"monday" not in (photos / "a.png.scenetree.json").read_bytes()
+    assert names(photos / "a.png") == ["tuesday", "monday", "before"]
 
     for path in [photos, *photos.rglob("*")]:
         path.chmod(0o755)

@@ -124,6 +124,31 @@ def test_a_renaming_leaves_alone_a_file_that_changes_meanwhile(tmp_path, monkeyp
     assert data.undo_rename().regions == 2 and names_in(data)["car"] == 3
 
 
+def test_one_undo_takes_back_a_renaming_that_was_interrupted_and_finished(tmp_path, monkeypatch):
+    data, replace = street_folder(tmp_path, "a.jpg", "b.jpg"), dataset_files._replace
+    before = names_in(data)
+
+    def only_the_first(path, *contents):
+        if path.name.startswith("b"):
+            raise OSError("No space left on device")
+        replace(path, *contents)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(dataset_files, "_replace", only_the_first)
+        assert data.rename("car", "van").regions == 1
+    assert data.rename("car", "van").regions == data.undo_rename().regions - 1 == 1
+    assert names_in(data) == before
+
+
+def test_a_deleted_image_does_not_block_undoing(tmp_path):
+    data = street_folder(tmp_path, "a.jpg", "b.jpg")
+    data.rename("car", "van"), data.rename("van", "bus")
+    for path in list(tmp_path.glob("a.jpg*")):
+        path.unlink()
+    assert "deleted since" in repr(data.undo_rename())
+    assert not data.undo_rename().failures and names_in(data)["car"] == 1
+
+
 def test_renaming_a_label_is_no_correction_of_a_proposal(data):
     scene = data[0]
     with scene.history.edit("accept"):

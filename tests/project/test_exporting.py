@@ -52,10 +52,17 @@ def test_an_interrupted_export_resumes_and_redoes_what_changed(tmp_path, monkeyp
     with pytest.raises(KeyboardInterrupt):
         data.export(tmp_path / "out", val=0.5)
     data["0.jpg"].remove(4)
+    save_photo(tmp_path / "in" / "1.jpg", shade=99)
     report = data.export(tmp_path / "out", val=0.5)
-    assert encoded[4:] == ["0.jpg", "3.jpg", "4.jpg", "5.jpg"]
+    assert encoded[4:] == ["0.jpg", "1.jpg", "3.jpg", "4.jpg", "5.jpg"]
     assert report == data.export(tmp_path / "whole", val=0.5)
     assert files_in(tmp_path / "out") == files_in(tmp_path / "whole")
+
+
+def test_a_disk_whose_clock_is_behind_takes_an_export_twice(tmp_path, monkeypatch):
+    data, now = street_folder(tmp_path / "in", "0.jpg"), time.time_ns
+    monkeypatch.setattr(time, "time_ns", lambda: now() + 60 * 10**9)
+    assert data.export(tmp_path / "out") == data.export(tmp_path / "out")
 
 
 @pytest.mark.parametrize("name", ["0.json", "2.json"], ids=["finished", "from an earlier run"])

@@ -151,9 +151,10 @@ def test_a_failed_save_is_kept_elsewhere_until_it_works(folder, monkeypatch):
         annotation.scene.add("two")
         with pytest.raises(st.SceneError, match=r"Read-only.*edits are kept in"):
             annotation.flush()
-        assert names(st.load(annotation.path)) == ["one"]
-        assert names(st.load(annotation.spare)) == ["two", "one"]
-    assert names(st.load(annotation.path)) == ["two", "one"]
+        assert names(st.scene.load(annotation.path)) == ["one"]
+        assert names(st.load(annotation.path)) == ["two", "one"]
+    autosave.flush()
+    assert names(st.scene.load(annotation.path)) == ["two", "one"]
     assert annotation.status.state == "saved"
     assert folder.names_with_spares() == []
 
@@ -173,7 +174,9 @@ def test_a_spare_never_replaces_a_file_that_has_changed_since(folder):
     mine = st.Scene(folder.image_path("a.jpg"))
     mine.add("mine")
     annotate_elsewhere(folder, "theirs")
-    spare = spares.keep(folder.annotation_path("a.jpg"), None, native.Document(mine.tree, None))
+    spare = spares.keep(
+        folder.annotation_path("a.jpg"), None, None, native.Document(mine.tree, None)
+    )
     annotation = folder.open("a.jpg")
     assert names(annotation.scene) == ["theirs"]
     assert annotation.other_copies() == [spare]
@@ -225,3 +228,36 @@ def test_an_interrupted_edit_is_still_saved(folder, monkeypatch):
         patch.setattr(annotation, "commit", interrupt)
         annotation.scene.add("thing")
     assert names(st.load(annotation.path)) == ["thing"]
+
+
+def leave_spare(folder, name, label):
+    """As a kernel does that ends while the folder cannot be written."""
+    scene = st.Scene(folder.image_path(name))
+    scene.add(label, EVERYTHING)
+    scene.done = True
+    document, image = native.Document(scene.tree, scene.image_path), scene.image_path
+    return spares.keep(folder.annotation_path(name), None, spares.image_key(image), document)
+
+
+def test_whatever_reads_a_folder_sees_its_spares(folder, tmp_path):
+    data = st.Dataset(folder.root)
+    assert data.regions.empty
+    leave_spare(folder, "a.jpg", "car")
+    assert names(st.load(folder.image_path("a.jpg"))) == ["car"]
+    assert data.regions["name"].tolist() == ["car"]
+    assert data.export(tmp_path / "out.json").regions == 1
+    assert not folder.annotation_path("a.jpg").exists()
+    assert data.rename("car", "van").regions == 1
+    assert names(st.scene.load(folder.annotation_path("a.jpg"))) == ["van"]
+
+    leave_spare(folder, "a.png", "bus")
+    report = st.Learner(folder).learn(strategies="published", progress=False)
+    assert list(report.results) == ["a.jpg", "a.png"]
+
+
+def test_a_spare_is_not_given_to_another_photo_at_the_same_path(folder):
+    spare = leave_spare(folder, "a.jpg", "car")
+    Image.new("RGB", (8, 6), "red").save(folder.image_path("a.jpg"))
+    assert st.Dataset(folder.root).regions.empty
+    annotation = folder.open("a.jpg")
+    assert (names(annotation.scene), annotation.other_copies()) == ([], [spare])

@@ -72,7 +72,9 @@ class Journal:
                 with suppress(ValueError, RecursionError):
                     image = msgspec.json.decode(line, type=Finished)
                     self.finished[image.key] = image
-        written_ns = head.started_ns or self.path.stat().st_mtime_ns
+        # A file server's clock may be behind the one that dated the files.
+        ended_ns = self.path.stat().st_mtime_ns if head.complete or not head.started_ns else 0
+        written_ns = max(head.started_ns or 0, ended_ns)
         for name in self.files:
             with suppress(OSError):
                 if (self.folder / name).stat().st_mtime_ns > written_ns:
@@ -110,9 +112,8 @@ class Journal:
                 path = inside(self.folder, name)
                 path.unlink()
                 os.removedirs(path.parent)
-        write_atomically(
-            self.path, msgspec.json.encode(_Head(VERSION, True, sorted(files))) + b"\n"
-        )
+        head = _Head(VERSION, True, sorted(files), self.started_ns)
+        write_atomically(self.path, msgspec.json.encode(head) + b"\n")
 
 
 def _refusal(reason: str) -> FileError:

@@ -55,6 +55,7 @@ class AnnotationFile(Annotation):
         self._safe = document
         self._failure: str | None = None
         self._spare_is_behind = False
+        self._image_key: str | None = None
         # Taken after the scene's lock, never before it.
         self._saving = threading.RLock()
 
@@ -95,12 +96,10 @@ class AnnotationFile(Annotation):
 
     def resume(self) -> None:
         """Go on from edits that an earlier kernel could not save, if they follow from the file."""
-        for spare in spares.find(self.path, self.scene.image_path, spares.listing())[:1]:
+        if spare := spares.standing_in(self.path, self.scene.image_path, spares.listing()):
             with suppress(SceneError):
                 kept = native.read(spare)
-                if self._digest in (None, spares.base_of(spare)) and (
-                    kept.tree.shape == self.scene.shape
-                ):
+                if kept.tree.shape == self.scene.shape:
                     self.scene.adopt(kept.tree)
                     self.receipts, self.spare, self._safe = kept.receipts, spare, kept
                     self.commit()
@@ -143,7 +142,8 @@ class AnnotationFile(Annotation):
     def _keep_spare(self, document: native.Document) -> None:
         with suppress(OSError, SceneError, MemoryError):
             if document.tree.nodes != self._safe.tree.nodes:
-                self._replace_spare(spares.keep(self.path, self._digest, document))
+                self._image_key = self._image_key or spares.image_key(document.image_path)
+                self._replace_spare(spares.keep(self.path, self._digest, self._image_key, document))
                 self._safe = document
         self._spare_is_behind = self._safe.tree.nodes != document.tree.nodes
 

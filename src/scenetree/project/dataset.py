@@ -17,7 +17,7 @@ from scenetree.formats.report import Report, counted
 from scenetree.formats.splits import split
 from scenetree.project import check, exporting, importing, labels, prepare, renaming, table
 from scenetree.project.batch import BatchReport
-from scenetree.project.dataset_files import annotation_stamps
+from scenetree.project.dataset_files import Saved, saved_annotations
 from scenetree.project.folder import Folder
 from scenetree.scene import Scene, SceneError, SceneWarning, load
 from scenetree.scene.values import as_name
@@ -48,7 +48,7 @@ class Dataset:
     def __init__(self, path: PathArgument, annotations: PathArgument | None = None) -> None:
         self.folder = Folder(path, annotations)
         self._only = None if Path(path).expanduser().is_dir() else self.folder.names
-        self._stamps: dict[str, str] | None = None
+        self._saved: dict[str, Saved] | None = None
         self._contents = table.Contents({}, {})
 
     @property
@@ -56,7 +56,7 @@ class Dataset:
         """The images in natural order, then any that have annotations but are not there."""
         if self._only is not None:
             return list(self._only)
-        return self._names_among(annotation_stamps(self.folder.annotations))
+        return self._names_among(saved_annotations(self.folder))
 
     def _names_among(self, annotated: dict[str, Any]) -> list[str]:
         if self._only is not None:
@@ -66,13 +66,10 @@ class Dataset:
     def _read(
         self, executor: Executor | None = None, progress: bool = True
     ) -> tuple[table.Contents, list[str]]:
-        stamps = annotation_stamps(self.folder.annotations)
-        if stamps != self._stamps:
-            self._contents = table.read_contents(
-                self.folder.annotations, stamps, executor, progress
-            )
-            self._stamps = stamps
-        return self._contents, self._names_among(stamps)
+        saved = saved_annotations(self.folder)
+        if saved != self._saved:
+            self._contents, self._saved = table.read_contents(saved, executor, progress), saved
+        return self._contents, self._names_among(saved)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -284,12 +281,10 @@ class Dataset:
         """
         export = Export.checked(target, format, classes or (), masks, level, polygons, photos)
         folder, report = self.folder, Report()
-        stamps = annotation_stamps(folder.annotations)
-        chosen = exporting.choose_images(
-            folder, self._names_among(stamps), stamps, done_only, report
-        )
+        saved = saved_annotations(folder)
+        chosen = exporting.choose_images(self._names_among(saved), saved, done_only, report)
         export = exporting.fitted(export, folder, chosen, report)
-        records = exporting.records_of(folder, chosen, stamps)
+        records = exporting.records_of(folder, chosen, saved)
         return export.run(records, report, val, seed, overwrite, executor, progress)
 
     def check(self, *, executor: Executor | None = None, progress: bool = True) -> check.Findings:

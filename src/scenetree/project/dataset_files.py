@@ -1,10 +1,11 @@
 """Many annotation files at once: listing them, and reading or editing them without their images."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from scenetree.formats import bulk
 from scenetree.formats.report import Report
@@ -24,14 +25,21 @@ _FILES_PER_LOCK = 50
 _WRITERS = 16
 
 
-def annotation_stamps(folder: Path) -> dict[str, str]:
-    """For each annotated image's name, text that changes whenever its file does.
+class Saved(NamedTuple):
+    """Where an image's latest annotation is, and text that changes whenever that file does."""
+
+    path: str
+    stamp: str
+
+
+def saved_annotations(folder: Folder) -> dict[str, Saved]:
+    """The file of each annotated image, by the image's name, or the spare that stands in for it.
 
     Edits that this kernel has yet to save are saved first.
     """
     autosave.flush()
-    stamps = {}
-    waiting = [(os.fspath(folder), "")] if folder.is_dir() else []
+    saved = {}
+    waiting = [(os.fspath(folder.annotations), "")] if folder.annotations.is_dir() else []
     while waiting:
         parent, prefix = waiting.pop()
         if not os.access(parent, os.R_OK):
@@ -46,8 +54,8 @@ def annotation_stamps(folder: Path) -> dict[str, str]:
                 elif name.endswith(native.SUFFIX) and entry.is_file():
                     stat = entry.stat()
                     stamp = f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size} {stat.st_ino}"
-                    stamps[prefix + name.removesuffix(native.SUFFIX)] = stamp
-    return stamps
+                    saved[prefix + name.removesuffix(native.SUFFIX)] = Saved(entry.path, stamp)
+    return saved | {n: Saved(str(spare), spare.name) for n, spare in folder.spare_files().items()}
 
 
 def read_document(path: Path) -> native.Document:
@@ -76,7 +84,7 @@ def edit_files(folder: Folder, images: list[str], edit: Edit, action: str, title
         for siblings in by_folder.values()
         for start in range(0, len(siblings), _FILES_PER_LOCK)
     ]
-    report, job = Report(), partial(_edit_group, folder, edit, action)
+    report, job = Report(), partial(_edit_group, folder, folder.spare_files(), edit, action)
     # Live scenes are in this process.
     for outcome in run_jobs(job, groups, progress=title, unit="group", threads=True):
         if outcome.error is None:
@@ -86,12 +94,15 @@ def edit_files(folder: Folder, images: list[str], edit: Edit, action: str, title
     return report
 
 
-def _edit_group(folder: Folder, edit: Edit, action: str, images: list[str]) -> Report:
+def _edit_group(
+    folder: Folder, spared: Container[str], edit: Edit, action: str, images: list[str]
+) -> Report:
     report, counts, rewritten = Report(), {}, {}
     for image in images:
         path = folder.annotation_path(image)
         with report.attempt(image):
-            if (live := store.live_annotation(path)) is None:
+            live = folder.open(image) if image in spared else store.live_annotation(path)
+            if live is None:
                 before = native.read_bytes(path)
                 document = native.decode(before, path, bulk.read_counts)
                 counts[image] = edit(image, document.tree)

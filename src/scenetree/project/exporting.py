@@ -11,19 +11,20 @@ from scenetree.formats.records import Record
 from scenetree.formats.report import Report, counted
 from scenetree.formats.selection import check_classes
 from scenetree.project import labels
-from scenetree.project.dataset_files import read_document
+from scenetree.project.dataset_files import Saved, read_document
 from scenetree.project.folder import Folder
 from scenetree.scene import FileError, Scene, SceneError, native
+from scenetree.scene.files import file_stamp
 
 
 def choose_images(
-    folder: Folder, names: list[str], stamps: dict[str, str], done_only: bool, report: Report
+    names: list[str], saved: dict[str, Saved], done_only: bool, report: Report
 ) -> dict[str, list[str]]:
     """The images to export, with their labels. The rest are counted; an empty set is refused."""
     chosen = {}
     for name in names:
         with report.attempt(name):
-            glance = native.glance(folder.annotation_path(name)) if name in stamps else None
+            glance = native.glance(Path(saved[name].path)) if name in saved else None
             if glance and (glance.done or (glance.regions and not done_only)):
                 chosen[name] = [region.name for region in glance.regions if not region.virtual]
             elif glance and glance.regions:
@@ -60,14 +61,16 @@ def fitted(export: Export, folder: Folder, chosen: dict[str, list[str]], report:
     return replace(export, options=replace(export.options, classes=tuple(classes)))
 
 
-def records_of(folder: Folder, chosen: Iterable[str], stamps: dict[str, str]) -> list[Record]:
-    read = partial(_read, folder.root, folder.annotations)
-    return [Record(name, partial(read, name), stamps[name]) for name in chosen]
+def records_of(folder: Folder, chosen: Iterable[str], saved: dict[str, Saved]) -> list[Record]:
+    records = []
+    for name in chosen:
+        (path, stamp), photo = saved[name], folder.image_path(name)
+        records.append(Record(name, partial(_read, path, photo, name), (stamp, file_stamp(photo))))
+    return records
 
 
-def _read(root: Path, annotations: Path, name: str, report: Report) -> Scene:
-    tree = read_document(annotations / (name + native.SUFFIX)).tree
-    photo = root / name
+def _read(path: str, photo: Path, name: str, report: Report) -> Scene:
+    tree = read_document(Path(path)).tree
     if photo.exists() and (shape := photo_shape(photo)) != tree.shape:
         raise FileError(resized(name, shape, tree.shape))
     scene = Scene(photo, shape=tree.shape, name=name)

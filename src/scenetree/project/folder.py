@@ -63,16 +63,22 @@ class Folder:
 
     def names_with_spares(self) -> list[str]:
         """The images with edits that could not be saved. Opening one tries again."""
-        kept = spares.listing()
-        return [
-            name
-            for name in (self.names if kept else [])
-            if spares.find(self.annotation_path(name), self.image_path(name), kept)
-        ]
+        return list(self.spare_files())
 
-    def survey(self, name: str) -> Survey:
+    def spare_files(self) -> dict[str, Path]:
+        """For those images, the file to read in place of their own."""
+        kept = spares.listing()
+        return {
+            name: spare
+            for name in (self.names if kept else [])
+            if (
+                spare := spares.standing_in(self.annotation_path(name), self.image_path(name), kept)
+            )
+        }
+
+    def survey(self, name: str, spare: Path | None = None) -> Survey:
         """An image's progress and region names, without reading its masks."""
-        path = self.annotation_path(name)
+        path = spare or self.annotation_path(name)
         try:
             if not path.exists():
                 return Survey("new", [])

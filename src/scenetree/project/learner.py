@@ -15,11 +15,11 @@ import numpy as np
 from scenetree import cite
 from scenetree.project import autosave, review
 from scenetree.project.batch import BatchReport, run_batch
-from scenetree.project.folder import Folder
+from scenetree.project.folder import Folder, Progress
 from scenetree.project.knowledge_file import FILE_NAME, KnowledgeFile
 from scenetree.project.ledger import Entry, Ledger, digest_of
 from scenetree.project.lessons import forget_image, give_lesson, set_aside
-from scenetree.project.proposals import read_proposals
+from scenetree.project.proposals import proposals_path, read_proposals
 from scenetree.project.proposing import propose_for
 from scenetree.scene import Scene, SceneError
 from scenetree.scene.jobs import failure_lines, run_jobs
@@ -169,8 +169,8 @@ class Learner:
         entries, concepts = self._ledger.read(), len(self.knowledge)
         report: BatchReport[bool] = BatchReport()
         stale: list[str] = []
-        for name in self.folder.names:
-            if name in entries or self.folder.survey(name).progress in ("done", "damaged"):
+        for name, state in self._progress().items():
+            if name in entries or state in ("done", "damaged"):
                 try:
                     is_stale = self._is_stale(name, entries.get(name)) or rebuild
                     (stale if is_stale else report.skipped).append(name)
@@ -222,9 +222,13 @@ class Learner:
         stamp, folder = self.file.stamp, self.folder
 
         def is_proposed(name: str) -> bool:
-            with suppress(SceneError):
+            with suppress(SceneError, OSError):
                 annotation = folder.open(name)
-                return read_proposals(annotation.path, annotation.scene.shape).knowledge == stamp
+                stored = read_proposals(annotation.path, annotation.scene.shape)
+                # The image may have been replaced since, by one of the same size.
+                made_ns = proposals_path(annotation.path).stat().st_mtime_ns
+                image_ns = folder.image_path(name).stat().st_ctime_ns
+                return stored.knowledge == stamp and image_ns <= made_ns
             return False
 
         return run_batch(
@@ -236,7 +240,11 @@ class Learner:
         )
 
     def _unfinished(self) -> list[str]:
-        return [name for name in self.folder.names if self.folder.survey(name).progress != "done"]
+        return [name for name, state in self._progress().items() if state != "done"]
+
+    def _progress(self) -> dict[str, Progress]:
+        folder, spares = self.folder, self.folder.spare_files()
+        return {name: folder.survey(name, spares.get(name)).progress for name in folder.names}
 
     def next_images(self, keep_going: Callable[[], bool] = lambda: True) -> list[tuple[str, float]]:
         """Unfinished images with the knowledge base's uncertainty about each, highest first.

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
@@ -11,7 +12,7 @@ import msgspec
 from scenetree.formats.report import Report
 from scenetree.formats.selection import class_of
 from scenetree.project import backups
-from scenetree.project.dataset_files import edit_files
+from scenetree.project.dataset_files import edit_files, saved_annotations
 from scenetree.project.folder import Folder
 from scenetree.project.knowledge_file import FILE_NAME as KNOWLEDGE_FILE
 from scenetree.project.labels import (
@@ -68,9 +69,8 @@ def rename(
         renaming.classes = read_classes(folder)
         renaming.presets = folder.preset_labels() or None
         renaming.replaces = not any(new in summary.names for summary in summaries)
-    # Written first, so that an interrupted renaming can be taken back too.
-    _renamings(folder).mkdir(parents=True, exist_ok=True)
-    write_versioned(_renamings(folder) / f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S-%f}.json", renaming)
+    # Noted first, so that an interrupted renaming can be taken back too.
+    renaming = _note(folder, renaming)
 
     if everywhere:
         _pass_on_number(folder, old, class_of(new))
@@ -81,15 +81,36 @@ def rename(
     return report
 
 
+def _note(folder: Folder, renaming: _Renaming) -> _Renaming:
+    """One that finishes the latest renaming shares its note, so that one undo takes back both."""
+    with suppress(SceneError):
+        latest = read_versioned(_latest(folder), _Renaming)
+        if latest.new == renaming.new and all(
+            ids.items() <= latest.regions.get(image, {}).items()
+            for image, ids in renaming.regions.items()
+        ):
+            return latest
+    _renamings(folder).mkdir(parents=True, exist_ok=True)
+    write_versioned(_renamings(folder) / f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S-%f}.json", renaming)
+    return renaming
+
+
+def _latest(folder: Folder) -> Path:
+    if not (files := list(_renamings(folder).glob("*.json"))):
+        raise SceneError("There is no renaming to undo.")
+    return max(files)
+
+
 def undo_rename(folder: Folder) -> Report:
     """Take back the latest renaming, in the regions that still have the name it gave."""
-    if not (files := sorted(_renamings(folder).glob("*.json"))):
-        raise SceneError("There is no renaming to undo.")
-    renaming = read_versioned(files[-1], _Renaming)
-    regions = {os.fsdecode(unquote_to_bytes(n)): ids for n, ids in renaming.regions.items()}
+    renaming = read_versioned(note := _latest(folder), _Renaming)
+    noted = {os.fsdecode(unquote_to_bytes(n)): ids for n, ids in renaming.regions.items()}
+    saved = saved_annotations(folder)
+    regions = {image: ids for image, ids in noted.items() if image in saved}
     report = _apply(
         folder, regions, lambda was: (renaming.new, was), renaming.replaces, "Renaming back"
     )
+    report.lose("annotations that have been moved or deleted since", len(noted) - len(regions))
     if renaming.classes is not None:
         since = class_list(folder)[len(renaming.classes) :]
         # A name that came back meanwhile keeps its later number as a spare, so none moves.
@@ -103,7 +124,7 @@ def undo_rename(folder: Folder) -> Report:
         since = [name for name in folder.preset_labels() if name != renaming.new]
         set_preset_labels(folder, renaming.presets + since)
     if not report.failures:
-        files[-1].unlink()
+        note.unlink()
     return report
 
 

@@ -3,11 +3,13 @@
 import hashlib
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
-from scenetree.scene import native
+from scenetree.scene import SceneError, native
+from scenetree.scene.cache import content_key
 from scenetree.scene.files import write_atomically
 
 
@@ -16,22 +18,28 @@ def spare_folder() -> Path:
     return Path(named) if named else platformdirs.user_data_path("scenetree") / "unsaved"
 
 
-def keep(path: Path, base: str | None, document: native.Document) -> Path:
-    """Keep what was meant for ``path``. ``base`` is the digest of the file that was edited."""
-    spare = spare_folder() / f"{time.time_ns()}.{_key(path)}.{base}.json"
+def keep(path: Path, base: str | None, image: str | None, document: native.Document) -> Path:
+    """Keep what was meant for ``path``.
+
+    ``base`` is the SHA-256 of the file that was edited, and ``image`` its :func:`image_key`.
+    """
+    spare = spare_folder() / f"{time.time_ns()}.{_key(path)}.{image}.{base}.json"
     spare.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     write_atomically(spare, native.encode(document, spare))
     return spare
 
 
-def base_of(spare: Path) -> str:
-    return spare.stem.rpartition(".")[2]
+def image_key(image_path: Path | None) -> str | None:
+    """A path is not enough: two memory cards may be mounted at one place, with the same names."""
+    with suppress(SceneError):
+        return content_key(image_path)[:24] if image_path else None
+    return None
 
 
 def listing() -> dict[str, list[Path]]:
     """Every spare, for :func:`find`."""
     by_key: dict[str, list[Path]] = {}
-    for spare in spare_folder().glob("*.*.*.json"):
+    for spare in spare_folder().glob("*.*.*.*.json"):
         by_key.setdefault(spare.name.split(".")[1], []).append(spare)
     return by_key
 
@@ -42,6 +50,19 @@ def find(path: Path, image_path: Path | None, among: dict[str, list[Path]]) -> l
     return sorted(
         (spare for each in meant_for for spare in among.get(_key(each), [])), reverse=True
     )
+
+
+def standing_in(path: Path, image_path: Path | None, among: dict[str, list[Path]]) -> Path | None:
+    """The spare to use in place of a file: this image's newest, if it follows from the file."""
+    if not (found := find(path, image_path, among)):
+        return None
+    image = image_key(image_path)
+    for spare in found:
+        drawn_on, base = spare.name.split(".")[2:4]
+        if image is None or drawn_on in (image, str(None)):
+            with suppress(SceneError):
+                return spare if not os.path.lexists(path) or base == content_key(path) else None
+    return None
 
 
 def _key(path: Path) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from scenetree import scene as detached
-from scenetree.project import autosave
+from scenetree.project import autosave, spares
 from scenetree.project.annotation_file import AnnotationFile, read_if_present
 from scenetree.scene import FileError, Scene, SceneError, native
 from scenetree.scene.images import IMAGE_SUFFIXES, image_shape
@@ -80,7 +80,10 @@ def load(path: str | PathLike[str]) -> Scene:
         file = file.with_name(file.name + native.SUFFIX)
     _catch_up()
     autosave.flush()
-    return detached.load(file)
+    path = Path(os.path.realpath(file.parent), file.name)
+    beside = path.with_name(path.name.removesuffix(native.SUFFIX))
+    image_path = beside if beside != path else None
+    return detached.load(spares.standing_in(path, image_path, spares.listing()) or file)
 
 
 @atexit.register

@@ -3,7 +3,6 @@
 import zlib
 from collections import Counter
 from concurrent.futures import Executor
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,9 +12,9 @@ import numpy as np
 from scenetree.formats import bulk
 from scenetree.formats.report import counted
 from scenetree.formats.selection import class_of
-from scenetree.project.dataset_files import read_document
+from scenetree.project.dataset_files import Saved, read_document
 from scenetree.project.folder import Progress, progress_of
-from scenetree.scene import SceneError, native
+from scenetree.scene import SceneError
 from scenetree.scene.cache import Arrays, cached, is_cached
 from scenetree.scene.errors import printable
 from scenetree.scene.jobs import run_jobs
@@ -34,8 +33,8 @@ _NUMBERS = (
     "virtual",
 )  # fmt: skip
 
-# The names and stamps of some annotation files.
-_Group = list[tuple[str, str]]
+# Some images' names and files.
+_Group = list[tuple[str, Saved]]
 
 
 class Summary(msgspec.Struct, array_like=True, gc=False):
@@ -67,19 +66,18 @@ class Contents(NamedTuple):
 
 
 def read_contents(
-    folder: Path, stamps: dict[str, str], executor: Executor | None = None, progress: bool = True
+    saved: dict[str, Saved], executor: Executor | None = None, progress: bool = True
 ) -> Contents:
     """Read the annotation files that have changed, and take the rest from the cache."""
     # A file stays in its group as others come and go, so that an edit costs one group.
-    groups: list[_Group] = [[] for _ in range(1 << (len(stamps) // _FILES_PER_GROUP).bit_length())]
-    for name, stamp in sorted(stamps.items()):
-        groups[zlib.crc32(name.encode(errors="replace")) % len(groups)].append((name, stamp))
-    read = partial(_cached_group, folder)
-    unread = [group for group in groups if not is_cached(_key(folder, group), _MODEL)]
+    groups: list[_Group] = [[] for _ in range(1 << (len(saved) // _FILES_PER_GROUP).bit_length())]
+    for name, file in sorted(saved.items()):
+        groups[zlib.crc32(name.encode(errors="replace")) % len(groups)].append((name, file))
+    unread = [group for group in groups if not is_cached(_key(group), _MODEL)]
     in_this_process = executor is None and sum(map(len, unread)) < _FILES_WORTH_WORKERS
     fresh = {}
     for outcome in run_jobs(
-        read,
+        _cached_group,
         unread,
         executor=executor,
         progress="Reading" if progress and len(unread) > 2 else None,
@@ -91,7 +89,7 @@ def read_contents(
 
     contents = Contents({}, {})
     for group in groups:
-        arrays, start = fresh.get(id(group)) or read(group), 0
+        arrays, start = fresh.get(id(group)) or _cached_group(group), 0
         summaries = msgspec.json.decode(arrays["summaries"].data, type=list[Summary])
         for (name, _), summary in zip(group, summaries, strict=True):
             summary.image = name
@@ -101,18 +99,18 @@ def read_contents(
     return contents
 
 
-def _key(folder: Path, group: _Group) -> str:
-    return ascii((str(folder), group))
+def _key(group: _Group) -> str:
+    return ascii([tuple(file) for _, file in group])
 
 
-def _cached_group(folder: Path, group: _Group) -> Arrays:
+def _cached_group(group: _Group) -> Arrays:
     """The summaries are stored without their images' names, which need not be valid Unicode."""
 
     def compute() -> Arrays:
         summaries, rows = [], list[tuple[int, ...]]()
-        for name, _ in group:
+        for _, file in group:
             try:
-                tree = read_document(folder / (name + native.SUFFIX)).tree
+                tree = read_document(Path(file.path)).tree
                 summaries.append(_summarise(tree, rows))
             except SceneError as error:
                 summaries.append(Summary("", str(error).encode(errors="replace").decode()))
@@ -121,7 +119,7 @@ def _cached_group(folder: Path, group: _Group) -> Arrays:
             "numbers": np.array(rows, np.int32).reshape(-1, len(_NUMBERS)),
         }
 
-    return cached(_key(folder, group), _MODEL, compute)
+    return cached(_key(group), _MODEL, compute)
 
 
 def _summarise(tree: Tree, rows: list[tuple[int, ...]]) -> Summary:
