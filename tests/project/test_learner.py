@@ -258,3 +258,13 @@ def test_a_renaming_in_the_panel_holds_for_an_image_that_is_copied_or_moved(tmp_
         path.rename(tmp_path / f"moved-{path.name}")
     assert st.Learner(tmp_path).learn(progress=False).results
     assert concepts_of(learner) == [("bolt", 1), ("floor", 1)]
+
+
+def test_renaming_a_label_in_some_images_leaves_an_undone_one_its_name(tmp_path):
+    learner, _ = blocks_folder(
+        tmp_path, *(scene_of(("nut", GREEN, (9, 9, 40, n))) for n in (40, 50))
+    )
+    mark(learner, False, "1.png")
+    st.Dataset(tmp_path).filter(name="0.png").rename("nut", "bolt")
+    mark(learner, True, "1.png")
+    assert concepts_of(learner) == [("bolt", 1), ("floor", 2), ("nut", 1)]

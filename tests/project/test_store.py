@@ -261,3 +261,11 @@ def test_a_spare_is_not_given_to_another_photo_at_the_same_path(folder):
     assert st.Dataset(folder.root).regions.empty
     annotation = folder.open("a.jpg")
     assert (names(annotation.scene), annotation.other_copies()) == ([], [spare])
+
+
+def test_a_live_scene_lets_go_of_the_pixels_of_a_replaced_image(folder):
+    scene = folder.open("a.png").scene
+    assert scene.image[0, 0].tolist() == [0, 128, 128]
+    Image.new("RGB", (8, 6), "red").save(folder.image_path("a.png"), compress_level=0)
+    assert folder.open("a.png").scene is scene
+    assert scene.copy().image[0, 0].tolist() == [255, 0, 0]

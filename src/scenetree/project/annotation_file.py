@@ -10,7 +10,7 @@ from pathlib import Path
 from scenetree.project import autosave, backups, spares
 from scenetree.project.annotation import Annotation, SaveStatus
 from scenetree.scene import FileError, Scene, SceneError, load, native
-from scenetree.scene.files import write_atomically
+from scenetree.scene.files import file_stamp, write_atomically
 from scenetree.scene.tree import Tree
 
 
@@ -55,6 +55,7 @@ class AnnotationFile(Annotation):
         self._safe = document
         self._failure: str | None = None
         self._spare_is_behind = False
+        self._image_stamp = file_stamp(document.image_path)
         self._image_key: str | None = None
         # Taken after the scene's lock, never before it.
         self._saving = threading.RLock()
@@ -93,6 +94,12 @@ class AnnotationFile(Annotation):
         if self.scene.image_path and self.scene.image_path.parent == self.path.parent:
             words += ", or until you open these images with annotations= naming another folder"
         return f"{words}."
+
+    def use_image(self, image_path: Path) -> None:
+        """Go on with the image as it is now, which may have been moved or replaced."""
+        self.scene.image_path = image_path
+        if (stamp := file_stamp(image_path)) != self._image_stamp:
+            self._image_stamp, self._image_key, self.scene._image = stamp, None, None
 
     def resume(self) -> None:
         """Go on from edits that an earlier kernel could not save, if they follow from the file."""

@@ -14,10 +14,10 @@ def follow_renaming(folder: Folder, images: Iterable[str], changes: set[tuple[st
     A concept that only changes its name keeps its examples and its place in the taxonomy. In any
     other case the images are taught again, which unlike merging concepts can be taken back.
     """
-    learner, taught = Learner(folder), Ledger(folder.annotations).read()
+    learner, (taught, unlearned) = Learner(folder), Ledger(folder.annotations).read_all()
     if len(changes) == 1:
         ((old, new),) = changes
-        labels = {label for image in taught for label in folder.survey(image).labels}
+        labels = {label for image in taught | unlearned for label in folder.survey(image).labels}
         if _rename_concept(learner, old, new, labels):
             return
     learner.teach(*(name for name in images if name in taught and folder.image_path(name).exists()))

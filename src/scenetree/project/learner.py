@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -17,10 +16,10 @@ from scenetree.project import autosave, review
 from scenetree.project.batch import BatchReport, run_batch
 from scenetree.project.folder import Folder, Progress
 from scenetree.project.knowledge_file import FILE_NAME, KnowledgeFile
-from scenetree.project.ledger import Entry, Ledger, digest_of
-from scenetree.project.lessons import forget_image, give_lesson, set_aside
-from scenetree.project.proposals import proposals_path, read_proposals
-from scenetree.project.proposing import propose_for
+from scenetree.project.ledger import Entries, Entry, Ledger, digest_of
+from scenetree.project.lessons import give_lesson, teaching
+from scenetree.project.proposals import read_proposals
+from scenetree.project.proposing import is_proposed, propose_for
 from scenetree.scene import Scene, SceneError
 from scenetree.scene.jobs import failure_lines, run_jobs
 
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
 _LESSONS_A_SAVE = 25
 _CANDIDATES = 24
 Place = str | PathLike[str]
-_Entries = dict[str, Entry]
 
 
 class Learner:
@@ -90,7 +88,7 @@ class Learner:
         """Teach images as they come, saving now and again. Returns why any failed."""
         failures, names = {}, iter(names)
         while some := list(islice(names, _LESSONS_A_SAVE)):
-            with self._teaching() as (knowledge, entries, known):
+            with teaching(self.file, self._ledger) as (knowledge, entries, known):
                 for name in some:
                     try:
                         self._give_lesson(name, knowledge, entries, known)
@@ -99,7 +97,7 @@ class Learner:
         return failures
 
     def _give_lesson(
-        self, name: str, knowledge: "KnowledgeBase", entries: _Entries, known: _Entries
+        self, name: str, knowledge: "KnowledgeBase", entries: Entries, known: Entries
     ) -> None:
         annotation = self.folder.open(name)
         if (scene := annotation.scene.copy()).done:
@@ -108,27 +106,6 @@ class Learner:
             entries[name] = known[name] = entry
         else:
             entries.pop(name, None)
-
-    @contextmanager
-    def _teaching(self) -> Iterator[tuple["KnowledgeBase", _Entries, _Entries]]:
-        """Change the knowledge base and the ledger together. Lessons left without an entry go.
-
-        It gives the entries, and the latest one of every image that was ever taught.
-        """
-        with self.file.exclusive():
-            entries, unlearned = self._ledger.read_all()
-            known = unlearned | entries
-            before = {entry.lesson for entry in entries.values()}
-            with self.file.editing() as knowledge:
-                yield knowledge, entries, known
-                after = {entry.lesson for entry in entries.values()}
-                unlearned = {n: e for n, e in known.items() if e.lesson not in after}
-                dropped = before - after
-                for lesson in dropped & {entry.lesson for entry in unlearned.values()}:
-                    set_aside(knowledge, lesson)
-                for lesson in dropped:
-                    forget_image(knowledge, lesson, itself=True)
-            self._ledger.write(entries, unlearned)
 
     def _is_stale(self, name: str, entry: Entry | None) -> bool:
         scene = self.folder.open(name).scene.copy()
@@ -194,7 +171,7 @@ class Learner:
             tallies = {name: entries[name].tally for name in report.results if name in entries}
             self._give_lessons(name for name, t in tallies.items() if t.proposed > t.accepted)
         if gone := [name for name in entries if not self.folder.image_path(name).exists()]:
-            with self._teaching() as (_, entries, _):
+            with teaching(self.file, self._ledger) as (_, entries, _):
                 for name in gone:
                     entries.pop(name, None)
         return report
@@ -219,22 +196,11 @@ class Learner:
         if not self.knowledge.lessons:
             raise SceneError("Nothing has been learned yet. Mark some images as done, and learn.")
         autosave.flush()
-        stamp, folder = self.file.stamp, self.folder
-
-        def is_proposed(name: str) -> bool:
-            with suppress(SceneError, OSError):
-                annotation = folder.open(name)
-                stored = read_proposals(annotation.path, annotation.scene.shape)
-                # The image may have been replaced since, by one of the same size.
-                made_ns = proposals_path(annotation.path).stat().st_mtime_ns
-                image_ns = folder.image_path(name).stat().st_ctime_ns
-                return stored.knowledge == stamp and image_ns <= made_ns
-            return False
-
+        folder = self.folder
         return run_batch(
             partial(propose_for, folder.root, folder.annotations, self.file.path),
             self._unfinished(),
-            is_finished=is_proposed,
+            is_finished=partial(is_proposed, folder, self.file.stamp),
             executor=executor,
             progress="Proposing" if progress else None,
         )

@@ -24,11 +24,14 @@ class Entry(msgspec.Struct, frozen=True):
     """The regions that became examples. Any that the lesson now lacks was removed on purpose."""
 
 
+Entries = dict[str, Entry]
+
+
 class _File(msgspec.Struct):
     format: Literal["scenetree ledger"]
     version: Literal[1]
-    images: dict[str, Entry]
-    unlearned: dict[str, Entry] = {}
+    images: Entries
+    unlearned: Entries = {}
 
 
 class Ledger:
@@ -37,10 +40,10 @@ class Ledger:
     def __init__(self, annotations: Path) -> None:
         self._path = annotations / HIDDEN_FOLDER / "taught.json"
 
-    def read(self) -> dict[str, Entry]:
+    def read(self) -> Entries:
         return self.read_all()[0]
 
-    def read_all(self) -> tuple[dict[str, Entry], dict[str, Entry]]:
+    def read_all(self) -> tuple[Entries, Entries]:
         """The entries, and the last ones of images that have been unlearned since."""
         try:
             content = msgspec.json.decode(native.read_bytes(self._path), type=_File)
@@ -48,7 +51,7 @@ class Ledger:
             return {}, {}
         return content.images, content.unlearned
 
-    def write(self, entries: dict[str, Entry], unlearned: dict[str, Entry]) -> None:
+    def write(self, entries: Entries, unlearned: Entries) -> None:
         content = _File("scenetree ledger", 1, entries, unlearned)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self._path, msgspec.json.encode(content))

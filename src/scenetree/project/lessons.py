@@ -1,12 +1,13 @@
-"""Turning one finished annotation into its lesson."""
+"""Turning finished annotations into lessons, in step with the ledger."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from scenetree.cite.names import without_types
 from scenetree.project import review
-from scenetree.project.ledger import Entry, digest_of
+from scenetree.project.knowledge_file import KnowledgeFile
+from scenetree.project.ledger import Entries, Entry, Ledger, digest_of
 from scenetree.project.proposals import Proposal
 from scenetree.scene import Mask, Scene, SceneError
 
@@ -14,12 +15,39 @@ if TYPE_CHECKING:
     from scenetree.cite import KnowledgeBase
 
 
+@contextmanager
+def teaching(
+    file: KnowledgeFile, ledger: Ledger
+) -> Iterator[tuple["KnowledgeBase", Entries, Entries]]:
+    """Change the knowledge base and the ledger together. Lessons left without an entry go.
+
+    It gives the entries, and then those with the last ones of unlearned images.
+    """
+    with file.exclusive():
+        entries, unlearned = ledger.read_all()
+        known, before = unlearned | entries, _lessons(entries)
+        with file.editing() as knowledge:
+            yield knowledge, entries, known
+            after = _lessons(entries)
+            unlearned = {name: each for name, each in known.items() if each.lesson not in after}
+            # What their regions have become must hold when these images are done again.
+            for key in _lessons(unlearned) & (before - after) & knowledge.lessons.keys():
+                knowledge.taxonomy.set_aside[key] = knowledge.lessons[key].concepts
+            for key in before - after:
+                _forget_image(knowledge, key, itself=True)
+        ledger.write(entries, unlearned)
+
+
+def _lessons(entries: Entries) -> set[str]:
+    return {entry.lesson for entry in entries.values()}
+
+
 def give_lesson(
     knowledge: "KnowledgeBase",
     scene: Scene,
     proposals: Sequence[Proposal],
     image: str,
-    known: Mapping[str, Entry],
+    known: Entries,
     shared: str,
 ) -> Entry:
     """Teach a scene in place of its earlier lesson. ``shared`` names a knowledge base elsewhere."""
@@ -29,13 +57,13 @@ def give_lesson(
     rejected = _known_negatives(knowledge, scene, proposals)
     key = knowledge.learn(scene, rejected=rejected, names=overruled, refit=False)
     knowledge.taxonomy.set_aside.pop(known[image].lesson if image in known else key, None)
-    forget_image(knowledge, key, itself=False)
+    _forget_image(knowledge, key, itself=False)
     names = {region.id: region.name for region in scene.regions}
     learned = {*knowledge.lessons[key].concepts} | {id for id in overruled if not overruled[id]}
     return Entry(key, digest, review.tally(scene.tree, proposals), names, sorted(learned))
 
 
-def _earlier_entry(image: str, digest: str, known: Mapping[str, Entry]) -> Entry | None:
+def _earlier_entry(image: str, digest: str, known: Entries) -> Entry | None:
     """How an annotation was last taught, even if that was under another file name."""
     earlier = known.get(image) or next((e for e in known.values() if e.digest == digest), None)
     # Copies of one photo share a lesson, whose regions may then be the other's.
@@ -61,13 +89,7 @@ def _overruled_names(knowledge: "KnowledgeBase", scene: Scene, entry: Entry) -> 
     }
 
 
-def set_aside(knowledge: "KnowledgeBase", lesson: str) -> None:
-    """Note what a lesson's regions have become, for when its image is done again."""
-    if lesson in knowledge.lessons:
-        knowledge.taxonomy.set_aside[lesson] = knowledge.lessons[lesson].concepts
-
-
-def forget_image(knowledge: "KnowledgeBase", lesson: str, *, itself: bool) -> None:
+def _forget_image(knowledge: "KnowledgeBase", lesson: str, *, itself: bool) -> None:
     """Drop an image's corrections from the CITE windows, and with ``itself`` its lesson too."""
     for key in list(knowledge.lessons):
         if key.startswith(f"{lesson} ") or (itself and key == lesson):

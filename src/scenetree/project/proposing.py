@@ -1,14 +1,33 @@
 """Storing one image's proposals, in a worker of a batch job."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from scenetree.project import review
 from scenetree.project.folder import Folder
 from scenetree.project.knowledge_file import KnowledgeFile
-from scenetree.project.proposals import Stored, proposals_from, read_proposals, write_proposals
+from scenetree.project.proposals import (
+    Stored,
+    proposals_from,
+    proposals_path,
+    read_proposals,
+    write_proposals,
+)
+from scenetree.scene import SceneError
 
 # A worker keeps its knowledge base from one image to the next.
 _in_worker: list[KnowledgeFile] = []
+
+
+def is_proposed(folder: Folder, knowledge_stamp: str, name: str) -> bool:
+    """Whether the stored proposals are of this knowledge base, and of the image as it is now."""
+    with suppress(SceneError, OSError):
+        annotation = folder.open(name)
+        stored = read_proposals(annotation.path, annotation.scene.shape)
+        made_ns = proposals_path(annotation.path).stat().st_mtime_ns
+        image_ns = folder.image_path(name).stat().st_ctime_ns
+        return stored.knowledge == knowledge_stamp and image_ns <= made_ns
+    return False
 
 
 def propose_for(root: Path, annotations: Path, knowledge: Path | None, name: str) -> int:

@@ -33,7 +33,7 @@ def open_annotation(image_path: Path, path: Path) -> AnnotationFile:
     if (live := _live.get(key)) is not None:
         if live.scene.image_path is not None:
             _check_same_image(live.scene.image_path, image_path, path)
-        live.scene.image_path = image_path
+        live.use_image(image_path)
         try:
             live.refresh()
             if live.has_unsaved_edits or live.scene.shape == shape:
