@@ -46,7 +46,7 @@ export function Details({ workspace, region }: Props & { region: Region }) {
         <b class="st-name">{titleOf(region)}</b>
         <span class="st-spacer" />
         <span class="st-muted st-number">
-          {region.proposed ? "proposed" : `id ${region.number}`} ·{" "}
+          {!region.proposed && `id ${region.number} · `}
           {region.mask.area.toLocaleString()} px
         </span>
       </div>

@@ -30,23 +30,24 @@ export function ToolOptions({ workspace }: Props) {
   const layers = depthOf(workspace.coats.value);
   return (
     <div class="st-bar st-options">
-      {tool.value === "brush" && (
-        <Slider
-          label="Size"
-          value={Math.sqrt(brushSize.value)}
-          range={[Math.sqrt(BRUSH_SIZES.least), Math.sqrt(BRUSH_SIZES.most), 0.1]}
-          shown={`${brushSize.value}`}
-          set={(value) => (brushSize.value = Math.round(value ** 2))}
-        />
-      )}
-      {tool.value === "snap" && <Scale workspace={workspace} />}
-      {tool.value === "click" && <Answers workspace={workspace} />}
-      {TOOLS[tool.value].needsFinishing && (
-        <Button workspace={workspace} name="finish">
-          Apply
-        </Button>
-      )}
-      <span class="st-spacer" />
+      <div class="st-tool-options">
+        {tool.value === "brush" && (
+          <Slider
+            label="Size"
+            value={Math.sqrt(brushSize.value)}
+            range={[Math.sqrt(BRUSH_SIZES.least), Math.sqrt(BRUSH_SIZES.most), 0.1]}
+            shown={`${brushSize.value}`}
+            set={(value) => (brushSize.value = Math.round(value ** 2))}
+          />
+        )}
+        {tool.value === "snap" && <Scale workspace={workspace} />}
+        {tool.value === "click" && <Answers workspace={workspace} />}
+        {TOOLS[tool.value].needsFinishing && (
+          <Button workspace={workspace} name="finish">
+            Apply
+          </Button>
+        )}
+      </div>
       <Slider
         label="Peel"
         value={outline.peel.value}
@@ -87,11 +88,11 @@ function Answers({ workspace }: Props) {
   const ready = shown?.count ? `Answer ${shown.index + 1} of ${shown.count}` : "Ready";
   return (
     <span class="st-answers" data-model={state}>
-      <Button workspace={workspace} name="smaller" disabled={!shown} />
-      <span class="st-muted st-number" role="status">
+      {state === "ready" && <Button workspace={workspace} name="smaller" disabled={!shown} />}
+      <span class="st-muted st-number st-name" role="status" title={text}>
         {state === "ready" ? ready : state === "missing" ? "Not available" : text}
       </span>
-      <Button workspace={workspace} name="larger" disabled={!shown} />
+      {state === "ready" && <Button workspace={workspace} name="larger" disabled={!shown} />}
     </span>
   );
 }
@@ -102,7 +103,7 @@ function Scale({ workspace }: Props) {
   const { missing } = workspace.visit.media;
   if (!hierarchy) {
     const failed = missing.value.segments ?? missing.value.picture;
-    return <span class="st-muted">{failed ? "No segments" : "Finding segments…"}</span>;
+    return <span class="st-muted st-name">{failed ? "No segments" : "Finding segments…"}</span>;
   }
   return (
     <Slider

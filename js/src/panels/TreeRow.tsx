@@ -99,7 +99,7 @@ export function TreeRow({ workspace, row, id, index, isTarget, press }: RowProps
           {target && (
             <span class="st-link" title={`Virtual link: drawn in front of ${titleOf(target)}`}>
               <Link size={11} aria-hidden="true" />
-              {titleOf(target)}
+              <span class="st-name">{titleOf(target)}</span>
             </span>
           )}
           <span class="st-spacer" />
