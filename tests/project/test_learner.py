@@ -1,6 +1,5 @@
 """A folder's lessons and proposals, with the published strategies, which need no weights."""
 
-import time
 from dataclasses import replace
 from itertools import product
 
@@ -57,7 +56,6 @@ def test_the_commands_teach_and_propose_and_resume(photos, capsys):
 def test_an_image_that_was_replaced_is_proposed_for_again(photos):
     learner = st.Learner(photos)
     learner.propose(progress=False)
-    time.sleep(0.02)  # File systems date files by a coarse clock.
     put(photos, "new.png", synthetic.draw("botanist", seed=3), done=False)
     assert list(learner.propose(progress=False).results) == ["new.png"]
 

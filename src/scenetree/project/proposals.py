@@ -49,11 +49,16 @@ class Proposal(msgspec.Struct, frozen=True):
 
 
 class Stored(msgspec.Struct, kw_only=True):
-    """``knowledge`` identifies the knowledge base that last looked at the whole image."""
+    """An image's proposals.
+
+    ``knowledge`` identifies the knowledge base that last looked at the whole image, and ``image``
+    the content of the image's file, which stays the same when a folder is copied or moved.
+    """
 
     format: Literal["scenetree proposals"] = "scenetree proposals"
     version: Literal[1] = 1
     knowledge: str = ""
+    image: str | None = None
     proposals: list[Proposal] = []
 
 

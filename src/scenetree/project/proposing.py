@@ -1,32 +1,34 @@
-"""Storing one image's proposals, in a worker of a batch job."""
+"""Whether an image's stored proposals still hold, and making them in a worker of a batch job."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from scenetree.project import review
+from scenetree.project.annotation import Annotation
 from scenetree.project.folder import Folder
 from scenetree.project.knowledge_file import KnowledgeFile
-from scenetree.project.proposals import (
-    Stored,
-    proposals_from,
-    proposals_path,
-    read_proposals,
-    write_proposals,
-)
+from scenetree.project.proposals import Stored, proposals_from, read_proposals, write_proposals
+from scenetree.project.spares import image_key
 from scenetree.scene import SceneError
 
 # A worker keeps its knowledge base from one image to the next.
 _in_worker: list[KnowledgeFile] = []
 
 
+def stored_for(annotation: Annotation) -> Stored:
+    """The stored proposals. If the image has been replaced, only those that were decided."""
+    scene = annotation.scene
+    stored = read_proposals(annotation.path, scene.shape) if annotation.path else Stored()
+    if stored.image is None or stored.image == image_key(scene.image_path):
+        return stored
+    decided = review.decided_ids(annotation.committed.tree)
+    return Stored(proposals=[each for each in stored.proposals if each.id in decided])
+
+
 def is_proposed(folder: Folder, knowledge_stamp: str, name: str) -> bool:
     """Whether the stored proposals are of this knowledge base, and of the image as it is now."""
     with suppress(SceneError, OSError):
-        annotation = folder.open(name)
-        stored = read_proposals(annotation.path, annotation.scene.shape)
-        made_ns = proposals_path(annotation.path).stat().st_mtime_ns
-        image_ns = folder.image_path(name).stat().st_ctime_ns
-        return stored.knowledge == knowledge_stamp and image_ns <= made_ns
+        return stored_for(folder.open(name)).knowledge == knowledge_stamp
     return False
 
 
@@ -36,10 +38,12 @@ def propose_for(root: Path, annotations: Path, knowledge: Path | None, name: str
     image = Folder(root / name, (annotations / name).parent)
     annotation = image.open(image.names[0])
     scene = annotation.scene.copy()
+    key = image_key(scene.image_path)
     new = proposals_from(file.current().interpret(scene).to_scene(as_taught=True), scene.tree)
     earlier = read_proposals(annotation.path, scene.shape).proposals
     decided = review.decided_ids(scene.tree)
     proposals = {each.id: each for each in earlier if each.id in decided}
     proposals |= {each.id: each for each in new}
-    write_proposals(annotation.path, Stored(knowledge=file.stamp, proposals=[*proposals.values()]))
+    stored = Stored(knowledge=file.stamp, image=key, proposals=[*proposals.values()])
+    write_proposals(annotation.path, stored)
     return len(new)

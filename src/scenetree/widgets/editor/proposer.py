@@ -13,10 +13,11 @@ from scenetree.project.proposals import (
     already_drawn,
     proposals_from,
     propose,
-    read_proposals,
     was_rejected,
     write_proposals,
 )
+from scenetree.project.proposing import stored_for
+from scenetree.project.spares import image_key
 from scenetree.scene import Scene, SceneError
 from scenetree.scene.tree import ROOT
 
@@ -32,11 +33,14 @@ class Proposer:
     def __init__(self, annotation: Annotation, file: KnowledgeFile) -> None:
         self.annotation, self._file = annotation, file
         self._stamp = ""
+        self._image_key: str | None = None
         # One scene serves every request, so that the image is read once.
         self._scene = annotation.scene.detached(annotation.committed.tree)
         self._results: dict[int, Interpretation] = {}
 
     def _current(self) -> Scene:
+        # Taken before the pixels are read, since the file may be replaced afterwards.
+        self._image_key = self._image_key or image_key(self._scene.image_path)
         self._scene.adopt(self.annotation.committed.tree)
         return self._scene
 
@@ -50,14 +54,14 @@ class Proposer:
     def load(self) -> None:
         """Show the stored proposals."""
         if self.annotation.path:
-            stored = read_proposals(self.annotation.path, self._scene.shape)
+            stored = stored_for(self.annotation)
             self._stamp = stored.knowledge
             if stored.proposals != list(self.annotation.proposals):
                 self.annotation.offer(stored.proposals)
 
     def prepare(self) -> None:
         """Compute the image's features ahead, so that names come at once."""
-        self._file.current().prepare(self._scene)
+        self._file.current().prepare(self._current())
 
     @property
     def wants_proposals(self) -> bool:
@@ -136,7 +140,7 @@ class Proposer:
         proposals = list({each.id: each for each in [*kept, *new]}.values())
         self.annotation.offer(proposals)
         if self.annotation.path:
-            stored = Stored(knowledge=self._stamp, proposals=proposals)
+            stored = Stored(knowledge=self._stamp, image=self._image_key, proposals=proposals)
             write_proposals(self.annotation.path, stored)
         waiting = review.undecided(self.annotation.committed.tree, proposals)
         return len({each.id for each in new} & {each.id for each in waiting})
