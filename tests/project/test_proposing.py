@@ -58,3 +58,20 @@ def test_a_folder_takes_its_proposals_along(proposed, tmp_path, carry):
     carry(proposed, elsewhere := tmp_path / "elsewhere")
     assert waiting and list(opened(elsewhere).proposals) == waiting
     assert st.Learner(elsewhere).propose(progress=False).skipped == ["new.png"]
+
+
+@pytest.mark.parametrize("in_editor", [False, True])
+def test_proposing_again_after_a_part_was_rejected_loses_nothing(proposed, tmp_path, in_editor):
+    editor = opened(proposed)
+    before = stored_ids(proposed, editor)
+    editor.accept(named(editor, "sky"))
+    editor.reject(named(editor, "trunk"))
+    editor.scene.save()
+    # A plain copy gives the knowledge base a new date, so everything is proposed again.
+    copy = shutil.copytree(proposed, tmp_path / "copy", copy_function=shutil.copy)
+    if in_editor:
+        opened(copy)._assistant._proposer.propose(0)
+    else:
+        assert st.Learner(copy).propose(progress=False).results
+    assert stored_ids(copy, editor) == before
+    assert named(opened(copy), OAK)

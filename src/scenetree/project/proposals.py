@@ -107,6 +107,15 @@ def proposals_from(found: Scene, tree: Tree, within: int = ROOT) -> list[Proposa
     return list(proposals.values())
 
 
+def combined(kept: Iterable[Proposal], new: Iterable[Proposal]) -> list[Proposal]:
+    """Both, once each. A kept part moves behind its whole, if that has been proposed anew."""
+    pending = {each.id: each for each in (*kept, *new)}
+    ordered: list[Proposal] = []
+    while ready := [pending.pop(id) for id in list(pending) if pending[id].parent not in pending]:
+        ordered += ready
+    return ordered
+
+
 def proposals_path(annotation_path: Path) -> Path:
     name = annotation_path.name.removesuffix(native.SUFFIX)
     return annotation_path.parent / HIDDEN_FOLDER / "proposals" / f"{name}.json"

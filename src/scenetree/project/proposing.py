@@ -7,7 +7,13 @@ from scenetree.project import review
 from scenetree.project.annotation import Annotation
 from scenetree.project.folder import Folder
 from scenetree.project.knowledge_file import KnowledgeFile
-from scenetree.project.proposals import Stored, proposals_from, read_proposals, write_proposals
+from scenetree.project.proposals import (
+    Stored,
+    combined,
+    proposals_from,
+    read_proposals,
+    write_proposals,
+)
 from scenetree.project.spares import image_key
 from scenetree.scene import SceneError
 
@@ -42,8 +48,6 @@ def propose_for(root: Path, annotations: Path, knowledge: Path | None, name: str
     new = proposals_from(file.current().interpret(scene).to_scene(as_taught=True), scene.tree)
     earlier = read_proposals(annotation.path, scene.shape).proposals
     decided = review.decided_ids(scene.tree)
-    proposals = {each.id: each for each in earlier if each.id in decided}
-    proposals |= {each.id: each for each in new}
-    stored = Stored(knowledge=file.stamp, image=key, proposals=[*proposals.values()])
-    write_proposals(annotation.path, stored)
+    proposals = combined((each for each in earlier if each.id in decided), new)
+    write_proposals(annotation.path, Stored(knowledge=file.stamp, image=key, proposals=proposals))
     return len(new)

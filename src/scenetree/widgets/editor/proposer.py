@@ -11,6 +11,7 @@ from scenetree.project.proposals import (
     Proposal,
     Stored,
     already_drawn,
+    combined,
     proposals_from,
     propose,
     was_rejected,
@@ -137,7 +138,7 @@ class Proposer:
         return result
 
     def _offer(self, kept: Sequence[Proposal], new: Sequence[Proposal]) -> int:
-        proposals = list({each.id: each for each in [*kept, *new]}.values())
+        proposals = combined(kept, new)
         self.annotation.offer(proposals)
         if self.annotation.path:
             stored = Stored(knowledge=self._stamp, image=self._image_key, proposals=proposals)
