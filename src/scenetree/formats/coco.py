@@ -70,7 +70,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
         # One piece of text is much cheaper to send to a worker than many.
         annotations = b"[" + b",".join(entry.annotations) + b"]"
         entry.annotations.clear()
-        yield Record(entry.name, partial(_read, entry, annotations, names), stamp)
+        yield Record(entry.name, partial(_read, entry, annotations, names), stamp, entry.photo)
 
 
 def _read(entry: Entry, annotations: bytes, names: dict[Id, str], report: Report) -> Sheet:

@@ -54,7 +54,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
             if (ids := search.photos.descend(path.parent, parts)) is None:
                 raise FileError(f"{path.parent.joinpath(*parts)} is missing")
             read = partial(_read, entry, ids, annotation.segments_info, categories)
-            yield Record(entry.name, read, (file_stamp(path), file_stamp(ids)))
+            yield Record(entry.name, read, (file_stamp(path), file_stamp(ids)), entry.photo)
 
 
 def _read(

@@ -62,7 +62,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
         with search.report.attempt(f"{path.name}, image {place}"):
             name = image.get("name", "")
             name = safe_name(name if uses[name] == 1 else stated[place])
-            yield Record(name, partial(_read, name, photo, image, colors), stamp)
+            yield Record(name, partial(_read, name, photo, image, colors), stamp, photo)
 
 
 def _read(

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from scenetree.scene import Scene
 from scenetree.scene.errors import FileError, SceneError
-from scenetree.scene.files import write_atomically
+from scenetree.scene.files import file_stamp, write_atomically
 from scenetree.scene.jobs import failure_lines, run_jobs
 
 from . import bulk, registry
@@ -177,7 +177,9 @@ class Export:
         prefix, tasks = settings.hexdigest()[:16], []
         for record, was, name in zip(records, stated, names, strict=True):
             subset = subsets.get(was, "")
-            key = f"{prefix} {subset} {name} {record.nest} {record.stamp}"
+            # An export to one file never resumes, and need not look at every photo.
+            photo = record.photo and not self.is_one_file and file_stamp(Path(record.photo))
+            key = f"{prefix} {subset} {name} {record.nest} {record.stamp} {photo}"
             tasks.append(_Task(record, name, subset, key, len(records)))
         return tasks
 

@@ -89,11 +89,14 @@ class Record:
         The image's relative path, or the annotation file's where only reading tells the image.
     stamp : object
         Changes when the source does, so that an interrupted job knows what still holds.
+    photo : path or None
+        Where the reader found the image, if it knows before reading. Such a job watches it too.
     """
 
     name: str
     read: Callable[[Report], Sheet | Scene]
     stamp: object = None
+    photo: str | Path | None = None
     nest: bool = False
     renamed: bool = False
 
@@ -129,7 +132,7 @@ class Search:
         """The record of a file that goes with the photo of the same stem."""
         photo = self.photos.matching(file, self.root)
         name = self.name_for(file, photo)
-        return Record(name, partial(read, name, photo), file_stamp(file))
+        return Record(name, partial(read, name, photo), file_stamp(file), photo)
 
     def name_for(self, file: Path, photo: Path | None, suffix: str = ".jpg") -> str:
         """An image's name: its photo's, in the same subfolder as its annotation file."""

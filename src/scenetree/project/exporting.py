@@ -14,7 +14,6 @@ from scenetree.project import labels
 from scenetree.project.dataset_files import Saved, read_document
 from scenetree.project.folder import Folder
 from scenetree.scene import FileError, Scene, SceneError, native
-from scenetree.scene.files import file_stamp
 
 
 def choose_images(
@@ -65,7 +64,7 @@ def records_of(folder: Folder, chosen: Iterable[str], saved: dict[str, Saved]) -
     records = []
     for name in chosen:
         (path, stamp), photo = saved[name], folder.image_path(name)
-        records.append(Record(name, partial(_read, path, photo, name), (stamp, file_stamp(photo))))
+        records.append(Record(name, partial(_read, path, photo, name), stamp, photo))
     return records
 
 
