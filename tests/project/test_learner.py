@@ -266,3 +266,24 @@ def test_renaming_a_label_in_some_images_leaves_an_undone_one_its_name(tmp_path)
     st.Dataset(tmp_path).filter(name="0.png").rename("nut", "bolt")
     mark(learner, True, "1.png")
     assert concepts_of(learner) == [("bolt", 1), ("floor", 2), ("nut", 1)]
+
+
+def test_a_folder_goes_back_and_forth_between_two_knowledge_bases(tmp_path):
+    nut, pin = ("nut", GREEN, (9, 9, 40, 40)), ("pin", BLUE, (9, 60, 40, 90))
+    cap, rod = ("cap", RED, (50, 9, 80, 40)), ("rod", RED, (50, 60, 80, 90))
+    own, _ = blocks_folder(tmp_path, scene_of(nut, pin, cap, floor=None), scene_of(rod, floor=None))
+    with own.file.editing() as knowledge:
+        knowledge.remove("cap")
+    scene = own.folder.open("0.png").scene
+    scene.add("lid", scene_of(rod).find("rod")[0].extent)
+    scene.rename(scene.find("pin")[0], "bolt")
+    own.folder.open("1.png").scene.done = False
+    other = st.Learner(tmp_path, knowledge=tmp_path / "other.json")
+    other.learn(strategies="published", progress=False)
+    with other.file.editing() as knowledge:
+        knowledge.remove("nut")
+    for _ in range(2):
+        own.learn(rebuild=True, progress=False)
+        assert concepts_of(own) == [("bolt", 1), ("lid", 1), ("nut", 1)]
+        other.learn(rebuild=True, progress=False)
+        assert concepts_of(other) == [("bolt", 1), ("cap", 1), ("lid", 1)]

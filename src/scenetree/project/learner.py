@@ -53,9 +53,10 @@ class Learner:
         knowledge: Place | None = None,
     ) -> None:
         self.folder = folder if isinstance(folder, Folder) else Folder(folder, annotations)
-        self.file = KnowledgeFile.at(knowledge or self.folder.annotations / FILE_NAME)
-        self._shared = str(self.file.path) if knowledge else ""
-        self._ledger = Ledger(self.folder.annotations)
+        own = self.folder.annotations / FILE_NAME
+        self.file = KnowledgeFile.at(knowledge or own)
+        self._shared = "" if self.file.path == own.resolve() else str(self.file.path)
+        self._ledger = Ledger(self.folder.annotations, self._shared)
 
     @property
     def knowledge(self) -> "KnowledgeBase":

@@ -1,8 +1,10 @@
 """Which of a folder's images have been taught, and how their proposals fared."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
 import msgspec
 
@@ -28,16 +30,24 @@ Entries = dict[str, Entry]
 
 
 class _File(msgspec.Struct):
+    """The record for the knowledge base that was taught last, and those for any others."""
+
     format: Literal["scenetree ledger"]
     version: Literal[1]
     images: Entries
     unlearned: Entries = {}
+    knowledge: str = ""
+    others: dict[str, tuple[Entries, Entries]] = {}
 
 
 class Ledger:
-    """Entries by image name, in the order taught. Without its file, images are taught again."""
+    """Entries by image name, in the order taught. Without its file, images are taught again.
 
-    def __init__(self, annotations: Path) -> None:
+    Each knowledge base has its own entries. ``shared`` is the path of one that lies elsewhere.
+    """
+
+    def __init__(self, annotations: Path, shared: str = "") -> None:
+        self._knowledge = quote(os.fsencode(shared))
         self._path = annotations / HIDDEN_FOLDER / "taught.json"
 
     def read(self) -> Entries:
@@ -45,14 +55,21 @@ class Ledger:
 
     def read_all(self) -> tuple[Entries, Entries]:
         """The entries, and the last ones of images that have been unlearned since."""
+        content = self._content()
+        # A knowledge base that is new here may be the last one, moved.
+        return content.others.get(self._knowledge, (content.images, content.unlearned))
+
+    def _content(self) -> _File:
         try:
-            content = msgspec.json.decode(native.read_bytes(self._path), type=_File)
+            return msgspec.json.decode(native.read_bytes(self._path), type=_File)
         except (SceneError, msgspec.DecodeError, RecursionError):
-            return {}, {}
-        return content.images, content.unlearned
+            return _File("scenetree ledger", 1, {}, knowledge=self._knowledge)
 
     def write(self, entries: Entries, unlearned: Entries) -> None:
-        content = _File("scenetree ledger", 1, entries, unlearned)
+        last = self._content()
+        others = last.others | {last.knowledge: (last.images, last.unlearned)}
+        others.pop(self._knowledge, None)
+        content = _File("scenetree ledger", 1, entries, unlearned, self._knowledge, others)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self._path, msgspec.json.encode(content))
 
