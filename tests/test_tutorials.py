@@ -10,6 +10,7 @@ from nbclient import NotebookClient
 
 import scenetree as st
 from scenetree.cli import COMMANDS, launch, main, weights
+from scenetree.scene.values import PALETTE
 from tests.models.test_weights import CONTENTS, TOY, hub  # noqa: F401
 from tests.test_docs import ROOT
 
@@ -24,10 +25,10 @@ disc = lambda radius: np.hypot(rows - 180, columns - 290) < radius
 for step in (
     lambda: scene.add("", disc(120)),
     lambda: scene.rename(scene.children[0], "Cup"),
+    lambda: (scene.add("", disc(5)), scene.undo()),
     lambda: scene.add("saucer", disc(170)),
     lambda: scene.move(scene.children[1], index=0),
     lambda: scene.add("coffee", disc(50), scene.children[0]),
-    lambda: (scene.add("", disc(5)), scene.undo()),
     lambda: setattr(scene, "done", True),
 ):
     step()
@@ -90,6 +91,7 @@ def test_sample_scenes_are_finished_and_each_is_a_fresh_copy(name):
     assert scene.done and max(region.level for region in scene.regions) == 3
     assert np.array_equal(scene.image, st.read_image(st.samples.photo(name)))
     assert all(region.name and region.visible_extent.area for region in scene.regions)
+    assert len({region.color for region in scene.regions} & set(PALETTE)) == len(scene.regions)
     scene.remove(scene.children[0])
     assert len(st.samples.scene(name).regions) > len(scene.regions)
 

@@ -31,7 +31,7 @@ def figure_2() -> Scene:
     for mask, color in layers:
         picture[mask] = ImageColor.getrgb(color)
 
-    scene = Scene(picture)
+    scene = Scene(picture, name="Figure 2")
     scene.add("envelope", envelope, color="#f0e442")
     man = scene.add("man", head | shirt | arm, index=-1, color="#009e73")
     scene.add("head", head, man, color="#cc79a7")
