@@ -24,8 +24,11 @@ def test_the_command_opens_a_running_editor(browser, tmp_path):
         editor = EditorPage(lab).ready("chelsea.png")
         editor.click((170, 115))
         editor.saved()
+        lab.page.get_by_role("link", name="first tutorial").click()
+        lab.page.get_by_role("heading", name="Annotate a first scene").wait_for()
         lab.close()
     assert st.load(photos / "chelsea.png").regions[0].mask[115, 170]
+    assert "without encryption" not in log.read_text()
 
 
 def test_a_folder_without_photos_is_refused(tmp_path, capsys):

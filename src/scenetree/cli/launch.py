@@ -54,6 +54,8 @@ def _notebook_name(folder: str, code: str) -> str:
 
 
 def _serve(notebook: Path, code: str, port: int, *, open_browser: bool) -> None:
+    import zmq
+    from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
     from jupyterlab.labapp import LabApp
 
     from scenetree.cli.notebook import start_notebook
@@ -71,8 +73,11 @@ def _serve(notebook: Path, code: str, port: int, *, open_browser: bool) -> None:
         "IdentityProvider.token": token,
         "ServerApp.log_level": "WARN",
     }
+    # Otherwise each kernel starts with a warning that it can be overheard.
+    if hasattr(MappingKernelManager, "transport_encryption") and zmq.has("curve"):
+        options["MappingKernelManager.transport_encryption"] = "auto"
     server = LabApp.initialize_server([f"--{key}={value}" for key, value in options.items()])
     server.io_loop.run_sync(lambda: start_notebook(server, notebook, code))
     address = f"{server.connection_url}{page}?token={token}"
-    print(f"\nThe editor is at\n\n    {address}\n\nCtrl+C stops it.", flush=True)
+    print(f"\nThe editor is at\n\n    {address}\n\nTo stop it, press Ctrl+C twice.", flush=True)
     server.start()

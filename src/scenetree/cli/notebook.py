@@ -11,7 +11,9 @@ from scenetree.scene import FileError
 from scenetree.scene.files import write_atomically
 
 _INTRODUCTION = (
-    "Paint on the picture to start an object; **?** lists the keys. Every edit is saved as you go."
+    "Paint on the picture to start an object, and then <kbd>?</kbd> lists the keys. Every edit is "
+    "saved as you go. New here? Try the "
+    "[first tutorial](tutorials/01-annotate-a-first-scene.ipynb)."
 )
 _START_SECONDS = 120
 
