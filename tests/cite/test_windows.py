@@ -4,6 +4,7 @@ import numpy as np
 
 from scenetree.cite import KnowledgeBase
 from scenetree.samples import synthetic
+from scenetree.widgets.cite.charts import ProfileWindow
 from tests.cite.blocks import BLUE, GREEN, RED, knowing, outline, scene_of, stack
 
 PEN = stack("<b>tool</b> > pen @ side", ("cap", RED), ("body", BLUE))
@@ -115,3 +116,20 @@ def test_no_label_hides_the_truck_that_the_tutorial_asks_for(taught):
     [truck], image = windows.result.find("fuel truck"), windows.image
     rows, columns = np.multiply(truck.outline.boundary, image.size[0] / 512)
     assert not any(any(map(pill.holds, columns, rows)) for pill in image.pills.values())
+
+
+def test_a_list_has_no_choice_while_its_options_change(taught):
+    windows = taught("botanist").interpret(synthetic.draw("botanist", 2)).show()
+    choice, stale = windows.weights.choice, []
+    assert choice.index
+    choice.observe(lambda change: stale.append(choice.index), "_options_labels")
+    windows.result.reset()
+    assert stale == [()]
+
+
+def test_the_profile_counts_no_operator_that_never_ran(taught):
+    result = taught("botanist").interpret(synthetic.draw("botanist", 2), run=False)
+    result.profile["cliques"].seconds = 1.0
+    profile = ProfileWindow(result)
+    profile.refresh()
+    assert set(profile.notes.text) == {"", "nothing to do"}

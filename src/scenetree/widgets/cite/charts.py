@@ -5,6 +5,7 @@ import ipywidgets
 import numpy as np
 
 from scenetree.cite.engine.nodes import Hypothesis, SceneNode
+from scenetree.cite.engine.scheduler import Timing
 from scenetree.cite.interpretation import Interpretation
 from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.widgets.cite.layout import labelled
@@ -59,7 +60,10 @@ class WeightWindow:
             drawn = []
         self.hypotheses = [each for _, each in found]
         drawn = drawn or [each for each in self.hypotheses if _is_notable(each)][: len(COLORS)]
-        self.choice.options = [(f"{title(h.concept)} [{node.id}]", h) for node, h in found]
+        options = tuple((f"{title(h.concept)} [{node.id}]", h) for node, h in found)
+        if options != self.choice.options:
+            # The browser's list fails on new options while its index points past their end.
+            self.choice.index, self.choice.options = (), options
         self.choice.index = tuple(map(self.hypotheses.index, drawn))
         self._draw()
 
@@ -129,7 +133,10 @@ class ProfileWindow:
         self.bars.y = times
         with self.notes.hold_sync():
             self.notes.x, self.notes.y = times, list(profile)
-            self.notes.text = [
-                f"{time / times.sum():.0%}, {timing.runs} ×" if timing.runs or time > 1 else ""
-                for time, timing in zip(times, profile.values(), strict=True)
-            ]
+            self.notes.text = [_note(timing, times.sum() / 1000) for timing in profile.values()]
+
+
+def _note(timing: Timing, total_seconds: float) -> str:
+    if not timing.runs:
+        return "nothing to do" if timing.seconds > 0.001 else ""
+    return f"{timing.seconds / total_seconds:.0%}, {timing.runs} ×"

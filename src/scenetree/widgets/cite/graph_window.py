@@ -126,7 +126,10 @@ class GraphWindow(Surface):
         for title, y in self._panels:
             canvas.fill_text(title, _MARGIN, y + _HEADING / 2)
             if y:
-                canvas.fill_rect(0, y, self.size[0], 0.5)
+                # A thinner line would come and go as the canvas is scaled to the page.
+                canvas.global_alpha = 0.3
+                canvas.fill_rect(0, y, self.size[0], 1.5)
+                canvas.global_alpha = 1.0
         canvas.text_align, canvas.font = "center", "11px system-ui, sans-serif"
         middle = PILL_HEIGHT / 2
         for link, dashes in _DASHES.items():

@@ -28,6 +28,6 @@ class NodeList:
         rows, chosen = tuple(self._rows(self.result.objects, 0)), self.selection.nodes
         self.widget.unobserve(self._on_choice, "value")
         if rows != self.widget.options:
-            self.widget.options = rows
+            self.widget.index, self.widget.options = (), rows
         self.widget.value = [node for _, node in rows if node in chosen]
         self.widget.observe(self._on_choice, "value")

@@ -25,6 +25,8 @@ class LearningCurve(theme.Panel):
         across, up = self.figure.axes
         across.num_ticks = up.num_ticks = None
         across.tick_format, up.tick_format, up.tick_values = "d", ".0%", np.linspace(0, 1, 6)
+        up.label_offset = "42px"
+        self.figure.fig_margin = self.figure.fig_margin | {"left": 60}
         self._caption = ipywidgets.HTML()
         super().__init__(theme.chart(self.figure), self._caption)
         self.refresh()
