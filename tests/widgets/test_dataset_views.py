@@ -42,3 +42,14 @@ def test_bad_arguments_are_named(tmp_path):
     }.items():
         with pytest.raises((st.SceneError, TypeError), match=words):
             call()
+
+
+def test_stripes_show_on_a_photo_of_the_regions_own_colour(tmp_path):
+    Image.new("RGB", (40, 40), "#bbddaa").save(tmp_path / "a.png")
+    scene, whole = st.Dataset(tmp_path)[0], np.ones((40, 40), bool)
+    back, front = (scene.add(name, whole, color="#bbddaa") for name in ("back", "front"))
+    hidden, seen = (
+        np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))[20:-20, 20:-20]
+        for jpeg in crops(scene, [back.id, front.id]).values()
+    )
+    assert np.ptp(hidden) > 60 and np.ptp(seen) < 10

@@ -76,7 +76,8 @@ def _crop(
     )
     padded = np.pad(inside, 2)
     core = padded[:-4, 2:-2] & padded[4:, 2:-2] & padded[2:-2, :-4] & padded[2:-2, 4:]
-    stripes = np.add.outer(np.arange(SIDE), np.arange(SIDE)) % 12 < 3
-    pixels[~inside] *= _DIMMED
-    pixels[inside & (~core | (stripes & ~seen))] = ImageColor.getrgb(region.color)
+    phase = np.add.outer(np.arange(SIDE), np.arange(SIDE)) % 12
+    # Each stripe has a dark side, so that it shows on a photo of the region's own colour.
+    pixels[~inside | (~seen & (phase < 6))] *= _DIMMED
+    pixels[inside & (~core | (~seen & (phase < 3)))] = ImageColor.getrgb(region.color)
     return Image.fromarray(pixels.astype(np.uint8))

@@ -55,7 +55,9 @@ function render({ model, el }) {
       const button = element("button", "st-gallery-tile", { title: `Open ${image} in the editor` });
       const frame = element("span", "st-gallery-frame");
       frame.append(picture);
-      button.append(frame, label, element("span", "st-gallery-image", { textContent: image }));
+      const file = element("span", "st-gallery-image");
+      file.append(element("bdi", "", { textContent: image }));
+      button.append(frame, label, file);
       button.onclick = () => {
         wantsEditor = true;
         notice.textContent = "";
