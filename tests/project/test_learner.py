@@ -287,3 +287,57 @@ def test_a_folder_goes_back_and_forth_between_two_knowledge_bases(tmp_path):
         assert concepts_of(own) == [("bolt", 1), ("lid", 1), ("nut", 1)]
         other.learn(rebuild=True, progress=False)
         assert concepts_of(other) == [("bolt", 1), ("cap", 1), ("lid", 1)]
+
+
+def negatives_of(learner):
+    saved = st.cite.KnowledgeBase.load(learner.file.path)
+    examples = (each for lesson in saved.lessons.values() for each in lesson.examples)
+    return [saved.taxonomy.name(each.concept) for each in examples if not each.positive]
+
+
+def negatives_once_taught_again(learner):
+    learner.file = KnowledgeFile(learner.file.path)
+    assert learner.teach("new.png", again=True)
+    return negatives_of(learner)
+
+
+@pytest.fixture
+def lookalike(hardware, tmp_path):
+    """An editor on a third image, where a nut is proposed."""
+    put(tmp_path, "new.png", scene_of(("x", GREEN, (50, 50, 81, 81)), floor=None), done=False)
+    st.Learner(tmp_path).propose(progress=False)
+    editor = st.annotate(tmp_path, start="new.png", segments="gradient")
+    assert [each.name for each in editor.proposals] == ["metal > nut"]
+    return editor
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ([("rename", "nut", "washer")], ["washer"]),
+        ([("rename", "nut", "washer"), ("rename", "washer", "ring")], ["ring"]),
+        ([("rename", "metal", "steel")], ["nut"]),
+        ([("merge", "nut", "bolt")], ["bolt"]),
+        ([("move", "nut", "wood")], ["nut"]),
+        ([("remove", "nut")], []),
+    ],
+)
+def test_a_rejection_follows_its_concept(hardware, lookalike, edits, expected):
+    lookalike.reject(lookalike.proposals)
+    lookalike.scene.done = True
+    assert len(lookalike.knowledge.lessons) == 3 and negatives_of(hardware) == ["nut"]
+    with hardware.file.editing() as knowledge:
+        for action, *arguments in edits:
+            getattr(knowledge, action)(*arguments)
+    assert negatives_once_taught_again(hardware) == expected
+
+
+@pytest.mark.parametrize("merge", [("nut", "bolt"), ("bolt", "nut")])
+def test_a_corrected_name_is_no_mistake_once_the_two_are_merged(hardware, lookalike, merge):
+    lookalike.accept(lookalike.proposals)
+    lookalike.scene.rename(lookalike.scene.regions[0], "bolt")
+    lookalike.scene.done = True
+    assert len(lookalike.knowledge.lessons) == 3 and negatives_of(hardware) == ["nut"]
+    with hardware.file.editing() as knowledge:
+        knowledge.merge(*merge)
+    assert negatives_once_taught_again(hardware) == []

@@ -150,6 +150,7 @@ class EditableKnowledge:
                 if above[id].keys() & above[other].keys() or {id, other} <= roots:
                     title = taxonomy.title(other)
                     raise SceneError(f"There is a {title!r} already. Merge them to make them one.")
+            taxonomy.renamings.append((taxonomy.name(id), name))
             taxonomy.rename(id, name)
 
     def merge(self, concept: ConceptLike, into: ConceptLike) -> None:
@@ -172,6 +173,7 @@ class EditableKnowledge:
             if taxonomy.related(id, target):
                 titles = f"{taxonomy.title(id)!r} and {taxonomy.title(target)!r}"
                 raise SceneError(f"{titles} cannot merge, because one holds the other.")
+            taxonomy.renamings.append((taxonomy.name(id), taxonomy.name(target)))
             taxonomy.merge(id, target)
 
     def separate(self, part: ConceptLike, whole: ConceptLike) -> Concept:

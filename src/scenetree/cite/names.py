@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from scenetree.scene import SceneError
@@ -30,6 +31,23 @@ def parse(description: str) -> list[tuple[str, str]]:
 def is_description(name: str) -> bool:
     """Whether it names a type or view too."""
     return len(parse(name)) > 1
+
+
+def spellings(description: str, renamings: Iterable[tuple[str, str]]) -> list[str]:
+    """A description, then what it may have become as names were replaced, each by another.
+
+    Examples
+    --------
+    >>> spellings("tree > oak", [("Oak", "elm"), ("ash", "fir"), ("elm", "yew")])
+    ['tree > oak', 'tree > elm', 'tree > yew']
+    """
+    found = {description: parse(description)}
+    for old, new in renamings:
+        for steps in list(found.values()):
+            if any(same(name, old) for _, name in steps):
+                later = [(sign, new if same(name, old) else name) for sign, name in steps]
+                found[" ".join(f"{sign} {name}" for sign, name in later).strip()] = later
+    return list(found)
 
 
 def terms(description: str) -> set[str]:

@@ -51,6 +51,7 @@ class _File(_Header):
     order: list[str] = []
     """The lessons' keys as taught. Later lessons overrule earlier ones, and tools sort keys."""
     set_aside: dict[str, dict[int, int | str]] = {}
+    renamings: list[tuple[str, str]] = []
 
 
 def write(
@@ -72,6 +73,7 @@ def write(
         dict(lessons.items()),
         list(lessons),
         taxonomy.set_aside,
+        taxonomy.renamings,
     )
     try:
         if path.exists() and path.stat().st_size:
@@ -197,6 +199,7 @@ def _taxonomy(content: _File, strategies: Strategies) -> Taxonomy:
     if nx.dag_longest_path_length(graph) > MAX_DEPTH:
         raise ValueError(f"it is past the limit of {MAX_DEPTH} levels")
     taxonomy.next_id, taxonomy.set_aside = max(graph) + 1, content.set_aside
+    taxonomy.renamings = content.renamings
     taxonomy.follow(lambda _: None)
     return taxonomy
 

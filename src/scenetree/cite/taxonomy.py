@@ -33,11 +33,13 @@ class Taxonomy:
         """Where each concept that was merged away went."""
         self.set_aside: dict[str, dict[int, int | str]] = {}
         """For lessons that may be taught again, each region's concept or its last description."""
+        self.renamings: list[tuple[str, str]] = []
+        """Each name that was edited or merged away, and the one that took its place, in order."""
 
     def copy(self) -> "Taxonomy":
         twin = Taxonomy()
         twin.graph, twin.next_id, twin.merged = self.graph.copy(), self.next_id, dict(self.merged)
-        twin.set_aside = dict(self.set_aside)
+        twin.set_aside, twin.renamings = dict(self.set_aside), list(self.renamings)
         return twin
 
     def follow(self, vanished: Callable[[int], str | None]) -> None:

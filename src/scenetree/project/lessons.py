@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import product
 from typing import TYPE_CHECKING
 
-from scenetree.cite.names import without_types
+from scenetree.cite.names import spellings, without_types
 from scenetree.project import review
 from scenetree.project.knowledge_file import KnowledgeFile
 from scenetree.project.ledger import Entries, Entry, Ledger, digest_of
@@ -54,7 +55,7 @@ def give_lesson(
     digest = digest_of(scene.tree, shared)
     earlier = _earlier_entry(image, digest, known)
     overruled = {} if earlier is None else _overruled_names(knowledge, scene, earlier)
-    rejected = _known_negatives(knowledge, scene, proposals)
+    rejected = _known_negatives(knowledge, scene, proposals, overruled)
     key = knowledge.learn(scene, rejected=rejected, names=overruled, refit=False)
     knowledge.taxonomy.set_aside.pop(known[image].lesson if image in known else key, None)
     _forget_image(knowledge, key, itself=False)
@@ -97,12 +98,18 @@ def _forget_image(knowledge: "KnowledgeBase", lesson: str, *, itself: bool) -> N
 
 
 def _known_negatives(
-    knowledge: "KnowledgeBase", scene: Scene, proposals: Sequence[Proposal]
+    knowledge: "KnowledgeBase", scene: Scene, proposals: Sequence[Proposal], names: dict[int, str]
 ) -> Sequence[tuple[int, Mask]]:
-    """A concept that has since been removed needs no negative example."""
-    found = []
+    """Rejections follow their concepts. One that has since been removed needs none."""
+    found, taxonomy, is_wrong = [], knowledge.taxonomy, review.name_check(scene, names)
     for whole, name, mask in review.negatives(scene, proposals):
-        part = (whole, without_types(name))
+        descriptions = spellings(name, taxonomy.renamings)
+        labels = [without_types(each) for each in descriptions]
+        parts = product(spellings(whole, taxonomy.renamings), labels)
+        keys: list[tuple[str, str] | str] = [*parts, *descriptions, *labels]
         with suppress(SceneError):
-            found.append((knowledge[part if part in knowledge else name].id, mask))
+            concept = knowledge[next((key for key in keys if key in knowledge), name)].id
+            # A name that was corrected is no mistake once the two concepts are merged.
+            if is_wrong(taxonomy.label(concept), mask):
+                found.append((concept, mask))
     return found

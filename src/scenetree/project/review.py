@@ -1,6 +1,6 @@
 """A person's decisions about proposals. They are edits of the scene, so they save and undo."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -147,18 +147,20 @@ def negatives(scene: Scene, proposals: Sequence[Proposal]) -> list[tuple[str, st
         for each in proposals
         if each.id in state.get("accepted", []) and each.id not in regions
     ]
+    is_wrong = name_check(scene, {})
+    return [(whole, name, mask) for whole, name, mask in found if is_wrong(name, mask)]
+
+
+def name_check(scene: Scene, names: Mapping[int, str]) -> Callable[[str, Mask], bool]:
+    """A test that most of a mask was not given a name. ``names`` replaces some regions' own."""
 
     @cache
     def pixels_named(name: str) -> Mask:
         own = terms(without_types(name))
-        namesakes = (r.extent for r in scene.regions if own & terms(r.name))
+        namesakes = (r.extent for r in scene.regions if own & terms(names.get(r.id, r.name)))
         return Mask.union(namesakes, scene.shape)
 
-    return [
-        (whole, name, mask)
-        for whole, name, mask in found
-        if 2 * (mask & pixels_named(name)).area < mask.area
-    ]
+    return lambda name, mask: 2 * (mask & pixels_named(name)).area < mask.area
 
 
 def tally(tree: Tree, proposals: Sequence[Proposal]) -> Tally:
