@@ -48,17 +48,21 @@ export class Session {
     return this.wanted.value ?? this.index.value;
   }
 
+  /** Whether the image shown, or its file, is in no state to be edited. */
+  get isBlocked() {
+    return this.status.value?.state === "blocked";
+  }
+
   /** The progress letter of the image shown, given its scene. */
   letterOf(scene: Scene) {
-    return this.status.value?.state === "blocked" ? "x" : progressLetter(scene);
+    return this.isBlocked ? "x" : progressLetter(scene);
   }
 
   /** Make an edit. Returns false, and says why, if the scene cannot be edited. */
   submit(gesture: Gesture, mask?: Mask): boolean {
     const visit = this.current.value?.visit;
-    const status = this.status.value;
     if (!visit) return false;
-    if (status?.state === "blocked") {
+    if (this.isBlocked) {
       this.notice.value = { text: "This image cannot be edited; see above.", error: true };
       return false;
     }

@@ -11,6 +11,8 @@ export function Footer({ workspace }: Props) {
   const path =
     region && [region, ...wholesOf(workspace.scene, region.id)].reverse().map(titleOf).join(" › ");
   const verb = settings.erasing.value && tool !== "fill" ? "Erasing" : "Painting";
+  if (workspace.session.isBlocked)
+    return <div class="st-bar st-footer">This image cannot be edited</div>;
   return (
     <div class="st-bar st-footer">
       <b aria-live="polite">{tool === "select" ? path : `${verb} ${path ?? "a new object"}`}</b>

@@ -68,7 +68,7 @@ export function Tree({ workspace }: Props) {
       </div>
       {!rows.length && (
         <p class="st-empty" aria-hidden="true">
-          {HOW_TO_START}
+          {workspace.session.isBlocked ? undefined : HOW_TO_START}
         </p>
       )}
     </div>

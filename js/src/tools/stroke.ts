@@ -107,7 +107,7 @@ export class Stroke {
 function obstacleTo(workspace: Workspace, erasing: boolean): string | undefined {
   const { outline, session, settings, scene } = workspace;
   const region = outline.active.value;
-  if (session.status.value?.state === "blocked") return "This image cannot be edited.";
+  if (session.isBlocked) return "This image cannot be edited.";
   if (outline.selected.value.length > 1) return "Select just one region to paint.";
   if (!region) return erasing ? "Select the region to erase from." : undefined;
   const grown = settings.growing.value && !erasing ? wholesOf(scene, region.id) : [];
