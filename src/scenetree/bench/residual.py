@@ -54,7 +54,7 @@ class Residual:
         return {"missed": _COLORS["missed"], "extra": _COLORS["extra"], found: _COLORS["misranked"]}
 
     def picture(self, side: int = 900, background: str | None = "white") -> Image.Image:
-        """Missed boundaries in blue, extra ones in red, and found ones in grey.
+        """Missed boundaries in blue, extra ones in orange, and found ones in grey.
 
         Parameters
         ----------
