@@ -160,14 +160,14 @@ def proposed():
 
 
 def write_records(folder):
-    Ledger(folder / "ledger").write({"a.jpg": Entry("a", "b", review.Tally(1), {1: "car"})})
+    Ledger(folder / "ledger").write({"a.jpg": Entry("a", "b", review.Tally(1), {1: "car"})}, {})
     stored = proposals.Stored(proposals=proposed())
     proposals.write_proposals(folder / "proposals/a.jpg.scenetree.json", stored)
     save_json(folder / "numbers/class_numbers.json", {"version": 1, "classes": ["car", "猫"]})
 
 
 def read_records(folder):
-    Ledger(folder).write(Ledger(folder).read())
+    Ledger(folder).write(*Ledger(folder).read_all())
     scene = street()
     waiting = proposals.read_proposals(folder / "a.jpg.scenetree.json", scene.shape).proposals
     review.with_proposals(scene.tree, waiting)
