@@ -5,9 +5,11 @@ import pytest
 from PIL import Image
 
 import scenetree as st
+from scenetree.project.folder import Folder
 from scenetree.widgets.dataset.crops import SIDE, crops
 from tests.formats.scenes import box, street_folder
 from tests.names import AWKWARD_NAMES
+from tests.project.test_store import leave_spare
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.bmp", "a.tif", "a.webp"])
@@ -53,3 +55,12 @@ def test_stripes_show_on_a_photo_of_the_regions_own_colour(tmp_path):
         for jpeg in crops(scene, [back.id, front.id]).values()
     )
     assert np.ptp(hidden) > 60 and np.ptp(seen) < 10
+
+
+def test_the_gallery_shows_edits_that_wait_in_a_spare(tmp_path, monkeypatch):
+    Image.new("RGB", (8, 6)).save(tmp_path / "a.jpg")
+    leave_spare(Folder(tmp_path), "a.jpg", "car")
+    gallery, sent = st.Dataset(tmp_path).gallery(), []
+    monkeypatch.setattr(gallery._grid, "send", lambda message, crop: sent.append(message["name"]))
+    gallery._draw("a.jpg")
+    assert sent == ["car"]

@@ -9,9 +9,9 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from scenetree.project import autosave
 from scenetree.project.folder import Folder
-from scenetree.scene import Change, SceneError, load
+from scenetree.project.store import load
+from scenetree.scene import Change, SceneError
 from scenetree.scene.errors import printable
 from scenetree.widgets.dataset.crops import crops
 from scenetree.widgets.editor import Editor, annotate
@@ -105,7 +105,6 @@ class Gallery(ipywidgets.VBox):
         ids = {i: tile.id for i, tile in self._tiles_on_page().items() if tile.image == image}
         if not ids:
             return
-        autosave.flush()
         pictures, names = {}, {}
         with suppress(SceneError):
             scene = load(self._folder.annotation_path(image))
