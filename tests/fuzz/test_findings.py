@@ -41,6 +41,7 @@ def with_bad_profile(png):
          '99999997" left="20" top="15" width="50000000"', "far larger than the image"),
         (seeds.voc, "boxes/a.xml", ">30<", ">nan<", "height and width must be numbers"),
         (seeds.yolo, "foreign/a.txt", "0.9", "nan", "values must be numbers"),
+        pytest.param(seeds.yolo, "exported/data.yaml", "train", "t" * 10**6, "limit", id="yaml"),
         (seeds.labelme, "exported/a.json", '"mask": "', '"mask": "A', "base64"),
         (seeds.ade20k, "one/a.json", "[20, 30, 3]", "[20]", "imsize"),
         (seeds.cocoa, "one/a.json", '"counts": ', '"counts": [1, [2]], "x": ', "counts"),
@@ -81,3 +82,10 @@ def test_a_name_too_long_for_a_file_costs_only_its_image_each_time(tmp_path):
     for _ in range(2):
         report = st.formats.write(scenes, tmp_path, "labelme")
         assert (report.images, len(report.failures)) == (1, 1)
+
+
+def test_a_tiny_png_cannot_claim_a_huge_size(tmp_path):
+    png = save_photo(tmp_path / "a.png").read_bytes()
+    header = png[12:16] + (10_000).to_bytes(4) * 2 + png[24:29]
+    (tmp_path / "a.png").write_bytes(png[:12] + header + zlib.crc32(header).to_bytes(4) + png[33:])
+    assert "too short for 10000 × 10000" in complaints(tmp_path)

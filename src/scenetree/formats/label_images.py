@@ -10,7 +10,7 @@ import yaml
 from PIL import Image
 
 from scenetree.scene import Mask, rules
-from scenetree.scene.errors import FileError
+from scenetree.scene.errors import FileError, LimitError
 from scenetree.scene.runs import label_runs
 
 from .parsing import read_text
@@ -21,6 +21,7 @@ from .selection import UNNAMED
 NAMES_FILE = "class_names.txt"
 BACKGROUND = "_background_"
 _NAME_FILES = (NAMES_FILE, "labelmap.txt", "classes.txt", "obj.names", "data.yaml", "dataset.yaml")
+_LONGEST_YAML = 1_000_000
 _NOT_CLASSES = {"background", "unlabelled", "unlabeled", "void", "ignore"}
 
 # Class names by number, or by "#rrggbb" where a file gives colours.
@@ -85,9 +86,11 @@ def read_names(path: Path) -> Names:
 
 
 def _yaml_names(path: Path) -> Names:
+    if len(text := read_text(path)) > _LONGEST_YAML:
+        raise LimitError(f"{path} is past the limit of {_LONGEST_YAML:,} characters")
     try:
         # Every value stays text, so that a class called "no" does not become False.
-        content: Any = yaml.load(read_text(path), yaml.BaseLoader)
+        content: Any = yaml.load(text, yaml.BaseLoader)
         listed = content["names"]
         if "kpt_shape" in content:
             raise FileError(f"{path} describes a pose data set, whose keypoints are no outlines")

@@ -52,8 +52,11 @@ def read_masks(path: Path) -> dict[int | str, Mask]:
         pixels = pixels[..., 0]
     if pixels.ndim == 2:
         return {int(value): mask for value, mask in label_images.masks_by_value(pixels).items()}
-    red, green, blue = (pixels[..., hue].astype(np.int32) for hue in range(3))
-    runs = label_runs(red << 16 | green << 8 | blue)
+    colors = pixels[..., 0].astype(np.int32)
+    for hue in (1, 2):
+        colors <<= 8
+        colors |= pixels[..., hue]
+    runs = label_runs(colors)
     if len(np.unique(runs.labels)) > _MOST_COLORS:
         raise FileError(f"{path} has over {_MOST_COLORS:,} colours, so it is no label image")
     return {f"#{color:06x}": mask for color, mask in runs.masks().items()}

@@ -1,6 +1,7 @@
 """JSON, XML, text and mask files, with errors that name the file."""
 
 import codecs
+import io
 import re
 import reprlib
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ from scenetree.scene.limits import check_size
 from scenetree.scene.native import read_bytes
 
 _TEXT_OR_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
+# No data is compressed by more than this.
+_MOST_DEFLATED = 1032
 _LARGEST_SUM = 1e12
 
 
@@ -83,6 +86,10 @@ def read_pixels(file: Path | IO[bytes], mode: str | None = None) -> np.ndarray:
     try:
         with Image.open(file, formats=["PNG"]) as image:
             check_size((image.height, image.width))
+            # Pillow would make up the rows that a file lacks.
+            stored = file.stat().st_size if isinstance(file, Path) else file.seek(0, io.SEEK_END)
+            if image.height * image.width > 8 * _MOST_DEFLATED * stored:
+                raise ValueError(f"it is too short for {image.width} × {image.height} pixels")
             return np.asarray(image if mode in (None, image.mode) else image.convert(mode))
     except Exception as error:  # Pillow answers a damaged file with errors of many kinds
         name = file if isinstance(file, Path) else "its mask"
