@@ -91,7 +91,10 @@ def test_the_editor_works_before_the_rest_of_run_all_has_run(lab):
     photos = make_photos(lab)
     lab.open(CELL, BUSY_UNTIL_RELEASED, run=False)
     lab.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-    editor = with_brush(lab)
+    # Segments need libraries that load slowly while a cell holds the interpreter.
+    editor = EditorPage(lab).ready(segments=False)
+    editor.canvas.focus()
+    editor.press("b")
     editor.click((50, 50))
     editor.expect_rows("region 1")
     (lab.folder / "release").touch()
