@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.state import State
-from scenetree.cite.names import one_line
 from scenetree.cite.taxonomy import UNKNOWN, WORLD, Link, Taxonomy
+from scenetree.scene.errors import printable
 
 _HEADINGS: dict[Link, str] = {
     "type-of": "Of Types:",
@@ -32,7 +32,7 @@ def describe_knowledge(taxonomy: Taxonomy) -> str:
         first_heading = f" {below.pop(0)[0]}" if below else ""
         lines.append(f"{'  ' * depth}{star}{taxonomy.name(concept)}[{concept}]{first_heading}")
         pending += below[::-1]
-    return "\n".join(map(one_line, lines))
+    return "\n".join(map(printable, lines))
 
 
 def describe_scene(state: State) -> str:
@@ -40,7 +40,7 @@ def describe_scene(state: State) -> str:
     lines = ["World[0] (1.000) Consisting of:"]
     for node in state.top():
         lines += _lines(state, node, 1, alone=True)
-    return "\n".join(map(one_line, lines))
+    return "\n".join(map(printable, lines))
 
 
 def _lines(state: State, node: SceneNode, depth: int, *, alone: bool) -> Iterator[str]:

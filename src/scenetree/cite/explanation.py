@@ -8,8 +8,8 @@ import numpy as np
 
 from scenetree.cite.engine.nodes import Hypothesis, SceneNode
 from scenetree.cite.engine.state import State
-from scenetree.cite.names import one_line
 from scenetree.cite.taxonomy import UNKNOWN, WORLD
+from scenetree.scene.errors import printable
 
 _LEAST_RIVAL = 0.005
 
@@ -71,7 +71,7 @@ class Explanation:
         for title, reasons in self.sections().items():
             lines.append(f"  {title}")
             lines += [f"    {r.fit:.3f}  {r.subject}  {r.detail}".rstrip() for r in reasons]
-        return "\n".join(map(one_line, lines))
+        return "\n".join(map(printable, lines))
 
 
 def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanation:

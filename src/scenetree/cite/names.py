@@ -12,7 +12,6 @@ REST_NAME = "(rest)"
 """The part that stands for whatever of a whole its named parts leave uncovered."""
 
 _SIGN = re.compile(r"(?<=\s)([>@])\s+")
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def parse(description: str) -> list[tuple[str, str]]:
@@ -81,8 +80,3 @@ def check_name(name: str) -> str:
     if not isinstance(name, str) or is_nameless(name):
         raise SceneError(f"{name!r} will not do as the name of a concept.")
     return name.strip()
-
-
-def one_line(text: str) -> str:
-    """The text with its line breaks and terminal codes spelled out, as Python writes them."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -2,10 +2,12 @@
 
 import re
 
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
 
 def printable(text: str) -> str:
     """Text from a file, with line breaks and a terminal's control codes spelled out."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda code: ascii(code[0])[1:-1], text)
+    return _UNPRINTABLE.sub(lambda code: ascii(code[0])[1:-1], text)
 
 
 class SceneError(Exception):
