@@ -3,10 +3,10 @@
 import io
 from pathlib import PurePosixPath
 
-from PIL import ExifTags, Image
+from PIL import Image
 
 from scenetree.scene import Scene
-from scenetree.scene.images import open_image, read_picture
+from scenetree.scene.images import open_image, read_picture, stored_orientation
 
 from .embedded import EmbeddedScene
 from .jpeg import plain_jpeg_shape
@@ -28,7 +28,7 @@ def orientation(scene: Scene) -> int:
     if path is None or plain_jpeg_shape(path) or not path.is_file():
         return 1
     with open_image(path) as image:
-        return image.getexif().get(ExifTags.Base.Orientation) or 1
+        return stored_orientation(image, path)
 
 
 def upright_photo(scene: Scene, name: str, report: Report) -> bytes | None:

@@ -54,6 +54,8 @@ def read_picture(source: ImageSource) -> Image.Image:
             return _to_rgb(image)
     if isinstance(source, Image.Image):
         check_size(source.size[::-1])
+        # It may be returned as it is, and used after its file is closed.
+        source.load()
         is_upright = source.getexif().get(ExifTags.Base.Orientation, 1) == 1
         return _to_rgb(source if is_upright else ImageOps.exif_transpose(source))
     return _to_rgb(_from_array(np.asarray(source)))
@@ -63,17 +65,17 @@ def image_shape(path: str | PathLike[str]) -> tuple[int, int]:
     """The upright (height, width) of an image file, without decoding it."""
     file = Path(path).expanduser()
     with open_image(file) as image:
-        return image.size if _lies_on_its_side(image, file) else image.size[::-1]
+        # Pillow already reports a TIFF's size upright.
+        turned = image.format != "TIFF" and stored_orientation(image, file) in _QUARTER_TURNS
+        return image.size if turned else image.size[::-1]
 
 
-def _lies_on_its_side(image: Image.Image, file: Path) -> bool:
-    # Pillow already reports a TIFF's size upright.
-    if image.format == "TIFF":
-        return False
+def stored_orientation(image: Image.Image, file: Path) -> int:
+    """The EXIF orientation of an image that was opened from ``file``; 1 is upright."""
     # To find an orientation that follows a PNG's pixels, Pillow would decode them all.
     if image.format == "PNG" and not any(map(file.read_bytes().__contains__, _PNG_METADATA)):
-        return False
-    return image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+        return 1
+    return image.getexif().get(ExifTags.Base.Orientation) or 1
 
 
 def list_images(folder: str | PathLike[str]) -> list[Path]:

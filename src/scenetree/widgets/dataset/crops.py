@@ -49,7 +49,6 @@ def _picture(scene: Scene, smallest_window: float) -> Image.Image:
             with open_image(scene.image_path) as image:
                 scale = min(SIDE / smallest_window, 1)
                 image.draft(None, (int(image.width * scale) + 1, int(image.height * scale) + 1))
-                image.load()
                 return read_picture(image)
     return Image.new("RGB", (64, 64), "#909090")
 
