@@ -145,7 +145,7 @@ def test_work_in_a_read_only_folder_outlives_its_kernels(photos, tmp_path, way_o
     for path in [photos, *photos.rglob("*")]:
         path.chmod(0o755)
     folder = Folder(photos, tmp_path / "notes" if way_out == "another folder" else None)
-    assert folder.names_with_spares() == ["a.png"]
+    assert list(folder.spare_files()) == ["a.png"]
     folder.open("a.png")
     assert names(folder.annotation_path("a.png")) == ["tuesday", "monday", "before"]
-    assert folder.names_with_spares() == []
+    assert list(folder.spare_files()) == []

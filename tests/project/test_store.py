@@ -156,7 +156,7 @@ def test_a_failed_save_is_kept_elsewhere_until_it_works(folder, monkeypatch):
     autosave.flush()
     assert names(st.scene.load(annotation.path)) == ["two", "one"]
     assert annotation.status.state == "saved"
-    assert folder.names_with_spares() == []
+    assert list(folder.spare_files()) == []
 
 
 def test_undoing_a_failed_save_leaves_no_spare(folder, monkeypatch):
@@ -164,10 +164,10 @@ def test_undoing_a_failed_save_leaves_no_spare(folder, monkeypatch):
     with failing_saves(monkeypatch):
         annotation.scene.add("regretted")
         autosave.flush()
-        assert folder.names_with_spares() == ["a.jpg"]
+        assert list(folder.spare_files()) == ["a.jpg"]
         annotation.scene.undo()
         annotation.flush()
-    assert folder.names_with_spares() == []
+    assert list(folder.spare_files()) == []
 
 
 def test_a_spare_never_replaces_a_file_that_has_changed_since(folder):

@@ -61,12 +61,8 @@ class Folder:
         """The live scene of one image; see :func:`open_annotation`."""
         return open_annotation(self.image_path(name), self.annotation_path(name))
 
-    def names_with_spares(self) -> list[str]:
-        """The images with edits that could not be saved. Opening one tries again."""
-        return list(self.spare_files())
-
     def spare_files(self) -> dict[str, Path]:
-        """For those images, the file to read in place of their own."""
+        """For each image with edits that could not be saved, the file that holds them."""
         kept = spares.listing()
         return {
             name: spare

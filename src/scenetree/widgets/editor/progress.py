@@ -37,7 +37,8 @@ class Progress:
     def _survey(self) -> None:
         if (folder := self._album.folder) is None:
             return
-        for name in folder.names_with_spares():
+        # Opening an image tries again to save it.
+        for name in folder.spare_files():
             self._album.open(folder.names.index(name))
         letters: list[str] = []
         labels: Counter[str] = Counter()
