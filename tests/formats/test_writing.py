@@ -14,6 +14,7 @@ import scenetree as st
 from scenetree.formats import yolo
 from scenetree.formats.splits import split
 from tests.formats.scenes import box, files_in, save_json, save_photo, street
+from tests.interruptions import interrupt_once
 
 
 def streets(folder, *names):
@@ -153,19 +154,12 @@ def test_choices_that_cannot_be_followed_write_nothing(tmp_path, scenes, options
 
 @pytest.mark.parametrize("format", ["coco", "coco-panoptic", "cvat", "yolo"])
 def test_a_resumed_conversion_redoes_the_images_whose_photos_changed(tmp_path, monkeypatch, format):
-    source, encoded, encode = tmp_path / "source", [], yolo.encode
+    source = tmp_path / "source"
     st.formats.write(streets(tmp_path, *(f"{n}.jpg" for n in range(4))), source, format)
     [replaced], [late] = source.rglob("1.jpg"), source.rglob("2.jpg")
     if format != "yolo":  # It states no sizes, so it cannot be read without its photos.
         late.unlink()
-
-    def interrupted_once(selection):
-        encoded.append(selection.name)
-        if len(encoded) == 4:
-            raise KeyboardInterrupt
-        return encode(selection)
-
-    monkeypatch.setattr(yolo, "encode", interrupted_once)
+    encoded = interrupt_once(monkeypatch, yolo, "encode", at_call=4)
     with pytest.raises(KeyboardInterrupt):
         st.formats.write(st.formats.read(source), tmp_path / "out", "yolo")
     save_photo(replaced, shade=99)

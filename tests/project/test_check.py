@@ -5,6 +5,7 @@ import pytest
 from scenetree.project import check
 from scenetree.project.check import similar_labels
 from tests.formats.scenes import box, save_photo, street_folder
+from tests.interruptions import interrupt_once
 
 
 def test_each_kind_of_problem_is_found(tmp_path):
@@ -36,15 +37,8 @@ def test_each_kind_of_problem_is_found(tmp_path):
 
 
 def test_an_interrupted_check_goes_on_with_what_is_left_or_changed(tmp_path, monkeypatch):
-    data, read, shape = street_folder(tmp_path, "a.png", "b.png", "c.png"), [], check._shape
-
-    def interrupted_once(path):
-        read.append(path.name)
-        if len(read) == 3:
-            raise KeyboardInterrupt
-        return shape(path)
-
-    monkeypatch.setattr(check, "_shape", interrupted_once)
+    data = street_folder(tmp_path, "a.png", "b.png", "c.png")
+    read = interrupt_once(monkeypatch, check, "_shape", at_call=3)
     with pytest.raises(KeyboardInterrupt):
         data.check()
     save_photo(tmp_path / "a.png", (9, 9))

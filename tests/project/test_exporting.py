@@ -6,6 +6,7 @@ import scenetree as st
 from scenetree.cli import main
 from scenetree.formats import coco, labelme
 from tests.formats.scenes import files_in, save_photo, street_folder
+from tests.interruptions import interrupt_once
 
 
 def test_only_finished_images_go_and_an_empty_set_is_refused(tmp_path):
@@ -40,15 +41,7 @@ def test_bad_images_are_named_and_the_rest_are_written(tmp_path):
 
 def test_an_interrupted_export_resumes_and_redoes_what_changed(tmp_path, monkeypatch):
     data = street_folder(tmp_path / "in", *(f"{number}.jpg" for number in range(6)))
-    encoded, encode = [], coco.encode
-
-    def interrupted_once(selection):
-        encoded.append(selection.name)
-        if len(encoded) == 4:
-            raise KeyboardInterrupt
-        return encode(selection)
-
-    monkeypatch.setattr(coco, "encode", interrupted_once)
+    encoded = interrupt_once(monkeypatch, coco, "encode", at_call=4)
     with pytest.raises(KeyboardInterrupt):
         data.export(tmp_path / "out", val=0.5)
     data["0.jpg"].remove(4)
