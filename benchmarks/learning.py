@@ -18,11 +18,11 @@ from learning_speed import timings
 
 from scenetree.bench.proposals import Actions, ProposalScores, simulate_corrections
 from scenetree.cite import KnowledgeBase
-from scenetree.cite.lessons import Lesson
+from scenetree.cite.knowledge.lessons import Lesson
+from scenetree.cite.knowledge.taxonomy import Taxonomy
 from scenetree.cite.photos.memory import PhotoMemory
 from scenetree.cite.photos.patches import hierarchy
 from scenetree.cite.photos.strategies import PhotoStrategies
-from scenetree.cite.taxonomy import Taxonomy
 from scenetree.scene import Mask, Scene
 
 SIZES = (5, 20, 100)

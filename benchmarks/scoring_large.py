@@ -21,8 +21,8 @@ import numpy as np
 from PIL import Image
 from scipy import io, ndimage
 
-from scenetree.bench.planes import thin
-from scenetree.bench.truths import label_boundaries
+from scenetree.bench.boundaries.planes import thin
+from scenetree.bench.boundaries.truths import label_boundaries
 
 CASES = ["enlarged-1", "enlarged", "soft-1", "soft", "tiled-1", "tiled"]
 SIZE = 4240, 2830

@@ -2,9 +2,8 @@ from . import bench as bench
 from . import cite as cite
 from . import formats as formats
 from . import samples as samples
-from .project.dataset import Dataset as Dataset
-from .project.learner import Learner as Learner
-from .project.store import load as load
+from .dataset.dataset import Dataset as Dataset
+from .learning.learner import Learner as Learner
 from .scene import Mask as Mask
 from .scene import Region as Region
 from .scene import Scene as Scene
@@ -12,5 +11,6 @@ from .scene import SceneError as SceneError
 from .scene import read_image as read_image
 from .segmentation import Hierarchy as Hierarchy
 from .segmentation import segment as segment
+from .storage.store import load as load
 from .widgets.editor import Editor as Editor
 from .widgets.editor import annotate as annotate

@@ -6,9 +6,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from skimage.morphology import thin
 
-from scenetree.bench import planes
-from scenetree.bench.matching import match_boundaries, sweep
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
+from scenetree.bench.boundaries import planes
+from scenetree.bench.boundaries.matching import match_boundaries, sweep
 
 seeds = some.integers(0, 2**32)
 tolerances = some.sampled_from([0, 1, 1.5, 2.3, 4.34, 9, 11.5, 100])

@@ -5,7 +5,7 @@ from hypothesis import strategies as some
 from scipy import ndimage
 from skimage.metrics import variation_of_information
 
-from scenetree.bench import regions
+from scenetree.bench.boundaries import regions
 from tests.bench.scenes import car_scene
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import scenetree as st
-from scenetree.bench import Report, evaluate, measures
+from scenetree.bench import Report, evaluate
+from scenetree.bench.boundaries import measures
 from tests.bench.scenes import box, car_scene, save_folders
 
 

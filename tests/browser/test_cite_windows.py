@@ -116,7 +116,7 @@ plane, truck = (
 
 PANELS = """
 from scenetree.cite import KnowledgeBase
-from scenetree.project.knowledge_file import KnowledgeFile
+from scenetree.learning.knowledge_file import KnowledgeFile
 from scenetree.samples import synthetic
 from scenetree.widgets.cite.elg_playground import ELGPlayground
 from scenetree.widgets.cite.knowledge import KnowledgePanel

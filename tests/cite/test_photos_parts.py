@@ -8,10 +8,10 @@ from hypothesis.extra.numpy import arrays
 
 from scenetree.bench.proposals import Actions, ProposalScores, simulate_corrections
 from scenetree.cite import Picture
+from scenetree.cite.knowledge.taxonomy import WORLD, Taxonomy
 from scenetree.cite.photos.ridge import gaussian, solve, solve_leaving_out
 from scenetree.cite.photos.sides import imply_twins, other_side, twins
 from scenetree.cite.photos.views import find_views
-from scenetree.cite.taxonomy import WORLD, Taxonomy
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, Scene
 from scenetree.segmentation import Hierarchy

@@ -2,8 +2,8 @@
 
 import pytest
 
+from scenetree.cite.knowledge.taxonomy import WORLD, Taxonomy
 from scenetree.cite.photos.sides import imply_twins, other_side, twins
-from scenetree.cite.taxonomy import WORLD, Taxonomy
 
 
 def mirrored(*names):

@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from scenetree.cite import KnowledgeBase, find_strategies, storage
+from scenetree.cite import KnowledgeBase, find_strategies
+from scenetree.cite.knowledge import storage
 from scenetree.samples import synthetic
 from scenetree.scene import FileError, SceneError
 from tests.cite.blocks import BLUE, RED, knowing, scene_of, stack

@@ -3,7 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from scenetree.bench import Report, evaluate, evaluation
+from scenetree.bench import Report, evaluate
+from scenetree.bench.boundaries import evaluation
 from scenetree.cli import main
 from tests.bench.scenes import car_scene, save_folders
 

@@ -10,10 +10,10 @@ from distributed import LocalCluster
 
 import scenetree as st
 from scenetree.cli import main
-from scenetree.formats.export import Export
-from scenetree.formats.records import Record
+from scenetree.formats.reading.records import Record
 from scenetree.formats.report import Report
-from scenetree.project.segments import has_cached_segments
+from scenetree.formats.writing.export import Export
+from scenetree.segmentation.cache import has_cached_segments
 from tests.formats.scenes import files_in, street, street_folder
 
 NAMES = [f"{number}.png" for number in range(8)]

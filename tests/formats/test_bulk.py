@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from pycocotools import mask as coco_mask
 
-from scenetree.formats import bulk, shapes
-from scenetree.formats.outlines import join, piece_outlines
+from scenetree.formats import bulk
+from scenetree.formats.reading import shapes
+from scenetree.formats.writing.outlines import join, piece_outlines
 from scenetree.scene import Mask, SceneError
 from tests.formats.scenes import ragged_scene, seeds
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 import scenetree as st
-from scenetree.formats.label_images import is_class
+from scenetree.formats.reading.label_images import is_class
 from tests.formats.scenes import box, files_in
 from tests.names import AWKWARD_NAMES
 

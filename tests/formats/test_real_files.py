@@ -11,8 +11,8 @@ from scipy.io import loadmat
 
 import scenetree as st
 from scenetree.formats.jpeg import photo_shape
+from scenetree.images.reading import image_shape, list_images
 from scenetree.scene import Mask
-from scenetree.scene.images import image_shape, list_images
 from tests.formats.scenes import overlap, regions_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")

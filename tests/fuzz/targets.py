@@ -12,15 +12,16 @@ import msgspec
 import numpy as np
 
 import scenetree as st
-from scenetree.formats import bulk, journal
-from scenetree.formats.embedded import EmbeddedScene
+from scenetree.formats import bulk
 from scenetree.formats.jpeg import plain_jpeg_shape
-from scenetree.formats.label_images import read_class_list
-from scenetree.project import proposals, review
-from scenetree.project.folder import Folder
-from scenetree.project.ledger import Entry, Ledger
+from scenetree.formats.reading.embedded import EmbeddedScene
+from scenetree.formats.reading.label_images import read_class_list
+from scenetree.formats.writing import journal
+from scenetree.images.reading import image_shape
+from scenetree.learning import decisions, proposals
+from scenetree.learning.ledger import Entry, Ledger
 from scenetree.scene import Mask, SceneError, native
-from scenetree.scene.images import image_shape
+from scenetree.storage.folder import Folder
 from tests.formats.scenes import box, save_json, street
 from tests.fuzz import seeds
 
@@ -64,7 +65,7 @@ def read_matlab(folder):
 
 
 def read_map(folder):
-    from scenetree.bench import predictions
+    from scenetree.bench.boundaries import predictions
     from scenetree.segmentation import Hierarchy
 
     (path,) = folder.iterdir()
@@ -160,7 +161,7 @@ def proposed():
 
 
 def write_records(folder):
-    Ledger(folder / "ledger").write({"a.jpg": Entry("a", "b", review.Tally(1), {1: "car"})}, {})
+    Ledger(folder / "ledger").write({"a.jpg": Entry("a", "b", decisions.Tally(1), {1: "car"})}, {})
     stored = proposals.Stored(proposals=proposed())
     proposals.write_proposals(folder / "proposals/a.jpg.scenetree.json", stored)
     save_json(folder / "numbers/class_numbers.json", {"version": 1, "classes": ["car", "猫"]})
@@ -170,8 +171,8 @@ def read_records(folder):
     Ledger(folder).write(*Ledger(folder).read_all())
     scene = street()
     waiting = proposals.read_proposals(folder / "a.jpg.scenetree.json", scene.shape).proposals
-    review.with_proposals(scene.tree, waiting)
-    review.accept(scene, waiting, [each.id for each in waiting], parts=True)
+    decisions.with_proposals(scene.tree, waiting)
+    decisions.accept(scene, waiting, [each.id for each in waiting], parts=True)
     assert_sound(scene.tree)
     return len(st.Dataset(folder).classes) * "class " + len(waiting) * "proposal "
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import scenetree as st
-from scenetree.formats import journal
+from scenetree.formats.writing import journal
 from tests.formats.scenes import save_photo, street
 from tests.fuzz import seeds
 from tests.fuzz.mutations import matlab_bytes

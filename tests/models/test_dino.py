@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from skimage import data
 
+from scenetree._support.errors import SceneError
 from scenetree.models.dino import patch_features
-from scenetree.scene.errors import SceneError
 
 
 def test_patches_are_most_like_those_of_the_same_thing():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from scenetree._support.errors import SceneError
 from scenetree.models.sam import INSIDE, Encoding, decode, encode
-from scenetree.scene.errors import SceneError
 from tests.models.still_life import IMAGE, encoding
 
 

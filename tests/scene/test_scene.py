@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import scenetree as st
+from scenetree._support.limits import MAX_LEVELS, MAX_REGIONS
 from scenetree.scene import ContainmentError, LimitError, SceneWarning
-from scenetree.scene.limits import MAX_LEVELS, MAX_REGIONS
 from tests.names import AWKWARD_NAMES
 
 SHAPE = (10, 12)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from scenetree.scene.errors import FileError
+from scenetree._support.errors import FileError
 
 sources = runpy.run_path(Path(__file__).parents[2] / "training/boundary/sources.py")
 

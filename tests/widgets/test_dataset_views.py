@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.project.folder import Folder
+from scenetree.storage.folder import Folder
 from scenetree.widgets.dataset.crops import SIDE, crops
 from tests.formats.scenes import box, street_folder
 from tests.names import AWKWARD_NAMES
-from tests.project.test_store import leave_spare
+from tests.storage.test_store import leave_spare
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.bmp", "a.tif", "a.webp"])

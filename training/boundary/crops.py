@@ -10,7 +10,7 @@ from scipy.io import loadmat
 from sources import labelled_photos
 from torch.nn import functional
 
-from scenetree.scene.images import read_image
+from scenetree.images.reading import read_image
 
 NEAR_RADIUS = 2
 

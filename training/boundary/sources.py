@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from scenetree.scene.cache import content_key
-from scenetree.scene.errors import FileError
-from scenetree.scene.images import list_images
+from scenetree._support.cache import content_key
+from scenetree._support.errors import FileError
+from scenetree.images.reading import list_images
 
 
 def labelled_photos(bsds: Path, splits: list[str]) -> list[tuple[Path, Path]]:

@@ -21,8 +21,8 @@ from sources import fingerprint
 from torch import Tensor
 from torch.nn import functional
 
-from scenetree.scene.errors import SceneError
-from scenetree.scene.files import cache_folder
+from scenetree._support.errors import SceneError
+from scenetree._support.files import cache_folder
 
 
 class Stage(NamedTuple):

@@ -1,11 +1,11 @@
 from .annotator import Effort as Effort
 from .annotator import simulate as simulate
+from .boundaries.evaluation import evaluate as evaluate
+from .boundaries.matching import match_boundaries as match_boundaries
+from .boundaries.report import Report as Report
+from .boundaries.residual import Residual as Residual
+from .boundaries.suppression import suppress_non_maxima as suppress_non_maxima
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
-from .evaluation import evaluate as evaluate
-from .matching import match_boundaries as match_boundaries
 from .occlusion import FigureGround as FigureGround
 from .occlusion import figure_ground as figure_ground
-from .report import Report as Report
-from .residual import Residual as Residual
-from .suppression import suppress_non_maxima as suppress_non_maxima

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from scenetree._support.errors import SceneError
 from scenetree.bench.annotator_brush import Brush
-from scenetree.scene.errors import SceneError
 from scenetree.segmentation.hierarchy import Hierarchy
 
 if TYPE_CHECKING:

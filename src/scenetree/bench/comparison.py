@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
 from scenetree.scene.region import Region
 from scenetree.scene.scene import Scene
 

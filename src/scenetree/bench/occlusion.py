@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenetree.bench.settings import TOLERANCE, Settings
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
+from scenetree.bench.boundaries.settings import TOLERANCE, Settings
 from scenetree.scene.scene import Scene
 
 

@@ -1,10 +1,10 @@
-from .concept import Concept as Concept
 from .engine.nodes import Hypothesis as Hypothesis
 from .engine.nodes import SceneNode as SceneNode
 from .engine.nodes import VisualNode as VisualNode
 from .explanation import Explanation as Explanation
 from .interpretation import Interpretation as Interpretation
-from .knowledge import KnowledgeBase as KnowledgeBase
+from .knowledge.base import KnowledgeBase as KnowledgeBase
+from .knowledge.concept import Concept as Concept
 from .parameters import Parameters as Parameters
 from .picture import Outline as Outline
 from .picture import Picture as Picture

@@ -10,14 +10,14 @@ from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.scheduler import Scheduler, Step, Timing
 from scenetree.cite.engine.state import State, Within
 from scenetree.cite.explanation import Explanation, explain
-from scenetree.cite.names import same, without_types
+from scenetree.cite.knowledge.names import same, without_types
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, SceneError
 from scenetree.scene.values import as_name
 
 if TYPE_CHECKING:
-    from scenetree.cite.knowledge import KnowledgeBase
+    from scenetree.cite.knowledge.base import KnowledgeBase
 
 NodeLike = SceneNode | int
 

@@ -2,9 +2,9 @@
 
 from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.state import State
-from scenetree.cite.names import same, without_types
-from scenetree.cite.taxonomy import UNKNOWN
-from scenetree.cite.teaching import Specimen
+from scenetree.cite.knowledge.names import same, without_types
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.teaching import Specimen
 
 _UNNAMED_PART = "part"
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from scenetree._support.errors import printable
 from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.state import State
-from scenetree.cite.taxonomy import UNKNOWN, WORLD, Link, Taxonomy
-from scenetree.scene.errors import printable
+from scenetree.cite.knowledge.taxonomy import UNKNOWN, WORLD, Link, Taxonomy
 
 _HEADINGS: dict[Link, str] = {
     "type-of": "Of Types:",

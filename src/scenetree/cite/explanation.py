@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scenetree._support.errors import printable
 from scenetree.cite.engine.nodes import Hypothesis, SceneNode
 from scenetree.cite.engine.state import State
-from scenetree.cite.taxonomy import UNKNOWN, WORLD
-from scenetree.scene.errors import printable
+from scenetree.cite.knowledge.taxonomy import UNKNOWN, WORLD
 
 _LEAST_RIVAL = 0.005
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from scenetree.cite import corrections
 from scenetree.cite.analysis import Analysis, NodeLike
 from scenetree.cite.engine.nodes import SceneNode
-from scenetree.cite.names import REST_NAME, UNKNOWN_NAME, check_name
-from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.names import REST_NAME, UNKNOWN_NAME, check_name
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.scene import Mask, Region, Scene, SceneError
 
 if TYPE_CHECKING:

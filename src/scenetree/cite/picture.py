@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from scenetree._support.cache import content_key
 from scenetree.scene import Mask
-from scenetree.scene.cache import content_key
 
 T = TypeVar("T")
 

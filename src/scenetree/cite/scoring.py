@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from scenetree.cite.names import same, without_types
+from scenetree.cite.knowledge.names import same, without_types
 from scenetree.scene import Region, Scene, SceneError
 
 _OVERLAP = 0.5

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from scenetree.cite.lessons import Lesson
+from scenetree.cite.knowledge.lessons import Lesson
+from scenetree.cite.knowledge.taxonomy import Taxonomy
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline, Picture
-from scenetree.cite.taxonomy import Taxonomy
 from scenetree.scene import Mask, SceneError
 from scenetree.scene.runs import masks_by_label
 
 if TYPE_CHECKING:
     from scenetree.cite.engine.operators import Operator
-    from scenetree.cite.memory import Memory
+    from scenetree.cite.knowledge.memory import Memory
 
 
 class Feature(NamedTuple):
@@ -152,7 +152,7 @@ class Strategies:
         return OPERATORS
 
     def remember(self, taxonomy: Taxonomy, lessons: Mapping[str, Lesson]) -> "Memory":
-        from scenetree.cite.memory import Memory
+        from scenetree.cite.knowledge.memory import Memory
 
         return Memory(taxonomy, self, lessons)
 

@@ -5,7 +5,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from scenetree.scene.errors import SceneError, printable
+from scenetree._support.errors import SceneError, printable
 
 # Command: (module, summary). Only the module of the chosen command is imported.
 COMMANDS = {

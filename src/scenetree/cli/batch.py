@@ -7,8 +7,8 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 
-from scenetree.scene.errors import SceneError
-from scenetree.scene.jobs import failure_lines
+from scenetree._support.errors import SceneError
+from scenetree._support.jobs import failure_lines
 
 
 def add_batch_options(parser: argparse.ArgumentParser) -> None:

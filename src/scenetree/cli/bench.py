@@ -5,14 +5,14 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from scenetree.bench.evaluation import method_name, score_pairs
-from scenetree.bench.pairing import pair_up
-from scenetree.bench.records import VERSION, ImageScore
-from scenetree.bench.report import Report
-from scenetree.bench.settings import THRESHOLDS, TOLERANCE, Settings
+from scenetree._support.checkpoint import Checkpoint
+from scenetree._support.errors import SceneError
+from scenetree.bench.boundaries.evaluation import method_name, score_pairs
+from scenetree.bench.boundaries.pairing import pair_up
+from scenetree.bench.boundaries.records import VERSION, ImageScore
+from scenetree.bench.boundaries.report import Report
+from scenetree.bench.boundaries.settings import THRESHOLDS, TOLERANCE, Settings
 from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
-from scenetree.project.checkpoint import Checkpoint
-from scenetree.scene.errors import SceneError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 
 from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor
-from scenetree.project.dataset import Dataset
+from scenetree.dataset.dataset import Dataset
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor, exit_status
-from scenetree.formats.label_images import read_class_list
+from scenetree.dataset.dataset import Dataset
+from scenetree.formats.reading.label_images import read_class_list
 from scenetree.formats.registry import WRITABLE
-from scenetree.project.dataset import Dataset
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 import argparse
 
 from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor, exit_status
+from scenetree.dataset.dataset import Dataset
 from scenetree.formats.registry import READABLE
-from scenetree.project.dataset import Dataset
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from scenetree import samples
 from scenetree.cli.tutorials import add_workspace_option, copy_tutorials
-from scenetree.project.folder import Folder
 from scenetree.scene import FileError
+from scenetree.storage.folder import Folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 
 from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor, exit_status
-from scenetree.project.learner import Learner
+from scenetree.learning.learner import Learner
 
 
 def add_knowledge(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,8 @@ import nbformat
 from jupyter_core.utils import ensure_async
 from nbformat import v4
 
+from scenetree._support.files import write_atomically
 from scenetree.scene import FileError
-from scenetree.scene.files import write_atomically
 
 _INTRODUCTION = (
     "Paint on the picture to start an object, and then <kbd>?</kbd> lists the keys. Every edit is "

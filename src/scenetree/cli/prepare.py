@@ -3,8 +3,8 @@
 import argparse
 
 from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
-from scenetree.project.folder import Folder
-from scenetree.project.prepare import prepare
+from scenetree.learning.prepare import prepare
+from scenetree.storage.folder import Folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

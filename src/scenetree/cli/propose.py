@@ -4,7 +4,7 @@ import argparse
 
 from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor, exit_status
 from scenetree.cli.learn import add_knowledge
-from scenetree.project.learner import Learner
+from scenetree.learning.learner import Learner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -12,12 +12,12 @@ import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngImageFile, PngInfo
 
+from scenetree._support.batch import run_batch
+from scenetree._support.cache import content_key
+from scenetree._support.errors import FileError
+from scenetree._support.files import write_atomically
 from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
-from scenetree.project.batch import run_batch
-from scenetree.scene.cache import content_key
-from scenetree.scene.errors import FileError
-from scenetree.scene.files import write_atomically
-from scenetree.scene.images import list_images
+from scenetree.images.reading import list_images
 from scenetree.segmentation.detectors import DETECTORS, as_detector
 
 # A text entry of the PNG. It says how the map was made, and that it is ours to replace.

@@ -5,7 +5,7 @@ import tempfile
 from datetime import date
 from pathlib import Path
 
-from scenetree.scene.files import write_atomically
+from scenetree._support.files import write_atomically
 
 _DEFAULT_WORKSPACE = Path("~/scenetree-notebooks")
 _PACKAGE = Path(__file__).parents[1]

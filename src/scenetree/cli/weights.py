@@ -5,8 +5,8 @@ import hashlib
 import os
 from pathlib import Path
 
+from scenetree._support.files import write_atomically
 from scenetree.models.weights import DINO, FOLDER_VARIABLE, SAM
-from scenetree.scene.files import write_atomically
 
 ALL_WEIGHTS = (SAM, DINO)
 

@@ -7,15 +7,14 @@ from typing import Annotated, Any
 
 import msgspec
 
+from scenetree._support.errors import FileError
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.parsing import decode_json, read_pixels
+from scenetree.formats.reading.paths import path_parts
+from scenetree.formats.reading.photos import Photos
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
 from scenetree.scene import Mask
-from scenetree.scene.errors import FileError
-
-from .drafts import Draft
-from .parsing import decode_json, read_pixels
-from .paths import path_parts
-from .photos import Photos
-from .records import Record, Search, Sheet
-from .report import Report
 
 SUFFIXES = (".json",)
 

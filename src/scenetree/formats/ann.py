@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scenetree._support.errors import FileError, LimitError, SceneError
+from scenetree.images.reading import ImageSource
 from scenetree.scene import rules
-from scenetree.scene.errors import FileError, LimitError, SceneError
-from scenetree.scene.images import ImageSource
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.native import read_bytes
 from scenetree.scene.scene import Scene

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from scenetree._support.errors import FileError
+from scenetree.formats.ann import encode_ann, read_ann
+from scenetree.formats.reading.records import Record, Search
+from scenetree.formats.report import Report
+from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection, within
+from scenetree.images.reading import image_shape
 from scenetree.scene import Scene
-from scenetree.scene.errors import FileError
-from scenetree.scene.images import image_shape
-
-from .ann import encode_ann, read_ann
-from .records import Record, Search
-from .report import Report
-from .selection import Encoded, Entries, Options, Selection, within
 
 SUFFIXES = (".ann",)
 HOLDS = frozenset({"tree", "whole scenes only"})

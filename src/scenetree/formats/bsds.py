@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetree.formats.matlab import read_variables
-from scenetree.scene.errors import FileError
+from scenetree._support.errors import FileError
+from scenetree.formats.reading.matlab import read_variables
 
 
 class Annotation(NamedTuple):

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
-from scenetree.scene.errors import FileError
-from scenetree.scene.files import file_stamp
-
-from .bsds import Annotation, read_annotations
-from .drafts import Draft
-from .label_images import masks_by_value
-from .matlab import variable_shapes
-from .records import Record, Search, Sheet
-from .report import Report
+from scenetree._support.errors import FileError
+from scenetree._support.files import file_stamp
+from scenetree.formats.bsds import Annotation, read_annotations
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.label_images import masks_by_value
+from scenetree.formats.reading.matlab import variable_shapes
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
 
 SUFFIXES = (".mat",)
 

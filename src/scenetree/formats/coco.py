@@ -9,20 +9,25 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from scenetree._support.errors import SceneError
+from scenetree._support.files import file_stamp
+from scenetree.formats import bulk, coco_index, placement
+from scenetree.formats.coco_index import Entry, Id
+from scenetree.formats.placement import Placement
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.shapes import Polygon, Runs, box_polygon, fill_shapes, read_runs
+from scenetree.formats.report import BAD_INPUT, Report
+from scenetree.formats.writing.outlines import piece_outlines
+from scenetree.formats.writing.selection import (
+    Encoded,
+    Entries,
+    Options,
+    Selection,
+    training_photo_path,
+)
 from scenetree.scene import Mask
-from scenetree.scene.errors import SceneError
-from scenetree.scene.files import file_stamp
 from scenetree.scene.mask import Shape
-
-from . import bulk, coco_index, placement
-from .coco_index import Entry, Id
-from .drafts import Draft
-from .outlines import piece_outlines
-from .placement import Placement
-from .records import Record, Search, Sheet
-from .report import BAD_INPUT, Report
-from .selection import Encoded, Entries, Options, Selection, training_photo_path
-from .shapes import Polygon, Runs, box_polygon, fill_shapes, read_runs
 
 SUFFIXES = (".json",)
 HOLDS = frozenset({"tree", "full masks", "polygons"})

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from scenetree.scene.errors import FileError, SceneError
-
-from .parsing import read_json
-from .paths import safe_name
-from .placement import ImageNotes
-from .records import Search, Sheet
-from .selection import Options, Selection
+from scenetree._support.errors import FileError, SceneError
+from scenetree.formats.placement import ImageNotes
+from scenetree.formats.reading.parsing import read_json
+from scenetree.formats.reading.paths import safe_name
+from scenetree.formats.reading.records import Search, Sheet
+from scenetree.formats.writing.selection import Options, Selection
 
 Id = int | str
 

@@ -7,18 +7,23 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from scenetree.scene.errors import FileError, SceneError
-from scenetree.scene.files import file_stamp
-
-from . import bulk, coco_index
-from .coco_index import Category, Entry, Id
-from .drafts import Draft
-from .label_images import masks_by_value, png
-from .parsing import read_pixels
-from .paths import path_parts
-from .records import Record, Search, Sheet
-from .report import Report
-from .selection import Encoded, Entries, Options, Selection, training_photo_path
+from scenetree._support.errors import FileError, SceneError
+from scenetree._support.files import file_stamp
+from scenetree.formats import bulk, coco_index
+from scenetree.formats.coco_index import Category, Entry, Id
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.label_images import masks_by_value, png
+from scenetree.formats.reading.parsing import read_pixels
+from scenetree.formats.reading.paths import path_parts
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
+from scenetree.formats.writing.selection import (
+    Encoded,
+    Entries,
+    Options,
+    Selection,
+    training_photo_path,
+)
 
 SUFFIXES = (".json",)
 HOLDS = frozenset[str]()

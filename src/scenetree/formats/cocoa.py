@@ -6,15 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-from scenetree.scene.files import file_stamp
+from scenetree._support.files import file_stamp
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.parsing import read_json
+from scenetree.formats.reading.paths import safe_name
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.shapes import Polygon, Runs, fill_shapes, read_runs
+from scenetree.formats.report import Report
 from scenetree.scene.mask import Shape
-
-from .drafts import Draft
-from .parsing import read_json
-from .paths import safe_name
-from .records import Record, Search, Sheet
-from .report import Report
-from .shapes import Polygon, Runs, fill_shapes, read_runs
 
 SUFFIXES = (".json",)
 

@@ -10,20 +10,19 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from scenetree._support.errors import FileError, SceneError
+from scenetree._support.files import file_stamp
+from scenetree._support.limits import check_size
+from scenetree.formats.reading import shapes
+from scenetree.formats.reading.drafts import Draft, merge_groups
+from scenetree.formats.reading.parsing import add_texts, numbers, read_xml, xml_text
+from scenetree.formats.reading.paths import safe_name
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
+from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection, within
 from scenetree.scene import Mask
-from scenetree.scene.errors import FileError, SceneError
-from scenetree.scene.files import file_stamp
-from scenetree.scene.limits import check_size
 from scenetree.scene.mask import Shape
 from scenetree.scene.values import as_color, default_color
-
-from . import shapes
-from .drafts import Draft, merge_groups
-from .parsing import add_texts, numbers, read_xml, xml_text
-from .paths import safe_name
-from .records import Record, Search, Sheet
-from .report import Report
-from .selection import Encoded, Entries, Options, Selection, within
 
 SUFFIXES = (".xml",)
 HOLDS = frozenset({"attributes", "order", "full masks"})

@@ -4,8 +4,8 @@ import struct
 from contextlib import suppress
 from pathlib import Path
 
-from scenetree.scene.images import image_shape
-from scenetree.scene.limits import check_size
+from scenetree._support.limits import check_size
+from scenetree.images.reading import image_shape
 from scenetree.scene.mask import Shape
 
 # Markers of the frame, of the pixels, and of segments that cannot hold an orientation.

@@ -6,17 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+from scenetree._support.errors import FileError
+from scenetree.formats.reading import label_images
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.label_images import VOC_PALETTE, Names
+from scenetree.formats.reading.parsing import read_pixels
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
+from scenetree.formats.writing.selection import (
+    Encoded,
+    Entries,
+    Options,
+    Selection,
+    training_photo_path,
+)
 from scenetree.scene import Mask
-from scenetree.scene.errors import FileError
 from scenetree.scene.runs import label_runs
-
-from . import label_images
-from .drafts import Draft
-from .label_images import VOC_PALETTE, Names
-from .parsing import read_pixels
-from .records import Record, Search, Sheet
-from .report import Report
-from .selection import Encoded, Entries, Options, Selection, training_photo_path
 
 SUFFIXES = (".png",)
 HOLDS = frozenset[str]()

@@ -12,22 +12,21 @@ import msgspec
 import numpy as np
 from PIL import Image, ImageDraw
 
+from scenetree._support.errors import FileError, SceneError
+from scenetree._support.files import file_stamp
+from scenetree.formats import placement
+from scenetree.formats.placement import ImageNotes, Placement
+from scenetree.formats.reading.drafts import Draft, merge_groups
+from scenetree.formats.reading.embedded import EmbeddedScene
+from scenetree.formats.reading.label_images import png
+from scenetree.formats.reading.parsing import read_json, read_pixels
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
+from scenetree.formats.writing.outlines import piece_outlines
+from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection, within
+from scenetree.images.reading import image_shape
 from scenetree.scene import Mask
-from scenetree.scene.errors import FileError, SceneError
-from scenetree.scene.files import file_stamp
-from scenetree.scene.images import image_shape
 from scenetree.scene.mask import Shape
-
-from . import placement
-from .drafts import Draft, merge_groups
-from .embedded import EmbeddedScene
-from .label_images import png
-from .outlines import piece_outlines
-from .parsing import read_json, read_pixels
-from .placement import ImageNotes, Placement
-from .records import Record, Search, Sheet
-from .report import Report
-from .selection import Encoded, Entries, Options, Selection, within
 
 SUFFIXES = (".json",)
 HOLDS = frozenset({"tree", "full masks", "polygons"})

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from scenetree._support.files import file_stamp
+from scenetree.formats.reading.records import Record, Search
+from scenetree.formats.report import Report
 from scenetree.scene import Scene, load
-from scenetree.scene.files import file_stamp
 from scenetree.scene.native import SUFFIX
-
-from .records import Record, Search
-from .report import Report
 
 SUFFIXES = (SUFFIX,)
 

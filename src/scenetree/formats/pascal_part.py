@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from scenetree._support.errors import FileError
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.matlab import read_variables
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
 from scenetree.scene import Mask
-from scenetree.scene.errors import FileError
-
-from .drafts import Draft
-from .matlab import read_variables
-from .records import Record, Search, Sheet
-from .report import Report
 
 SUFFIXES = (".mat",)
 

@@ -4,17 +4,16 @@ from typing import Any
 
 import msgspec
 
+from scenetree._support.errors import SceneError
+from scenetree.formats import bulk
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.records import Sheet
+from scenetree.formats.report import Report
+from scenetree.formats.writing.selection import Selection
 from scenetree.scene import Mask
-from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Shape
 from scenetree.scene.tree import ROOT, Node
 from scenetree.scene.values import as_color
-
-from . import bulk
-from .drafts import Draft
-from .records import Sheet
-from .report import Report
-from .selection import Selection
 
 VERSION = 1
 

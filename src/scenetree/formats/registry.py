@@ -15,12 +15,11 @@ from typing import Any
 
 import msgspec
 
-from scenetree.scene.errors import FileError, SceneError
+from scenetree._support.errors import FileError, SceneError
+from scenetree.formats.reading.matlab import variable_shapes
+from scenetree.formats.reading.parsing import read_json
+from scenetree.formats.reading.photos import PHOTO_FOLDERS, files_under
 from scenetree.scene.native import SUFFIX
-
-from .matlab import variable_shapes
-from .parsing import read_json
-from .photos import PHOTO_FOLDERS, files_under
 
 _MODULES = {
     "coco": "coco",

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from scenetree.scene.errors import SceneError
-from scenetree.scene.jobs import describe, failure_lines
+from scenetree._support.errors import SceneError
+from scenetree._support.jobs import describe, failure_lines
 
 _FAILURES_SHOWN = 20
 

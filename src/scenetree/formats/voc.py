@@ -8,20 +8,20 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from scenetree._support.errors import FileError, LimitError
+from scenetree._support.files import file_stamp
+from scenetree.formats import label_png
+from scenetree.formats.label_png import VOID
+from scenetree.formats.reading import label_images
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.label_images import Names
+from scenetree.formats.reading.parsing import add_texts, numbers, read_xml, xml_text
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.shapes import box_polygon, fill_shapes
+from scenetree.formats.report import Report
+from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection
 from scenetree.scene import Mask
-from scenetree.scene.errors import FileError, LimitError
-from scenetree.scene.files import file_stamp
 from scenetree.scene.mask import Shape
-
-from . import label_images, label_png
-from .drafts import Draft
-from .label_images import Names
-from .label_png import VOID
-from .parsing import add_texts, numbers, read_xml, xml_text
-from .records import Record, Search, Sheet
-from .report import Report
-from .selection import Encoded, Entries, Options, Selection
-from .shapes import box_polygon, fill_shapes
 
 SUFFIXES = (".xml", ".png")
 HOLDS = frozenset({"photos as .jpg"})

@@ -8,17 +8,22 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.label_images import Names, class_names, numbers_in
+from scenetree.formats.reading.parsing import numbers, read_text
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.shapes import Polygon, box_polygon, fill_shapes
+from scenetree.formats.report import Report
+from scenetree.formats.writing.outlines import join, piece_outlines
+from scenetree.formats.writing.selection import (
+    Encoded,
+    Entries,
+    Options,
+    Selection,
+    training_photo_path,
+)
 from scenetree.scene.mask import Shape
-
-from .drafts import Draft
-from .label_images import Names, class_names, numbers_in
-from .outlines import join, piece_outlines
-from .parsing import numbers, read_text
-from .records import Record, Search, Sheet
-from .report import Report
-from .selection import Encoded, Entries, Options, Selection, training_photo_path
-from .shapes import Polygon, box_polygon, fill_shapes
 
 SUFFIXES = (".txt",)
 HOLDS = frozenset({"full masks", "polygons"})

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image
 
+from scenetree._support.errors import SceneError
 from scenetree.models.pixels import check_image, network_input
 from scenetree.models.weights import DINO, Progress
-from scenetree.scene.errors import SceneError
 
 PATCH = 14
 CHANNELS = 384

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from scenetree._support.errors import SceneError
 from scenetree.models.pixels import box_edges, check_image, network_input
 from scenetree.models.runtime import releasing_memory
 from scenetree.models.weights import SAM, Progress
-from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Box
 
 INPUT_SIDE = 1024

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
 
 if TYPE_CHECKING:
     import onnxruntime

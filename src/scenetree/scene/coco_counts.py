@@ -5,7 +5,7 @@ pycocotools decodes this only to an image-size array, which costs regions × ima
 
 import numpy as np
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
 
 _FIRST_CHARACTER = 48
 _MORE = 0x20

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageColor
 
-from scenetree.scene.errors import SceneError
-from scenetree.scene.images import read_picture
+from scenetree._support.errors import SceneError
+from scenetree.images.reading import read_picture
 from scenetree.scene.runs import LabelRuns, stack
 from scenetree.scene.tree import Node, Tree
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenetree._support.errors import SceneError
 from scenetree.scene import edits
-from scenetree.scene.errors import SceneError
 from scenetree.scene.history import Change, History
 from scenetree.scene.mask import Mask, as_mask
 from scenetree.scene.region import Region

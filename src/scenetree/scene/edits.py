@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
 from scenetree.scene.mask import Mask
 from scenetree.scene.rules import find_broken_link
 from scenetree.scene.tree import Node, Tree

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from scenetree._support.errors import SceneError, SceneWarning
 from scenetree.scene import rules
-from scenetree.scene.errors import SceneError, SceneWarning
 from scenetree.scene.tree import ROOT, States
 
 if TYPE_CHECKING:

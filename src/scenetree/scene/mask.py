@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenetree._support.errors import SceneError
+from scenetree._support.limits import check_size
 from scenetree.scene.coco_counts import decode_counts, encode_counts
-from scenetree.scene.errors import SceneError
-from scenetree.scene.limits import check_size
 
 Shape = tuple[int, int]
 # Top, left, bottom and right, the last two excluded.

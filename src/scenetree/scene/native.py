@@ -10,10 +10,10 @@ from typing import Annotated, Any
 
 import msgspec
 
+from scenetree._support.errors import FileError, LimitError, SceneError
+from scenetree._support.files import write_atomically
+from scenetree._support.limits import MAX_FILE_BYTES, check_size
 from scenetree.scene import rules
-from scenetree.scene.errors import FileError, LimitError, SceneError
-from scenetree.scene.files import write_atomically
-from scenetree.scene.limits import MAX_FILE_BYTES, check_size
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.tree import ROOT, Node, Origin, Tree
 from scenetree.scene.values import as_attributes, as_color, as_name, default_color

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
 from scenetree.scene.mask import Mask
 from scenetree.scene.tree import Node, Origin
 

@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
 from scenetree.scene.mask import Mask
 from scenetree.scene.order import paint_order
 from scenetree.scene.runs import LabelRuns, stack

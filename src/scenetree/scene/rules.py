@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from graphlib import CycleError
 from itertools import pairwise
 
-from scenetree.scene.errors import ContainmentError, LimitError, SceneError
-from scenetree.scene.limits import MAX_LEVELS, MAX_REGIONS
+from scenetree._support.errors import ContainmentError, LimitError, SceneError
+from scenetree._support.limits import MAX_LEVELS, MAX_REGIONS
 from scenetree.scene.order import placing_order
 from scenetree.scene.tree import ROOT, Node, States, Tree
 

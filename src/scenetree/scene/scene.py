@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from scenetree._support.errors import SceneError
+from scenetree._support.limits import check_size
+from scenetree.images.reading import ImageSource, image_shape, read_image
 from scenetree.scene import native
 from scenetree.scene.editing import EditableTree
-from scenetree.scene.errors import SceneError
 from scenetree.scene.history import Listener
-from scenetree.scene.images import ImageSource, image_shape, read_image
-from scenetree.scene.limits import check_size
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.order import Layer
 from scenetree.scene.region import Region

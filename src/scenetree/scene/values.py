@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import ImageColor
 
-from scenetree.scene.errors import LimitError, SceneError
-from scenetree.scene.limits import MAX_LEVELS
+from scenetree._support.errors import LimitError, SceneError
+from scenetree._support.limits import MAX_LEVELS
 
 # Okabe and Ito's seven, and five that stay apart from them for colour-blind readers too.
 PALETTE = (

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
 
 
 class Detection(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
 from scenetree.scene.mask import Box, Shape
 from scenetree.segmentation.labels import chain_ends, facing_pixels, relabel
 from scenetree.segmentation.maps import Tree, tree_of_labels, tree_of_ucm

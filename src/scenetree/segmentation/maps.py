@@ -3,8 +3,8 @@
 import higra
 import numpy as np
 
-from scenetree.scene.errors import SceneError
-from scenetree.scene.limits import check_size
+from scenetree._support.errors import SceneError
+from scenetree._support.limits import check_size
 from scenetree.segmentation.labels import connected_pieces, facing_pixels, relabel
 
 Tree = tuple[np.ndarray, np.ndarray, np.ndarray]

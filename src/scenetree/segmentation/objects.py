@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
+from scenetree._support.errors import SceneError
 from scenetree.models.sam import ENCODING_VERSION, Encoding
-from scenetree.scene.errors import SceneError
 from scenetree.segmentation.graph import SegmentGraph
 from scenetree.segmentation.hierarchy import Hierarchy
 from scenetree.segmentation.labels import facing_pixels

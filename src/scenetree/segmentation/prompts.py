@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenetree._support.errors import SceneError
 from scenetree.models import sam
 from scenetree.models.pixels import box_edges
 from scenetree.models.sam import Encoding
-from scenetree.scene.errors import SceneError
 from scenetree.scene.mask import Box, Mask, as_mask
 from scenetree.segmentation.hierarchy import Hierarchy
 from scenetree.segmentation.prompts_fitting import Segments, level_set, without_specks

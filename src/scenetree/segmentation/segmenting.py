@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from scenetree.scene.errors import SceneError
-from scenetree.scene.images import ImageSource
+from scenetree._support.errors import SceneError
+from scenetree.images.reading import ImageSource
 from scenetree.scene.mask import Mask
 from scenetree.segmentation.detectors import Detection, Detector, as_detector, detect
 from scenetree.segmentation.fitting import fit_to_pixels

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from scenetree._support.errors import SceneError
+from scenetree.images.reading import ImageSource, read_picture
 from scenetree.models.pixels import box_edges
-from scenetree.scene.errors import SceneError
-from scenetree.scene.images import ImageSource, read_picture
 from scenetree.scene.mask import Box, Mask, as_mask
 
 

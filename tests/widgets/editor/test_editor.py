@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.project import store
+from scenetree.storage import store
 
 SHAPE = (6, 8)
 

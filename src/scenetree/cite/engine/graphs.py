@@ -6,8 +6,8 @@ from itertools import count
 import networkx as nx
 
 from scenetree.cite.engine.nodes import Hypothesis, Match, SceneNode, VisualNode
+from scenetree.cite.knowledge.taxonomy import WORLD
 from scenetree.cite.picture import Picture
-from scenetree.cite.taxonomy import WORLD
 from scenetree.scene import Mask
 
 

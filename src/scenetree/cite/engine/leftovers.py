@@ -6,7 +6,7 @@ from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.resegmentation import dismantle
 from scenetree.cite.engine.state import State
 from scenetree.cite.engine.trials import TIDIED, is_sliver
-from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 
 _SPECK_MATCH = 0.1

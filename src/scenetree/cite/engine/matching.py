@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from scenetree.cite.engine.nodes import Match, SceneNode
-from scenetree.cite.memory import Memory
+from scenetree.cite.knowledge.memory import Memory
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.cite.neighbors import nearby_pairs
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline, Picture
-from scenetree.cite.taxonomy import UNKNOWN
 
 ENCLOSED_BACKGROUND = 0.2
 """What sky or ground keeps of its match in a region that does not run off the picture."""

@@ -12,12 +12,12 @@ from scenetree.cite.engine.graphs import Graphs
 from scenetree.cite.engine.matching import Matching
 from scenetree.cite.engine.nodes import Match, SceneNode
 from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
-from scenetree.cite.memory import Memory
-from scenetree.cite.names import REST_NAME
+from scenetree.cite.knowledge.memory import Memory
+from scenetree.cite.knowledge.names import REST_NAME
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.teaching import Specimen, specimens_of
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline
-from scenetree.cite.taxonomy import UNKNOWN
-from scenetree.cite.teaching import Specimen, specimens_of
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Scene
 

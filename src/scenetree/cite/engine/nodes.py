@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.cite.picture import Outline, Picture
-from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 
 REFUTED = -30.0

@@ -13,9 +13,9 @@ from scenetree.cite.engine.nodes import Match, SceneNode
 from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
 from scenetree.cite.engine.resegmentation import resegment
 from scenetree.cite.engine.state import State
-from scenetree.cite.names import REST_NAME
+from scenetree.cite.knowledge.names import REST_NAME
+from scenetree.cite.knowledge.taxonomy import UNKNOWN, WORLD
 from scenetree.cite.strategies import segment
-from scenetree.cite.taxonomy import UNKNOWN, WORLD
 
 _OCCLUDED = 0.05
 """What a part keeps of its match when only its colour and texture are right."""

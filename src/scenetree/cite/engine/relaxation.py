@@ -6,7 +6,7 @@ from scenetree.cite.engine.cliques import disjoint, merit
 from scenetree.cite.engine.graphs import Graphs
 from scenetree.cite.engine.matching import Matching
 from scenetree.cite.engine.nodes import Hypothesis, SceneNode
-from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 
 SETTLED = 0.004
 MOST_ROUNDS = 40

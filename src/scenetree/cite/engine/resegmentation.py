@@ -11,7 +11,7 @@ from scenetree.cite.engine.cliques import disjoint, find_cliques, merit
 from scenetree.cite.engine.nodes import Match, SceneNode, VisualNode
 from scenetree.cite.engine.state import State
 from scenetree.cite.engine.trials import MOST_EFFORT, Trial, TrialFinder
-from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 
 _GOOD_ENOUGH = math.log(0.7)

@@ -11,11 +11,11 @@ from scenetree.cite.engine.graphs import Graphs
 from scenetree.cite.engine.matching import Matching
 from scenetree.cite.engine.nodes import Match, SceneNode, VisualNode, in_order
 from scenetree.cite.engine.relaxation import Relaxation
-from scenetree.cite.memory import Memory
+from scenetree.cite.knowledge.memory import Memory
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.cite.neighbors import touching
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Picture
-from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 
 

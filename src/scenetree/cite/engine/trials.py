@@ -6,8 +6,8 @@ from functools import cached_property
 
 from scenetree.cite.engine.nodes import SceneNode, in_order
 from scenetree.cite.engine.state import State
+from scenetree.cite.knowledge.taxonomy import UNKNOWN, WORLD
 from scenetree.cite.strategies import Segmenter, segment
-from scenetree.cite.taxonomy import UNKNOWN, WORLD
 from scenetree.scene import Mask
 
 TIDIED = "joining leftovers"

@@ -8,8 +8,9 @@ from itertools import combinations
 
 import numpy as np
 
-from scenetree.cite.lessons import Lesson, unpack
-from scenetree.cite.memory import Memory, Whole
+from scenetree.cite.knowledge.lessons import Lesson, unpack
+from scenetree.cite.knowledge.memory import Memory, Whole
+from scenetree.cite.knowledge.taxonomy import WORLD, Taxonomy
 from scenetree.cite.photos.features import columns
 from scenetree.cite.photos.instances import Family
 from scenetree.cite.photos.matchers import KernelMatcher, RelationMatcher
@@ -18,7 +19,6 @@ from scenetree.cite.photos.sides import mirror_signs, twins
 from scenetree.cite.photos.views import Views, find_views
 from scenetree.cite.picture import Picture
 from scenetree.cite.strategies import Strategies
-from scenetree.cite.taxonomy import WORLD, Taxonomy
 
 _MOST_EXAMPLES = 850
 _MOST_NEGATIVES = 200

@@ -9,10 +9,10 @@ from scenetree.cite.engine.naming import match_in_place
 from scenetree.cite.engine.nodes import SceneNode, VisualNode
 from scenetree.cite.engine.operators import OPERATORS, Operator, counted, unmatched_groups
 from scenetree.cite.engine.state import State
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.cite.photos.memory import PhotoMemory
 from scenetree.cite.photos.patches import close_up
 from scenetree.cite.photos.segmenter import Found, TaughtSegmenter, find
-from scenetree.cite.taxonomy import UNKNOWN
 from scenetree.cite.viewport import Viewport
 
 _LOOK_AGAIN = "looking again"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from scenetree.cite.lessons import NO_WHOLE, Lesson
+from scenetree.cite.knowledge.lessons import NO_WHOLE, Lesson
 from scenetree.cite.photos.ridge import gaussian, solve
 from scenetree.cite.photos.samples import codes, points, read_samples
 from scenetree.cite.picture import Picture

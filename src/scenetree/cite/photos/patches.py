@@ -6,12 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from scenetree import segmentation
+from scenetree._support.cache import Arrays, cached
 from scenetree.cite.picture import Outline, Picture, around
 from scenetree.cite.viewport import Viewport
 from scenetree.models.dino import PATCH, patch_features
 from scenetree.models.weights import DINO
 from scenetree.scene import Mask
-from scenetree.scene.cache import Arrays, cached
 
 CELLS = 1024
 CLOSE_UP_CELLS = 400

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import structs
 from PIL import Image
 
-from scenetree.cite.lessons import NO_WHOLE, Lesson
+from scenetree.cite.knowledge.lessons import NO_WHOLE, Lesson
 from scenetree.cite.photos.patches import close_up, coverage, embeddings, unit
 from scenetree.cite.picture import Picture
 from scenetree.cite.viewport import Viewport

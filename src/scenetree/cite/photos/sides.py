@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scenetree.cite.names import same
+from scenetree.cite.knowledge.names import same
+from scenetree.cite.knowledge.taxonomy import Taxonomy
 from scenetree.cite.strategies import Feature
-from scenetree.cite.taxonomy import Taxonomy
 
 _PAIRS = [
     ("left", "right"),

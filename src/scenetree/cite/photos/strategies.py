@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from scenetree.cite.engine.operators import Operator
-from scenetree.cite.lessons import Lesson, links_shown
+from scenetree.cite.knowledge.lessons import Lesson, links_shown
+from scenetree.cite.knowledge.taxonomy import Taxonomy
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.photos import likeness, samples
 from scenetree.cite.photos.features import PhotoBinary, PhotoUnary
@@ -16,7 +17,6 @@ from scenetree.cite.photos.sides import imply_twins
 from scenetree.cite.photos.tiles import Tiles
 from scenetree.cite.picture import Picture
 from scenetree.cite.strategies import Strategies
-from scenetree.cite.taxonomy import Taxonomy
 from scenetree.scene import Mask
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scenetree.cite.engine.nodes import Hypothesis, SceneNode
 from scenetree.cite.engine.scheduler import Timing
 from scenetree.cite.interpretation import Interpretation
-from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.widgets.cite.layout import labelled
 from scenetree.widgets.cite.selection import Selection
 from scenetree.widgets.plots.theme import COLORS, MUTED, chart, color_key, figure, unit_scales

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from scenetree.cite.engine.nodes import SceneNode, VisualNode
-from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.widgets.cite.forest import Branch, pack
 from scenetree.widgets.cite.selection import Item, Selection
 from scenetree.widgets.cite.surface import ACCENT, PILL_HEIGHT, Pill, Surface, concept_color

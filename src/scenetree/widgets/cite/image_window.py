@@ -10,7 +10,7 @@ from scipy import ndimage
 from skimage.segmentation import find_boundaries
 
 from scenetree.cite.engine.nodes import SceneNode, VisualNode
-from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.scene import Mask
 from scenetree.scene.runs import stack
 from scenetree.widgets.cite.selection import Selection

@@ -9,8 +9,8 @@ from typing import Any
 import anywidget
 import traitlets
 
-from scenetree.cite.knowledge import KnowledgeBase
-from scenetree.project.knowledge_file import KnowledgeFile
+from scenetree.cite.knowledge.base import KnowledgeBase
+from scenetree.learning.knowledge_file import KnowledgeFile
 from scenetree.scene import SceneError
 from scenetree.widgets.editor.background import describe_failure
 

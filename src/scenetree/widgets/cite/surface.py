@@ -7,7 +7,7 @@ from functools import lru_cache
 from ipycanvas import Canvas, hold_canvas
 from PIL import ImageColor
 
-from scenetree.cite.taxonomy import UNKNOWN
+from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.scene.values import default_color
 
 DENSITY = 2

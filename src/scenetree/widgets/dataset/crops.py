@@ -5,9 +5,9 @@ from contextlib import suppress
 import numpy as np
 from PIL import Image, ImageColor
 
+from scenetree.images.reading import open_image, read_picture
 from scenetree.scene import Mask, Region, Scene, SceneError
 from scenetree.scene.display import jpeg
-from scenetree.scene.images import open_image, read_picture
 
 SIDE = 256
 _MARGIN = 1.25

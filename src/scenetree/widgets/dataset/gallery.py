@@ -9,10 +9,10 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from scenetree.project.folder import Folder
-from scenetree.project.store import load
+from scenetree._support.errors import printable
 from scenetree.scene import Change, SceneError
-from scenetree.scene.errors import printable
+from scenetree.storage.folder import Folder
+from scenetree.storage.store import load
 from scenetree.widgets.dataset.crops import crops
 from scenetree.widgets.editor import Editor, annotate
 from scenetree.widgets.keys import GUARDED, KeyGuard

@@ -7,13 +7,13 @@ import bqplot
 import ipywidgets
 import numpy as np
 
-from scenetree.formats.selection import class_of
+from scenetree.formats.writing.selection import class_of
 from scenetree.widgets.plots import theme
 
 if TYPE_CHECKING:
     import pandas
 
-    from scenetree.project.dataset import Dataset
+    from scenetree.dataset.dataset import Dataset
     from scenetree.widgets.dataset.gallery import Gallery
 
 _MOST_CLASSES = 30

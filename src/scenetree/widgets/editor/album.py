@@ -8,11 +8,11 @@ from pathlib import Path, PureWindowsPath
 from typing import SupportsIndex
 from uuid import uuid4
 
-from scenetree.project.annotation import Annotation
-from scenetree.project.folder import Folder
-from scenetree.project.store import blocked_annotation
+from scenetree.images.reading import ImageSource, image_shape
 from scenetree.scene import FileError, Scene, SceneError
-from scenetree.scene.images import ImageSource, image_shape
+from scenetree.storage.annotation import Annotation
+from scenetree.storage.folder import Folder
+from scenetree.storage.store import blocked_annotation
 
 # Their undo history lasts while the user looks at other images.
 _SCENES_KEPT = 32

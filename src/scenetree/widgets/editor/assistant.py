@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from scenetree.learning.knowledge_file import KnowledgeFile
+from scenetree.learning.learner import Learner, Place
 from scenetree.models.weights import DINO, WeightsError
-from scenetree.project.folder import Folder
-from scenetree.project.knowledge_file import KnowledgeFile
-from scenetree.project.learner import Learner, Place
 from scenetree.scene import Change, Scene, SceneError
 from scenetree.scene.tree import ROOT
+from scenetree.storage.folder import Folder
 from scenetree.widgets.editor.background import describe_failure, is_exiting
 from scenetree.widgets.editor.drawer import Drawer
 from scenetree.widgets.editor.messages import Learn, Outgoing

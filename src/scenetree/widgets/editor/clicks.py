@@ -50,7 +50,7 @@ class Clicks:
             _encoder_thread.submit(self._look_closer, prompt.view, reply)
 
     def _encode(self, window: Box | None, reply: Reply) -> "ClickTool | None":
-        from scenetree.project.encodings import cached_encoding
+        from scenetree.segmentation.encodings import cached_encoding
         from scenetree.segmentation.prompts import ClickTool
 
         def progress(done: int, total: int) -> None:

@@ -8,10 +8,10 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from scenetree.project.annotation import Annotation
-from scenetree.project.annotation_file import AnnotationFile
 from scenetree.scene import Change, ContainmentError, SceneError
 from scenetree.scene.history import Listener
+from scenetree.storage.annotation import Annotation
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.widgets.editor import messages
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.assistant import Assistant

@@ -11,12 +11,13 @@ import IPython.display
 import ipywidgets
 import traitlets
 
-from scenetree.project import backups, review
-from scenetree.project.annotation_file import AnnotationFile
-from scenetree.project.learner import Place
-from scenetree.project.proposals import Proposal
+from scenetree.learning import decisions
+from scenetree.learning.learner import Place
+from scenetree.learning.proposals import Proposal
 from scenetree.scene import Region, Scene, SceneError, display
 from scenetree.scene.history import Listener
+from scenetree.storage import versions
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.assistant import Assistant
 from scenetree.widgets.editor.controller import Controller
@@ -120,7 +121,7 @@ class Editor(anywidget.AnyWidget):
     def proposals(self) -> list[Proposal]:
         """The current image's proposals that wait for a decision. They are not in the scene."""
         committed = self._controller.visit.annotation.committed
-        return review.undecided(committed.tree, committed.proposals)
+        return decisions.undecided(committed.tree, committed.proposals)
 
     def accept(self, proposals: Iterable[Proposal]) -> None:
         """Make regions of some proposals and of their wholes, in one undo step.
@@ -130,7 +131,7 @@ class Editor(anywidget.AnyWidget):
         proposals : iterable of Proposal
             Some of :attr:`proposals`.
         """
-        review.accept(self.scene, self._controller.visit.annotation.proposals, _ids(proposals))
+        decisions.accept(self.scene, self._controller.visit.annotation.proposals, _ids(proposals))
 
     def reject(self, proposals: Iterable[Proposal]) -> None:
         """Turn down some proposals and their parts, in one undo step.
@@ -140,7 +141,7 @@ class Editor(anywidget.AnyWidget):
         proposals : iterable of Proposal
             Some of :attr:`proposals`.
         """
-        review.reject(self.scene, self._controller.visit.annotation.proposals, _ids(proposals))
+        decisions.reject(self.scene, self._controller.visit.annotation.proposals, _ids(proposals))
 
     @property
     def knowledge(self) -> "KnowledgeBase":
@@ -165,7 +166,7 @@ class Editor(anywidget.AnyWidget):
     @property
     def versions(self) -> list[Path]:
         """Earlier versions of the current file, newest first."""
-        return backups.versions(self.path) if self.path else []
+        return versions.versions(self.path) if self.path else []
 
     def restore(self, version: str | PathLike[str] | None = None) -> None:
         """Bring back an earlier version of the current file. It can be undone.
@@ -179,7 +180,7 @@ class Editor(anywidget.AnyWidget):
             raise SceneError(f"A version is one of editor.versions, not {version!r}.")
         self._file.flush()
         sittings = [path for path in self.versions if path.name.endswith(".sitting.json")]
-        if version is None and not (sittings and backups.in_sitting(self._file.path)):
+        if version is None and not (sittings and versions.in_sitting(self._file.path)):
             raise SceneError("There is no version from before this sitting's edits to go back to.")
         self._file.restore(sittings[0] if version is None else Path(version))
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from scenetree.project import review
-from scenetree.project.annotation import Annotation
+from scenetree.learning import decisions
 from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.native import Receipt
+from scenetree.storage.annotation import Annotation
 from scenetree.widgets.editor.messages import Edit, Gesture
 
 
@@ -60,16 +60,16 @@ def _perform(
     regions = [real_id(id) for id in gesture.regions]
     target = None if gesture.target is None else real_id(gesture.target)
     if gesture.action == "accept":
-        review.accept(scene, proposals, regions, parts=gesture.on)
+        decisions.accept(scene, proposals, regions, parts=gesture.on)
         return None
     if gesture.action in ("reject", "remove"):
         waiting = _waiting(annotation)
-        review.reject(scene, proposals, waiting.intersection(regions))
+        decisions.reject(scene, proposals, waiting.intersection(regions))
         regions = [id for id in regions if id not in waiting and gesture.action == "remove"]
     if gesture.action == "move" and target in _waiting(annotation):
         target = None
     # Editing a proposal accepts it.
-    as_region = partial(review.region_for, scene, proposals)
+    as_region = partial(decisions.region_for, scene, proposals)
     regions, target = list(map(as_region, regions)), target and as_region(target)
     parent = as_region(real_id(gesture.parent)) or None
     if not all(id in scene for id in [*regions, parent, target] if id is not None):
@@ -104,7 +104,7 @@ def _perform(
 
 
 def _waiting(annotation: Annotation) -> set[int]:
-    return {each.id for each in review.undecided(annotation.scene.tree, annotation.proposals)}
+    return {each.id for each in decisions.undecided(annotation.scene.tree, annotation.proposals)}
 
 
 def _change_region(

@@ -12,14 +12,14 @@ import numpy as np
 from PIL import Image
 
 from scenetree import segmentation
-from scenetree.project.segments import as_hierarchy, cached_segments, pack, unpack
+from scenetree._support.cache import Arrays
+from scenetree._support.files import file_stamp
+from scenetree.images.reading import read_picture
 from scenetree.scene import FileError, Scene
-from scenetree.scene.cache import Arrays
 from scenetree.scene.display import shrink
-from scenetree.scene.files import file_stamp
-from scenetree.scene.images import read_picture
 from scenetree.scene.mask import Box
 from scenetree.scene.tree import Node
+from scenetree.segmentation.cache import as_hierarchy, cached_segments, pack, unpack
 from scenetree.segmentation.detectors import as_detector
 from scenetree.widgets.editor import pictures
 from scenetree.widgets.editor.background import describe_failure, is_exiting

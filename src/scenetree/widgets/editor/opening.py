@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from scenetree.project.learner import Place
-from scenetree.project.segments import as_hierarchy
+from scenetree.images.reading import ImageSource
+from scenetree.learning.learner import Place
 from scenetree.scene import Scene, SceneError
-from scenetree.scene.images import ImageSource
+from scenetree.segmentation.cache import as_hierarchy
 from scenetree.segmentation.detectors import as_detector
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.editor import LEAST_HEIGHT, Editor, ImageName

@@ -5,8 +5,8 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from scenetree.project.folder import progress_of
 from scenetree.scene import SceneError
+from scenetree.storage.folder import progress_of
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.messages import Outgoing
 

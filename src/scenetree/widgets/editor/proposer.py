@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from scenetree.cite.names import same, without_types
-from scenetree.project import review
-from scenetree.project.annotation import Annotation
-from scenetree.project.knowledge_file import KnowledgeFile
-from scenetree.project.proposals import (
+from scenetree.cite.knowledge.names import same, without_types
+from scenetree.learning import decisions
+from scenetree.learning.knowledge_file import KnowledgeFile
+from scenetree.learning.proposals import (
     Proposal,
     Stored,
     already_drawn,
@@ -17,10 +16,11 @@ from scenetree.project.proposals import (
     was_rejected,
     write_proposals,
 )
-from scenetree.project.proposing import stored_for
-from scenetree.project.spares import image_key
+from scenetree.learning.proposing import stored_for
 from scenetree.scene import Scene, SceneError
 from scenetree.scene.tree import ROOT
+from scenetree.storage.annotation import Annotation
+from scenetree.storage.unsaved import image_key
 
 if TYPE_CHECKING:
     from scenetree.cite import Interpretation, SceneNode
@@ -47,7 +47,7 @@ class Proposer:
 
     def _region(self, id: int) -> int:
         tree = self.annotation.committed.tree
-        id = review.accepted_regions(tree).get(id, id)
+        id = decisions.accepted_regions(tree).get(id, id)
         if id not in tree.nodes or not tree[id].mask:
             raise SceneError("Paint the region, or accept it, first.")
         return id
@@ -76,7 +76,9 @@ class Proposer:
         within = self._region(within)
         found = self._interpret(within).to_scene(as_taught=True)
         tree = self.annotation.committed.tree
-        stale = review.with_parts(review.undecided(tree, self.annotation.proposals), [within], tree)
+        stale = decisions.with_parts(
+            decisions.undecided(tree, self.annotation.proposals), [within], tree
+        )
         kept = [each for each in self.annotation.proposals if each.id not in stale]
         self._stamp = self._stamp if within else self._file.stamp
         return self._offer(kept, proposals_from(found, tree, within))
@@ -86,7 +88,7 @@ class Proposer:
         region = scene[self._region(id)]
         found = self._file.current().find_like(scene, region)
         tree = self.annotation.committed.tree
-        shown = review.with_proposals(tree, self.annotation.proposals)
+        shown = decisions.with_proposals(tree, self.annotation.proposals)
         kin = region.parent.name if region.parent else None
         wholes = [node for node in tree.descendants() if node.name == kin]
         new = []
@@ -103,7 +105,7 @@ class Proposer:
     def rank_names(self, id: int) -> list[tuple[str, float]]:
         scene = self._current()
         if id not in scene:
-            scene.adopt(review.with_proposals(scene.tree, self.annotation.proposals))
+            scene.adopt(decisions.with_proposals(scene.tree, self.annotation.proposals))
         knowledge = self._file.current()
         names = knowledge.name(scene, as_taught=True).get(id, []) if knowledge.lessons else []
         return [(name, float(weight)) for name, weight in names[:_MOST_NAMES] if weight >= 0.01]
@@ -143,5 +145,5 @@ class Proposer:
         if self.annotation.path:
             stored = Stored(knowledge=self._stamp, image=self._image_key, proposals=proposals)
             write_proposals(self.annotation.path, stored)
-        waiting = review.undecided(self.annotation.committed.tree, proposals)
+        waiting = decisions.undecided(self.annotation.committed.tree, proposals)
         return len({each.id for each in new} & {each.id for each in waiting})

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from scenetree.project.annotation import Committed
-from scenetree.project.review import with_proposals
+from scenetree.learning.decisions import with_proposals
 from scenetree.scene.values import PALETTE
+from scenetree.storage.annotation import Committed
 from scenetree.widgets.editor.album import Album
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.progress import Progress

@@ -3,10 +3,10 @@
 from datetime import datetime
 from pathlib import Path
 
-from scenetree.project import backups, spares
-from scenetree.project.annotation import Annotation
-from scenetree.project.annotation_file import AnnotationFile
 from scenetree.scene import SceneError
+from scenetree.storage import unsaved, versions
+from scenetree.storage.annotation import Annotation
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.widgets.editor.messages import Outgoing, Recover
 
 
@@ -18,7 +18,7 @@ def leftover_copy(annotation: Annotation) -> Path | None:
 
 
 def describe_copy(copy: Path) -> str:
-    if copy.parent == spares.spare_folder():
+    if copy.parent == unsaved.spare_folder():
         return "Edits that could not be saved earlier were made on another version of this file."
     return f"{copy.name} holds edits that conflicted with this file."
 
@@ -30,17 +30,17 @@ def recover(annotation: AnnotationFile, request: Recover) -> Outgoing | None:
         case "mine" | "theirs":
             annotation.resolve_conflict(request.choice)
         case "set aside" if annotation.can_be_set_aside:
-            kept = backups.put_away(path, path, "unreadable")
+            kept = versions.put_away(path, path, "unreadable")
             return Outgoing({"type": "notice", "text": f"The file is now {kept}."})
         case "use copy" | "drop copy" if copy := leftover_copy(annotation):
             if request.choice == "use copy":
                 annotation.restore(copy)
-            backups.put_away(path, copy, "conflict")
+            versions.put_away(path, copy, "conflict")
         case "list":
-            versions = [_describe(version) for version in backups.versions(path)]
-            return Outgoing({"type": "versions", "versions": versions})
+            rows = [_describe(version) for version in versions.versions(path)]
+            return Outgoing({"type": "versions", "versions": rows})
         case "restore":
-            named = [kept for kept in backups.versions(path) if kept.name == request.version]
+            named = [kept for kept in versions.versions(path) if kept.name == request.version]
             if not named:
                 raise SceneError("That version is no longer there.")
             annotation.restore(named[0])

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from scenetree.project.annotation import Annotation, Committed
+from scenetree._support.files import file_stamp
 from scenetree.scene import Change
-from scenetree.scene.files import file_stamp
 from scenetree.scene.order import paint_order
 from scenetree.scene.tree import Node
+from scenetree.storage.annotation import Annotation, Committed
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Outgoing
 

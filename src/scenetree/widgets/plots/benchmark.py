@@ -7,10 +7,10 @@ from typing import Any
 import bqplot
 import numpy as np
 
-from scenetree.bench.measures import f_measure
-from scenetree.bench.report import Report
-from scenetree.bench.tables import recall_by_class
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
+from scenetree.bench.boundaries.measures import f_measure
+from scenetree.bench.boundaries.report import Report
+from scenetree.bench.boundaries.tables import recall_by_class
 from scenetree.widgets.plots import theme
 
 _LONGEST_LABEL = 26

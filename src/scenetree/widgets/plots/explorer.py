@@ -10,10 +10,10 @@ import bqplot
 import ipywidgets
 import numpy as np
 
-from scenetree.bench.measures import f_measure
-from scenetree.bench.report import Report
-from scenetree.bench.residual import Residual
-from scenetree.scene.errors import SceneError
+from scenetree._support.errors import SceneError
+from scenetree.bench.boundaries.measures import f_measure
+from scenetree.bench.boundaries.report import Report
+from scenetree.bench.boundaries.residual import Residual
 from scenetree.widgets.plots import theme
 from scenetree.widgets.plots.benchmark import figures_of, iso_f_marks, level_curves, points
 

@@ -4,7 +4,7 @@ import bqplot
 import ipywidgets
 import numpy as np
 
-from scenetree.project.learner import Learner
+from scenetree.learning.learner import Learner
 from scenetree.widgets.plots import theme
 
 _SERIES = {"Accepted, corrected or not": theme.COLORS[1], "Accepted as proposed": theme.COLORS[0]}

@@ -1,0 +1,1 @@
+"""What any program needs: errors, limits, atomic files, the cache and batch jobs."""

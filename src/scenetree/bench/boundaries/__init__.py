@@ -1,0 +1,1 @@
+"""The boundary benchmark: matching, scores and the report."""

@@ -1,0 +1,1 @@
+"""The knowledge base: its concepts, its lessons and its file."""

@@ -1,0 +1,179 @@
+"""Turns annotated regions into a lesson."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scenetree.cite.knowledge.lessons import NO_WHOLE, Example, Lesson, Relation, pack
+from scenetree.cite.knowledge.names import REST_NAME, is_description, is_nameless
+from scenetree.cite.knowledge.taxonomy import WORLD, Taxonomy
+from scenetree.cite.neighbors import nearby_pairs
+from scenetree.cite.picture import Picture, around
+from scenetree.cite.strategies import Segmenter, Strategies
+from scenetree.cite.viewport import Viewport
+from scenetree.scene import Mask, Region, Scene, SceneError
+from scenetree.scene.runs import stack
+
+_RELATED_SIBLINGS = 24
+_REST_SHARE = 0.2
+_MARGIN = 16
+_SAMPLE_SIDE = 160
+
+
+@dataclass
+class Specimen:
+    """A region to be learned or named, with its parts.
+
+    Attributes
+    ----------
+    concept : str or int
+        A description, or the number of a concept.
+    region : int or None
+        The id of the scene's region that it came from.
+    context : Mask or None
+        The whole to measure it in, where it is not learned as a part of that.
+    name : str
+        What the user called it.
+    """
+
+    concept: str | int
+    mask: Mask
+    parts: list["Specimen"] = field(default_factory=list)
+    positive: bool = True
+    region: int | None = None
+    context: Mask | None = None
+    name: str = ""
+
+
+def pixels_of(scene: Scene) -> np.ndarray:
+    if not isinstance(scene, Scene):
+        raise SceneError(f"This takes a Scene, not a {type(scene).__name__}.")
+    if scene.image is None:
+        raise SceneError("The scene has no image, and CITE needs its pixels.")
+    return scene.image
+
+
+def specimens_of(
+    regions: Sequence[Region],
+    viewport: Viewport,
+    strategies: Strategies,
+    names: Mapping[int, str] | None,
+) -> list[Specimen]:
+    """The regions as they are seen. The parts of one that is passed over take its place.
+
+    ``names`` replaces the names of some, by id. With None, nameless regions count too.
+    """
+    specimens = []
+    for region in regions:
+        mask = viewport.enter(region.visible_extent, keep_small=True)
+        parts = specimens_of(region.children, viewport, strategies, names)
+        concept = (names or {}).get(region.id, region.name)
+        if not mask or region.virtual or (names is not None and is_nameless(concept)):
+            specimens += parts
+            continue
+        if parts and not strategies.taught_segmenter:
+            rest = mask - Mask.union((part.mask for part in parts), mask.shape)
+            if rest.area > _REST_SHARE * mask.area:
+                parts.append(Specimen(REST_NAME, rest))
+        specimens.append(Specimen(concept, mask, parts, region=region.id, name=region.name))
+    return specimens
+
+
+def whole_around(mask: Mask, specimens: Sequence[Specimen]) -> Mask | None:
+    """The innermost whole that holds most of a mask."""
+    for each in specimens:
+        if each.parts and 2 * (each.mask & mask).area > mask.area:
+            return whole_around(mask, each.parts) or each.mask
+    return None
+
+
+def make_lesson(
+    picture: Picture,
+    specimens: Sequence[Specimen],
+    taxonomy: Taxonomy,
+    strategies: Strategies,
+    *,
+    complete: bool,
+) -> Lesson:
+    """Measure the specimens, and add the concepts and links that they imply to the taxonomy."""
+    examples: list[Example] = []
+    relations: list[Relation] = []
+    masks: list[Mask] = []
+
+    def add(specimen: Specimen, whole: int, holder: Specimen | None, scored: bool) -> int:
+        parent = WORLD if holder is None else taxonomy.current(examples[whole].concept) or WORLD
+        if isinstance(specimen.concept, str):
+            concept = taxonomy.resolve(specimen.concept, parent)
+        else:
+            concept = taxonomy.current(specimen.concept) or specimen.concept
+            if specimen.positive and (holder is None or holder.positive):
+                concept = taxonomy.place(concept, parent)
+        outline = picture.outline(specimen.mask)
+        # The lowest wholes are the objects that a segmenter is asked to take apart.
+        is_lowest = not (scored or any(part.parts for part in specimen.parts))
+        is_object = is_lowest and specimen.positive and not strategies.taught_segmenter
+        outer = specimen.context if holder is None else holder.mask
+        context = None if outer is None else picture.outline(outer)
+        index = len(examples)
+        masks.append(specimen.mask)
+        examples.append(
+            Example(
+                concept,
+                pack(strategies.unary.measure(picture, outline, context)),
+                whole,
+                specimen.positive,
+                outline.unbounded,
+                score_segmenters(picture, specimen, strategies.segmenters) if is_object else {},
+                specimen.region,
+                description=specimen.name if is_description(specimen.name) else "",
+            )
+        )
+        parts = [add(part, index, specimen, is_object) for part in specimen.parts]
+        outlines = [picture.outline(part.mask) for part in specimen.parts]
+        for pair in nearby_pairs(outlines, _RELATED_SIBLINGS):
+            for first, second in (pair, pair[::-1]):
+                features = strategies.binary.measure(picture, outlines[first], outlines[second])
+                relations.append(Relation(parts[first], parts[second], pack(features)))
+        return index
+
+    for specimen in specimens:
+        add(specimen, NO_WHOLE, None, False)
+    return strategies.complete_lesson(
+        Lesson(examples, relations), picture, masks, complete=complete
+    )
+
+
+def score_segmenters(
+    picture: Picture, specimen: Specimen, segmenters: Sequence[Segmenter]
+) -> dict[str, float]:
+    """How well each segmenter cuts an object's parts from each other and their surroundings.
+
+    The score is the mean, over the parts, of the best intersection over union with one segment.
+    """
+    surroundings = _surroundings(picture, specimen)
+    parts = specimen.parts or [specimen]
+    truth = stack([part.mask for part in parts], picture.shape).to_array()[around(surroundings)]
+    scores = {}
+    for segmenter in segmenters:
+        labels = segmenter(picture, surroundings)
+        pairs = (labels * (len(parts) + 1) + truth).ravel()
+        shared = np.bincount(pairs, minlength=(labels.max() + 1) * (len(parts) + 1))
+        shared = shared.reshape(-1, len(parts) + 1)
+        union = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
+        scores[segmenter.name] = round(float((shared / union.clip(1)).max(axis=0)[1:].mean()), 3)
+    return scores
+
+
+def _surroundings(picture: Picture, specimen: Specimen) -> Mask:
+    """A box round the object; for sky or ground, a sample of it."""
+    outline = picture.outline(specimen.mask)
+    top, left, bottom, right = np.add(outline.box, (-_MARGIN, -_MARGIN, _MARGIN, _MARGIN))
+    if outline.unbounded and not specimen.parts:
+        row = int(np.median(np.flatnonzero(outline.row_areas == outline.row_areas.max())))
+        row = row if outline.row_areas[row] else int(outline.row_areas.argmax())
+        columns = np.flatnonzero(outline.crop[row])
+        top = outline.box[0] + row - _SAMPLE_SIDE // 2
+        left = outline.box[1] + columns[len(columns) // 2] - _SAMPLE_SIDE // 2
+        bottom, right = top + _SAMPLE_SIDE, left + _SAMPLE_SIDE
+    return Mask.from_crop(np.ones((bottom - top, right - left), bool), (top, left), picture.shape)

@@ -1,0 +1,1 @@
+"""A folder as a data set: tables, queries, renaming, checks, import and export."""

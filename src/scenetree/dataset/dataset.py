@@ -1,0 +1,348 @@
+"""A folder of annotated images as a data set."""
+
+import copy
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from fnmatch import fnmatch
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from natsort import natsorted
+
+from scenetree._support.batch import BatchReport
+from scenetree.dataset import check, exporting, importing, renaming, table
+from scenetree.formats.reading.source import PathArgument, open_source, photos_in
+from scenetree.formats.report import Report, counted
+from scenetree.formats.writing.export import Export
+from scenetree.formats.writing.splits import split
+from scenetree.learning import prepare
+from scenetree.scene import Scene, SceneError, SceneWarning, load
+from scenetree.scene.values import as_name
+from scenetree.storage import classes
+from scenetree.storage.folder import Folder
+from scenetree.storage.scene_files import Saved, saved_annotations
+
+if TYPE_CHECKING:
+    import pandas
+
+    from scenetree.widgets.dataset.gallery import Gallery
+    from scenetree.widgets.dataset.overview import Overview
+
+
+class Dataset:
+    """The images under a folder, with their annotations. It follows edits as they are made.
+
+    Parameters
+    ----------
+    path : path
+        A folder of images, subfolders included, or one image.
+    annotations : path, optional
+        Where the annotation files are, if not beside the images.
+
+    Examples
+    --------
+    >>> data = Dataset("photos")
+    >>> rows = data.find("wheel", part_of="car").query("hidden > 0.5")
+    """
+
+    def __init__(self, path: PathArgument, annotations: PathArgument | None = None) -> None:
+        self.folder = Folder(path, annotations)
+        self._only = None if Path(path).expanduser().is_dir() else self.folder.names
+        self._saved: dict[str, Saved] | None = None
+        self._contents = table.Contents({}, {})
+
+    @property
+    def names(self) -> list[str]:
+        """The images in natural order, then any that have annotations but are not there."""
+        if self._only is not None:
+            return list(self._only)
+        return self._names_among(saved_annotations(self.folder))
+
+    def _names_among(self, annotated: dict[str, Any]) -> list[str]:
+        if self._only is not None:
+            return self._only
+        return self.folder.names + natsorted(annotated.keys() - self.folder.names)
+
+    def _read(
+        self, executor: Executor | None = None, progress: bool = True
+    ) -> tuple[table.Contents, list[str]]:
+        saved = saved_annotations(self.folder)
+        if saved != self._saved:
+            self._contents, self._saved = table.read_contents(saved, executor, progress), saved
+        return self._contents, self._names_among(saved)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, image: str | int) -> Scene:
+        """The live scene of an image: its edits are saved, and show in every editor."""
+        if isinstance(image, str):
+            name = image
+        elif isinstance(image, Integral):
+            name = self.names[image]
+        else:
+            raise TypeError(f"An image is given by its name or its number, not by {image!r}.")
+        if self.folder.image_path(name).exists():
+            return self.folder.open(name).scene
+        if not self.folder.annotation_path(name).exists():
+            raise SceneError(f"{self.folder.root} has no image {name}.")
+        scene = load(self.folder.annotation_path(name))
+        scene.history.read_only_reason = f"{name} is missing, so its scene cannot be edited."
+        return scene
+
+    def __iter__(self) -> Iterator[Scene]:
+        """The live scene of each image. One that cannot be opened is passed with a warning."""
+        return (scene for _, scene in self._opened(self.names))
+
+    def _opened(self, names: list[str]) -> Iterator[tuple[str, Scene]]:
+        for name in names:
+            try:
+                yield name, self[name]
+            except SceneError as error:
+                warnings.warn(str(error), SceneWarning, stacklevel=3)
+
+    def filter(
+        self,
+        where: Callable[[Scene], object] | None = None,
+        *,
+        done: bool | None = None,
+        label: str | None = None,
+        name: str | None = None,
+    ) -> "Dataset":
+        """A data set of the images that pass every test given.
+
+        Parameters
+        ----------
+        where : callable, optional
+            A test of an image's scene.
+        done : bool, optional
+            Whether the image is marked done.
+        label : str, optional
+            The name of one of its regions.
+        name : str, optional
+            A pattern for its path, such as ``"day/*"``.
+        """
+        if where is not None and not callable(where):
+            raise SceneError(f"where is a function of a scene. Did you mean label={where!r}?")
+        contents, names = self._read()
+        kept = [
+            image
+            for image in names
+            for summary in [contents.summaries.get(image) or table.Summary(image)]
+            if done in (None, summary.done)
+            and (label is None or label in summary.names)
+            and (name is None or fnmatch(image, name))
+        ]
+        return self._subset(
+            [i for i, scene in self._opened(kept) if where(scene)] if where else kept
+        )
+
+    def split(self, val: float = 0.2, seed: int = 0) -> tuple["Dataset", "Dataset"]:
+        """The images to train on and to validate on, as an export of the same images has them.
+
+        Parameters
+        ----------
+        val, seed
+            The share of images to set aside for validation, and the seed that picks them.
+        """
+        subsets = split(names := self.names, val, seed)
+        training, validation = ([n for n in names if subsets[n] == s] for s in ("train", "val"))
+        return self._subset(training), self._subset(validation)
+
+    def _subset(self, names: list[str]) -> "Dataset":
+        subset = copy.copy(self)
+        subset._only = names
+        return subset
+
+    @property
+    def regions(self) -> "pandas.DataFrame":
+        """One row for each region. `hidden` is the share of its pixels that others cover."""
+        contents, names = self._read()
+        if damaged := [n for n in names if table.progress(contents.summaries.get(n)) == "damaged"]:
+            message = f"{counted(len(damaged), 'damaged file')} left out; check() lists them."
+            warnings.warn(message, SceneWarning, stacklevel=2)
+        return table.regions_table(contents, names)
+
+    @property
+    def images(self) -> "pandas.DataFrame":
+        """One row for each image, with its progress and its number of regions."""
+        return table.images_table(*self._read())
+
+    def find(self, name: str | None = None, *, part_of: str | None = None) -> "pandas.DataFrame":
+        """Some rows of `regions`.
+
+        Parameters
+        ----------
+        name : str, optional
+            Only regions of this name.
+        part_of : str, optional
+            Only those under a whole of this name, at any depth.
+        """
+        if odd := [each for each in (name, part_of) if not isinstance(each, str | None)]:
+            raise SceneError(f"name and part_of are one name each, not {odd[0]!r}.")
+        rows = self.regions
+        if name is not None:
+            rows = rows[rows["name"] == name]
+        return rows if part_of is None else rows.loc[[part_of in each for each in rows["wholes"]]]
+
+    @property
+    def preset_labels(self) -> list[str]:
+        """The names that the editor offers first. They are kept in ``labels.txt``."""
+        return self.folder.preset_labels()
+
+    @preset_labels.setter
+    def preset_labels(self, names: Iterable[str]) -> None:
+        classes.set_preset_labels(self.folder, names)
+
+    @property
+    def classes(self) -> list[str]:
+        """The classes in the order of their numbers. Once exported, a number never changes."""
+        contents, _ = self._read()
+        in_use = {name for image in contents.summaries for name in contents.real_names(image)}
+        return classes.class_list(self.folder, in_use)
+
+    def rename(self, old: str | Iterable[str], new: str) -> Report:
+        """Rename a label in every image, or merge several into one. `undo_rename` takes it back.
+
+        Parameters
+        ----------
+        old : str or list of str
+        new : str
+            It may be in use already.
+        """
+        new = as_name(new).strip()
+        several = old if isinstance(old, Iterable) and not isinstance(old, str) else [old]
+        names = [name for name in map(as_name, several) if name != new]
+        contents, images = self._read()
+        return renaming.rename(self.folder, contents, images, names, new, self._only is None)
+
+    def undo_rename(self) -> Report:
+        """Take back the folder's latest renaming, even days later. Other edits since are kept."""
+        return renaming.undo_rename(self.folder)
+
+    def import_from(
+        self,
+        path: PathArgument,
+        format: str | None = None,
+        *,
+        images: PathArgument | None = None,
+        classes: Sequence[str] | PathArgument | None = None,
+        nest: bool = False,
+        done: bool = False,
+        overwrite: bool = False,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> Report:
+        """Bring in another tool's annotations, and any of their photos that are not here.
+
+        Parameters
+        ----------
+        path, format, images, classes, nest
+            As in `scenetree.formats.read`.
+        done : bool
+            Mark the images as done.
+        overwrite : bool
+            Replace annotations that an image has already, which go among its earlier versions.
+        executor, progress
+            Where to run, by default on every core, and whether to show a bar.
+        """
+        source = open_source(path, format, photos_in(images, self.folder.root), classes, nest)
+        report = importing.import_source(self.folder, source, done, overwrite, executor, progress)
+        self.folder = Folder(self.folder.root, self.folder.annotations)
+        return report
+
+    def export(
+        self,
+        target: PathArgument,
+        format: str | None = None,
+        *,
+        done_only: bool = True,
+        masks: Literal["visible", "full"] | None = None,
+        level: int | None = None,
+        classes: Sequence[str] | None = None,
+        polygons: bool = False,
+        val: float = 0,
+        seed: int = 0,
+        photos: bool = True,
+        overwrite: bool = False,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> Report:
+        """Write the images that are marked done, with the folder's lasting class numbers.
+
+        Parameters
+        ----------
+        target, format, masks, level, classes, polygons, val, seed, photos, overwrite
+            As in `scenetree.formats.write`.
+        done_only : bool
+            If false, every image that has regions is written.
+        executor, progress
+            As in `import_from`.
+        """
+        export = Export.checked(target, format, classes or (), masks, level, polygons, photos)
+        folder, report = self.folder, Report()
+        saved = saved_annotations(folder)
+        chosen = exporting.choose_images(self._names_among(saved), saved, done_only, report)
+        export = exporting.fitted(export, folder, chosen, report)
+        records = exporting.records_of(folder, chosen, saved)
+        return export.run(records, report, val, seed, overwrite, executor, progress)
+
+    def check(self, *, executor: Executor | None = None, progress: bool = True) -> check.Findings:
+        """Find damaged files, missing or resized images, conflicts and near-duplicate names.
+
+        Parameters
+        ----------
+        executor, progress
+            As in `import_from`.
+
+        Returns
+        -------
+        Findings
+            False if there are none. Its ``problems`` are pairs of a kind and a message.
+        """
+        contents, names = self._read(executor, progress)
+        return check.check(self.folder, names, contents, executor, progress)
+
+    def prepare(
+        self,
+        *,
+        features: bool = False,
+        clicks: bool = False,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> BatchReport[bool]:
+        """Compute each image's segments ahead of annotating.
+
+        Parameters
+        ----------
+        features, clicks : bool
+            Also compute what proposals need, and what the click tool needs.
+        executor, progress
+            As in `import_from`.
+        """
+        names = self.folder.names if self._only is None else self._only
+        return prepare.prepare(self.folder.root, names, features, clicks, executor, progress)
+
+    def gallery(self, regions: "pandas.DataFrame | str | None" = None) -> "Gallery":
+        """Crops of regions. A click on one opens the editor there.
+
+        Parameters
+        ----------
+        regions : DataFrame or str, optional
+            Rows of `regions`, or a label. By default, every region.
+        """
+        from scenetree.widgets.dataset.gallery import Gallery
+
+        rows = self.find(regions) if regions is None or isinstance(regions, str) else regions
+        return Gallery(self.folder, rows)
+
+    def plot(self) -> "Overview":
+        """Charts of the classes, sizes, depths and progress."""
+        from scenetree.widgets.dataset.overview import Overview
+
+        return Overview(self)
+
+    def __repr__(self) -> str:
+        return table.overview(self.folder.root, *self._read())

@@ -1,0 +1,168 @@
+"""Find the photo that an annotation file names, however its path was written."""
+
+import os
+import unicodedata
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+
+from scenetree._support.errors import FileError
+from scenetree.formats.reading.paths import path_parts
+from scenetree.images.reading import IMAGE_SUFFIXES
+
+PHOTO_FOLDERS = ("images", "jpegimages", "input_images", "image", "imgs", "img", "photos", "data")
+ANNOTATION_FOLDERS = {"labels", "annotations", "masks", "groundtruth"}
+
+
+def fold(name: str) -> str:
+    """A name as file systems that ignore letter case and Unicode form compare it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+class Photos:
+    """Looks for photos in one folder that the user named, or else where data sets keep them.
+
+    Names match in any letter case and Unicode form. Each folder is listed once.
+    """
+
+    def __init__(self, folder: Path | None = None, fallback: Path | None = None) -> None:
+        self.folder = folder
+        self.fallback = fallback
+        self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._places_of_file: dict[Path, list[Path]] = {}
+        self._places: dict[tuple[Path, str], list[Path]] = {}
+
+    def named(self, stated: str, source: Path) -> Path | None:
+        """The photo that the annotation file `source` calls `stated`."""
+        parts = path_parts(stated)
+        if not parts or not is_photo(parts[-1]):
+            return None
+        if self.folder is None and len(parts) > 1:
+            as_written = source.parent / stated.replace("\\", "/")
+            if os.path.isfile(as_written):  # noqa: PTH113 (false for an overlong name too)
+                return Path(os.path.normpath(as_written))
+        places = self._places_for(source)
+        for start in range(len(parts)):
+            for place in places:
+                if found := self.descend(place, parts[start:]):
+                    return found
+        return self._anywhere(parts[-1], source)
+
+    def each_named(self, stated: list[str], source: Path) -> list[Path | None]:
+        """`named` for all the images of one file. No photo stands in for a missing namesake."""
+        found: list[Path | None] = []
+        for name in stated:
+            try:
+                found.append(self.named(name, source))
+            except FileError:
+                found.append(None)
+        claims = Counter(map(str, found))
+        return [
+            photo if claims[str(photo)] == 1 or _ends_with(photo, name) else None
+            for photo, name in zip(found, stated, strict=True)
+        ]
+
+    def matching(self, source: Path, root: Path, stem: str | None = None) -> Path | None:
+        """The photo with the same stem as `source`, an annotation file somewhere under `root`."""
+        stem = stem or source.stem
+        names = [stem] if is_photo(stem) else [stem + suffix for suffix in sorted(IMAGE_SUFFIXES)]
+        subfolders = list(source.parent.relative_to(root).parts)
+        for place in self._places_near(source.parent, ""):
+            starts = range(len(subfolders) + 1) if place in (self.folder, self.fallback) else ()
+            for tail in [subfolders[start:] for start in starts] or [[]]:
+                found = [self.descend(place, [*tail, name]) for name in names]
+                if photo := _only([path for path in found if path and path != source], source):
+                    return photo
+        return _only([path for name in names if (path := self._anywhere(name, source))], source)
+
+    def descend(self, folder: Path, parts: list[str]) -> Path | None:
+        """`folder` joined with `parts` as they are spelled on disk, if that exists."""
+        for part in parts:
+            spellings = self._listing(folder).get(fold(part))
+            if not spellings:
+                return None
+            folder = folder / (part if part in spellings else spellings[0])
+        return folder
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            if folder.is_dir() and os.access(folder, os.R_OK):
+                for name in os.listdir(folder):  # noqa: PTH208 (names alone are much quicker)
+                    listing.setdefault(fold(name), []).append(name)
+        return self._listings[folder]
+
+    def _places_for(self, source: Path) -> list[Path]:
+        if source not in self._places_of_file:
+            # instances_val2017.json names a subset; a_0001.json only counts files.
+            ending = source.stem.rpartition("_")[2]
+            subset = "" if ending.isdigit() else ending
+            self._places_of_file[source] = self._places_near(source.parent, subset)
+        return self._places_of_file[source]
+
+    def _places_near(self, folder: Path, subset: str) -> list[Path]:
+        if self.folder is not None:
+            return [self.folder]
+        if (folder, subset) not in self._places:
+            routes: list[tuple[Path, list[str]]] = [(folder, [])]
+            # labels/train/a.txt goes with images/train/a.jpg.
+            for base in folders_around(folder, 5):
+                below = list(folder.relative_to(base).parts[1:])
+                routes += [(base, [name, *below, subset]) for name in PHOTO_FOLDERS if subset]
+                routes += [(base, [name, *below]) for name in PHOTO_FOLDERS]
+            # annotations/instances_val2017.json goes with val2017/.
+            routes += [(folder, [subset]), (folder.parent, [subset])] if subset else []
+            places = [self.descend(base, route) for base, route in routes]
+            self._places[folder, subset] = list(
+                dict.fromkeys(filter(None, [*places, self.fallback, folder.parent]))
+            )
+        return self._places[folder, subset]
+
+    def _anywhere(self, name: str, source: Path) -> Path | None:
+        return _only([path for path in self._by_name.get(fold(name), []) if path != source], source)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        index: dict[str, list[Path]] = {}
+        root = self.folder or self.fallback
+        for path in files_under(root, tuple(IMAGE_SUFFIXES)) if root else []:
+            index.setdefault(fold(path.name), []).append(path)
+        return index
+
+
+def folders_around(folder: Path, count: int) -> list[Path]:
+    """A folder and those above it: `count` in all, or up to the data set that has its labels."""
+    upward = [folder, *folder.parents]
+    tops = (n + 2 for n, each in enumerate(upward) if each.name.lower() in ANNOTATION_FOLDERS)
+    return upward[: max(count, next(tops, 0))]
+
+
+def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """The file itself, or the files with these suffixes in a folder and its subfolders."""
+    if path.is_file():
+        return [path]
+    found = []
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MAC")))
+        parent = Path(folder)
+        found += [
+            parent / name
+            for name in sorted(names)
+            if name.lower().endswith(suffixes) and not name.startswith(".")
+        ]
+    return found
+
+
+def is_photo(name: str) -> bool:
+    return "." + name.rpartition(".")[2].lower() in IMAGE_SUFFIXES
+
+
+def _ends_with(photo: Path | None, stated: str) -> bool:
+    tail = "/".join(["", *path_parts(stated)])
+    return photo is not None and fold(photo.as_posix()).endswith(fold(tail))
+
+
+def _only(photos: list[Path], source: Path) -> Path | None:
+    if len(photos) > 1:
+        raise FileError(f"{source}: its photo could be {photos[0]} or {photos[1]}")
+    return photos[0] if photos else None

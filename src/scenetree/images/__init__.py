@@ -1,0 +1,1 @@
+"""Pictures: reading them, showing their channels, and recognising them again."""

@@ -1,0 +1,1 @@
+"""A folder that learns: its lessons, the proposer and stored proposals."""

@@ -1,0 +1,58 @@
+"""Fill the cache ahead of annotating, so that each image opens with its segments ready."""
+
+import warnings
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+from scenetree import cite
+from scenetree._support.batch import BatchReport, run_batch
+from scenetree.models.weights import DINO, SAM
+from scenetree.scene import FileError, Scene, SceneWarning, read_image
+from scenetree.segmentation.cache import cached_segments, has_cached_segments
+
+
+def prepare(
+    root: Path,
+    names: list[str],
+    features: bool,
+    clicks: bool,
+    executor: Executor | None,
+    progress: bool,
+) -> BatchReport[bool]:
+    """Cache each image's segments, and if asked its features for proposals and for clicks."""
+    if not names:
+        raise FileError(f"There are no images in {root}.")
+    # Here a download happens once, and its failure is one message.
+    for weights in [DINO] * features + [SAM] * clicks:
+        weights.fetch()
+    report = run_batch(
+        partial(_prepare, root, features, clicks),
+        names,
+        executor=executor,
+        progress="Preparing" if progress else None,
+    )
+    ready = list(report.results)
+    report.skipped = [name for name in ready if not report.results[name]]
+    report.results = {name: True for name in ready if report.results[name]}
+    if executor is None and ready and not has_cached_segments(root / ready[0]):
+        message = (
+            "The cache could not keep everything that was prepared. "
+            "Raise SCENETREE_CACHE_MB, or name a folder with room in SCENETREE_CACHE."
+        )
+        warnings.warn(message, SceneWarning, stacklevel=3)
+    return report
+
+
+def _prepare(root: Path, features: bool, clicks: bool, name: str) -> bool:
+    """Say whether there may have been work to do. Asking the cache means reading the image."""
+    path = root / name
+    is_new = not has_cached_segments(path)
+    cached_segments(path)
+    if features:
+        cite.KnowledgeBase().prepare(Scene(path))
+    if clicks:
+        from scenetree.segmentation.encodings import cached_encoding
+
+        cached_encoding(path, read_image(path))
+    return is_new or features or clicks

@@ -1,1 +1,0 @@
-"""A folder of images: live scenes, autosave, the cache and batch jobs."""
