@@ -125,6 +125,10 @@ def region_for(scene: Scene, proposals: Sequence[Proposal], id: int) -> int:
     return region
 
 
+def regions_for(scene: Scene, proposals: Sequence[Proposal], ids: Sequence[int]) -> list[int]:
+    return [region_for(scene, proposals, id) for id in ids]
+
+
 def negatives(scene: Scene, proposals: Sequence[Proposal]) -> list[tuple[str, str, Mask]]:
     """The whole's name, the wrong name and the mask of each proposal that was turned down.
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from weakref import WeakKeyDictionary
 
 import msgspec
 
@@ -144,3 +145,17 @@ def write_proposals(annotation_path: Path, stored: Stored) -> None:
 
 def _read_mask(_: type, rle: Any) -> Mask:
     return Mask.from_coco(rle)
+
+
+class LiveProposals:
+    """The proposals of a live scene, which all its editors share. Get them from :meth:`of`."""
+
+    def __init__(self) -> None:
+        self.all: tuple[Proposal, ...] = ()
+
+    @staticmethod
+    def of(annotation: object) -> "LiveProposals":
+        return _live.setdefault(annotation, LiveProposals())
+
+
+_live: WeakKeyDictionary[object, LiveProposals] = WeakKeyDictionary()

@@ -7,6 +7,7 @@ from scenetree.cite.knowledge.names import same, without_types
 from scenetree.learning import decisions
 from scenetree.learning.knowledge_file import KnowledgeFile
 from scenetree.learning.proposals import (
+    LiveProposals,
     Proposal,
     Stored,
     already_drawn,
@@ -33,11 +34,15 @@ class Proposer:
 
     def __init__(self, annotation: Annotation, file: KnowledgeFile) -> None:
         self.annotation, self._file = annotation, file
-        self._stamp = ""
+        self._live, self._stamp = LiveProposals.of(annotation), ""
         self._image_key: str | None = None
         # One scene serves every request, so that the image is read once.
         self._scene = annotation.scene.detached(annotation.committed.tree)
         self._results: dict[int, Interpretation] = {}
+
+    def _show(self, proposals: Sequence[Proposal]) -> None:
+        self._live.all = tuple(proposals)
+        self.annotation.offer(proposals)
 
     def _current(self) -> Scene:
         # Taken before the pixels are read, since the file may be replaced afterwards.
@@ -57,8 +62,8 @@ class Proposer:
         if self.annotation.path:
             stored = stored_for(self.annotation)
             self._stamp = stored.knowledge
-            if stored.proposals != list(self.annotation.proposals):
-                self.annotation.offer(stored.proposals)
+            if stored.proposals != list(self._live.all):
+                self._show(stored.proposals)
 
     def prepare(self) -> None:
         """Compute the image's features ahead, so that names come at once."""
@@ -76,10 +81,8 @@ class Proposer:
         within = self._region(within)
         found = self._interpret(within).to_scene(as_taught=True)
         tree = self.annotation.committed.tree
-        stale = decisions.with_parts(
-            decisions.undecided(tree, self.annotation.proposals), [within], tree
-        )
-        kept = [each for each in self.annotation.proposals if each.id not in stale]
+        stale = decisions.with_parts(decisions.undecided(tree, self._live.all), [within], tree)
+        kept = [each for each in self._live.all if each.id not in stale]
         self._stamp = self._stamp if within else self._file.stamp
         return self._offer(kept, proposals_from(found, tree, within))
 
@@ -88,7 +91,7 @@ class Proposer:
         region = scene[self._region(id)]
         found = self._file.current().find_like(scene, region)
         tree = self.annotation.committed.tree
-        shown = decisions.with_proposals(tree, self.annotation.proposals)
+        shown = decisions.with_proposals(tree, self._live.all)
         kin = region.parent.name if region.parent else None
         wholes = [node for node in tree.descendants() if node.name == kin]
         new = []
@@ -100,12 +103,12 @@ class Proposer:
             known = already_drawn(shown.descendants(parent), mask)
             if not known and not was_rejected(tree, region.name, mask):
                 new.append(propose(region.name, mask, weight, parent, None))
-        return self._offer(self.annotation.proposals, new)
+        return self._offer(self._live.all, new)
 
     def rank_names(self, id: int) -> list[tuple[str, float]]:
         scene = self._current()
         if id not in scene:
-            scene.adopt(decisions.with_proposals(scene.tree, self.annotation.proposals))
+            scene.adopt(decisions.with_proposals(scene.tree, self._live.all))
         knowledge = self._file.current()
         names = knowledge.name(scene, as_taught=True).get(id, []) if knowledge.lessons else []
         return [(name, float(weight)) for name, weight in names[:_MOST_NAMES] if weight >= 0.01]
@@ -114,7 +117,7 @@ class Proposer:
         """The interpretation behind a proposal, and its node there."""
         node = self.annotation.committed.tree.nodes.get(id)
         id = node.origin.proposal if node and node.origin else id
-        proposal = next((each for each in self.annotation.proposals if each.id == id), None)
+        proposal = next((each for each in self._live.all if each.id == id), None)
         if proposal is None:
             raise SceneError("Only a proposal, or a region accepted from one, has an explanation.")
         if proposal.within is None:
@@ -141,7 +144,7 @@ class Proposer:
 
     def _offer(self, kept: Sequence[Proposal], new: Sequence[Proposal]) -> int:
         proposals = combined(kept, new)
-        self.annotation.offer(proposals)
+        self._show(proposals)
         if self.annotation.path:
             stored = Stored(knowledge=self._stamp, image=self._image_key, proposals=proposals)
             write_proposals(self.annotation.path, stored)
