@@ -1,0 +1,109 @@
+"""What the frozen networks make of a picture: maps of features, each computed once."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from scenetree._support.cache import Arrays, cached, content_key
+from scenetree.cite.picture import Picture
+from scenetree.models import dino
+from scenetree.models.weights import DINO
+from scenetree.segmentation.encodings import cached_encoding
+
+CELLS = 1024
+WIDTHS = (256, 64, 32, dino.CHANNELS, 12)
+"""The channels of each of :func:`feature_maps`."""
+_BLURS = (1.5, 4, 16)
+_FINEST_CELL = dino.PATCH / 4
+"""In pixels. Enlarging a picture further shows the network nothing new."""
+
+
+def feature_maps(picture: Picture) -> list[np.ndarray]:
+    """SAM's coarse, middle and fine maps, DINOv2's looks, and colours.
+
+    Each is (rows, columns, channels) float32 at a size of its own, and spans the whole picture.
+    """
+
+    def compute() -> list[np.ndarray]:
+        features = cached_encoding(picture.source, picture.source).features
+        flat = [features[name] for name in ("coarse", "middle", "fine")]
+        square = [each.reshape(math.isqrt(len(each)), -1, each.shape[1]) for each in flat]
+        return [*square, embeddings(picture)[..., : dino.CHANNELS], _colors(picture)]
+
+    return picture.keep("maps", compute)
+
+
+def embeddings(picture: Picture) -> np.ndarray:
+    """(rows, columns, 768): for each patch, what a mirror keeps and then what it reverses.
+
+    The picture and its mirror image are both described. Their mean says what a thing is, and
+    half their difference says which way it faces.
+    """
+    source = picture.source
+
+    def compute() -> Arrays:
+        side = max(math.sqrt(source.shape[0] * source.shape[1] / CELLS), _FINEST_CELL)
+        rows, columns = (min(max(round(length / side), 1), CELLS) for length in source.shape[:2])
+        direct = dino.patch_features(source, (rows, columns))
+        mirrored = dino.patch_features(source[:, ::-1], (rows, columns))[:, ::-1]
+        return {"direct": direct.astype(np.float16), "mirrored": mirrored.astype(np.float16)}
+
+    def read() -> np.ndarray:
+        views = cached(content_key(source), f"patches {DINO.revision} {CELLS}", compute)
+        direct, mirrored = (unit(views[name].astype(np.float32)) for name in ("direct", "mirrored"))
+        return np.concatenate((direct + mirrored, direct - mirrored), axis=2) / 2
+
+    return picture.keep("embeddings", read)
+
+
+def _colors(picture: Picture) -> np.ndarray:
+    sharp = Image.fromarray(picture.pixels).convert("YCbCr")
+    bands = Image.frombytes("RGB", sharp.size, sharp.tobytes())  # Pillow blurs no YCbCr.
+    blurred = (bands.filter(ImageFilter.GaussianBlur(radius)) for radius in _BLURS)
+    return np.concatenate([np.asarray(each) for each in (bands, *blurred)], 2) / np.float32(255)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12))
+
+
+def features_at(
+    maps: Sequence[np.ndarray], rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
+) -> np.ndarray:
+    """(pixels, channels of all the maps), interpolated at some pixels of a picture of ``shape``."""
+    found = []
+    for each in maps:
+        above, below, down = _between(rows, shape[0], each.shape[0])
+        left, right, across = _between(columns, shape[1], each.shape[1])
+        upper = _mix(each[above, left], each[above, right], across[:, None])
+        lower = _mix(each[below, left], each[below, right], across[:, None])
+        found.append(_mix(upper, lower, down[:, None]))
+    return np.concatenate(found, axis=1)
+
+
+def resized(grid: np.ndarray, shape: tuple[int, int], rows: slice = slice(None)) -> np.ndarray:
+    """A (rows, columns, channels) map interpolated to ``shape``, or only some ``rows`` of that."""
+    if grid.shape[:2] == shape:
+        return grid[rows]
+    above, below, down = _between(np.arange(shape[0])[rows], shape[0], grid.shape[0])
+    left, right, across = _between(np.arange(shape[1]), shape[1], grid.shape[1])
+    band = grid[above[0] : below[-1] + 1]
+    band = _mix(band.take(left, axis=1), band.take(right, axis=1), across[:, None])
+    return _mix(band[above - above[0]], band[below - above[0]], down[:, None, None])
+
+
+def _between(pixels: np.ndarray, length: int, cells: int) -> tuple[np.ndarray, ...]:
+    """The cells on either side of each pixel's centre, and how far it is toward the second."""
+    places = ((pixels + 0.5) * (cells / length) - 0.5).clip(0, cells - 1)
+    firsts = places.astype(np.intp)
+    return firsts, np.minimum(firsts + 1, cells - 1), (places - firsts).astype(np.float32)
+
+
+def _mix(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """``second`` is overwritten."""
+    second -= first
+    second *= share
+    second += first
+    return second
