@@ -14,6 +14,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
+@pytest.mark.slow
 def test_segments_are_cached_by_content(tmp_path):
     photo = st.samples.photo("coins")
     assert not has_cached_segments(photo)

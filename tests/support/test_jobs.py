@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,6 +25,7 @@ def test_results_keep_their_order_and_a_bad_item_costs_only_itself(options):
     assert outcomes[5].error.startswith("ZeroDivisionError")
 
 
+@pytest.mark.slow
 def test_an_item_that_always_kills_its_worker_is_named_and_the_rest_finish(tmp_path):
     def work(number):
         died_before = tmp_path / "died"
@@ -80,3 +83,17 @@ def test_leaving_the_loop_stops_busy_workers_at_once():
 
 def test_a_name_cannot_steer_the_terminal():
     assert failure_lines({"猫\x1b[2J\n.jpg": "gone"}) == [r"猫\x1b[2J\n.jpg: gone"]
+
+
+@pytest.mark.slow
+def test_workers_end_with_a_parent_that_is_killed():
+    code = """
+import os, time
+from scenetree._support.jobs import run_jobs
+list(run_jobs(lambda _: (print(os.getpid(), flush=True), time.sleep(600)), range(4)))
+"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        parent.kill()
+        # The pipe closes once no process is left to write to it.
+        parent.communicate(timeout=60)

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Generic
 
+from scenetree._support.checkpoint import Checkpoint
 from scenetree._support.jobs import Item, Result, failure_lines, run_jobs
 
 
@@ -44,6 +46,8 @@ def run_batch(
     items: Iterable[Item],
     *,
     is_finished: Callable[[Item], bool] | None = None,
+    checkpoint: Checkpoint | None = None,
+    outputs: Callable[[Item], Iterable[Path]] = lambda _: (),
     name: Callable[[Item], str] = str,
     executor: Executor | None = None,
     progress: str | None = None,
@@ -52,13 +56,14 @@ def run_batch(
 ) -> BatchReport[Result]:
     """Call `function` on each item that an earlier run did not finish.
 
-    A job resumes when `function` writes its output atomically and `is_finished` looks for it.
-    `name` gives an item's key in the report. The rest is as in `scenetree._support.jobs.run_jobs`.
+    A job resumes from its `checkpoint`, where each item is noted with its `outputs`. Where an
+    output is its own record, as in the cache, `is_finished` looks for it instead. `name` gives an
+    item's key in the checkpoint and the report. The rest is as in `run_jobs`.
     """
     report: BatchReport[Result] = BatchReport()
     unfinished = []
     for item in items:
-        if is_finished is not None and is_finished(item):
+        if (checkpoint and name(item) in checkpoint.results) or (is_finished and is_finished(item)):
             report.skipped.append(name(item))
         else:
             unfinished.append(item)
@@ -72,6 +77,8 @@ def run_batch(
     ):
         if outcome.error is None:
             report.results[name(outcome.item)] = outcome.result
+            if checkpoint:
+                checkpoint.add(name(outcome.item), outcome.result, outputs(outcome.item))
         else:
             report.failures[name(outcome.item)] = outcome.error
     return report

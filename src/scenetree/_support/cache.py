@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from scenetree._support.errors import FileError
-from scenetree._support.files import cache_folder, write_atomically
+from scenetree._support.files import cache_folder, make_folder, write_atomically
 
 DEFAULT_MEGABYTES = 4096
 Arrays = dict[str, np.ndarray]
@@ -64,7 +64,7 @@ def _store(path: Path, arrays: Arrays) -> None:
     global _bytes_until_trim
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     write_atomically(path, buffer.getvalue(), durable=False)
     _bytes_until_trim -= buffer.tell()
     if _bytes_until_trim < 0:

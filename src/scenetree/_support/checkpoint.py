@@ -1,6 +1,7 @@
-"""The results of an unfinished job that writes no files, kept so that it can go on later."""
+"""What a job has finished so far, kept so that it can go on later."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.metadata import version
@@ -9,13 +10,13 @@ from typing import Any
 
 import msgspec
 
-from scenetree._support.files import cache_folder
+from scenetree._support.files import cache_folder, file_stamp, make_folder, open_to_append
 
 
 class Checkpoint:
-    """A line in the cache for each item. It counts only while that item's files are unchanged.
+    """A line for each finished item. It counts while the item's inputs and outputs are unchanged.
 
-    No job depends on it, so a cache that cannot be read or written is passed over.
+    No job depends on it, so one that cannot be read or written is passed over.
 
     Parameters
     ----------
@@ -25,40 +26,48 @@ class Checkpoint:
         What each item's result depends on, by the item's name. Paths stand for their files.
     kind : type
         Of a result, for msgspec.
+    path : Path, optional
+        Where to keep it; by default, in the cache.
     """
 
-    def __init__(self, job: object, inputs: Mapping[str, Iterable[object]], kind: Any) -> None:
-        self._path = cache_folder() / "jobs" / f"{_digest((version('scenetree'), job))}.jsonl"
-        self._stamps = {name: _digest([name, *map(_state, each)]) for name, each in inputs.items()}
-        kept = {}
+    def __init__(
+        self,
+        job: object,
+        inputs: Mapping[str, Iterable[object]],
+        kind: Any,
+        path: Path | None = None,
+    ) -> None:
+        key = _digest([version("scenetree"), job])
+        self._path = path or cache_folder() / "jobs" / f"{key}.jsonl"
+        self._keys = {name: _digest([key, name, *each]) for name, each in inputs.items()}
+        lines = {}
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines():
                 # A killed run may have left half a line.
-                with suppress(msgspec.MsgspecError, UnicodeError):
-                    stamp, result = msgspec.json.decode(line, type=tuple[str, kind])
-                    kept[stamp] = result
-        self.results = {name: kept[stamp] for name, stamp in self._stamps.items() if stamp in kept}
+                with suppress(ValueError, RecursionError):
+                    key, *rest = msgspec.json.decode(line, type=tuple[str, kind, list[bytes], str])
+                    lines[key] = rest
+        self.results: dict[str, Any] = {}
+        for name, key in self._keys.items():
+            result, outputs, written = lines.get(key, (None, [], None))
+            if written and written == _digest(Path(os.fsdecode(output)) for output in outputs):
+                self.results[name] = result
 
-    def add(self, name: str, result: object) -> None:
+    def add(self, name: str, result: object, outputs: Iterable[Path] = ()) -> None:
+        """Note an item as finished, with the files that it wrote."""
         self.results[name] = result
+        paths = [output.absolute() for output in outputs]
+        line = self._keys[name], result, list(map(os.fsencode, paths)), _digest(paths)
         with suppress(OSError, UnicodeError):
-            if not self._path.exists():
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab") as file:
-                file.write(b"\n" + msgspec.json.encode((self._stamps[name], result)))
+            make_folder(self._path.parent)
+            with open_to_append(self._path) as file:
+                file.write(b"\n" + msgspec.json.encode(line))
 
     def discard(self) -> None:
         with suppress(OSError):
             self._path.unlink()
 
 
-def _state(source: object) -> object:
-    if isinstance(source, Path):
-        with suppress(OSError):
-            status = source.stat()
-            return source, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return source
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
+def _digest(values: Iterable[object]) -> str:
+    states = [(each, file_stamp(each)) if isinstance(each, Path) else each for each in values]
+    return hashlib.sha256(ascii(states).encode()).hexdigest()[:32]

@@ -1,8 +1,10 @@
 """Run one function over many images: on all cores, with progress, and past the bad ones."""
 
 import gc
+import os
 import signal
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
@@ -165,11 +167,22 @@ def _run_while_short(
             return
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int) -> None:
+    threading.Thread(target=_end_with, args=[parent], name="parent watch", daemon=True).start()
     # An interrupt is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Importing numba and building scenes make many objects, and few of them are garbage.
     gc.set_threshold(5000)
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, which would go on writing."""
+    import psutil
+
+    # An orphan gets a new parent at once, except on Windows.
+    while os.getppid() == parent if os.name == "posix" else psutil.pid_exists(parent):
+        time.sleep(0.05)
+    os._exit(1)
 
 
 class _Workers:
@@ -244,6 +257,7 @@ class _Workers:
         return loky.ProcessPoolExecutor(
             self.cores,
             initializer=_start_worker,
+            initargs=(os.getpid(),),
             env=dict.fromkeys(_THREAD_VARIABLES, "1"),
         )
 
