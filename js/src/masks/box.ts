@@ -67,3 +67,19 @@ export const clamp = (value: number, low: number, high: number) =>
   Math.min(Math.max(value, low), high);
 
 export const distance = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);
+
+/** The pixels from the one under `a` to the one under `b`. */
+export const spanned = (a: Point, b: Point): Box => ({
+  top: Math.floor(Math.min(a.y, b.y)),
+  left: Math.floor(Math.min(a.x, b.x)),
+  bottom: Math.floor(Math.max(a.y, b.y)) + 1,
+  right: Math.floor(Math.max(a.x, b.x)) + 1,
+});
+
+/** Clockwise from the top left. */
+export const cornersOfBox = ({ top, left, bottom, right }: Box): Point[] => [
+  { x: left, y: top },
+  { x: right, y: top },
+  { x: right, y: bottom },
+  { x: left, y: bottom },
+];

@@ -47,6 +47,21 @@ export class Mask {
     return countUpTo(this.edges, Math.floor(x) * this.height + Math.floor(y)) % 2 === 1;
   }
 
+  equals({ edges }: Mask): boolean {
+    return edges.length === this.edges.length && this.edges.every((edge, i) => edge === edges[i]);
+  }
+
+  /** Visit the runs from left to right, each within one column. */
+  forEachRun(visit: (column: number, top: number, bottom: number) => void) {
+    const { edges, height } = this;
+    for (let i = 0; i < edges.length; i += 2) {
+      for (let column = Math.floor(edges[i] / height); column * height < edges[i + 1]; column++) {
+        const first = column * height;
+        visit(column, Math.max(edges[i] - first, 0), Math.min(edges[i + 1] - first, height));
+      }
+    }
+  }
+
   or(other: Mask) {
     return this.combine(other, 0b1110);
   }
@@ -98,7 +113,7 @@ export class Mask {
   }
 }
 
-/** Collects runs in order, joining those that touch. */
+/** Collects runs in the order of their starts, joining those that touch or overlap. */
 export class MaskBuilder {
   private edges: number[] = [];
 
@@ -108,9 +123,10 @@ export class MaskBuilder {
     const start = column * this.height + Math.max(top, 0);
     const stop = column * this.height + Math.min(bottom, this.height);
     if (start >= stop) return;
-    if (this.edges.at(-1) === start) this.edges.pop();
-    else this.edges.push(start);
-    this.edges.push(stop);
+    const { edges } = this;
+    const last = edges.length - 1;
+    if (last > 0 && edges[last] >= start) edges[last] = Math.max(edges[last], stop);
+    else edges.push(start, stop);
   }
 
   build() {
