@@ -14,6 +14,7 @@ from scenetree.cite.knowledge.names import same, without_types
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, SceneError
+from scenetree.scene.mask import Box
 from scenetree.scene.values import as_name
 
 if TYPE_CHECKING:
@@ -29,9 +30,10 @@ class Analysis:
         viewport: Viewport,
         parameters: Parameters,
         within: tuple[Mask, list[int]] | None = None,
+        window: Box | None = None,
     ):
         self.knowledge, self.picture, self._viewport = knowledge, viewport.picture, viewport
-        self._within = within
+        self._within, self._window = within, window
         self.parameters = self._checked(parameters)
         self._listeners: list[Callable[[], None]] = []
         self.reset()

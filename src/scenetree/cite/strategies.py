@@ -10,6 +10,7 @@ from scenetree.cite.knowledge.lessons import Lesson
 from scenetree.cite.knowledge.taxonomy import Taxonomy
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline, Picture
+from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, SceneError
 from scenetree.scene.runs import masks_by_label
 
@@ -155,6 +156,36 @@ class Strategies:
         from scenetree.cite.knowledge.memory import Memory
 
         return Memory(taxonomy, self, lessons)
+
+    def viewport(
+        self, pixels: np.ndarray, memory: "Memory | None" = None, *, keep: bool = True
+    ) -> Viewport:
+        """An image at the size at which it is analysed, given what has been taught.
+
+        :meta private:
+        """
+        make = Viewport.recent if keep and self.keeps_pictures else Viewport.reduced
+        return make(pixels, self.working_pixels)
+
+    def viewport_to_teach(self, pixels: np.ndarray, masks: Sequence[Mask]) -> Viewport:
+        """An image at the size at which regions like these are learned.
+
+        :meta private:
+        """
+        return self.viewport(pixels)
+
+    def is_outdated(self, lesson: Lesson) -> bool:
+        """Whether the segmenter can learn nothing from it until it is taught again.
+
+        :meta private:
+        """
+        return False
+
+    def check_lesson(self, lesson: Lesson) -> None:
+        """Raise ValueError if what :meth:`complete_lesson` added to it is damaged.
+
+        :meta private:
+        """
 
     def prepare(self, picture: Picture, *, to_interpret: bool) -> None:
         """Compute what is slow and does not depend on any knowledge.

@@ -63,6 +63,11 @@ class Viewport:
         return cls(Picture(_within(pixels, most_pixels)), box, picture.shape)
 
     @property
+    def windows(self) -> list[Box]:
+        """Boxes of the outer image that can be searched one at a time. Most photos have one."""
+        return [self.box]
+
+    @property
     def _changes_nothing(self) -> bool:
         return self.box == (0, 0, *self.shape) and self.shape == self.picture.shape
 

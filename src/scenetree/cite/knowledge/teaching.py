@@ -1,6 +1,6 @@
 """Turns annotated regions into a lesson."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -95,6 +95,7 @@ def make_lesson(
     strategies: Strategies,
     *,
     complete: bool,
+    earlier: Collection[Lesson] = (),
 ) -> Lesson:
     """Measure the specimens, and add the concepts and links that they imply to the taxonomy."""
     examples: list[Example] = []
