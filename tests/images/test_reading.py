@@ -1,9 +1,12 @@
+import warnings
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.images.reading import image_names, image_shape, list_images
+from scenetree.images.reading import image_names, image_shape, list_images, open_image
 from scenetree.scene import LimitError
 
 
@@ -63,6 +66,7 @@ def test_listing_passes_over_strays(tmp_path):
     assert image_names(tmp_path) == ["B2.png", "b10.JPG", "sub/c.tif"]
 
 
+@pytest.mark.slow
 def test_real_files_open_upright_and_in_range(data):
     folder = data / "loader-images"
     images = {path.name: st.read_image(path) for path in list_images(folder)}
@@ -86,3 +90,22 @@ def test_an_orientation_after_the_pixels_of_a_png_counts(tmp_path):
     start, pixels, end = (png.index(chunk) - 4 for chunk in (b"eXIf", b"IDAT", b"IEND"))
     file.write_bytes(png[:start] + png[pixels:end] + png[start:pixels] + png[end:])
     assert image_shape(file) == st.read_image(file).shape[:2] == (3, 2)
+
+
+def test_reading_leaves_the_warning_filters_alone(tmp_path, monkeypatch):
+    Image.new("RGB", (12, 12)).save(tmp_path / "a.png")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    warnings.simplefilter("error")
+    with open_image(tmp_path / "a.png"):
+        warnings.filterwarnings("ignore", "added while another thread reads")
+        filters = list(warnings.filters)
+    assert warnings.filters == filters
+    assert st.read_image(tmp_path / "a.png").shape == (12, 12, 3)
+
+
+def test_heic_opens():
+    path = Path(__file__).with_name("halves.heic")
+    pixels = st.read_image(path)
+    assert pixels.shape[:2] == image_shape(path) == (64, 32)
+    assert difference(pixels[:30], (255, 0, 0)) < 9
+    assert difference(pixels[34:], (0, 0, 255)) < 9

@@ -1,73 +1,145 @@
-"""Reading pictures: upright, RGB and 8 bits, whatever the file holds."""
+"""Reading pictures: upright, RGB and 8 bits as they are shown, or their values as stored."""
 
 import io
+import math
 import os
-import struct
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 from natsort import natsorted, ns
 from numpy.typing import ArrayLike
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from scenetree._support.errors import FileError, LimitError, SceneError
 from scenetree._support.limits import MAX_PIXELS, check_size
+from scenetree.images.channels import Layout, eight_bits, render, value_limits
+from scenetree.images.display import Display, display_near
+
+if TYPE_CHECKING:
+    from scenetree.images.tiff import Tiff
 
 ImageSource = str | PathLike[str] | Image.Image | ArrayLike
 
+# Naming Pillow's formats keeps out those that it reads by running a program.
 _FORMATS = {
-    "AVIF": ".avif",
+    "JPEG": ".jpg .jpeg .jpe .jfif .mpo",
+    "PNG": ".png",
     "BMP": ".bmp",
     "GIF": ".gif",
-    "JPEG": ".jpg .jpeg .jpe .jfif .mpo",
-    "JPEG2000": ".jp2",
-    "PNG": ".png",
     "PPM": ".pbm .pgm .pnm .ppm",
-    "TIFF": ".tif .tiff",
+    "TIFF": ".tif .tiff .btf",
     "WEBP": ".webp",
+    "AVIF": ".avif",
+    "JPEG2000": ".jp2",
 }
-IMAGE_SUFFIXES = frozenset(" ".join(_FORMATS.values()).split())
+IMAGE_SUFFIXES = frozenset([*" ".join(_FORMATS.values()).split(), ".heic", ".heif", ".hif"])
+_UNREAD = {
+    "cameras": ".arw .cr2 .cr3 .dng .nef .orf .pef .raf .raw .rw2 .srw",
+    "microscopes": ".czi .dm3 .dm4 .ims .lif .lsm .mrc .mrxs .nd2 .ndpi .oib .oir .scn .svs .vsi",
+    "scanners and sensors": ".dcm .dicom .ecw .fit .fits .mha .nii .nitf .nrrd .ntf .sid",
+    "graphics": ".dds .eps .exr .hdr .j2k .jxl .pcx .psd .svg .tga .xcf",
+}
+UNREAD_SUFFIXES = frozenset(" ".join(_UNREAD.values()).split())
+"""Pictures that cannot be opened, which a user should hear of when they are passed over."""
+
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _QUARTER_TURNS = (5, 6, 7, 8)
 _PNG_METADATA = (b"eXIf", b"exif\0", b"XML:com.adobe.xmp")
 
 
-def read_image(source: ImageSource) -> np.ndarray:
-    """Read a picture as an upright (H, W, 3) uint8 array.
+def read_image(source: ImageSource, display: Display | None = None) -> np.ndarray:
+    """Read a picture as it is shown: an upright (H, W, 3) uint8 array.
 
-    ``source`` is a path, a PIL image or an array. EXIF orientation is applied, transparency
-    is laid on white, and a multi-page file gives its first page. Floats in [0, 1] are scaled
-    to 255; other values that are not 8-bit are stretched from their least to their greatest.
+    EXIF orientation is applied, transparency is laid on white, and a stack gives its first plane.
+    Values that are not 8-bit are stretched, but an array's floats in [0, 1] are scaled to 255.
+
+    Parameters
+    ----------
+    source : path, PIL image or array
+    display : Display, optional
+        Brightness, contrast and channels. A file has those kept for its folder, by default.
     """
-    return np.array(read_picture(source))
+    return np.array(read_picture(source, display))
 
 
-def read_picture(source: ImageSource) -> Image.Image:
-    """:func:`read_image`, as a PIL image. One that needs no change is not copied."""
+def read_picture(
+    source: ImageSource, display: Display | None = None, *, least_scale: float = 1
+) -> Image.Image:
+    """:func:`read_image`, as a PIL image. One that needs no change is not copied.
+
+    With ``least_scale``, a file may be decoded that much smaller, where that saves time.
+    """
     if isinstance(source, str | PathLike):
-        with open_image(Path(source).expanduser()) as image:
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            return _to_rgb(image)
+        path = Path(source).expanduser()
+        display = display or display_near(path)
+        decoded = _decode(path, least_scale)
+        if isinstance(decoded, Image.Image):
+            return _shown(decoded, display)
+        return render(*decoded, display)
     if isinstance(source, Image.Image):
         check_size(source.size[::-1])
         # It may be returned as it is, and used after its file is closed.
         source.load()
         is_upright = source.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        return _to_rgb(source if is_upright else ImageOps.exif_transpose(source))
-    return _to_rgb(_from_array(np.asarray(source)))
+        return _shown(source if is_upright else ImageOps.exif_transpose(source), display)
+    return _shown(_from_array(np.asarray(source)), display)
+
+
+def read_values(path: str | PathLike[str]) -> np.ndarray:
+    """The values that a picture's file stores, for measuring.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    (H, W) or (H, W, channels) array
+        Upright like the masks, and of the file's own type. A stack gives the plane that is shown,
+        and a palette its colours. Display settings play no part.
+    """
+    decoded = _decode(Path(path).expanduser())
+    if isinstance(decoded, Image.Image):
+        return np.array(decoded.convert() if decoded.mode == "P" else decoded)
+    values = decoded[0]
+    return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
+
+
+def image_layout(path: str | PathLike[str]) -> Layout:
+    """An image file's upright size, channels and planes, without decoding it."""
+    file = Path(path).expanduser()
+    with _measured_tiff(file) as tiff:
+        if tiff:
+            return replace(tiff.layout, shape=_turned(tiff.shape, tiff.orientation))
+    with open_image(file) as image:
+        layout = _layout(image, _upright_shape(image, file))
+        # A JPEG's further pictures are previews and depth maps.
+        frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        return replace(layout, stack=(("page", frames),) if frames > 1 else ())
 
 
 def image_shape(path: str | PathLike[str]) -> tuple[int, int]:
     """The upright (height, width) of an image file, without decoding it."""
     file = Path(path).expanduser()
+    with _measured_tiff(file) as tiff:
+        if tiff:
+            return _turned(tiff.shape, tiff.orientation)
     with open_image(file) as image:
-        # Pillow already reports a TIFF's size upright.
-        turned = image.format != "TIFF" and stored_orientation(image, file) in _QUARTER_TURNS
-        return image.size if turned else image.size[::-1]
+        return _upright_shape(image, file)
+
+
+def image_orientation(path: Path) -> int:
+    """The EXIF orientation of an image file; 1 is upright."""
+    with _measured_tiff(path) as tiff:
+        if tiff:
+            return tiff.orientation
+    with open_image(path) as image:
+        return stored_orientation(image, path)
 
 
 def stored_orientation(image: Image.Image, file: Path) -> int:
@@ -98,30 +170,129 @@ def image_names(folder: str | PathLike[str]) -> list[str]:
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator[Image.Image]:
-    """An image file as it is stored, with its size checked and its errors put into words."""
+def open_image(path: Path) -> Iterator[ImageFile.ImageFile]:
+    """An image file as Pillow reads it, with its size checked and its errors put into words."""
+    with _explained(path), path.open("rb") as file:
+        image = _identified(file)
+        check_size(image.size[::-1])
+        yield image
+
+
+def _identified(file: IO[bytes]) -> ImageFile.ImageFile:
+    """`Image.open` would warn of sizes within our limit, and no thread can safely silence it."""
+    start = file.read(16)
+    Image.preinit()
+    for name in _FORMATS:
+        if name not in Image.OPEN:
+            Image.init()
+        opener, accepts = Image.OPEN[name]
+        if accepts and accepts(start) is True:
+            file.seek(0)
+            with suppress(SyntaxError):
+                return opener(file, "")
+    if start[4:8] != b"ftyp":
+        raise UnidentifiedImageError
+    from pi_heif.as_plugin import HeifImageFile
+
+    file.seek(0)
+    return HeifImageFile(file)
+
+
+@contextmanager
+def _measured_tiff(path: Path) -> Iterator["Tiff | None"]:
+    """The file, if it is a TIFF of intensities. Pillow misreads or refuses many of those."""
+    with _explained(path):
+        with path.open("rb") as file:
+            is_tiff = file.read(4) in _TIFF_SIGNATURES
+        if not is_tiff:
+            yield None
+            return
+        from scenetree.images.tiff import open_tiff
+
+        with open_tiff(path) as tiff:
+            yield tiff if tiff.is_measured else None
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            path.open("rb") as file,
-        ):
-            # Naming the formats keeps out those that Pillow reads by running a program.
-            image = Image.open(file, formats=list(_FORMATS))
-            check_size(image.size[::-1])
-            yield image
+        yield
     except Image.DecompressionBombError:
         raise LimitError(f"{path} is past the limit of {MAX_PIXELS // 10**6} megapixels.") from None
     except LimitError as error:
         raise LimitError(f"{path}: {error}") from None
     except UnidentifiedImageError:
         raise FileError(f"{path} is not an image that scenetree can read.") from None
-    except (OSError, ValueError, SyntaxError, IndexError, struct.error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise FileError(f"Cannot read the image {path}: {reason}.") from error
+    except FileError:
+        raise
+    except Exception as error:  # On a damaged file, each decoder fails in ways of its own.
+        reason = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
+        raise FileError(f"Cannot read the image {path}: {reason or 'it is damaged'}.") from error
+
+
+def _decode(path: Path, least_scale: float = 1) -> Image.Image | tuple[np.ndarray, Layout]:
+    """An upright picture of 8 bits, or else upright (H, W, C) values and what they are."""
+    with _measured_tiff(path) as tiff:
+        if tiff:
+            layout = tiff.layout
+            return _upright(tiff.read(), tiff.orientation), layout
+    with open_image(path) as file:
+        if file.format == "PNG" and file.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
+            from imagecodecs import png_decode
+
+            # Pillow keeps only the upper 8 bits, of which a 12-bit camera leaves 4.
+            values = _upright(png_decode(path.read_bytes()), stored_orientation(file, path))
+            shape = values.shape[0], values.shape[1]
+            return values, Layout(shape) if values.shape[2] > 2 else Layout.grey(shape)
+        image: Image.Image = file
+        if least_scale < 1 and file.format in ("JPEG", "MPO"):
+            width, height = (math.ceil(side * least_scale) for side in file.size)
+            # The box is what the picture covers of the reduced one, whose last pixels overhang.
+            _, box = file.draft(None, (width, height)) or (None, None)
+            image = file.resize(file.size, Image.Resampling.BILINEAR, box)
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+    if _is_deep(image):
+        return np.asarray(image)[..., None], Layout.grey(image.size[::-1])
+    return image
+
+
+def _upright(values: np.ndarray, orientation: int) -> np.ndarray:
+    if orientation in _QUARTER_TURNS:
+        values = values.swapaxes(0, 1)
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    return values[::down, ::across]
+
+
+def _turned(shape: tuple[int, int], orientation: int) -> tuple[int, int]:
+    return shape[::-1] if orientation in _QUARTER_TURNS else shape
+
+
+def _upright_shape(image: Image.Image, file: Path) -> tuple[int, int]:
+    # Pillow already reports a TIFF's size upright.
+    orientation = 1 if image.format == "TIFF" else stored_orientation(image, file)
+    return _turned(image.size[::-1], orientation)
+
+
+def _is_deep(image: Image.Image) -> bool:
+    return image.mode in ("I", "F") or image.mode.startswith("I;16")
+
+
+def _layout(image: Image.Image, shape: tuple[int, int]) -> Layout:
+    is_grey = image.mode in ("1", "L", "LA") or _is_deep(image)
+    return Layout.grey(shape) if is_grey else Layout(shape)
+
+
+def _shown(image: Image.Image, display: Display | None) -> Image.Image:
+    layout, picture = _layout(image, image.size[::-1]), _to_rgb(image)
+    if display is None or display == Display():
+        return picture
+    return render(np.asarray(picture)[..., : len(layout.colors)], layout, display)
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode in ("I", "F") or image.mode.startswith("I;16"):
+    if _is_deep(image):
         image = Image.fromarray(_to_eight_bits(np.asarray(image)))
     elif image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
         from PIL import ImageCms
@@ -154,16 +325,12 @@ def _from_array(array: np.ndarray) -> Image.Image:
 
 
 def _to_eight_bits(array: np.ndarray) -> np.ndarray:
+    """An array's values are kept or scaled if they lie in a usual range, and else stretched."""
     if array.dtype == np.uint8:
         return array
-    values = array.astype(np.float32)
-    finite = np.isfinite(values)
-    low = float(values.min(where=finite, initial=np.inf)) if finite.any() else 0.0
-    high = float(values.max(where=finite, initial=low))
+    low, high = value_limits(array)
     if low >= 0 and high <= 1:
         low, high = 0, 1
     elif low >= 0 and high <= 255 and array.dtype.itemsize != 2:
         low, high = 0, 255
-    values -= low
-    values *= 255 / ((high - low) or 1)
-    return np.nan_to_num(values, copy=False).clip(0, 255).round().astype(np.uint8)
+    return eight_bits(array, (low, high))
