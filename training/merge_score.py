@@ -22,8 +22,14 @@ from scipy.special import expit
 import scenetree as st
 from scenetree.segmentation.graph import SegmentGraph
 from scenetree.segmentation.linkage import merge_tree
-from scenetree.segmentation.objects import WEIGHTS, leaf_graph, merge_score
-from scenetree.segmentation.objects_evidence import Proposals, edge_features, propose
+from scenetree.segmentation.objects import (
+    WEIGHTS,
+    GridMasks,
+    edge_features,
+    grid_masks,
+    leaf_graph,
+    merge_score,
+)
 
 RIDGE = 1e-4
 
@@ -32,7 +38,7 @@ class Case(NamedTuple):
     source: str
     scene: st.Scene
     hierarchy: st.Hierarchy
-    proposals: Proposals
+    proposals: GridMasks
 
 
 def labelled_edges(case: Case, weights: dict[str, float]) -> Iterator[np.ndarray]:
@@ -86,7 +92,7 @@ def main() -> None:
     cases = []
     for source, scene, encoding in examples(parser.parse_args().data):
         hierarchy = st.segment(scene.image)
-        cases.append(Case(source, scene, hierarchy, propose(hierarchy, encoding)))
+        cases.append(Case(source, scene, hierarchy, grid_masks(hierarchy, encoding)))
     print("WEIGHTS =", fit(cases, WEIGHTS))
 
 

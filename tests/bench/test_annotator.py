@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenetree.bench.annotator import Effort, deepest_error, iou, simulate, target_regions
-from scenetree.bench.annotator_brush import Brush
+from scenetree.bench.annotator import Brush, Effort, deepest_error, iou, simulate, target_regions
 from scenetree.scene import Mask, SceneError
 from scenetree.segmentation import Hierarchy, segment
 from scenetree.segmentation.prompts import ClickTool

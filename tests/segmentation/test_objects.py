@@ -5,14 +5,14 @@ import pytest
 
 from scenetree.bench.annotator import iou
 from scenetree.scene import SceneError
-from scenetree.segmentation import Hierarchy, objects_evidence, segment
+from scenetree.segmentation import Hierarchy, objects, segment
 from scenetree.segmentation.objects import objects_first
 from tests.models.still_life import BALL, DOOR, HOUSE, IMAGE, SHAPE, encoding
 
 
 @pytest.fixture(autouse=True)
 def few_prompts(monkeypatch):
-    monkeypatch.setattr(objects_evidence, "PROMPTS_A_SIDE", 4)
+    monkeypatch.setattr(objects, "PROMPTS_A_SIDE", 4)
 
 
 def door_last():

@@ -9,7 +9,7 @@ from skimage import data as photos
 from skimage.measure import label
 
 from scenetree import Mask, SceneError, bench, segment
-from scenetree.segmentation import Detection, objects_evidence, segmenting
+from scenetree.segmentation import Detection, segmenting
 from scenetree.segmentation.detectors import DETECTORS
 from tests.models import still_life
 
@@ -175,7 +175,7 @@ def test_bad_options_are_refused(options, message):
 
 
 def test_the_objects_order_keeps_the_leaves_and_the_window(monkeypatch):
-    monkeypatch.setattr(objects_evidence, "PROMPTS_A_SIDE", 4)
+    monkeypatch.setattr("scenetree.segmentation.objects.PROMPTS_A_SIDE", 4)
     options = {"box": (20, 10, 230, 340), "within": still_life.HOUSE | still_life.BALL}
     default = segment(still_life.IMAGE, **options)
     objects = segment(still_life.IMAGE, **options, order="objects")

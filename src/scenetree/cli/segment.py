@@ -17,6 +17,7 @@ from scenetree._support.cache import content_key
 from scenetree._support.errors import FileError
 from scenetree._support.files import write_atomically
 from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
+from scenetree.images.display import Display, display_near
 from scenetree.images.reading import list_images
 from scenetree.segmentation.detectors import DETECTORS, as_detector
 
@@ -130,7 +131,8 @@ def _write_ucm(job: tuple[Path, Path], options: dict[str, Any], double: bool, st
 
 def _stamp_for(image: Path, stamp: str) -> str:
     """Only content tells two cameras' frames apart: name, size and time may all be the same."""
-    return f"{stamp}, source {content_key(image)}"
+    shown = "" if (display := display_near(image)) == Display() else f", {display}"
+    return f"{stamp}, source {content_key(image)}{shown}"
 
 
 def _stamp_of(path: Path) -> str | None:

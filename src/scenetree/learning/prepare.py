@@ -9,7 +9,7 @@ from scenetree import cite
 from scenetree._support.batch import BatchReport, run_batch
 from scenetree.models.weights import DINO, SAM
 from scenetree.scene import FileError, Scene, SceneWarning, read_image
-from scenetree.segmentation.cache import cached_segments, has_cached_segments
+from scenetree.segmentation.cache import cached_encoding, cached_segments, has_cached_segments
 
 
 def prepare(
@@ -46,13 +46,11 @@ def prepare(
 
 def _prepare(root: Path, features: bool, clicks: bool, name: str) -> bool:
     """Say whether there may have been work to do. Asking the cache means reading the image."""
-    path = root / name
-    is_new = not has_cached_segments(path)
-    cached_segments(path)
+    pixels = read_image(root / name)
+    is_new = not has_cached_segments(pixels)
+    cached_segments(pixels)
     if features:
-        cite.KnowledgeBase().prepare(Scene(path))
+        cite.KnowledgeBase().prepare(Scene(pixels))
     if clicks:
-        from scenetree.segmentation.encodings import cached_encoding
-
-        cached_encoding(path, read_image(path))
+        cached_encoding(pixels)
     return is_new or features or clicks

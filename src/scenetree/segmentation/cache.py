@@ -1,37 +1,69 @@
-"""An image's segment hierarchy in the compact form that is cached and sent to the browser."""
+"""The one cache of segments and of SAM's encodings.
 
-from pathlib import Path
+Entries are found by a picture's pixels as shown, so they follow its display settings, and the
+brush, the click tool and the proposals share them.
+"""
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from scenetree import segmentation
 from scenetree._support.cache import Arrays, cached, content_key, is_cached
-from scenetree.images.reading import ImageSource
+from scenetree.images.reading import ImageSource, read_picture
+from scenetree.models.weights import Progress
 from scenetree.scene import SceneError
+from scenetree.scene.mask import Box
 from scenetree.scene.runs import LabelRuns, label_runs
 
 if TYPE_CHECKING:
+    from scenetree.models.sam import Encoding
     from scenetree.segmentation import Detector, Hierarchy
 
 
 def cached_segments(
-    source: Path | np.ndarray,
-    picture: ImageSource | None = None,
-    detector: "Detector | None" = None,
+    image: ImageSource, picture: ImageSource | None = None, detector: "Detector | None" = None
 ) -> Arrays:
-    """The packed hierarchy of an image. Give ``picture`` if the file is already decoded."""
+    """An image's hierarchy, packed as it is sent to the browser."""
+    pixels = _pixels(image if picture is None else picture)
     detector = detector or segmentation.default_detector()
+    return cached(
+        content_key(pixels),
+        _model(detector),
+        lambda: pack(segmentation.segment(pixels, detector=detector)),
+    )
 
-    def compute() -> Arrays:
-        image = source if picture is None else picture
-        return pack(segmentation.segment(image, detector=detector))
 
-    return cached(content_key(source), _model(detector), compute)
+def cached_hierarchy(pixels: np.ndarray) -> "Hierarchy":
+    return unpack(cached_segments(pixels), (pixels.shape[0], pixels.shape[1]))
 
 
-def has_cached_segments(path: Path) -> bool:
-    return is_cached(content_key(path), _model(segmentation.default_detector()))
+def has_cached_segments(image: ImageSource) -> bool:
+    return is_cached(content_key(_pixels(image)), _model(segmentation.default_detector()))
+
+
+def cached_encoding(
+    pixels: np.ndarray, window: Box | None = None, progress: Progress | None = None
+) -> "Encoding":
+    """SAM's encoding of an image, or of a window of it."""
+    from scenetree.models import sam
+
+    # The decoder needs the weights even if the encoding is cached.
+    sam.load(progress)
+    shape = pixels.shape[0], pixels.shape[1]
+    top, left, bottom, right = window = window or (0, 0, *shape)
+    # Only the window is hashed, which in a large image is far less.
+    seen = pixels[top:bottom, left:right]
+    arrays = cached(
+        content_key(seen), f"{sam.ENCODING_VERSION} None", lambda: sam.encode(seen).to_arrays()
+    )
+    return sam.Encoding(shape, window, sam.Encoding.from_arrays(arrays).features)
+
+
+def _pixels(image: ImageSource) -> np.ndarray:
+    if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,):
+        return image
+    return np.asarray(read_picture(image))
 
 
 def _model(detector: "Detector") -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from scenetree.models.weights import SAM
 from scenetree.scene import Mask
 from scenetree.scene.mask import Box
+from scenetree.segmentation.cache import cached_encoding
 from scenetree.widgets.editor.background import describe_failure
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Outgoing, Prompt, PromptStep
@@ -50,7 +51,6 @@ class Clicks:
             _encoder_thread.submit(self._look_closer, prompt.view, reply)
 
     def _encode(self, window: Box | None, reply: Reply) -> "ClickTool | None":
-        from scenetree.segmentation.encodings import cached_encoding
         from scenetree.segmentation.prompts import ClickTool
 
         def progress(done: int, total: int) -> None:
@@ -63,8 +63,7 @@ class Clicks:
             self.media.segmented.result()
             if self.media.cancelled:
                 return None
-            pixels = self.media.pixels
-            encoding = cached_encoding(self.media.source, pixels, window, progress)
+            encoding = cached_encoding(self.media.pixels, window, progress)
             tool = ClickTool(encoding, self.media.hierarchy(window))
         except Exception as error:
             why = describe_failure("Encoding the image", error)
