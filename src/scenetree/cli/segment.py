@@ -15,7 +15,7 @@ from PIL.PngImagePlugin import PngImageFile, PngInfo
 from scenetree._support.batch import run_batch
 from scenetree._support.cache import content_key
 from scenetree._support.errors import FileError
-from scenetree._support.files import write_atomically
+from scenetree._support.files import make_folder, write_atomically
 from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
 from scenetree.images.display import Display, display_near
 from scenetree.images.reading import list_images
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
 
     if out.is_file():
         raise FileError(f"{out} is a file, but --out takes a folder.")
-    out.mkdir(parents=True, exist_ok=True)
+    make_folder(out)
     with chosen_executor(args) as executor:
         report = run_batch(
             partial(_write_ucm, options=options, double=args.double, stamp=stamp),
@@ -125,7 +125,7 @@ def _write_ucm(job: tuple[Path, Path], options: dict[str, Any], double: bool, st
     # Rounding up keeps the weakest boundaries.
     levels = np.ceil(np.multiply(ucm, 255, out=ucm), out=ucm).astype(np.uint8)
     Image.fromarray(levels).save(file, "png", pnginfo=text, compress_level=1)
-    output.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(output.parent)
     write_atomically(output, file.getvalue())
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from scenetree._support.errors import FileError, SceneError
-from scenetree._support.files import write_atomically
+from scenetree._support.files import HIDDEN_FOLDER, hidden_folder, write_atomically
 
-DISPLAY_FILE = Path(".scenetree", "display.json")
+DISPLAY_FILE = Path(HIDDEN_FOLDER, "display.json")
 
 
 class Display(msgspec.Struct, frozen=True):
@@ -73,7 +73,7 @@ def save_display(folder: Path, display: Display) -> None:
     """Keep settings for a folder and its subfolders."""
     file = folder / DISPLAY_FILE
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
+        hidden_folder(folder)
         write_atomically(file, msgspec.json.encode(display))
     except OSError as error:
         raise FileError(f"Cannot keep the display settings in {file}: {error.strerror}.") from error

@@ -2,7 +2,6 @@
 
 import io
 import math
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -17,6 +16,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from scenetree._support.errors import FileError, LimitError, SceneError
 from scenetree._support.limits import MAX_PIXELS, check_size
+from scenetree._support.walking import walk_files
 from scenetree.images.channels import Layout, eight_bits, render, value_limits
 from scenetree.images.display import Display, display_near
 
@@ -157,15 +157,8 @@ def list_images(folder: str | PathLike[str]) -> list[Path]:
 
 def image_names(folder: str | PathLike[str]) -> list[str]:
     """:func:`list_images`, as paths relative to the folder with ``/`` between their parts."""
-    names = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and name != "__MACOSX"]
-        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        names += [
-            prefix + name
-            for name in files
-            if name[0] != "." and name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
-        ]
+    found = (name for name, _ in walk_files(folder))
+    names = [name for name in found if name[name.rfind(".") :].lower() in IMAGE_SUFFIXES]
     return natsorted(sorted(names), alg=ns.IGNORECASE)
 
 
