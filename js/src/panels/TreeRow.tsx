@@ -12,7 +12,7 @@ import {
 import type { ComponentChildren } from "preact";
 import { offeredName, percent } from "../commands/proposals";
 import { toggle } from "../commands/regions";
-import type { Row } from "../scene/outline";
+import type { Row } from "../scene/rows";
 import { titleOf } from "../scene/scene";
 import type { Props } from "./controls";
 import { Rename } from "./Rename";
