@@ -75,7 +75,7 @@ def test_a_removed_class_leaves_labels_txt_and_keeps_its_number(tmp_path):
 
 def test_an_import_keeps_its_colours_and_ids_but_not_over_ours(tmp_path):
     (vocabulary := Vocabulary(tmp_path)).add("car", color="red")
-    vocabulary.take_in([Class("bus", 9, "#000001", coco_id=6), Class("car", color="#000002")])
+    vocabulary.take_in([Class("bus", None, "#000001", coco_id=6), Class("car", color="#000002")])
     vocabulary.take_in([Class("van", coco_id=6)])
     kept = [(each.name, each.number, each.color, each.coco_id) for each in vocabulary]
     assert kept[:2] == [("car", 1, "#ff0000", None), ("bus", 2, "#000001", 6)]

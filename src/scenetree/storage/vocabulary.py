@@ -1,7 +1,7 @@
 """A folder's one list of classes, and the files that it is kept in."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,24 @@ import msgspec
 from msgspec.structs import asdict, replace
 from natsort import natsorted
 
-from scenetree._support.files import file_stamp, write_atomically
+from scenetree._support.files import (
+    HIDDEN_FOLDER,
+    file_stamp,
+    folder_lock,
+    make_folder,
+    write_atomically,
+)
 from scenetree.formats.reading.parsing import read_json, read_text
 from scenetree.scene import FileError, SceneError
 from scenetree.scene.values import as_color
-from scenetree.storage import versions
-from scenetree.storage.class_list import Class, ClassList, as_class, spare_colors
+from scenetree.storage.class_list import MAX_NUMBER, Class, ClassList, as_class, spare_colors
 
 CLASSES_FILE = "scenetree-classes.json"
 LABELS_FILE = "labels.txt"
 VERSION = 1
+_LOCK = "classes.lock"
 _NUMBERS_FILE = "class_numbers.json"
-_COLORS_FILE = f"{versions.HIDDEN_FOLDER}/colors.json"
+_COLORS_FILE = f"{HIDDEN_FOLDER}/colors.json"
 # labelme's lists begin with these.
 _NOT_CLASSES = ("__ignore__", "_background_")
 
@@ -155,9 +161,16 @@ class Vocabulary:
         def with_imported(classes: ClassList) -> ClassList:
             known, taken_in = classes.by_name, {}
             ids = {each.coco_id for each in classes.classes}
+            numbers = {*classes.unused.values(), *(each.number for each in classes.classes)}
             for theirs in imported:
                 ours = taken_in.get(theirs.name) or known.get(theirs.name)
-                ours = ours or replace(theirs, number=None, key=None, coco_id=None)
+                if ours is None:
+                    is_free = (
+                        theirs.number not in numbers and 0 < (theirs.number or 0) <= MAX_NUMBER
+                    )
+                    number = theirs.number if is_free else None
+                    ours = replace(theirs, number=number, key=None, coco_id=None)
+                    numbers.add(number)
                 if ours.coco_id is None and theirs.coco_id not in ids:
                     ours = replace(ours, coco_id=theirs.coco_id)
                     ids.add(theirs.coco_id)
@@ -188,18 +201,16 @@ class Vocabulary:
             self._read = None, edit(self.listed()).check()
             return
         path = self._folder / CLASSES_FILE
-        with ExitStack() as stack:
-            try:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(versions.folder_lock(path))
+        try:
+            with folder_lock(self._folder, _LOCK):
                 after = edit(before := self.listed()).check()
                 if after != before:
                     write_atomically(path, _encode(after))
                     (self._folder / _NUMBERS_FILE).unlink(missing_ok=True)
                     self.presets = [name for name in self.presets if name in after.by_name]
                     self._read = None, after
-            except OSError as error:
-                raise FileError(f"Cannot save the classes in {path}: {error}.") from error
+        except OSError as error:
+            raise FileError(f"Cannot save the classes in {path}: {error}.") from error
 
     @property
     def presets(self) -> list[str]:
@@ -218,7 +229,7 @@ class Vocabulary:
             raise SceneError(f"Preset labels are a list of names, such as [{labels!r}].")
         names = list(dict.fromkeys(as_class({"name": label}).name for label in labels))
         if self._folder is not None and names != self.presets:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_folder(self._folder)
             write_atomically(self._folder / LABELS_FILE, "".join(f"{n}\n" for n in names).encode())
 
     def _stored(self) -> ClassList:
@@ -235,7 +246,7 @@ class Vocabulary:
     def _keep_colors(self, colors: dict[str, str]) -> None:
         self._colors = colors
         if self._folder is not None:
-            with suppress(OSError), versions.folder_lock(self._folder / CLASSES_FILE):
+            with suppress(OSError), folder_lock(self._folder, _LOCK):
                 write_atomically(self._folder / _COLORS_FILE, msgspec.json.encode(colors))
 
 
