@@ -11,7 +11,7 @@ export function ClassPanel({ workspace }: Props) {
   if (!offered.length) return null;
   const shown = offered.filter(({ name }, place) => place < MOST_CHIPS || name === current);
   return (
-    <Toolbar class="st-classes" label="Classes">
+    <Toolbar class="st-class-bar" label="Classes">
       <div class="st-chips">
         {shown.map(({ name, color, key }) => (
           <button
