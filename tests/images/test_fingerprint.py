@@ -8,7 +8,7 @@ from skimage.data import coffee
 
 import scenetree as st
 from scenetree.images.display import Display, save_display
-from scenetree.images.fingerprint import difference, fingerprint, is_same_file
+from scenetree.images.fingerprint import difference, fingerprint, is_same_file, show_the_same
 
 PHOTO = coffee()[:397, :595]
 
@@ -27,6 +27,8 @@ def test_a_photo_is_recognised_after_encoding_it_again(tmp_path, name, options):
     again = saved(tmp_path / name, st.read_image(tmp_path / "a.jpg"), **options)
     assert not is_same_file(mark, again)
     assert difference(mark, again) < 1
+    assert show_the_same(again, PHOTO)
+    assert not show_the_same(again, PHOTO[::-1])
 
 
 def test_a_photo_is_recognised_once_turned_upright(tmp_path):

@@ -5,7 +5,6 @@ thumbnail for the rest. Annotation files store it, so its layout never changes.
 """
 
 import base64
-import hashlib
 import math
 import struct
 from functools import lru_cache
@@ -15,9 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from scenetree._support.cache import content_key
 from scenetree._support.errors import FileError, SceneError
+from scenetree._support.files import file_stamp
 from scenetree.images.display import Display
-from scenetree.images.reading import image_shape, read_picture
+from scenetree.images.reading import ImageSource, image_shape, read_picture
 
 _TONE_CELLS = 16
 _HUE_CELLS = 3
@@ -41,13 +42,13 @@ def fingerprint(path: Path) -> str:
     FileError
         If the photo cannot be decoded to its end.
     """
-    return _fingerprint(path, _stamp(path))
+    return _fingerprint(path, file_stamp(path))
 
 
 def is_same_file(mark: str, path: Path) -> bool:
     """Whether a file has the very bytes that gave a fingerprint. Most others are not even read."""
-    known, stamp = _unpacked(mark), _stamp(path)
-    return known.file_size == stamp[0] and known.file_hash == _file_hash(path, stamp)
+    known = _unpacked(mark)
+    return known.file_size == _size(path) and known.file_hash == _file_hash(path, file_stamp(path))
 
 
 def difference(mark: str, path: Path) -> float:
@@ -62,25 +63,37 @@ def difference(mark: str, path: Path) -> float:
     if image_shape(path) != (known.height, known.width):
         return math.inf
     found = _unpacked(fingerprint(path))
-    one, other = (np.frombuffer(each.thumbnail, np.uint8).astype(float) for each in (known, found))
-    errors = np.abs(one - other)
+    return _difference(known.thumbnail, found.thumbnail, min(known.height, known.width))
+
+
+def show_the_same(one: ImageSource, other: ImageSource) -> bool:
+    """Whether two pictures, once upright, differ by no more than encoding one again could do."""
+    first, second = (read_picture(each, Display()) for each in (one, other))
+    difference = _difference(_thumbnail(first), _thumbnail(second), min(first.size))
+    return first.size == second.size and difference <= 1
+
+
+def _difference(one: bytes, other: bytes, shorter_side: int) -> float:
+    errors = np.abs(np.subtract(list(one), list(other)))
     # Compression errs by a few levels in a flat patch, and by more in cells of few pixels.
-    cell_side = min(known.height, known.width) / _TONE_CELLS
-    tolerance = 3 + 16 / max(cell_side, 1)
+    tolerance = 3 + 16 / max(shorter_side / _TONE_CELLS, 1)
     return float(max(errors.max(), 2.5 * errors.mean()) / tolerance)
 
 
 @lru_cache(maxsize=100_000)
-def _fingerprint(path: Path, stamp: tuple[int, ...]) -> str:
+def _fingerprint(path: Path, stamp: object) -> str:
     shape = image_shape(path)
     picture = read_picture(path, Display(), least_scale=_LEAST_DECODED_SIDE / min(shape))
+    packed = _PACKING.pack(_size(path), _file_hash(path, stamp), *shape, _thumbnail(picture))
+    return base64.b64encode(packed).decode()
+
+
+def _thumbnail(picture: Image.Image) -> bytes:
     # A smooth filter gives the same cells whatever scale the decoder worked at.
     cells = picture.resize((_TONE_CELLS, _TONE_CELLS), Image.Resampling.BILINEAR)
     tone, *hues = cells.convert("YCbCr").split()
     planes = [tone, *(hue.resize((_HUE_CELLS, _HUE_CELLS), Image.Resampling.BOX) for hue in hues)]
-    thumbnail = b"".join(plane.tobytes() for plane in planes)
-    packed = _PACKING.pack(stamp[0], _file_hash(path, stamp), *shape, thumbnail)
-    return base64.b64encode(packed).decode()
+    return b"".join(plane.tobytes() for plane in planes)
 
 
 def _unpacked(mark: str) -> _Fingerprint:
@@ -91,18 +104,12 @@ def _unpacked(mark: str) -> _Fingerprint:
 
 
 @lru_cache(maxsize=100_000)
-def _file_hash(path: Path, stamp: tuple[int, ...]) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()[:10]
-    except OSError as error:
-        raise FileError(f"Cannot read the image {path}: {error.strerror}.") from error
+def _file_hash(path: Path, stamp: object) -> bytes:
+    return bytes.fromhex(content_key(path))[:10]
 
 
-def _stamp(path: Path) -> tuple[int, ...]:
-    """Frames that swap names may share their size and their time, but not their inode."""
+def _size(path: Path) -> int:
     try:
-        stat = path.stat()
+        return path.stat().st_size
     except OSError as error:
         raise FileError(f"Cannot read the image {path}: {error.strerror}.") from error
-    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino

@@ -117,7 +117,7 @@ def image_layout(path: str | PathLike[str]) -> Layout:
         if tiff:
             return replace(tiff.layout, shape=_turned(tiff.shape, tiff.orientation))
     with open_image(file) as image:
-        layout = _layout(image, _upright_shape(image, file))
+        layout = _layout(image, image_shape(file))
         # A JPEG's further pictures are previews and depth maps.
         frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         return replace(layout, stack=(("page", frames),) if frames > 1 else ())
@@ -125,21 +125,18 @@ def image_layout(path: str | PathLike[str]) -> Layout:
 
 def image_shape(path: str | PathLike[str]) -> tuple[int, int]:
     """The upright (height, width) of an image file, without decoding it."""
-    file = Path(path).expanduser()
-    with _measured_tiff(file) as tiff:
-        if tiff:
-            return _turned(tiff.shape, tiff.orientation)
-    with open_image(file) as image:
-        return _upright_shape(image, file)
+    return image_header(Path(path).expanduser())[0]
 
 
-def image_orientation(path: Path) -> int:
-    """The EXIF orientation of an image file; 1 is upright."""
+def image_header(path: Path) -> tuple[tuple[int, int], int]:
+    """An image file's upright (height, width), and its EXIF orientation, of which 1 is upright."""
     with _measured_tiff(path) as tiff:
         if tiff:
-            return tiff.orientation
+            return _turned(tiff.shape, tiff.orientation), tiff.orientation
     with open_image(path) as image:
-        return stored_orientation(image, path)
+        orientation = stored_orientation(image, path)
+        # Pillow already reports a TIFF's size upright.
+        return _turned(image.size[::-1], 1 if image.format == "TIFF" else orientation), orientation
 
 
 def stored_orientation(image: Image.Image, file: Path) -> int:
@@ -260,12 +257,6 @@ def _upright(values: np.ndarray, orientation: int) -> np.ndarray:
 
 def _turned(shape: tuple[int, int], orientation: int) -> tuple[int, int]:
     return shape[::-1] if orientation in _QUARTER_TURNS else shape
-
-
-def _upright_shape(image: Image.Image, file: Path) -> tuple[int, int]:
-    # Pillow already reports a TIFF's size upright.
-    orientation = 1 if image.format == "TIFF" else stored_orientation(image, file)
-    return _turned(image.size[::-1], orientation)
 
 
 def _is_deep(image: Image.Image) -> bool:
