@@ -1,6 +1,6 @@
 import type { AnyModel } from "@anywidget/types";
 import { signal } from "@preact/signals";
-import { cureDeafness } from "./deafness";
+import { reconnectMessages } from "./lateLoading";
 import { type Message, randomToken, type Send } from "./protocol";
 
 /** The kernel sends a status every 1.5 s, even while a cell runs. */
@@ -12,7 +12,7 @@ export class Connection {
   private readonly page = randomToken();
   private views = 0;
   private following = false;
-  private cured = false;
+  private reconnected = false;
   private timer = 0;
   private lastHeard = 0;
   private lastHello = 0;
@@ -26,13 +26,13 @@ export class Connection {
     model.on("msg:custom", (message: Message, buffers: DataView[]) => {
       // An editor that is displayed by Run All is sent its scene unasked, even before its view.
       if (!this.views && this.lastHello) return;
-      this.following ||= !this.lastHello && message.type === "album";
+      this.following ||= !this.lastHello && message.type === "images";
       const wasSilent = this.state.value === "silent";
       this.lastHeard = performance.now();
       this.patience = SILENCE_MS;
       this.state.value = "live";
       // Anything may have been missed in the silence.
-      if (wasSilent && message.type !== "album") this.hello();
+      if (wasSilent && message.type !== "images") this.hello();
       receive(message, buffers);
     });
   }
@@ -71,9 +71,9 @@ export class Connection {
   }
 
   private listen() {
-    if (this.state.value === "connecting" && !this.cured) {
-      this.cured = true;
-      cureDeafness(this.model);
+    if (this.state.value === "connecting" && !this.reconnected) {
+      this.reconnected = true;
+      reconnectMessages(this.model);
       this.hello();
     }
     const now = performance.now();

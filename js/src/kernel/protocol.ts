@@ -184,7 +184,7 @@ export type Message = { visit: number } & (
   | Status
   | MediaMessage
   | LearningMessage
-  | { type: "album"; key: string; names: string[]; palette: string[] }
+  | { type: "images"; key: string; names: string[]; palette: string[] }
   | { type: "progress"; letters: string; labels: string[] }
   | { type: "notice"; text: string; error?: boolean; misfit?: string | null; image?: string }
   | { type: "select"; regions: number[]; reveal: boolean }

@@ -88,7 +88,7 @@ export class Session {
     const current = this.current.value;
     const here = current?.visit.number === message.visit ? current : undefined;
     switch (message.type) {
-      case "album":
+      case "images":
         this.names.value = message.names;
         this.palette = message.palette;
         void this.outbox.adopt(message.key, message.names);

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -13,18 +13,23 @@ from scenetree.scene.history import Listener
 from scenetree.storage.annotation import Annotation
 from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.widgets.editor import messages
-from scenetree.widgets.editor.album import Album
-from scenetree.widgets.editor.assistant import Assistant
+from scenetree.widgets.editor.image_list import ImageList
+from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.gestures import apply_edit
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.publisher import Publisher
 from scenetree.widgets.editor.recovery import leftover_copy, recover
-from scenetree.widgets.editor.shelf import Shelf
+from scenetree.widgets.editor.media_cache import MediaCache
 from scenetree.widgets.editor.visit import Visit
 
 _log = logging.getLogger("scenetree")
 _EXPECTED_PAGE = "expected"
 _newest: "WeakValueDictionary[str, Controller]" = WeakValueDictionary()
+AnyRequest = TypeVar("AnyRequest", bound=messages.Request)
+
+
+class _Tagged(msgspec.Struct):
+    type: str
 
 
 class Controller:
@@ -33,32 +38,43 @@ class Controller:
     visit: Visit
 
     def __init__(
-        self, album: Album, segments: Any, send: Callable[[dict[str, Any], list[Any]], None]
+        self, images: ImageList, segments: Any, send: Callable[[dict[str, Any], list[Any]], None]
     ) -> None:
-        self.album = album
-        self.publisher = Publisher(album, send)
+        self.images = images
+        self.publisher = Publisher(images, send)
         self.listeners: list[Listener] = []
-        self._shelf = Shelf(album, segments, self.publisher.wake)
-        self.assistant: Assistant | None = None
+        self.media_cache = MediaCache(images, segments, self.publisher.wake)
+        self.post, self.notify = self.publisher.post, self.publisher.notify
+        self.features: list[Feature] = []
+        self._handlers: dict[object, tuple[type[Any], Callable[[Any, Visit], object]]] = {}
         self._unfollow: Callable[[], None] = lambda: None
         self._parts: dict[tuple[str, int], bytes] = {}
         self._stamps_seen: dict[str, object] = {}
         self._lock = threading.RLock()
         self._was_shown = False
-        _newest[album.key] = self
+        _newest[images.key] = self
+        self.on(messages.Hello, self._hello)
+        self.on(messages.Bye, self._bye)
+        self.on(messages.Ping, self._ping)
+        self.on(messages.Open, self._open)
+        self.on(messages.Select, self._select)
+        self.on(messages.Refine, self._refine)
+        self.on(messages.Recover, self._recover)
+        self.on(messages.Part, self._part)
+        self.on(messages.Edit, self._edit)
 
     def open(self, index: int) -> None:
-        self._shelf.start_reading(index)
+        self.media_cache.start_reading(index)
         annotation = self._annotation(index)
         with self._lock:
             self._unfollow()
-            visit = self.visit = Visit(index, self.album.shown_names[index], annotation)
+            visit = self.visit = Visit(index, self.images.shown_names[index], annotation)
             self._unfollow = annotation.scene.on_change(self._changed)
             self._prepare_media(visit)
             visit.leftover_copy = leftover_copy(annotation)
-            if self.assistant:
-                self.assistant.visit(visit)
             self.publisher.visit = visit
+            for feature in self.features:
+                feature.opened(visit)
         self.publisher.wake()
         self._tell_if_image_changed(visit)
         self._changed(Change(annotation.scene, "open"))
@@ -73,12 +89,12 @@ class Controller:
     def expect_page(self) -> None:
         """Start sending at once, since a page's hello waits behind any cells that are queued."""
         if not self._was_shown:
-            self.publisher.join(_EXPECTED_PAGE)
-            if self.assistant:
-                self.assistant.report()
+            self._join(_EXPECTED_PAGE)
 
     def close(self) -> None:
         self._unfollow()
+        for feature in self.features:
+            feature.close()
         self.publisher.leave()
         self._release_media()
 
@@ -88,22 +104,22 @@ class Controller:
         self.publisher.post(Outgoing({"type": "select", **details}))
 
     def _annotation(self, index: int) -> Annotation:
-        known = self.album.recent.get(self.album.shown_names[index])
+        known = self.images.recent.get(self.images.shown_names[index])
         revision = known.committed.revision if known else 0
-        annotation = self.album.open(index)
+        annotation = self.images.open(index)
         if self.publisher.wake not in annotation.watchers:
             annotation.watchers.append(self.publisher.wake)
         if annotation is known and annotation.committed.revision > revision:
             for note in annotation.committed.undo[0].notes:
-                self.publisher.notify(note, image=self.album.shown_names[index])
+                self.publisher.notify(note, image=self.images.shown_names[index])
         return annotation
 
     def _changed(self, change: Change) -> None:
         # Running the cell again leaves this editor out of sight and out of reach.
-        if self._was_shown and not self.publisher.has_pages and _newest.get(self.album.key) != self:
+        if self._was_shown and not self.publisher.has_pages and _newest.get(self.images.key) != self:
             return
-        if self.assistant:
-            self.assistant.changed(change)
+        for feature in self.features:
+            feature.changed(change)
         for note in change.notes:
             self.publisher.notify(note)
         for listener in list(self.listeners):
@@ -115,79 +131,90 @@ class Controller:
 
     def _prepare_media(self, visit: Visit) -> None:
         scene, look_ahead = visit.annotation.scene, self.publisher.has_pages
-        visit.media = self._shelf.turn_to(visit.index, scene, look_ahead=look_ahead)
+        visit.media = self.media_cache.turn_to(visit.index, scene, look_ahead=look_ahead)
 
     def _release_media(self) -> None:
         with self._lock:
-            self._shelf.clear()
+            self.media_cache.clear()
             self.visit.media = None
+
+    def on(self, request: type[AnyRequest], handler: Callable[[AnyRequest, Visit], object]) -> None:
+        """Have ``handler(request, visit)`` answer one kind of request. It may raise SceneError."""
+        self._handlers[request.__struct_config__.tag] = request, handler
+
+    def reply_to(self, visit: Visit) -> Callable[[Outgoing], None]:
+        """A way to post messages that the page ignores once it has left that image."""
+        return lambda reply: self.post(
+            Outgoing({"visit": visit.number, **reply.content}, reply.buffers)
+        )
 
     def handle(self, content: Any, buffers: Sequence[Any]) -> None:
         """Act on one message from the browser. A refusal goes back as a notice."""
         try:
-            request = msgspec.convert(content, messages.Request)
-            self._dispatch(request, b"".join(buffers))
+            tag = msgspec.convert(content, _Tagged).type
+            if tag not in self._handlers:
+                raise SceneError(f"This editor cannot answer the request {tag!r}.")
+            kind, handler = self._handlers[tag]
+            request = msgspec.convert({**content, "data": b"".join(buffers)}, kind)
+            visit = self.visit
+            if not isinstance(request, messages.ImageRequest) or request.image == visit.image:
+                handler(request, visit)
         except (SceneError, OSError, UnicodeError, msgspec.ValidationError) as error:
-            self.publisher.notify(str(error), error=True)
+            self.notify(str(error), error=True)
 
-    def _dispatch(self, request: messages.Request, data: bytes) -> None:
-        visit = self.visit
-        match request:
-            case messages.Hello():
-                self._was_shown = True
-                self.publisher.join(request.page, start_over=not request.following)
-                self.publisher.leave(_EXPECTED_PAGE)
-                with self._lock:
-                    self._prepare_media(self.visit)
-                self.publisher.wake()
-                if self.assistant:
-                    self.assistant.report()
-            case messages.Bye():
-                self.publisher.leave(request.page)
-                if not self.publisher.has_pages:
-                    self._release_media()
-            case messages.Ping():
-                self.publisher.post(Outgoing({"type": "pong", "token": request.token}))
-            case messages.Open():
-                self.open(self.album.index(request.image))
-                if request.region is not None:
-                    self.select([request.region], reveal=True)
-            case messages.Part():
-                self._parts[request.token, request.index] = data
-            case messages.Edit():
-                self._edit(request, data)
-            case _ if request.image != visit.image:
-                pass
-            case messages.Select():
-                visit.selected = request.regions
-            case messages.Recover() if isinstance(visit.annotation, AnnotationFile):
-                if reply := recover(visit.annotation, request):
-                    self.publisher.post(reply)
-                if request.choice in ("set aside", "use copy", "drop copy"):
-                    self.open(visit.index)
-            case messages.Learn() if self.assistant:
-                self.assistant.handle(request)
-            case messages.Refine() if visit.media:
-                visit.media.refine(request.box, visit.node(request.within), self._reply_to(visit))
-            case messages.Prompt() if visit.media:
-                allowed = whole.mask if (whole := visit.node(request.within)) else None
-                self._shelf.clicks(visit.media).handle(request, allowed, self._reply_to(visit))
+    def _hello(self, request: messages.Hello, _: Visit) -> None:
+        self._was_shown = True
+        self._join(request.page, start_over=not request.following)
+        self.publisher.leave(_EXPECTED_PAGE)
+        with self._lock:
+            self._prepare_media(self.visit)
+        self.publisher.wake()
 
-    def _reply_to(self, visit: Visit) -> Callable[[Outgoing], None]:
-        return lambda reply: self.publisher.post(
-            Outgoing({"visit": visit.number, **reply.content}, reply.buffers)
-        )
+    def _join(self, page: str, *, start_over: bool = True) -> None:
+        self.publisher.join(page, start_over=start_over)
+        for feature in self.features:
+            feature.joined()
 
-    def _edit(self, edit: messages.Edit, last_part: bytes) -> None:
+    def _bye(self, request: messages.Bye, _: Visit) -> None:
+        self.publisher.leave(request.page)
+        if not self.publisher.has_pages:
+            self._release_media()
+
+    def _ping(self, request: messages.Ping, _: Visit) -> None:
+        self.post(Outgoing({"type": "pong", "token": request.token}))
+
+    def _open(self, request: messages.Open, _: Visit) -> None:
+        self.open(self.images.index(request.image))
+        if request.region is not None:
+            self.select([request.region], reveal=True)
+
+    def _select(self, request: messages.Select, visit: Visit) -> None:
+        visit.selected = request.regions
+
+    def _refine(self, request: messages.Refine, visit: Visit) -> None:
+        if media := visit.media:
+            media.refine(request.box, visit.node(request.within), self.reply_to(visit))
+
+    def _recover(self, request: messages.Recover, visit: Visit) -> None:
+        if isinstance(visit.annotation, AnnotationFile):
+            if reply := recover(visit.annotation, request):
+                self.post(reply)
+            if request.choice in ("set aside", "use copy", "drop copy"):
+                self.open(visit.index)
+
+    def _part(self, part: messages.Part, _: Visit) -> None:
+        self._parts[part.token, part.index] = part.data
+
+    def _edit(self, edit: messages.Edit, visit: Visit) -> None:
         parts = [self._parts.pop((edit.token, index), None) for index in range(edit.parts)]
         if None in parts:
             return
-        if edit.image == self.visit.image:
-            annotation = self.visit.annotation
+        if edit.image == visit.image:
+            annotation = visit.annotation
         else:
-            annotation = self._annotation(self.album.index(edit.image))
+            annotation = self._annotation(self.images.index(edit.image))
         try:
-            apply_edit(annotation, edit, b"".join([*filter(None, parts), last_part]))
+            apply_edit(annotation, edit, b"".join([*filter(None, parts), edit.data]))
         except SceneError as error:
             misfit = edit.token if isinstance(error, ContainmentError) else None
-            self.publisher.notify(str(error), error=True, misfit=misfit, image=edit.image)
+            self.notify(str(error), error=True, misfit=misfit, image=edit.image)

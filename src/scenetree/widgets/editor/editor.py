@@ -18,8 +18,9 @@ from scenetree.scene import Region, Scene, SceneError, display
 from scenetree.scene.history import Listener
 from scenetree.storage import versions
 from scenetree.storage.annotation_file import AnnotationFile
-from scenetree.widgets.editor.album import Album
-from scenetree.widgets.editor.assistant import Assistant
+from scenetree.storage.vocabulary import Vocabulary
+from scenetree.widgets.editor import interim
+from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.controller import Controller
 
 if TYPE_CHECKING:
@@ -41,12 +42,10 @@ class Editor(anywidget.AnyWidget):
     _still = traitlets.Unicode().tag(sync=True)
 
     def __init__(
-        self, album: Album, *, start: int, segments: Any, knowledge: Place | bool, height: int
+        self, images: ImageList, *, start: int, segments: Any, knowledge: Place | bool, height: int
     ) -> None:
-        self._controller = Controller(album, segments, self.send)
-        if knowledge is not False:
-            place, post = None if knowledge is True else knowledge, self._controller.publisher.post
-            self._controller.assistant = Assistant(album.folder, place, post)
+        self._controller = Controller(images, segments, self.send)
+        self._learning: Any = interim.install(self._controller, knowledge)
         # The page loads the widget's code while the first image is read.
         super().__init__(height=height)
         self._controller.open(start)
@@ -60,7 +59,7 @@ class Editor(anywidget.AnyWidget):
     @property
     def images(self) -> list[str]:
         """The names of the images, in order."""
-        return list(self._controller.album.names)
+        return list(self._controller.images.names)
 
     @property
     def index(self) -> int:
@@ -92,7 +91,7 @@ class Editor(anywidget.AnyWidget):
         region : Region or int, optional
             A region of that image, or its id, to select and zoom to.
         """
-        self._controller.open(self._controller.album.index(image))
+        self._controller.open(self._controller.images.index(image))
         if region is not None:
             id = self.scene[region.id if isinstance(region, Region) else region].id
             self._controller.select([id], reveal=True)
@@ -120,8 +119,8 @@ class Editor(anywidget.AnyWidget):
     @property
     def proposals(self) -> list[Proposal]:
         """The current image's proposals that wait for a decision. They are not in the scene."""
-        committed = self._controller.visit.annotation.committed
-        return decisions.undecided(committed.tree, committed.proposals)
+        annotation = self._controller.visit.annotation
+        return decisions.undecided(annotation.committed.tree, interim.proposals(annotation))
 
     def accept(self, proposals: Iterable[Proposal]) -> None:
         """Make regions of some proposals and of their wholes, in one undo step.
@@ -131,7 +130,7 @@ class Editor(anywidget.AnyWidget):
         proposals : iterable of Proposal
             Some of :attr:`proposals`.
         """
-        decisions.accept(self.scene, self._controller.visit.annotation.proposals, _ids(proposals))
+        decisions.accept(self.scene, interim.proposals(self._controller.visit.annotation), _ids(proposals))
 
     def reject(self, proposals: Iterable[Proposal]) -> None:
         """Turn down some proposals and their parts, in one undo step.
@@ -141,13 +140,20 @@ class Editor(anywidget.AnyWidget):
         proposals : iterable of Proposal
             Some of :attr:`proposals`.
         """
-        decisions.reject(self.scene, self._controller.visit.annotation.proposals, _ids(proposals))
+        decisions.reject(self.scene, interim.proposals(self._controller.visit.annotation), _ids(proposals))
 
     @property
     def knowledge(self) -> "KnowledgeBase":
         """The knowledge base, once the lessons and proposals that are due have been made."""
+        if hasattr(self._assistant, "knowledge_when_due"):
+            return self._assistant.knowledge_when_due()
         self._assistant.wait()
         return self._assistant.file.current()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The folder's classes, which the class panel also edits."""
+        return self._controller.images.vocabulary
 
     @property
     def drawer(self) -> ipywidgets.Widget:
@@ -158,10 +164,10 @@ class Editor(anywidget.AnyWidget):
         return self._assistant.drawer
 
     @property
-    def _assistant(self) -> Assistant:
-        if self._controller.assistant is None:
+    def _assistant(self) -> Any:
+        if self._learning is None:
             raise SceneError("This editor does not learn: it was opened with knowledge=False.")
-        return self._controller.assistant
+        return self._learning
 
     @property
     def versions(self) -> list[Path]:
@@ -208,14 +214,14 @@ class Editor(anywidget.AnyWidget):
         super().close()
 
     def __repr__(self) -> str:
-        position = f"image {self.index + 1:,} of {len(self._controller.album.names):,}"
+        position = f"image {self.index + 1:,} of {len(self._controller.images.names):,}"
         return f"<Editor on {position}: {display.summary(self.scene)}>"
 
     def _ipython_display_(self) -> None:
         self._controller.expect_page()
         bundle, metadata = self._repr_mimebundle_()
         IPython.display.display(bundle, metadata=metadata, raw=True)
-        if self._controller.assistant:
+        if self._learning:
             drawer = self.drawer._repr_mimebundle_() | {"text/plain": ""}
             IPython.display.display(drawer, raw=True)
 

@@ -10,6 +10,7 @@ from scenetree.learning import decisions
 from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.native import Receipt
 from scenetree.storage.annotation import Annotation
+from scenetree.widgets.editor import interim
 from scenetree.widgets.editor.messages import Edit, Gesture
 
 
@@ -51,7 +52,7 @@ def _perform(
     annotation: Annotation, edit: Edit, runs: bytes, real_id: Callable[[int], int]
 ) -> int | None:
     """Call the scene's method for a gesture. Returns the id of the region that it made."""
-    scene, proposals = annotation.scene, annotation.proposals
+    scene, proposals = annotation.scene, interim.proposals(annotation)
     if edit.shape != scene.shape:
         raise SceneError("An edit was drawn on this image when it had another size.")
     if len(runs) % 4:
@@ -104,7 +105,7 @@ def _perform(
 
 
 def _waiting(annotation: Annotation) -> set[int]:
-    return {each.id for each in decisions.undecided(annotation.scene.tree, annotation.proposals)}
+    return {each.id for each in decisions.undecided(annotation.scene.tree, interim.proposals(annotation))}
 
 
 def _change_region(

@@ -1,10 +1,9 @@
 """An image's picture and segments, made in the background as messages for the browser."""
 
-import threading
-import time
 import zlib
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +17,13 @@ from scenetree.images.reading import read_picture
 from scenetree.scene import FileError, Scene
 from scenetree.scene.display import shrink
 from scenetree.scene.mask import Box
-from scenetree.scene.tree import Node
+from scenetree.scene.tree import Node, Tree
 from scenetree.segmentation.cache import as_hierarchy, cached_segments, pack, unpack
 from scenetree.segmentation.detectors import as_detector
 from scenetree.widgets.editor import pictures
-from scenetree.widgets.editor.background import describe_failure, is_exiting
 from scenetree.widgets.editor.messages import Outgoing
+from scenetree.widgets.editor.workers import Lane, Urgency, describe_failure, is_exiting, workers
 
-# One thread for each job: a thread keeps the memory of the largest thing that it has made.
-_picture_thread = ThreadPoolExecutor(1, "pictures")
-_tile_thread = ThreadPoolExecutor(1, "tiles")
-_segment_thread = ThreadPoolExecutor(1, "segments")
 # A large picture's preview gets the processor for this long, and may be left meanwhile.
 _HEAD_START_SECONDS = 0.2
 
@@ -49,20 +44,21 @@ class Media:
         self._pixels: np.ndarray | None = None
         self.thumbnail: Future[Image.Image | None] = Future()
         self.segmented: Future[None] = Future()
-        self._cancelled = threading.Event()
+        self._cancelled = False
         self.path, self._shape = scene.image_path, scene.shape
         self._stamp = file_stamp(self.path)
         self._segments, self._wake = segments, wake
-        self._latest_window: object = None
         self._packed: Arrays | None = None
-        _picture_thread.submit(self._load, scene)
+        # Why the picture cannot be shown, if it cannot.
+        self.failure: str | None = None
+        workers.submit("pictures", partial(self._load, scene.detached(Tree(scene.shape))), Urgency.WAITING)
 
     @property
     def cancelled(self) -> bool:
-        return self._cancelled.is_set() or is_exiting()
+        return self._cancelled or is_exiting()
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        self._cancelled = True
 
     def shows(self, scene: Scene) -> bool:
         """Whether this is still right for a scene, whose image may have been replaced."""
@@ -108,21 +104,25 @@ class Media:
             self._add(preview)
             self.thumbnail.set_result(shrink(small))
             self._pixels = None if self.path else np.asarray(picture)
-            start = time.monotonic() + _HEAD_START_SECONDS * (small.size != picture.size)
-            _segment_thread.submit(self._segment, picture, start)
-            _tile_thread.submit(self._tile, picture, start)
+            delay = _HEAD_START_SECONDS * (small.size != picture.size)
+            workers.submit("segments", partial(self._segment, picture), delay=delay)
+            self._submit("pictures", partial(self._tile, pictures.tiles(picture)), delay=delay)
         except Exception as error:
+            self.failure = str(error)
             self._fail("picture", error)
         finally:
             if not self.thumbnail.done():
                 self.thumbnail.set_result(None)
                 self.segmented.set_result(None)
 
-    def _tile(self, picture: Image.Image, start: float) -> None:
-        self._cancelled.wait(start - time.monotonic())
-        tiles = pictures.tiles(picture)
-        while not self.cancelled and (tile := next(tiles, None)):
+    def _submit(self, lane: Lane, job: Callable[[], None], **options: Any) -> None:
+        workers.submit(lane, job, wanted=lambda: not self.cancelled, **options)
+
+    def _tile(self, tiles: Iterator[Outgoing]) -> None:
+        """One tile a job, so that another image's preview can come between."""
+        if tile := next(tiles, None):
             self._add(tile)
+            self._submit("pictures", partial(self._tile, tiles))
 
     def _read(self, scene: Scene) -> Image.Image:
         if (source := self.path or scene.image) is None:
@@ -132,8 +132,7 @@ class Media:
             raise FileError(f"{self.path} has changed size since its scene was made.")
         return picture
 
-    def _segment(self, picture: Image.Image, start: float) -> None:
-        self._cancelled.wait(start - time.monotonic())
+    def _segment(self, picture: Image.Image) -> None:
         try:
             if not self.cancelled:
                 self._packed = self._find_segments(picture)
@@ -163,11 +162,8 @@ class Media:
 
     def refine(self, box: Box, whole: Node | None, reply: Callable[[Outgoing], None]) -> None:
         """Send finer segments for a window, unless another is asked for before its turn."""
-        ticket = self._latest_window = object()
 
         def work() -> None:
-            if self.cancelled or ticket is not self._latest_window:
-                return
             try:
                 within, id = (whole.mask, whole.id) if whole else (None, 0)
                 finer = segmentation.segment(
@@ -178,7 +174,7 @@ class Media:
                 describe_failure("Refining the segments", error)
 
         if self._is_detected:
-            _segment_thread.submit(work)
+            self._submit("segments", work, urgency=Urgency.WAITING, key=self)
 
 
 def _segments_message(arrays: Arrays, **details: Any) -> Outgoing:

@@ -35,11 +35,20 @@ class Gesture(msgspec.Struct):
     token: str = ""
 
 
-class _Request(msgspec.Struct, tag=lambda name: name.lower()):
-    pass
+class Request(msgspec.Struct, tag=str.lower):
+    """A message from the browser. Its ``type`` is the class's name in lower case, or its tag.
+
+    One that has a field ``data`` gets the message's buffers in it.
+    """
 
 
-class Hello(_Request):
+class ImageRequest(Request):
+    """A request about the image on screen. It is dropped if the editor has moved on."""
+
+    image: str
+
+
+class Hello(Request):
     """A page wants everything: it is new, or it has missed a change."""
 
     page: str
@@ -47,34 +56,34 @@ class Hello(_Request):
     following: bool = False
 
 
-class Bye(_Request):
+class Bye(Request):
     page: str
 
 
-class Ping(_Request):
+class Ping(Request):
     """Answered after everything sent before it, which tells the page what was lost."""
 
     token: str
 
 
-class Open(_Request):
+class Open(Request):
     image: str
     region: int | None = None
 
 
-class Select(_Request):
-    image: str
+class Select(ImageRequest):
     regions: list[int]
 
 
-class Part(_Request):
+class Part(Request):
     """One piece of the mask of the next edit, for masks too big for one message."""
 
     token: str
     index: int
+    data: bytes
 
 
-class Edit(_Request):
+class Edit(Request):
     """A finished gesture. Each browser numbers its edits of an image from 1."""
 
     image: str
@@ -89,24 +98,23 @@ class Edit(_Request):
     first: bool
     # A mask of the largest image comes in fewer.
     parts: Annotated[int, msgspec.Meta(ge=0, le=128)] = 0
+    data: bytes = b""
 
     @property
     def token(self) -> str:
         return f"{self.browser}:{self.number}"
 
 
-class Recover(_Request):
+class Recover(ImageRequest):
     """The user's answer to trouble with the file, or a request for an earlier version."""
 
-    image: str
     choice: Literal["mine", "theirs", "set aside", "use copy", "drop copy", "list", "restore"]
     version: str = ""
 
 
-class Refine(_Request):
+class Refine(ImageRequest):
     """Segment a window again, more finely."""
 
-    image: str
     box: Box
     within: int
 
@@ -118,24 +126,19 @@ class PromptStep(msgspec.Struct, frozen=True):
     box: Box | None = None
 
 
-class Prompt(_Request):
+class Prompt(ImageRequest):
     """Everything that has been done to the outline in progress, in order."""
 
-    image: str
     serial: int
     view: Box
     within: int
     steps: tuple[PromptStep, ...]
 
 
-class Learn(_Request):
+class Learn(ImageRequest):
     """A question or a task for the knowledge base. Region 0 is the whole image."""
 
-    image: str
     what: Literal[
         "names", "propose", "like", "why", "advice", "rebuild", "published", "curve", "knowledge"
     ]
     region: int = 0
-
-
-Request = Hello | Bye | Ping | Open | Select | Part | Edit | Recover | Refine | Prompt | Learn

@@ -11,7 +11,7 @@ from scenetree.learning.learner import Place
 from scenetree.scene import Scene, SceneError
 from scenetree.segmentation.cache import as_hierarchy
 from scenetree.segmentation.detectors import as_detector
-from scenetree.widgets.editor.album import Album
+from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.editor import LEAST_HEIGHT, Editor, ImageName
 
 
@@ -56,22 +56,22 @@ def annotate(
         raise SceneError(f"annotations= is a folder, not {annotations!r}.")
     if not isinstance(knowledge, str | PathLike | bool | None):
         raise SceneError(f"knowledge= is a file, a folder or False, not {knowledge!r}.")
-    album = Album(source, annotations)
-    index = album.index(start)
-    segments = _checked(segments, album)
-    return Editor(album, start=index, segments=segments, knowledge=knowledge, height=height)
+    images = ImageList(source, annotations)
+    index = images.index(start)
+    segments = _checked(segments, images)
+    return Editor(images, start=index, segments=segments, knowledge=knowledge, height=height)
 
 
-def _checked(segments: Any, album: Album) -> Any:
+def _checked(segments: Any, images: ImageList) -> Any:
     """Refuse now what could otherwise only fail later, in the background."""
     if isinstance(segments, Mapping):
-        return {album.names[album.index(name)]: given for name, given in segments.items()}
+        return {images.names[images.index(name)]: given for name, given in segments.items()}
     if isinstance(segments, str):
         return as_detector(segments)
     if isinstance(segments, np.ndarray | list) or hasattr(segments, "leaves"):
-        if len(album.names) > 1:
+        if len(images.names) > 1:
             raise SceneError("These segments fit one image. Give a function or a dict by name.")
-        return as_hierarchy(segments, album.open(0).scene.shape)
+        return as_hierarchy(segments, images.open(0).scene.shape)
     if not (segments is None or callable(segments) or hasattr(segments, "key")):
         raise SceneError(f"segments= cannot be {segments!r}; see help(st.annotate).")
     return segments

@@ -12,7 +12,8 @@ from typing import Any
 from scenetree.learning.decisions import with_proposals
 from scenetree.scene.values import PALETTE
 from scenetree.storage.annotation import Committed
-from scenetree.widgets.editor.album import Album
+from scenetree.widgets.editor import interim
+from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.progress import Progress
 from scenetree.widgets.editor.recovery import describe_copy
@@ -30,10 +31,10 @@ _BIG_BYTES = 300_000
 class Publisher:
     """Sends whatever the pages have not seen yet, whenever it is woken."""
 
-    def __init__(self, album: Album, send: Callable[[dict[str, Any], list[Any]], None]) -> None:
+    def __init__(self, images: ImageList, send: Callable[[dict[str, Any], list[Any]], None]) -> None:
         self.visit: Visit | None = None
-        self.progress = Progress(album, self.post)
-        self._album, self._send = album, send
+        self.progress = Progress(images, self.post)
+        self._images, self._send = images, send
         self._pages: set[str] = set()
         self._posted: deque[Outgoing] = deque(maxlen=200)
         self._woken = threading.Event()
@@ -43,6 +44,7 @@ class Publisher:
         self._sent_visit: Visit | None = None
         self._sent_scene: Committed | None = None
         self._sent_from: Committed | None = None
+        self._sent_proposals: object = None
         self._sent_media: set[int] = set()
         self._picture_sent = 0.0
         self._sent_status: tuple[float, dict[str, Any]] = 0, {}
@@ -100,15 +102,17 @@ class Publisher:
         posted = [self._posted.popleft() for _ in range(len(self._posted))]
         status = self._status(visit)
         if start_over:
-            album = {"key": self._album.key, "names": self._album.shown_names, "palette": PALETTE}
-            send(Outgoing({"type": "album", **album}))
+            images = {"key": self._images.key, "names": self._images.shown_names, "palette": PALETTE}
+            send(Outgoing({"type": "images", **images}))
         if start_over or visit is not self._sent_visit:
             self._sent_visit, self._sent_scene, self._sent_media = visit, None, set()
             self._sent_status = 0, {}
-        if (committed := visit.annotation.committed) is not self._sent_from or not self._sent_scene:
-            shown = replace(committed, tree=with_proposals(committed.tree, committed.proposals))
+        committed, proposals = visit.annotation.committed, interim.proposals(visit.annotation)
+        is_news = committed is not self._sent_from or proposals is not self._sent_proposals
+        if is_news or not self._sent_scene:
+            shown = replace(committed, tree=with_proposals(committed.tree, proposals))
             send(visit.scene_message(shown, self._sent_scene))
-            self._sent_from, self._sent_scene = committed, shown
+            self._sent_from, self._sent_proposals, self._sent_scene = committed, proposals, shown
         for message in posted:
             send(message)
         self._send_status(send, status | {"revision": committed.revision})
@@ -136,7 +140,7 @@ class Publisher:
             self._sent_status = time.monotonic(), status
 
     def _status(self, visit: Visit) -> dict[str, Any]:
-        annotations = self._album.recent.copy() | {visit.image: visit.annotation}
+        annotations = self._images.recent.copy() | {visit.image: visit.annotation}
         visit.annotation.catch_up()
         status = visit.annotation.status
         elsewhere = [

@@ -9,7 +9,7 @@ interface JupyterModel {
  * If a busy page takes two seconds to load a widget, anywidget 0.11 still draws it but drops all
  * that the kernel sends it. This hands the messages to Jupyter's own handler instead.
  */
-export function cureDeafness(model: AnyModel) {
+export function reconnectMessages(model: AnyModel) {
   // Only in Jupyter does setting a trait return the model that is wrapped.
   const inner = model.set("height", model.get("height")) as unknown as JupyterModel | undefined;
   if (!inner?.comm) return;

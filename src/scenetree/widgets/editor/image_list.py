@@ -13,12 +13,13 @@ from scenetree.scene import FileError, Scene, SceneError
 from scenetree.storage.annotation import Annotation
 from scenetree.storage.folder import Folder
 from scenetree.storage.store import blocked_annotation
+from scenetree.storage.vocabulary import Vocabulary
 
 # Their undo history lasts while the user looks at other images.
 _SCENES_KEPT = 32
 
 
-class Album:
+class ImageList:
     """Names in order, and the annotation of each.
 
     Attributes
@@ -50,6 +51,7 @@ class Album:
             self.names = [scene.name or "untitled"]
             self.recent[self.names[0]] = Annotation.of(scene)
             self.key = uuid4().hex[:16]
+        self.vocabulary = Vocabulary(self.folder.annotations if self.folder else None)
         # A file name need not be valid Unicode, but a message must be.
         self.shown_names = [name.encode(errors="backslashreplace").decode() for name in self.names]
         self._index = {name: index for index, name in enumerate(self.shown_names)}
