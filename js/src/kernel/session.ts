@@ -1,12 +1,15 @@
 import type { AnyModel } from "@anywidget/types";
 import { batch, computed, effect, signal } from "@preact/signals";
+import { Classes, type ClassesMessage } from "../classes/classes";
 import type { Mask } from "../masks/mask";
 import { Outline } from "../scene/outline";
 import { namesIn, progressLetter, type Scene } from "../scene/scene";
+import { WaitingShape } from "../tools/waiting";
 import { Connection } from "./connection";
 import { Learning } from "./learning";
 import { isApplied, Outbox } from "./outbox";
 import type { Choice, Gesture, Message, SceneMessage, Status, Version } from "./protocol";
+import { Replies } from "./replies";
 import { Visit } from "./visit";
 
 export interface Notice {
@@ -22,7 +25,11 @@ export interface Notice {
 export class Session {
   readonly connection: Connection;
   readonly outbox: Outbox;
-  readonly learning = new Learning();
+  /** Every message. Those about one image are also in its visit's `replies`. */
+  readonly replies = new Replies();
+  readonly shape = new WaitingShape();
+  readonly classes = new Classes((request) => this.send(request));
+  readonly learning = new (Learning as new (session: Session) => Learning)(this);
   readonly names = signal<string[]>([]);
   readonly letters = signal<string[]>([]);
   readonly labels = signal<string[]>([]);
@@ -41,6 +48,18 @@ export class Session {
       batch(() => this.receive(message, buffers)),
     );
     this.outbox = new Outbox(this.connection.send);
+    this.replies.on<ClassesMessage>("classes", (message) => this.classes.receive(message));
+  }
+
+  /** Send a request that a feature has declared. */
+  send<R extends { type: string }>(request: R, buffers?: ArrayBuffer[]) {
+    this.connection.send(request as never, buffers);
+  }
+
+  /** Send a request about the image shown. The kernel drops it if it has moved on. */
+  ask<R extends { type: string }>(request: R, buffers?: ArrayBuffer[]) {
+    const image = this.current.peek()?.visit.image;
+    if (image !== undefined) this.send({ ...request, image }, buffers);
   }
 
   /** The index of the image that is on its way, or else of the one shown. */
@@ -76,7 +95,7 @@ export class Session {
     const image = this.names.value[index];
     if (image === undefined) return;
     this.wanted.value = index;
-    this.connection.send({ type: "open", image, region });
+    this.shape.settle(() => this.connection.send({ type: "open", image, region }));
   }
 
   recover(choice: Choice, version?: string) {
@@ -96,6 +115,7 @@ export class Session {
       case "progress":
         this.letters.value = [...message.letters];
         this.labels.value = [...new Set([...message.labels, ...this.labels.value])];
+        this.classes.meet(message.labels);
         break;
       case "scene":
         if (!here && message.base === null) this.begin(message, message.visit, buffers[0]);
@@ -126,26 +146,31 @@ export class Session {
       case "versions":
         if (here) this.versions.value = message.versions;
         break;
-      case "learning":
-      case "names":
-      case "why":
-      case "advice":
-        if (here || message.type === "learning") this.learning.receive(message);
-        break;
       default:
-        void here?.visit.media.receive(message, buffers);
+        if (["learning", "names", "why", "advice"].includes(message.type)) {
+          if (here || message.type === "learning")
+            (this.learning as { receive?(message: never): void }).receive?.(message as never);
+        } else void here?.visit.media.receive(message as never, buffers);
     }
+    this.replies.deliver(message, buffers);
+    here?.visit.replies.deliver(message, buffers);
   }
 
   private begin(message: SceneMessage, number: number, buffer?: DataView) {
     this.leave();
     const visit = new Visit(number, this.outbox, message, buffer);
-    const outline = new Outline(visit.scene, message.selected.map(visit.localId));
+    const outline = new Outline(
+      visit.scene,
+      message.selected.map(visit.localId),
+      this.current.value?.outline,
+    );
     const stop = this.reportSelection(visit, outline, message.selected);
+    const stopMeeting = effect(() => this.classes.meet(namesIn(visit.scene.value)));
     this.leave = () => {
       stop();
       visit.media.release();
-      this.learning.leave();
+      stopMeeting();
+      (this.learning as { leave?(): void }).leave?.();
       this.remember(visit);
     };
     this.current.value = { visit, outline };

@@ -5,6 +5,7 @@ import { type Layer, type Region, ROOT, type Scene } from "../scene/scene";
 import { Media } from "./media";
 import { isApplied, type Outbox, tokenOf } from "./outbox";
 import { bytesOf, type Gesture, type Receipt, type SceneMessage } from "./protocol";
+import { Replies } from "./replies";
 
 const STATES_KEPT = 64;
 
@@ -18,6 +19,8 @@ export class Visit {
   readonly width: number;
   readonly height: number;
   readonly media: Media;
+  /** The messages that came during this stay. */
+  readonly replies = new Replies();
   readonly confirmed;
   readonly pending;
   readonly scene;

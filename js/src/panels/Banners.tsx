@@ -80,7 +80,7 @@ export function Banners({ workspace }: Props) {
   );
 }
 
-function Banner(props: { text: string; calm?: boolean; children?: ComponentChildren }) {
+export function Banner(props: { text: string; calm?: boolean; children?: ComponentChildren }) {
   const Icon = props.calm ? Info : TriangleAlert;
   return (
     <div class="st-banner" role={props.calm ? "note" : "alert"}>

@@ -52,6 +52,7 @@ function describe(session: Session): [string, LucideIcon, string] {
     return ["trouble", CloudOff, waiting ? `No kernel: ${edits}` : "No kernel"];
   if (status?.state === "failed") return ["trouble", CircleAlert, "Not saved"];
   if (status?.state === "blocked") return ["trouble", CircleAlert, "Read-only"];
+  if (session.shape.unsaved.value) return ["unsaved", Cloud, session.shape.unsaved.value];
   if (waiting) return ["unsaved", Cloud, edits];
   if (status?.state === "conflict" || status?.state === "spare")
     return ["trouble", CircleAlert, "Saved to a copy"];

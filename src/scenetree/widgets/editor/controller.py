@@ -13,13 +13,13 @@ from scenetree.scene.history import Listener
 from scenetree.storage.annotation import Annotation
 from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.widgets.editor import messages
-from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.gestures import apply_edit
+from scenetree.widgets.editor.image_list import ImageList
+from scenetree.widgets.editor.media_cache import MediaCache
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.publisher import Publisher
 from scenetree.widgets.editor.recovery import leftover_copy, recover
-from scenetree.widgets.editor.media_cache import MediaCache
 from scenetree.widgets.editor.visit import Visit
 
 _log = logging.getLogger("scenetree")
@@ -116,7 +116,11 @@ class Controller:
 
     def _changed(self, change: Change) -> None:
         # Running the cell again leaves this editor out of sight and out of reach.
-        if self._was_shown and not self.publisher.has_pages and _newest.get(self.images.key) != self:
+        if (
+            self._was_shown
+            and not self.publisher.has_pages
+            and _newest.get(self.images.key) != self
+        ):
             return
         for feature in self.features:
             feature.changed(change)

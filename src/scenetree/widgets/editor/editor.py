@@ -20,8 +20,8 @@ from scenetree.storage import versions
 from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.vocabulary import Vocabulary
 from scenetree.widgets.editor import interim
-from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.controller import Controller
+from scenetree.widgets.editor.image_list import ImageList
 
 if TYPE_CHECKING:
     from scenetree.cite import KnowledgeBase
@@ -40,6 +40,8 @@ class Editor(anywidget.AnyWidget):
     height = traitlets.Int(620, min=LEAST_HEIGHT, help="In CSS pixels.").tag(sync=True)
     # Shown until the kernel answers, which in a saved notebook it never does.
     _still = traitlets.Unicode().tag(sync=True)
+    # The model id of :attr:`drawer`.
+    _drawer = traitlets.Unicode().tag(sync=True)
 
     def __init__(
         self, images: ImageList, *, start: int, segments: Any, knowledge: Place | bool, height: int
@@ -47,7 +49,7 @@ class Editor(anywidget.AnyWidget):
         self._controller = Controller(images, segments, self.send)
         self._learning: Any = interim.install(self._controller, knowledge)
         # The page loads the widget's code while the first image is read.
-        super().__init__(height=height)
+        super().__init__(height=height, _drawer=self.drawer.model_id if self._learning else "")
         self._controller.open(start)
         self.on_msg(lambda _, content, buffers: self._controller.handle(content, buffers))
 
@@ -130,7 +132,9 @@ class Editor(anywidget.AnyWidget):
         proposals : iterable of Proposal
             Some of :attr:`proposals`.
         """
-        decisions.accept(self.scene, interim.proposals(self._controller.visit.annotation), _ids(proposals))
+        decisions.accept(
+            self.scene, interim.proposals(self._controller.visit.annotation), _ids(proposals)
+        )
 
     def reject(self, proposals: Iterable[Proposal]) -> None:
         """Turn down some proposals and their parts, in one undo step.
@@ -140,7 +144,9 @@ class Editor(anywidget.AnyWidget):
         proposals : iterable of Proposal
             Some of :attr:`proposals`.
         """
-        decisions.reject(self.scene, interim.proposals(self._controller.visit.annotation), _ids(proposals))
+        decisions.reject(
+            self.scene, interim.proposals(self._controller.visit.annotation), _ids(proposals)
+        )
 
     @property
     def knowledge(self) -> "KnowledgeBase":

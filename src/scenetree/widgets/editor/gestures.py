@@ -105,7 +105,10 @@ def _perform(
 
 
 def _waiting(annotation: Annotation) -> set[int]:
-    return {each.id for each in decisions.undecided(annotation.scene.tree, interim.proposals(annotation))}
+    return {
+        each.id
+        for each in decisions.undecided(annotation.scene.tree, interim.proposals(annotation))
+    }
 
 
 def _change_region(

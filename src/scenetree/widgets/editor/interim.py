@@ -19,7 +19,7 @@ def install(controller: Any, knowledge: Any) -> Any:
         return importlib.import_module(name) if importlib.util.find_spec(name) else None
 
     for name, kind in [("classes", "Classes"), ("display", "Display"), ("clicks", "Clicks")]:
-        if (found := module(name)) and issubclass(getattr(found, kind), Feature):
+        if (found := module(name)) and issubclass(getattr(found, kind, object), Feature):
             controller.features.append(getattr(found, kind)(controller))
     if not issubclass(module("clicks").Clicks, Feature):
         known: dict[Any, Any] = {}

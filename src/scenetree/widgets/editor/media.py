@@ -51,7 +51,9 @@ class Media:
         self._packed: Arrays | None = None
         # Why the picture cannot be shown, if it cannot.
         self.failure: str | None = None
-        workers.submit("pictures", partial(self._load, scene.detached(Tree(scene.shape))), Urgency.WAITING)
+        workers.submit(
+            "pictures", partial(self._load, scene.detached(Tree(scene.shape))), Urgency.WAITING
+        )
 
     @property
     def cancelled(self) -> bool:

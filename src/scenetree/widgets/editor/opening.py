@@ -11,8 +11,8 @@ from scenetree.learning.learner import Place
 from scenetree.scene import Scene, SceneError
 from scenetree.segmentation.cache import as_hierarchy
 from scenetree.segmentation.detectors import as_detector
-from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.editor import LEAST_HEIGHT, Editor, ImageName
+from scenetree.widgets.editor.image_list import ImageList
 
 
 def annotate(

@@ -31,7 +31,9 @@ _BIG_BYTES = 300_000
 class Publisher:
     """Sends whatever the pages have not seen yet, whenever it is woken."""
 
-    def __init__(self, images: ImageList, send: Callable[[dict[str, Any], list[Any]], None]) -> None:
+    def __init__(
+        self, images: ImageList, send: Callable[[dict[str, Any], list[Any]], None]
+    ) -> None:
         self.visit: Visit | None = None
         self.progress = Progress(images, self.post)
         self._images, self._send = images, send
@@ -102,7 +104,11 @@ class Publisher:
         posted = [self._posted.popleft() for _ in range(len(self._posted))]
         status = self._status(visit)
         if start_over:
-            images = {"key": self._images.key, "names": self._images.shown_names, "palette": PALETTE}
+            images = {
+                "key": self._images.key,
+                "names": self._images.shown_names,
+                "palette": PALETTE,
+            }
             send(Outgoing({"type": "images", **images}))
         if start_over or visit is not self._sent_visit:
             self._sent_visit, self._sent_scene, self._sent_media = visit, None, set()
