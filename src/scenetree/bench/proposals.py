@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from scenetree.bench.annotator import MAX_CLICKS, iou
-from scenetree.bench.annotator_brush import Brush
+from scenetree.bench.annotator import MAX_CLICKS, Brush, iou
 from scenetree.scene import Mask, Region, Scene
 from scenetree.segmentation.hierarchy import Hierarchy
 

@@ -10,7 +10,7 @@ from scenetree._support.cache import Arrays, cached, content_key
 from scenetree.cite.picture import Picture
 from scenetree.models import dino
 from scenetree.models.weights import DINO
-from scenetree.segmentation.encodings import cached_encoding
+from scenetree.segmentation.cache import cached_encoding
 
 CELLS = 1024
 WIDTHS = (256, 64, 32, dino.CHANNELS, 12)
@@ -27,7 +27,7 @@ def feature_maps(picture: Picture) -> list[np.ndarray]:
     """
 
     def compute() -> list[np.ndarray]:
-        features = cached_encoding(picture.source, picture.source).features
+        features = cached_encoding(picture.source).features
         flat = [features[name] for name in ("coarse", "middle", "fine")]
         square = [each.reshape(math.isqrt(len(each)), -1, each.shape[1]) for each in flat]
         return [*square, embeddings(picture)[..., : dino.CHANNELS], _colors(picture)]
