@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
+import type { View } from "./canvas/views";
 
-export type View = "regions" | "outlines" | "depth" | "ucm";
+export type { View };
 export type ToolName = "select" | "snap" | "click" | "brush" | "polygon" | "lasso" | "fill";
 
 export const BRUSH_SIZES = { least: 1, most: 200 };
@@ -17,7 +18,10 @@ export class Settings {
   readonly pieces = signal(60);
   readonly view = signal<View>("regions");
   readonly opacity = signal(0.4);
-  readonly popup = signal<"keys" | "images" | "learning" | undefined>(undefined);
+  readonly byClass = signal(true);
+  /** Whether names are written on the canvas. */
+  readonly names = signal(true);
+  readonly popup = signal<string | undefined>(undefined);
   /** Whether Space is down, so that dragging pans. */
   readonly panning = signal(false);
 }

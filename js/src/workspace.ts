@@ -48,6 +48,16 @@ export class Workspace {
     return palette[(this.scene.nextId - 1) % palette.length];
   }
 
+  /** The region that strokes add to. */
+  get painted(): Region | undefined {
+    return this.settings.tool.value === "select" ? undefined : this.outline.active.value;
+  }
+
+  /** The colour of the next stroke. */
+  get ink() {
+    return this.painted?.color ?? this.nextColor;
+  }
+
   /** The whole that strokes are clipped to, if any. */
   get confinement(): Region | undefined {
     const parent = this.outline.active.value?.parent;

@@ -23,7 +23,7 @@ export const repeating = (label: string, keys: string[], run: Command["run"]): C
   repeats: true,
 });
 
-export const popup = (name: "keys" | "images" | "learning") => ({
+export const popup = (name: string) => ({
   pressed: (w: Workspace) => w.settings.popup.value === name,
   run: ({ settings }: Workspace) => {
     settings.popup.value = settings.popup.value === name ? undefined : name;

@@ -3,7 +3,7 @@
 import * as icons from "lucide-preact";
 import { type Region, ROOT } from "../scene/scene";
 import type { Workspace } from "../workspace";
-import { type Command, one, repeating, some } from "./command";
+import { type Command, one, popup, repeating, some } from "./command";
 
 export const REGION_COMMANDS = {
   object: {
@@ -88,6 +88,7 @@ export const REGION_COMMANDS = {
     enabled: some,
     run: (w) => w.edit({ action: "remove", regions: w.selectedIds, on: true }),
   },
+  classes: { label: "Edit the classes", keys: ["Shift+V"], icon: icons.Tags, ...popup("classes") },
   undo: {
     ...repeating("Undo", ["Mod+Z"], (w) => travel(w, "undo")),
     icon: icons.Undo2,
