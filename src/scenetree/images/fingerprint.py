@@ -7,6 +7,7 @@ thumbnail for the rest. Annotation files store it, so its layout never changes.
 import base64
 import math
 import struct
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +24,8 @@ from scenetree.images.reading import ImageSource, image_shape, read_picture
 _TONE_CELLS = 16
 _HUE_CELLS = 3
 _LEAST_DECODED_SIDE = 128
-_PACKING = struct.Struct(f"<Q10sII{_TONE_CELLS**2 + 2 * _HUE_CELLS**2}s")
+_THUMBNAIL_BYTES = _TONE_CELLS**2 + 2 * _HUE_CELLS**2
+_PACKING = struct.Struct(f"<Q10sII{_THUMBNAIL_BYTES}s")
 
 
 class _Fingerprint(NamedTuple):
@@ -62,22 +64,41 @@ def difference(mark: str, path: Path) -> float:
     known = _unpacked(mark)
     if image_shape(path) != (known.height, known.width):
         return math.inf
-    found = _unpacked(fingerprint(path))
-    return _difference(known.thumbnail, found.thumbnail, min(known.height, known.width))
+    return float(next(differences([mark], [fingerprint(path)]))[0])
+
+
+def differences(marks: Sequence[str], others: Sequence[str]) -> Iterator[np.ndarray]:
+    """For each fingerprint, its :func:`difference` to each of ``others``. No file is read."""
+    found = [_unpacked(other) for other in others]
+    thumbnails = _levels(b"".join(each.thumbnail for each in found))
+    shapes = np.reshape([(each.height, each.width) for each in found], (-1, 2))
+    for known in map(_unpacked, marks):
+        shape = known.height, known.width
+        unlike = _unlikeness(_levels(known.thumbnail), thumbnails, min(shape))
+        yield np.where((shapes == shape).all(axis=1), unlike, math.inf)
+
+
+def file_size(mark: str) -> int:
+    """The size in bytes of the file that gave a fingerprint."""
+    return _unpacked(mark).file_size
 
 
 def show_the_same(one: ImageSource, other: ImageSource) -> bool:
     """Whether two pictures, once upright, differ by no more than encoding one again could do."""
     first, second = (read_picture(each, Display()) for each in (one, other))
-    difference = _difference(_thumbnail(first), _thumbnail(second), min(first.size))
-    return first.size == second.size and difference <= 1
+    unlike = _unlikeness(_levels(_thumbnail(first)), _levels(_thumbnail(second)), min(first.size))
+    return first.size == second.size and bool(unlike[0] <= 1)
 
 
-def _difference(one: bytes, other: bytes, shorter_side: int) -> float:
-    errors = np.abs(np.subtract(list(one), list(other)))
+def _levels(thumbnails: bytes) -> np.ndarray:
+    return np.frombuffer(thumbnails, np.uint8).reshape(-1, _THUMBNAIL_BYTES).astype(np.int16)
+
+
+def _unlikeness(one: np.ndarray, others: np.ndarray, shorter_side: int) -> np.ndarray:
+    errors = np.abs(others - one)
     # Compression errs by a few levels in a flat patch, and by more in cells of few pixels.
     tolerance = 3 + 16 / max(shorter_side / _TONE_CELLS, 1)
-    return float(max(errors.max(), 2.5 * errors.mean()) / tolerance)
+    return np.maximum(errors.max(axis=1), 2.5 * errors.mean(axis=1)) / tolerance
 
 
 @lru_cache(maxsize=100_000)

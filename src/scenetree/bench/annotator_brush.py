@@ -1,1 +1,0 @@
-from scenetree.bench.annotator import Brush as Brush
