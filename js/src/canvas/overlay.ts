@@ -1,93 +1,85 @@
 import { type Box, boxOf, isEmpty, overlap, widen } from "../masks/box";
-import { countUpTo, type Mask } from "../masks/mask";
 import type { Camera } from "./camera";
-import type { Look } from "./look";
+import { FLAG_BITS, type Look } from "./look";
+import { Raster } from "./raster";
 
 /** Columns coloured at a time: few enough to stay in the processor's cache. */
 const STRIP = 64;
+/** Edge colours are remembered in a table of this many places, by a hash of the two values. */
+const EDGE_PLACES = 1 << 14;
 
-/**
- * Draws regions straight from their runs, at the canvas's resolution. The cost follows the
- * changed part of the screen, whatever the size of the image, and outlines are always sharp.
- */
+/** Draws regions at the canvas's resolution, so that outlines are sharp at any zoom. */
 export class Overlay {
-  private values = new Int32Array();
+  private readonly raster = new Raster();
+  private readonly edgeKeys = new Int32Array(2 * EDGE_PLACES);
+  private readonly edgeColors = new Int32Array(2 * EDGE_PLACES);
   private image?: ImageData;
 
   constructor(private readonly context: CanvasRenderingContext2D) {}
 
-  /** Redraw the pixels that show `changed`, a box of the image; without it, the whole canvas. */
-  draw(look: Look, camera: Camera, changed?: Box) {
+  /**
+   * Redraw the pixels that show `changed`, a box of the image; without it, the whole canvas.
+   * Outlines are `line` pixels wide.
+   */
+  draw(look: Look, camera: Camera, line: number, changed?: Box) {
     const { width, height } = camera.canvas;
-    if (this.image?.width !== width || this.image.height !== height) {
+    if (this.image?.width !== width || this.image.height !== height)
       this.image = new ImageData(width, height);
-      this.values = new Int32Array((width + 2) * (height + 2));
-    }
     const shown = overlap(camera.project(boxOf(camera.image)), boxOf(camera.canvas));
-    const area = changed ? overlap(widen(camera.project(changed), 1), shown) : shown;
+    const area = changed ? overlap(widen(camera.project(changed), line + 1), shown) : shown;
     if (!changed) this.context.clearRect(0, 0, width, height);
     if (isEmpty(area)) return;
 
-    // One pixel more on each side tells which pixels are on an outline.
-    const frame = widen(area, 1);
-    this.values.fill(0, 0, (frame.right - frame.left) * (frame.bottom - frame.top));
-    for (const { mask, value } of look.fills) this.paint(mask, value, false, frame, camera);
-    for (const { mask, value } of look.flags) this.paint(mask, value, true, frame, camera);
-    this.color(look, frame, new Int32Array(this.image.data.buffer), width);
+    // The margin tells which pixels are on an outline.
+    this.raster.clear(widen(area, line), camera);
+    look.paint(this.raster);
+    this.color(look, area, line, new Int32Array(this.image.data.buffer), width);
     const { top, left, bottom, right } = area;
     this.context.putImageData(this.image, 0, 0, left, top, right - left, bottom - top);
   }
 
-  private paint(mask: Mask, value: number, isFlag: boolean, frame: Box, camera: Camera) {
-    const { top, left, bottom, right } = overlap(camera.project(mask.box), frame);
-    if (top >= bottom) return;
-    const { values } = this;
-    const { edges, height } = mask;
-    const { scale } = camera;
-    const shift = camera.y - 0.5;
-    const rows = frame.bottom - frame.top;
-    for (let x = left; x < right; x++) {
-      const first = Math.floor((x + 0.5 - camera.x) / scale) * height;
-      const offset = (x - frame.left) * rows - frame.top;
-      for (let i = countUpTo(edges, first) & ~1; i < edges.length; i += 2) {
-        if (edges[i] >= first + height) break;
-        const from = offset + Math.max(Math.ceil((edges[i] - first) * scale + shift), top);
-        const to = offset + Math.min(Math.ceil((edges[i + 1] - first) * scale + shift), bottom);
-        if (isFlag) for (let at = from | 0; at < to; at++) values[at] |= value;
-        else if (from < to) values.fill(value, from, to);
-      }
-    }
-  }
-
-  private color(look: Look, frame: Box, pixels: Int32Array, width: number) {
-    const { values } = this;
-    const rows = (frame.bottom - frame.top) | 0;
-    const columns = (frame.right - frame.left) | 0;
-    let known = -1;
-    let color = 0;
-    for (let strip = 1; strip < columns - 1; strip += STRIP) {
-      const stop = Math.min(strip + STRIP, columns - 1);
-      for (let y = 1; y < rows - 1; y++) {
-        let at = strip * rows + y;
-        let out = ((frame.top + y) * width + frame.left + strip) | 0;
-        let before = values[at - rows];
-        let value = values[at];
-        for (let x = strip; x < stop; x++, out++, at += rows) {
-          const after = values[at + rows];
-          const above = values[at - 1];
-          const below = values[at + 1];
-          const other =
-            value !== before ? before : value !== after ? after : value !== above ? above : below;
-          if (value !== other) {
-            const isGap = (((frame.left + x) >> 2) + ((frame.top + y) >> 2)) % 2 === 0;
-            pixels[out] = look.edge(value, other, isGap);
-          } else {
-            if (value !== known) color = look.inside(value);
-            known = value;
-            pixels[out] = color;
+  private color(look: Look, area: Box, line: number, pixels: Int32Array, width: number) {
+    const { values, rows } = this.raster;
+    const { edgeKeys, edgeColors } = this;
+    const [top, left, bottom, right] = [
+      area.top | 0,
+      area.left | 0,
+      area.bottom | 0,
+      area.right | 0,
+    ];
+    const isKnown = new Uint8Array((look.slots + 1) << FLAG_BITS);
+    const insides = new Int32Array(2 * isKnown.length);
+    edgeKeys.fill(0);
+    const across = line * rows;
+    const dash = line > 1 ? 3 : 2;
+    for (let strip = left; strip < right; strip += STRIP) {
+      const stop = Math.min(strip + STRIP, right);
+      for (let y = top; y < bottom; y++) {
+        let at = (strip - left + line) * rows + y - top + line;
+        for (let x = strip, out = y * width + strip; x < stop; x++, out++, at += rows) {
+          const value = values[at];
+          let other = values[at - across];
+          if (other === value) other = values[at + across];
+          if (other === value) other = values[at - line];
+          if (other === value) other = values[at + line];
+          if (other === value) {
+            if (!isKnown[value]) {
+              isKnown[value] = 1;
+              insides[2 * value] = look.inside(value, false);
+              insides[2 * value + 1] = look.inside(value, true);
+            }
+            const isStripe = ((x + y) >> (dash - 1)) & 3 ? 0 : 1;
+            pixels[out] = insides[2 * value + isStripe];
+            continue;
           }
-          before = value;
-          value = after;
+          const place = (Math.imul(Math.imul(value, 40503) + other, 0x9e3779b1) >>> 18) << 1;
+          if (edgeKeys[place] !== value || edgeKeys[place + 1] !== other) {
+            edgeKeys[place] = value;
+            edgeKeys[place + 1] = other;
+            edgeColors[place] = look.edge(value, other, false);
+            edgeColors[place + 1] = look.edge(value, other, true);
+          }
+          pixels[out] = edgeColors[place + (((x >> dash) + (y >> dash)) & 1)];
         }
       }
     }

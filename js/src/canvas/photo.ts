@@ -8,9 +8,10 @@ const TILES_KEPT = 9;
 export class Photo {
   private readonly decoded = new Map<Tile, ImageBitmap | undefined>();
 
+  /** `redraw` is called when a tile is ready. Without it, the preview alone is drawn. */
   constructor(
     private readonly context: CanvasRenderingContext2D,
-    private readonly redraw: () => void,
+    private readonly redraw?: () => void,
   ) {}
 
   draw(media: Media, camera: Camera) {
@@ -21,7 +22,7 @@ export class Photo {
     // From here on the user is looking at single pixels.
     context.imageSmoothingEnabled = camera.scale < 3;
     context.imageSmoothingQuality = camera.scale * preview.step < 0.5 ? "medium" : "low";
-    const needsTiles = preview.step === 1 || camera.scale * preview.step > 1;
+    const needsTiles = this.redraw && (preview.step === 1 || camera.scale * preview.step > 1);
     const tiles = media.tiles.value.filter(
       (tile) => needsTiles && !isEmpty(overlap(tile.box, camera.visible)),
     );
@@ -32,7 +33,8 @@ export class Photo {
       else if (!this.decoded.has(tile)) void this.decode(tile);
     }
     for (const tile of this.decoded.keys()) {
-      if (this.decoded.size > TILES_KEPT && !tiles.includes(tile)) this.forget(tile);
+      const isSpare = this.decoded.size > TILES_KEPT && !tiles.includes(tile);
+      if (isSpare || !media.tiles.value.includes(tile)) this.forget(tile);
     }
   }
 
@@ -50,7 +52,7 @@ export class Photo {
     const bitmap = await createImageBitmap(tile.blob);
     if (!this.decoded.has(tile)) return bitmap.close();
     this.decoded.set(tile, bitmap);
-    this.redraw();
+    this.redraw?.();
   }
 
   private put(bitmap: ImageBitmap, box: Box, step: number, camera: Camera) {

@@ -2,84 +2,119 @@
 
 import { around, type Box, NOWHERE } from "../masks/box";
 import type { Mask } from "../masks/mask";
-import { type Coat, coatsOf, depthOf, peeled } from "../scene/coats";
-import { partsOf, type Region, type Scene } from "../scene/scene";
-import type { View } from "../settings";
-import type { Sketch } from "../tools/tool";
+import { colorOf } from "../scene/colors";
+import { depthOf, labelledLayers, peeled, type VisibleLayer, visibleLayers } from "../scene/layers";
+import { partsOf, type Region, type Scene, wholesOf } from "../scene/scene";
+import { unlabelledMask } from "../scene/unlabelled";
+import type { Stroke } from "../tools/stroke";
 import type { Workspace } from "../workspace";
+import type { View } from "./views";
+
+export interface DrawnLayer extends VisibleLayer {
+  color: string;
+  /** A whole is faint behind its parts, and only an outline while it is being divided. */
+  tint: "full" | "faint" | "none";
+}
 
 export interface Picture {
   scene: Scene;
-  coats: Coat[];
+  layers: DrawnLayer[];
   /** The depth of the nearest layer before any was peeled, so that colours hold still. */
   deepest: number;
   view: View;
   opacity: number;
   selected: Region[];
-  allowed?: Mask;
+  selectionColor: string;
+  /** The whole that strokes are clipped to. */
+  allowed?: { mask: Mask; color: string };
+  /** The parts that erasing must leave covered. */
   required: Region[];
-  /** The colour that a stroke would paint in. */
-  ink: string;
-  preview?: { mask: Mask; color: string };
+  /** The unlabelled pixels, in the view of them. */
+  gaps?: Mask;
 }
 
 export function pictureOf(workspace: Workspace, scene: Scene): Picture {
-  const { outline, settings } = workspace;
-  const coats = scene === workspace.scene ? workspace.coats.value : coatsOf(scene, outline);
-  const tinted = settings.view.value === "regions" || settings.view.value === "outlines";
-  const edited = settings.tool.value === "select" ? undefined : outline.active.value;
+  const { outline, settings, painted } = workspace;
+  const view = settings.view.value;
+  const all = scene === workspace.scene ? outline.layers.value : visibleLayers(scene, outline);
+  const selected = workspace.selectedIds.flatMap((id) => scene.regions.get(id) ?? []);
+  const whole = painted && workspace.confinement;
+  const divided = beingDivided(workspace, scene);
+  const tintOf = ({ id, children }: Region) => {
+    if (divided.has(id) && id !== painted?.id) return "none";
+    const showsParts = children.length > 0 && !outline.collapsed.value.has(id);
+    return showsParts && id !== painted?.id ? "faint" : "full";
+  };
+  // The other views are those of the annotation alone.
+  const hasProposals = view === "regions" || view === "outlines";
+  const layers = view === "unlabelled" ? labelledLayers(scene) : peeled(all, outline.peel.value);
   return {
     scene,
-    // Figure/ground and the UCM are those of the annotation alone.
-    coats: peeled(coats, outline.peel.value).filter(({ shown }) => tinted || !shown.proposed),
-    deepest: depthOf(coats),
-    view: settings.view.value,
+    layers: layers
+      .filter(({ shown }) => hasProposals || !shown.proposed)
+      .map(({ mask, shown, depth }) => {
+        return { mask, shown, depth, color: colorOf(workspace, shown), tint: tintOf(shown) };
+      }),
+    deepest: depthOf(all),
+    view,
     opacity: settings.opacity.value,
-    selected: workspace.selectedIds.flatMap((id) => scene.regions.get(id) ?? []),
-    allowed: edited && workspace.confinement?.mask,
-    required: edited ? partsOf(scene, edited.id) : [],
-    ink: edited?.color ?? workspace.nextColor,
+    selected,
+    selectionColor: selected.length === 1 ? colorOf(workspace, selected[0]) : "#ffffff",
+    allowed: whole && { mask: whole.mask, color: colorOf(workspace, whole) },
+    required: painted ? partsOf(scene, painted.id) : [],
+    gaps: view === "unlabelled" ? unlabelledMask(workspace.scene, workspace.visit) : undefined,
   };
 }
 
+/** The wholes of the selection, and those that the current class is drawn in. */
+function beingDivided({ outline, session: { classes } }: Workspace, scene: Scene): Set<number> {
+  const current = classes.get(classes.current.value);
+  const regions = current ? [...scene.regions.values()] : [];
+  const parts = [...outline.selected.value, ...regions.filter((r) => r.name === current?.name)];
+  const wholes = [
+    ...parts.flatMap(({ id }) => wholesOf(scene, id)),
+    ...regions.filter(({ name }) => current?.wholes.includes(name)),
+  ];
+  return new Set(wholes.map(({ id }) => id));
+}
+
 /** Add what changes with each move of the pointer. */
-export function withSketch(picture: Picture, { stroke, preview }: Sketch): Picture {
-  const color = preview?.erasing ? "#000000" : picture.ink;
+export function withStroke(picture: Picture, stroke?: Stroke): Picture {
+  if (!stroke) return picture;
+  const { layers, selected } = picture;
   return {
     ...picture,
-    coats: stroke?.appliedTo(picture.coats) ?? picture.coats,
-    selected: stroke?.appliedTo(picture.selected) ?? picture.selected,
-    preview: preview && { mask: preview.mask, color },
+    layers: stroke.appliedTo(layers),
+    selected: stroke.appliedTo(selected),
+    gaps: undefined,
   };
 }
 
 /** A box of the image outside which two pictures look alike; undefined if there is none. */
 export function changedBox(before: Picture, after: Picture): Box | undefined {
+  if (before === after) return NOWHERE;
   const { view } = after;
   if (before.view !== view || before.opacity !== after.opacity) return;
-  if (!before.allowed !== !after.allowed) return;
+  if (before.allowed?.color !== after.allowed?.color || before.gaps !== after.gaps) return;
   if (view === "depth" && before.deepest !== after.deepest) return;
   if (
     view === "ucm" &&
-    (before.scene !== after.scene || before.coats.length !== after.coats.length)
+    (before.scene !== after.scene || before.layers.length !== after.layers.length)
   )
     return;
-  const sameColor = (a: Region, b: Region) =>
-    a.id === b.id && a.color === b.color && a.proposed === b.proposed;
-  const tintedAlike = () =>
-    before.selected.length === after.selected.length &&
-    sameColor(before.selected[0], after.selected[0]);
-  const previews = ({ preview }: Picture) => (preview ? [preview] : []);
+  const samePlace = (a: Region, b: Region) =>
+    a.id === b.id && a.parent === b.parent && a.virtual === b.virtual && a.proposed === b.proposed;
+  const sameLook = (a: DrawnLayer, b: DrawnLayer) =>
+    samePlace(a.shown, b.shown) &&
+    a.color === b.color &&
+    a.tint === b.tint &&
+    (view !== "depth" || a.depth === b.depth);
+  const sameStripes = before.selectionColor === after.selectionColor;
   return [
-    changedInList(
-      before.coats,
-      after.coats,
-      (a, b) => sameColor(a.shown, b.shown) && (view !== "depth" || a.depth === b.depth),
-    ),
-    changedInList(before.selected, after.selected, tintedAlike),
+    changedInList(before.layers, after.layers, sameLook),
+    changedInList(before.selected, after.selected, (a, b) => sameStripes && samePlace(a, b)),
     changedInList(before.required, after.required, () => true),
-    changedInList(previews(before), previews(after), (a, b) => a.color === b.color),
-    before.allowed && after.allowed ? before.allowed.differenceBox(after.allowed) : NOWHERE,
+    after.allowed ? (before.allowed?.mask.differenceBox(after.allowed.mask) ?? NOWHERE) : NOWHERE,
   ].reduce(around);
 }
 
@@ -92,7 +127,6 @@ function changedInList<T extends { mask: Mask }>(
   if (before === after) return NOWHERE;
   let box = NOWHERE;
   function pairs(one: T, other: T) {
-    if (one === other) return true;
     if (!alike(one, other)) return false;
     box = around(box, one.mask.differenceBox(other.mask));
     return true;

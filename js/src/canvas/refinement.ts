@@ -28,7 +28,7 @@ export function refineSegments(workspace: Workspace): () => void {
       return;
     }
     const within = visit.kernelId(whole?.id ?? 0);
-    const wanted = [sidesOf(box).join(), within, whole?.mask];
+    const wanted = [sidesOf(box).join(), within, whole?.mask, media.segments.value];
     if (within < 0 || wanted.every((value, index) => value === asked[index])) return;
     const timer = setTimeout(() => {
       asked = wanted;

@@ -1,14 +1,19 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
-import { around, centerOf, isEmpty, NOWHERE } from "../masks/box";
+import { areaOf, around, boxOf, centerOf, isEmpty, NOWHERE } from "../masks/box";
 import { TOOLS } from "../tools";
 import type { Stroke } from "../tools/stroke";
 import type { Workspace } from "../workspace";
 import { Camera } from "./camera";
 import { drawGuides, type Guide } from "./guides";
-import { lookOf } from "./look";
-import { Overlay } from "./overlay";
-import { Photo } from "./photo";
-import { changedBox, type Picture, pictureOf, withSketch } from "./picture";
+import { Names } from "./names";
+import { type Picture, pictureOf, withStroke } from "./picture";
+import { lineWidth, Preview } from "./preview";
+import { Backdrop, Sheet } from "./sheet";
+import { ToneFilter } from "./tone";
+
+/** How long the camera must hold still before what it sees is drawn anew. */
+const REST_MS = 100;
+const BACKDROP_DELAY_MS = 300;
 
 export interface Layers {
   frame: HTMLElement;
@@ -18,22 +23,30 @@ export interface Layers {
   cursor: HTMLElement;
 }
 
-/** Keeps the canvases showing a workspace, and redraws no more than has changed. */
+/**
+ * Keeps the canvases showing a workspace. While the camera moves, what is already drawn slides
+ * with it, so a frame costs the same however many regions there are.
+ */
 export class Stage {
   /** Device pixels to one CSS pixel. */
   density = 1;
   /** Runs before a redraw that no pointer event caused, so that previews follow the change. */
   beforeFrame = () => {};
-  private readonly photo: Photo;
-  private readonly overlay: Overlay;
+  private readonly sheet: Sheet;
+  private readonly backdrop: Backdrop;
+  private readonly preview = new Preview();
+  private readonly names = new Names();
+  private readonly tone = new ToneFilter();
   private readonly stops: (() => void)[];
   private readonly stroke = signal<Stroke | undefined>(undefined);
   private readonly picture = computed(() =>
     pictureOf(this.workspace, this.stroke.value?.scene.value ?? this.workspace.scene),
   );
   private readonly links = computed(() => linkArrows(this.workspace));
-  private photoIsStale = false;
-  private drawn?: { camera: Camera; picture: Picture };
+  /** The camera that the canvases are placed for, which is not the sheet's while it moves. */
+  private shown?: Camera;
+  private drawn: unknown[] = [];
+  private timers = { rest: 0, backdrop: 0 };
   private frame = 0;
 
   constructor(
@@ -41,8 +54,16 @@ export class Stage {
     private readonly workspace: Workspace,
   ) {
     const { visit, outline, settings, camera } = workspace;
-    this.photo = new Photo(contextOf(layers.photo), () => this.invalidatePhoto());
-    this.overlay = new Overlay(contextOf(layers.overlay));
+    const { media } = visit;
+    this.sheet = new Sheet(layers.photo, layers.overlay, () => this.invalidatePhoto());
+    this.backdrop = new Backdrop(visit);
+    const added = [
+      this.backdrop.canvas,
+      this.preview.canvas,
+      this.names.element,
+      this.tone.element,
+    ];
+    layers.overlay.after(...added);
     const observer = new ResizeObserver(() => this.resize());
     observer.observe(layers.frame);
     // Moving to another screen changes the density and not the size.
@@ -51,6 +72,7 @@ export class Stage {
     this.resize();
 
     this.stops = [
+      ...added.map((element) => () => element.remove()),
       () => observer.disconnect(),
       () => window.removeEventListener("resize", onZoom),
       effect(() => {
@@ -60,12 +82,27 @@ export class Stage {
         return () => tool.dispose();
       }),
       effect(() => {
-        void [camera.value, visit.media.preview.value, visit.media.tiles.value];
+        void [media.preview.value, media.tiles.value];
+        this.backdrop.sheet.invalidatePhoto();
         this.invalidatePhoto();
+      }),
+      effect(() => {
+        layers.photo.style.filter = this.tone.between(
+          media.preview.value?.tone,
+          media.display.value,
+        );
+      }),
+      effect(() => {
+        layers.frame.dataset.colors = settings.byClass.value ? "class" : "instance";
+      }),
+      effect(() => {
+        const name = workspace.session.classes.current.value;
+        if (name) outline.setClassesHidden([name], false);
       }),
       effect(() => {
         void [this.picture.value, this.links.value, workspace.tool.value, settings.panning.value];
         void [workspace.sketched.value, settings.pieces.value, workspace.segmentsAt()];
+        void [camera.value, settings.names.value, workspace.ink];
         this.requestFrame();
       }),
       effect(() => {
@@ -82,31 +119,25 @@ export class Stage {
   dispose() {
     for (const stop of this.stops) stop();
     cancelAnimationFrame(this.frame);
-    this.photo.clear();
+    for (const timer of Object.values(this.timers)) clearTimeout(timer);
+    this.sheet.dispose();
   }
 
   /** Bring the canvases up to date, now. */
   draw() {
-    const { workspace, layers, drawn } = this;
+    const { workspace, layers, density } = this;
     const camera = workspace.camera.peek();
     if (!camera) return;
-    if (this.photoIsStale || camera !== drawn?.camera) {
-      this.photo.draw(workspace.visit.media, camera);
-      layers.overlay.dataset.camera = `${camera.scale} ${camera.x} ${camera.y}`;
-    }
-    const sketch = workspace.tool.peek()?.sketch ?? {};
-    this.stroke.value = sketch.stroke;
-    const picture = withSketch(this.picture.value, sketch);
-    const changed = camera === drawn?.camera ? changedBox(drawn.picture, picture) : undefined;
-    if (!changed || !isEmpty(changed)) this.overlay.draw(lookOf(picture), camera, changed);
-    drawGuides(
-      layers.guides,
-      [...this.links.value, ...(sketch.guides ?? [])],
-      camera,
-      this.density,
-    );
-    this.photoIsStale = false;
-    this.drawn = { camera, picture };
+    const { stroke, preview, guides = [] } = workspace.tool.peek()?.sketch ?? {};
+    this.stroke.value = stroke;
+    if (camera !== this.shown) this.slideTo(camera);
+    // Paint must show under the hand at once.
+    if (stroke) this.rest();
+    const isMoving = !!this.timers.rest;
+    if (!isMoving) this.drawSheet(withStroke(this.picture.value, stroke), camera);
+    const ink = preview?.erasing ? "#000000" : workspace.ink;
+    this.preview.draw(isMoving ? undefined : preview?.mask, ink, camera, density);
+    drawGuides(layers.guides, [...this.links.value, ...guides], camera, density);
   }
 
   requestFrame() {
@@ -117,8 +148,62 @@ export class Stage {
     });
   }
 
+  private drawSheet(picture: Picture, camera: Camera) {
+    const { visit, settings } = this.workspace;
+    this.sheet.draw(visit.media, picture, camera, lineWidth(this.density));
+    const { view } = picture;
+    const hasNames = settings.names.value && (view === "regions" || view === "outlines");
+    const wanted = [picture, camera, hasNames, visit.media.preview.value];
+    if (this.stroke.value || wanted.every((value, index) => value === this.drawn[index])) return;
+    this.drawn = wanted;
+    this.names.draw(hasNames ? picture : undefined, camera, this.density);
+    clearTimeout(this.timers.backdrop);
+    if (!showsAll(camera))
+      this.timers.backdrop = setTimeout(() => this.drawBackdrop(), BACKDROP_DELAY_MS);
+  }
+
+  private drawBackdrop() {
+    this.backdrop.draw(this.workspace.visit.media, this.picture.value);
+  }
+
+  private slideTo(camera: Camera) {
+    const { layers, backdrop, density } = this;
+    const drawn = this.sheet.camera;
+    this.shown = camera;
+    layers.overlay.dataset.camera = `${camera.scale} ${camera.x} ${camera.y}`;
+    if (drawn?.canvas !== camera.canvas) return this.rest();
+
+    const transform = (from: Camera, unit: number) => {
+      const zoom = camera.scale / from.scale;
+      const [x, y] = [camera.x - from.x * zoom, camera.y - from.y * zoom];
+      return `translate(${x / density}px, ${y / density}px) scale(${zoom / unit})`;
+    };
+    for (const element of this.sliding) element.style.transform = transform(drawn, 1);
+    if (!showsAll(drawn) && !backdrop.sheet.camera) this.drawBackdrop();
+    backdrop.canvas.style.transform = transform(backdrop.camera, density);
+    backdrop.canvas.hidden = showsAll(drawn);
+    layers.frame.dataset.moving = camera.scale === drawn.scale ? "pan" : "zoom";
+    for (const timer of Object.values(this.timers)) clearTimeout(timer);
+    this.timers.rest = setTimeout(() => {
+      this.rest();
+      this.beforeFrame();
+      this.draw();
+    }, REST_MS);
+  }
+
+  private rest() {
+    clearTimeout(this.timers.rest);
+    this.timers.rest = 0;
+    for (const element of this.sliding) element.style.transform = "";
+    delete this.layers.frame.dataset.moving;
+  }
+
+  private get sliding() {
+    return [this.layers.photo, this.layers.overlay, this.names.element];
+  }
+
   private invalidatePhoto() {
-    this.photoIsStale = true;
+    this.sheet.invalidatePhoto();
     this.requestFrame();
   }
 
@@ -157,5 +242,4 @@ function linkArrows({ scene: { regions }, outline }: Workspace): Guide[] {
   return guides;
 }
 
-const contextOf = (canvas: HTMLCanvasElement) =>
-  canvas.getContext("2d") as CanvasRenderingContext2D;
+const showsAll = (camera: Camera) => areaOf(camera.visible) === areaOf(boxOf(camera.image));

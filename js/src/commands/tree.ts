@@ -1,12 +1,13 @@
 /** Commands that move about the tree, and move regions in it. */
 
-import { isWithin, partsOf, type Region, ROOT } from "../scene/scene";
+import { isFold, type Line, regionsOf } from "../scene/rows";
+import { partsOf, ROOT, wholesOf } from "../scene/scene";
 import type { Workspace } from "../workspace";
 import { type Command, repeating, some } from "./command";
 
 const level = (count: number): Command => ({
   label: `Show ${count === 1 ? "objects only" : `${count} levels`}`,
-  keys: [`${count}`],
+  keys: [`Alt+${count}`, `${count}`],
   run: (w) => w.outline.showLevels(count),
 });
 
@@ -32,57 +33,86 @@ export const TREE_COMMANDS = {
     run: (w) => shift(w, "out"),
   },
   cut: { label: "Pick up", keys: ["Mod+X"], enabled: some, run: cut },
-  paste: { label: "Put into the selected whole", keys: ["Mod+V"], run: paste },
+  paste: { label: "Put into the selected whole", keys: ["Mod+V"], run: pasteCut },
+  filter: { label: "Filter the tree", keys: ["/"], run: focusFilter },
+  selectClass: {
+    label: "Select all of the same class",
+    keys: ["Mod+Shift+A"],
+    run: (w) => withClasses(w, (names) => w.outline.selectClasses(names)),
+  },
+  hideClass: {
+    label: "Hide or show the class",
+    keys: ["Alt+H"],
+    run: (w) =>
+      withClasses(w, (names) =>
+        w.outline.setClassesHidden(names, !w.outline.hiddenClasses.value.has(names[0])),
+      ),
+  },
   level1: level(1),
   level2: level(2),
   level3: level(3),
-  allLevels: { label: "Show all levels", keys: ["0"], run: (w) => w.outline.showLevels(Infinity) },
+  allLevels: {
+    label: "Show all levels",
+    keys: ["Alt+0", "0"],
+    run: (w) => w.outline.showLevels(Infinity),
+  },
 } satisfies Record<string, Command>;
 
-/** Of some regions, those that are not inside another of them, in the order of their rows. */
-function outermost({ scene, outline }: Workspace, ids: number[]): number[] {
+/** Of some regions, those that are not inside another of them, nearest first. */
+function outermost({ scene }: Workspace, ids: number[]): number[] {
   const chosen = new Set(ids);
-  const found: number[] = [];
-  for (const { region } of outline.rows.value) {
-    const inLast = found.length > 0 && isWithin(scene, region.id, found[found.length - 1]);
-    if (chosen.delete(region.id) && !inLast) found.push(region.id);
-  }
-  return [...found, ...[...chosen].filter((id) => !found.some((f) => isWithin(scene, id, f)))];
+  const under = (id: number): number[] =>
+    chosen.has(id) ? [id] : (scene.regions.get(id)?.children.flatMap(under) ?? []);
+  return under(ROOT);
 }
 
 /** Make regions parts of `parent`, just in front of the sibling `before`, or else farthest. */
 export function move(workspace: Workspace, ids: number[], parent: number, before?: number) {
+  const { scene, outline } = workspace;
   const regions = outermost(workspace, ids);
-  const siblings = workspace.scene.regions.get(parent)?.children ?? [];
+  const moved = new Set(regions);
+  if (moved.has(parent) || wholesOf(scene, parent).some(({ id }) => moved.has(id)))
+    return workspace.say("A region cannot be made a part of itself.");
+  const siblings = scene.regions.get(parent)?.children ?? [];
   const from = before === undefined ? siblings.length : siblings.indexOf(before);
-  const target = siblings.slice(from).find((id) => !regions.includes(id));
-  const others = siblings.filter((id) => !regions.includes(id));
+  const target = siblings.slice(from).find((id) => !moved.has(id));
+  const others = siblings.filter((id) => !moved.has(id));
   const at = target === undefined ? others.length : others.indexOf(target);
   if (others.toSpliced(at, 0, ...regions).join() === siblings.join()) return;
-  workspace.outline.setCollapsed(parent, false);
+  outline.setCollapsed(parent, false);
   workspace.edit({ action: "move", regions, parent, target });
 }
 
 export const moveInto = (workspace: Workspace, ids: number[], parent: number) =>
   move(workspace, ids, parent, workspace.scene.regions.get(parent)?.children[0]);
 
-function neighbours(workspace: Workspace, region: Region) {
-  const siblings = partsOf(workspace.scene, region.parent).map(({ id }) => id);
-  const index = siblings.indexOf(region.id);
-  return (offset: number): number | undefined => siblings[index + offset];
-}
-
+/** Move the selected rows, as one block. */
 function shift(workspace: Workspace, way: "nearer" | "farther" | "in" | "out") {
-  const region = workspace.outline.active.value;
-  if (!region) return;
-  const sibling = neighbours(workspace, region);
-  const whole = workspace.scene.regions.get(region.parent);
-  const adjacent = sibling(-1) ?? sibling(1);
-  const ids = [region.id];
-  if (way === "nearer" && sibling(-1)) move(workspace, ids, region.parent, sibling(-1));
-  if (way === "farther" && sibling(1)) move(workspace, ids, region.parent, sibling(2));
-  if (way === "in" && adjacent) moveInto(workspace, ids, adjacent);
-  if (way === "out" && whole?.id) move(workspace, ids, whole.parent, whole.id);
+  const { scene } = workspace;
+  const ids = outermost(workspace, workspace.selectedIds);
+  const parents = new Set(ids.map((id) => scene.regions.get(id)?.parent ?? ROOT));
+  if (!ids.length) return workspace.say("Select the rows to move.");
+  if (parents.size > 1) return workspace.say("Only parts of one whole can be moved together.");
+  const [parent] = parents;
+  const siblings = partsOf(scene, parent).flatMap(({ id, proposed }) =>
+    proposed && !ids.includes(id) ? [] : id,
+  );
+  const [first, last] = [siblings.indexOf(ids[0]), siblings.indexOf(ids[ids.length - 1])];
+  const isScattered = last - first >= ids.length;
+  const these = ids.length === 1 ? "It is" : "They are";
+  if (way === "nearer") {
+    if (first > 0 || isScattered) move(workspace, ids, parent, siblings[Math.max(first - 1, 0)]);
+    else workspace.say(`${these} already nearest.`);
+  } else if (way === "farther") {
+    if (last < siblings.length - 1 || isScattered) move(workspace, ids, parent, siblings[last + 2]);
+    else workspace.say(`${these} already farthest.`);
+  } else if (way === "in") {
+    const moved = new Set(ids);
+    const beside = siblings[first - 1] ?? siblings.find((id) => !moved.has(id));
+    if (beside) moveInto(workspace, ids, beside);
+    else workspace.say("There is no row beside to become a part of.");
+  } else if (parent) move(workspace, ids, scene.regions.get(parent)?.parent ?? ROOT, parent);
+  else workspace.say(`${these} already at the top level.`);
 }
 
 function cut(workspace: Workspace) {
@@ -90,35 +120,74 @@ function cut(workspace: Workspace) {
   workspace.say("Select the new whole, or nothing for the top level, and paste.");
 }
 
-function paste(workspace: Workspace) {
+export function pasteCut(workspace: Workspace) {
   const ids = workspace.cut.value.filter((id) => workspace.scene.regions.has(id));
   workspace.cut.value = [];
   if (ids.length) moveInto(workspace, ids, workspace.outline.active.value?.id ?? ROOT);
 }
 
+const idsOf = (line: Line) => regionsOf(line).map(({ id }) => id);
+
 function stepSelection({ outline }: Workspace, step: number, extend = false) {
-  const rows = outline.rows.value;
-  const selected = outline.selected.value.map(({ id }) => id);
-  const index = rows.findIndex(({ region }) => region.id === selected.at(-1));
-  const id = (index < 0 ? rows.at(step > 0 ? 0 : -1) : rows[index + step])?.region.id;
-  if (id === undefined) return;
-  if (!extend) outline.select([id]);
-  else
-    outline.select(
-      selected.at(-2) === id ? selected.slice(0, -1) : [...new Set([...selected, id])],
-    );
+  const lines = outline.lines.value;
+  const index = outline.cursor.value;
+  const here = lines[index];
+  // Within a closed fold, the steps go from one of its regions to the next.
+  const fold = lines.find((line) => isFold(line) && line.below.includes(here));
+  const alike = fold?.below[fold.below.indexOf(here) + step];
+  const ahead =
+    step > 0 ? lines.slice(index + 1) : lines.slice(0, index < 0 ? undefined : index).reverse();
+  const isOpenFold = (line: Line) => isFold(line) && outline.openFolds.value.has(line.key);
+  const next = ahead.find((line) => !(extend && (isOpenFold(line) || line === fold)));
+  const isInside = step > 0 ? here?.below.includes(next as Line) : next && next.level > here?.level;
+  const line = (!isInside && alike) || next;
+  if (!line) return;
+  const ids = idsOf(line);
+  if (!extend || !here) outline.select(ids);
+  else if (outline.isSelected(line)) outline.setSelected(idsOf(here), false);
+  else outline.setSelected(ids, true);
 }
 
 function fold({ outline }: Workspace, closing: boolean) {
-  const region = outline.active.value;
-  if (!region) return;
-  const isOpen = region.children.length > 0 && !outline.collapsed.value.has(region.id);
-  if (closing && !isOpen && region.parent) outline.select([region.parent]);
-  else if (!closing && isOpen) outline.select([region.children[0]]);
-  else if (region.children.length) outline.setCollapsed(region.id, closing);
+  const lines = outline.lines.value;
+  const line = lines[outline.cursor.value];
+  if (!line) return;
+  const isOpen = isFold(line) ? outline.openFolds.value.has(line.key) : line.below.length > 0;
+  const above = lines.find((other) => other.below.includes(line));
+  const opens = isFold(line) || line.region.children.length > 0;
+  if (closing && !isOpen && above) outline.select(idsOf(above));
+  else if (!closing && isOpen) outline.select(idsOf(line.below[0]));
+  else if (isFold(line)) outline.setFoldOpen(line, !closing);
+  else if (opens) outline.setCollapsed(line.region.id, closing);
 }
 
 function selectRow({ outline }: Workspace, index: number) {
-  const row = outline.rows.value.at(index);
-  if (row) outline.select([row.region.id]);
+  const line = outline.lines.value.at(index);
+  if (line) outline.select(idsOf(line));
+}
+
+/** Select the first `most` regions that the filter lets through. */
+export function selectMatches({ outline }: Workspace, most: number) {
+  const matches = new Set(outline.matches.value);
+  const rows = outline.rows.value.filter(({ region }) => matches.has(region));
+  if (rows.length) outline.select(rows.slice(0, most).map(({ region }) => region.id));
+}
+
+function focusFilter({ outline }: Workspace, root: HTMLElement) {
+  outline.filter.value ??= "";
+  // After the render that may first put the field there, and before the next key.
+  queueMicrotask(() => {
+    const field = root.querySelector<HTMLInputElement>(".st-filter input");
+    field?.focus();
+    field?.select();
+  });
+}
+
+/** Act on the classes of the selection, or else on the current class. */
+function withClasses(workspace: Workspace, act: (names: string[]) => void) {
+  const names = new Set(workspace.outline.selected.value.flatMap(({ name }) => name || []));
+  const current = workspace.session.classes.current.value;
+  if (names.size) act([...names]);
+  else if (current) act([current]);
+  else workspace.say("Select a region that has a name, or pick a class.");
 }

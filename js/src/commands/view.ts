@@ -1,10 +1,12 @@
 /** Commands that change how the scene is looked at. */
 
+import type { Signal } from "@preact/signals";
 import * as icons from "lucide-preact";
 import { Camera } from "../canvas/camera";
+import { VIEWS, type View } from "../canvas/views";
 import { boxOf, centerOf, clamp } from "../masks/box";
-import { depthOf } from "../scene/coats";
-import { BRUSH_SIZES, type View } from "../settings";
+import { depthOf } from "../scene/layers";
+import { BRUSH_SIZES } from "../settings";
 import type { Workspace } from "../workspace";
 import { type Command, popup, repeating } from "./command";
 
@@ -18,6 +20,29 @@ export const VIEW_COMMANDS = {
     run: (w) => w.outline.select(w.selectedIds, true),
   },
   view: { label: "Next view", keys: ["O"], run: nextView },
+  unlabelled: {
+    label: "Show unlabelled pixels",
+    keys: ["Shift+U"],
+    run: ({ settings: { view } }) => {
+      view.value = view.value === "unlabelled" ? "regions" : "unlabelled";
+    },
+  },
+  colors: {
+    label: "Colour by class or by instance",
+    keys: ["Shift+C"],
+    run: ({ settings }) => flip(settings.byClass),
+  },
+  names: {
+    label: "Names on the canvas",
+    keys: ["Shift+W"],
+    run: ({ settings }) => flip(settings.names),
+  },
+  display: {
+    label: "Colours, names and brightness",
+    keys: ["Shift+O"],
+    icon: icons.SlidersHorizontal,
+    ...popup("display"),
+  },
   peel: repeating("Peel a layer off", ["."], (w) => stepPeel(w, 1)),
   unpeel: repeating("Put a layer back", [","], (w) => stepPeel(w, -1)),
   fullScreen: {
@@ -54,13 +79,6 @@ export const VIEW_COMMANDS = {
   keys: { label: "Keys", keys: ["?"], icon: icons.Keyboard, ...popup("keys") },
 } satisfies Record<string, Command>;
 
-export const VIEWS: Record<View, string> = {
-  regions: "Regions",
-  outlines: "Outlines",
-  depth: "Figure/ground",
-  ucm: "UCM",
-};
-
 /** One step in the size of the round brush, or in the scale of the segment under the pointer. */
 export function stepScale(workspace: Workspace, larger: boolean) {
   const { tool, brushSize, pieces } = workspace.settings;
@@ -77,6 +95,10 @@ export function stepScale(workspace: Workspace, larger: boolean) {
     point && hierarchy.covers(point)
       ? hierarchy.step(point, pieces.value, larger)
       : clamp(Math.round(pieces.value * (larger ? 0.5 : 2)), 2, hierarchy.mostPieces);
+}
+
+function flip(state: Signal<boolean>) {
+  state.value = !state.value;
 }
 
 function zoom(workspace: Workspace, factor: number) {
@@ -97,8 +119,8 @@ function nextView({ settings }: Workspace) {
   settings.view.value = views[(views.indexOf(settings.view.value) + 1) % views.length];
 }
 
-function stepPeel({ outline, coats }: Workspace, step: number) {
-  outline.peel.value = clamp(outline.peel.value + step, 0, depthOf(coats.value));
+function stepPeel({ outline }: Workspace, step: number) {
+  outline.peel.value = clamp(outline.peel.value + step, 0, depthOf(outline.layers.value));
 }
 
 function stepImage({ session }: Workspace, step: number) {
@@ -109,3 +131,5 @@ function toggleFullScreen(root: HTMLElement) {
   if (document.fullscreenElement) void document.exitFullscreen();
   else void root.requestFullscreen?.();
 }
+
+export { VIEWS };

@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import type { Tone } from "../canvas/tone";
 import { type Box, boxFrom, boxOf, type Size } from "../masks/box";
 import { Hierarchy } from "../masks/hierarchy";
 import { Mask } from "../masks/mask";
@@ -9,6 +10,21 @@ export interface Tile {
   blob: Blob;
 }
 
+export interface Channel {
+  name: string;
+  /** Null if it is not shown. */
+  color: string | null;
+  usual: string | null;
+}
+
+/** How stored values become the picture. `plane` says which one of a stack is shown, if any. */
+export interface Display extends Tone {
+  channels: Channel[];
+  plane: string;
+}
+
+export type DisplayMessage = { type: "display" } & Display;
+
 const inflate = (buffer: ArrayBuffer) =>
   new Response(
     new Blob([buffer]).stream().pipeThrough(new DecompressionStream("deflate")),
@@ -17,7 +33,11 @@ const inflate = (buffer: ArrayBuffer) =>
 /** One image's picture and segments, as they arrive. */
 export class Media {
   /** The whole picture, at one pixel for every `step`. */
-  readonly preview = signal<{ bitmap: ImageBitmap; step: number } | undefined>(undefined);
+  readonly preview = signal<{ bitmap: ImageBitmap; step: number; tone?: Tone } | undefined>(
+    undefined,
+  );
+  /** As the user has set it, which the picture follows a moment later. */
+  readonly display = signal<Display | undefined>(undefined);
   readonly tiles = signal<Tile[]>([]);
   readonly segments = signal<Hierarchy | undefined>(undefined);
   /** Finer segments for a window, which keep inside the region `within`. */
@@ -30,14 +50,22 @@ export class Media {
   >(undefined);
   refinable = false;
   private released = false;
+  /** What the kernel's pictures are made with now, and whether one has come since it changed. */
+  private sent: { display?: Display; hasPicture?: boolean } = {};
 
   constructor(private readonly size: Size) {}
 
-  async receive(message: MediaMessage, views: DataView[]) {
+  async receive(message: MediaMessage | DisplayMessage, views: DataView[]) {
     const buffers = views.map(bytesOf);
-    if (message.type === "picture" && !this.preview.value) {
+    if (message.type === "display") {
+      this.redisplay(message);
+    } else if (message.type === "picture" && !this.sent.hasPicture) {
+      const { sent } = this;
+      sent.hasPicture = true;
       const bitmap = await createImageBitmap(new Blob(buffers));
-      this.preview.value = { bitmap, step: message.step };
+      if (sent !== this.sent) return bitmap.close();
+      this.preview.value?.bitmap.close();
+      this.preview.value = { bitmap, step: message.step, tone: sent.display };
     } else if (message.type === "tile") {
       const box = boxFrom(message.box);
       if (this.tiles.value.some((tile) => tile.box.top === box.top && tile.box.left === box.left))
@@ -67,6 +95,17 @@ export class Media {
     } else if (message.type === "missing") {
       this.missing.value = { ...this.missing.value, [message.what]: message.why };
     }
+  }
+
+  /** The old preview stays until the new one has come. */
+  private redisplay(display: Display) {
+    const describe = (given?: Display) =>
+      JSON.stringify([given?.brightness, given?.contrast, given?.channels]);
+    this.display.value = display;
+    if (describe(display) === describe(this.sent.display)) return;
+    this.sent = { display };
+    this.tiles.value = [];
+    this.finer.value = undefined;
   }
 
   release() {

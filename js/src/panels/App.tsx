@@ -7,6 +7,7 @@ import { Settings } from "../settings";
 import { Workspace } from "../workspace";
 import { Banners } from "./Banners";
 import { Canvas } from "./Canvas";
+import { Drawer } from "./Drawer";
 import { Footer } from "./Footer";
 import { Header } from "./Header";
 import { Popups } from "./Popups";
@@ -75,6 +76,7 @@ export function App({ session, model }: { session: Session; model: AnyModel }) {
               <Canvas workspace={workspace} />
             </div>
             <Sidebar workspace={workspace} />
+            <Drawer model={model} />
             <Popups workspace={workspace} />
           </div>
           <Footer workspace={workspace} />

@@ -1,7 +1,9 @@
+import { ClassEditor } from "../classes/ClassEditor";
 import { GROUPS } from "../commands";
 import { showKey } from "../commands/keyboard";
 import { percent } from "../commands/proposals";
 import type { Props } from "./controls";
+import { Display } from "./Display";
 import { Images } from "./Images";
 import { Advice, Why } from "./Learning";
 import { Panel } from "./Panel";
@@ -52,6 +54,18 @@ export function Popups({ workspace }: Props) {
         <Keys />
       </Panel>
     );
+  if (popup.value === "classes")
+    return (
+      <Panel title="Classes" key="classes" kind="classes" close={close}>
+        <ClassEditor workspace={workspace} close={close} />
+      </Panel>
+    );
+  if (popup.value === "display")
+    return (
+      <Panel title="Display" key="display" kind="display" close={close}>
+        <Display workspace={workspace} />
+      </Panel>
+    );
   return popup.value === "images" ? (
     <Panel title="Images" key="images" kind="images" close={close}>
       <Images workspace={workspace} close={close} />
@@ -62,7 +76,7 @@ export function Popups({ workspace }: Props) {
 function Keys() {
   const groups = Object.entries(GROUPS).map(([title, commands]): [string, string[][]] => [
     title,
-    Object.values(commands).map(({ label, keys }) => [label, keys[0]]),
+    Object.values(commands).flatMap(({ label, keys }) => (keys.length ? [[label, keys[0]]] : [])),
   ]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: so that the keyboard can scroll it

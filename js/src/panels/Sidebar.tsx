@@ -1,8 +1,10 @@
+import { ClassPanel } from "../classes/ClassPanel";
 import { Button, type Props } from "./controls";
 import { Details } from "./Details";
 import { ProposalBar } from "./Learning";
 import { Toolbar } from "./Toolbar";
 import { Tree } from "./Tree";
+import { TreeFilter } from "./TreeFilter";
 
 export function Sidebar({ workspace }: Props) {
   const selected = workspace.outline.selected.value;
@@ -20,7 +22,9 @@ export function Sidebar({ workspace }: Props) {
           Sibling
         </Button>
       </Toolbar>
+      <ClassPanel workspace={workspace} />
       <ProposalBar workspace={workspace} />
+      <TreeFilter workspace={workspace} />
       <Tree workspace={workspace} />
       {region && <Details key={region.id} workspace={workspace} region={region} />}
       {workspace.session.learning.state.value && (

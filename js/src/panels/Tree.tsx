@@ -1,36 +1,54 @@
 import { useId, useState } from "preact/hooks";
+import { isFold, regionsOf } from "../scene/rows";
 import type { Props } from "./controls";
 import { type Drop, dragRows } from "./dragging";
 import { topOf, useRowsInView } from "./rows";
-import { indent, TreeRow } from "./TreeRow";
+import { FoldRow, indent, TreeRow } from "./TreeRow";
 
 const HOW_TO_START = "Paint on the picture to start an object, or press N and name it first.";
 
 export function Tree({ workspace }: Props) {
   const { outline } = workspace;
-  const rows = outline.rows.value;
-  const selected = workspace.selectedIds;
-  const focused = rows.findIndex(({ region }) => region.id === selected.at(-1));
-  const { scroller, measure, first, last, height } = useRowsInView(rows.length, focused);
+  const lines = outline.lines.value;
+  const focused = outline.cursor.value;
+  const { scroller, measure, first, last, height } = useRowsInView(lines.length, focused);
   const [drop, setDrop] = useState<Drop>();
   const prefix = useId();
+  const idsOf = (index: number) => regionsOf(lines[index]).map(({ id }) => id);
+  const empty = outline.matches.value ? "Nothing matches the filter." : HOW_TO_START;
+  const isEmpty = !lines.length && !workspace.session.isBlocked;
 
   function press(event: PointerEvent, index: number) {
-    const { id } = rows[index].region;
     if (
       event.button ||
       !scroller.current ||
       (event.target as Element).closest("button, .st-rename")
     )
       return;
-    const click = () => {
-      if (!event.shiftKey || focused < 0) return workspace.pick(id, event.ctrlKey || event.metaKey);
-      const range = rows.slice(Math.min(focused, index), Math.max(focused, index) + 1);
-      const ids = range.map(({ region }) => region.id);
-      outline.select(index < focused ? ids.reverse() : ids);
-    };
-    const dragged = selected.includes(id) ? selected : [id];
-    dragRows(event, scroller.current, workspace, dragged, setDrop, click);
+    const line = lines[index];
+    const ids = idsOf(index);
+    const selected = workspace.selectedIds;
+    const isSelected = outline.isSelected(line);
+    const extend = event.ctrlKey || event.metaKey;
+    function click() {
+      outline.pinned.value = new Set(lines.flatMap((each) => (isFold(each) ? [] : each.region.id)));
+      if (event.shiftKey && focused >= 0) {
+        const step = Math.sign(index - focused);
+        const range = Array.from(
+          { length: Math.abs(index - focused) + 1 },
+          (_, i) => focused + i * step,
+        );
+        // A fold whose rows are in sight adds only those that the range holds.
+        const stands = (at: number) =>
+          !isFold(lines[at]) || !lines[at].below.includes(lines[at + 1]);
+        outline.select([
+          ...new Set(range.filter((at) => at === index || stands(at)).flatMap(idsOf)),
+        ]);
+      } else if (!isFold(line)) workspace.pick(line.region.id, extend);
+      else if (extend) outline.setSelected(ids, !isSelected);
+      else outline.select(ids);
+    }
+    dragRows(event, scroller.current, workspace, isSelected ? selected : ids, setDrop, click);
   }
 
   return (
@@ -41,9 +59,12 @@ export function Tree({ workspace }: Props) {
       aria-label="Regions, nearest first"
       aria-multiselectable="true"
       aria-activedescendant={focused < 0 ? undefined : `${prefix}-${focused}`}
-      aria-description={rows.length ? undefined : HOW_TO_START}
+      aria-description={isEmpty ? empty : undefined}
       tabIndex={0}
       onScroll={measure}
+      onPointerLeave={() => {
+        if (outline.pinned.value.size) outline.pinned.value = new Set();
+      }}
       onPointerDown={(event) => {
         const { target, currentTarget, offsetX } = event;
         if (target === currentTarget && offsetX < currentTarget.clientWidth)
@@ -51,24 +72,23 @@ export function Tree({ workspace }: Props) {
       }}
     >
       <div style={{ height }}>
-        {rows.slice(first, last).map((row, offset) => (
-          <TreeRow
-            key={row.region.id}
-            workspace={workspace}
-            row={row}
-            id={`${prefix}-${first + offset}`}
-            index={first + offset}
-            isTarget={drop?.into && drop.index === first + offset}
-            press={press}
-          />
-        ))}
+        {lines.slice(first, last).map((line, offset) => {
+          const index = first + offset;
+          const shared = { workspace, index, press, id: `${prefix}-${index}` };
+          const isTarget = drop?.into && drop.index === index;
+          return isFold(line) ? (
+            <FoldRow key={line.key} fold={line} {...shared} />
+          ) : (
+            <TreeRow key={line.region.id} row={line} isTarget={isTarget} {...shared} />
+          );
+        })}
         {drop && !drop.into && (
-          <div class="st-drop" style={{ top: topOf(drop.index), left: indent(drop.depth + 1) }} />
+          <div class="st-drop" style={{ top: topOf(drop.index), left: indent(drop.level + 1) }} />
         )}
       </div>
-      {!rows.length && (
+      {isEmpty && (
         <p class="st-empty" aria-hidden="true">
-          {workspace.session.isBlocked ? undefined : HOW_TO_START}
+          {empty}
         </p>
       )}
     </div>

@@ -1,7 +1,8 @@
 /** Dragging rows of the tree. It is built on pointer events, so that pen and touch work too. */
 
 import { move, moveInto } from "../commands/tree";
-import { isWithin, ROOT } from "../scene/scene";
+import { isFold, regionsOf } from "../scene/rows";
+import { ROOT, wholesOf } from "../scene/scene";
 import type { Workspace } from "../workspace";
 import { ROW_HEIGHT } from "./rows";
 
@@ -10,25 +11,27 @@ const SLACK = 4;
 /** Where rows would land: inside the row `index`, or on the line above it. */
 export interface Drop {
   index: number;
-  depth: number;
+  level: number;
   into: boolean;
   parent: number;
   before?: number;
 }
 
 function dropAt(workspace: Workspace, position: number): Drop {
-  const rows = workspace.outline.rows.value;
+  const lines = workspace.outline.lines.value;
   const index = Math.max(Math.floor(position), 0);
-  if (index >= rows.length) return { index: rows.length, depth: 0, into: false, parent: ROOT };
-  const { region, depth } = rows[index];
+  if (index >= lines.length) return { index: lines.length, level: 0, into: false, parent: ROOT };
+  const line = lines[index];
+  const { level } = line;
+  const regions = regionsOf(line);
+  const [{ id, parent }] = regions;
   const share = position - index;
-  const { parent } = region;
-  if (share < 0.3) return { index, depth, into: false, parent, before: region.id };
-  if (share < 0.7) return { index, depth, into: true, parent: region.id };
-  const below = rows[index + 1];
-  if (below && below.depth > depth) return dropAt(workspace, index + 1);
-  const before = below?.depth === depth ? below.region.id : undefined;
-  return { index: index + 1, depth, into: false, parent, before };
+  if (share < (isFold(line) ? 0.5 : 0.3)) return { index, level, into: false, parent, before: id };
+  if (share < 0.7 && !isFold(line)) return { index, level, into: true, parent: id };
+  if (lines[index + 1]?.level > level) return dropAt(workspace, index + 1);
+  const siblings = workspace.scene.regions.get(parent)?.children ?? [];
+  const before = siblings[siblings.indexOf(regions[regions.length - 1].id) + 1];
+  return { index: index + 1, level, into: false, parent, before };
 }
 
 /** Follow a press on a row. If it ends without becoming a drag, it is a click. */
@@ -49,7 +52,8 @@ export function dragRows(
     const bounds = scroller.getBoundingClientRect();
     const { clientX, clientY } = latest;
     const aimed = dropAt(workspace, (clientY - bounds.top + scroller.scrollTop) / ROW_HEIGHT);
-    const intoItself = ids.some((id) => isWithin(workspace.scene, aimed.parent, id));
+    const wholes = [aimed.parent, ...wholesOf(workspace.scene, aimed.parent).map(({ id }) => id)];
+    const intoItself = wholes.some((id) => ids.includes(id));
     drop = intoItself || clientX < bounds.left || clientX > bounds.right ? undefined : aimed;
     show(drop);
   }
@@ -83,9 +87,15 @@ export function dragRows(
     else move(workspace, ids, drop.parent, drop.before);
   }
 
+  function cancel(event: KeyboardEvent) {
+    if (event.key !== "Escape") return;
+    event.stopPropagation();
+    stop();
+  }
+
   const options = { signal: abort.signal, capture: true };
   window.addEventListener("pointermove", follow, options);
   window.addEventListener("pointerup", release, options);
   window.addEventListener("pointercancel", stop, options);
-  window.addEventListener("keydown", ({ key }) => key === "Escape" && stop(), options);
+  window.addEventListener("keydown", cancel, options);
 }

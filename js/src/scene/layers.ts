@@ -40,6 +40,13 @@ export function visibleLayers(scene: Scene, outline: Outline): VisibleLayer[] {
   return layers;
 }
 
+/** Every layer, whatever is hidden or collapsed. */
+export const labelledLayers = ({ layers, regions }: Scene): VisibleLayer[] =>
+  layers.flatMap(([id, shownAs], index) => {
+    const [region, shown] = [regions.get(id), regions.get(shownAs)];
+    return region && shown ? { mask: region.mask, shown, depth: index + 1 } : [];
+  });
+
 export const depthOf = (layers: VisibleLayer[]) => layers.at(-1)?.depth ?? 0;
 
 export function peeled(layers: VisibleLayer[], peel: number): VisibleLayer[] {

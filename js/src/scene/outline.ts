@@ -101,8 +101,12 @@ export class Outline {
     });
   }
 
+  setSelected(ids: number[], selected: boolean) {
+    this.select([...withMembers(this.selectedIds.value, ids, selected)]);
+  }
+
   toggleSelected(id: number) {
-    this.select([...withMembers(this.selectedIds.value, [id], !this.selectedIds.value.has(id))]);
+    this.setSelected([id], !this.selectedIds.value.has(id));
   }
 
   isSelected(line: Line) {

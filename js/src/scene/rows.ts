@@ -92,7 +92,7 @@ export function flatten(branches: Line[], inFold: (fold: Fold) => Line[]): Line[
   return lines;
 }
 
-export const foldKey = ({ parent, proposed, name }: Region) => `${parent} ${proposed} ${name}`;
+const foldKey = ({ parent, proposed, name }: Region) => `${parent} ${proposed} ${name}`;
 
 function numbered<T extends Line>(lines: T[]): T[] {
   for (const [index, line] of lines.entries()) line.place = [index + 1, lines.length];

@@ -1,0 +1,63 @@
+import type { Media } from "../kernel/media";
+import { isEmpty, type Size } from "../masks/box";
+import { Camera } from "./camera";
+import { lookOf } from "./look";
+import { Overlay } from "./overlay";
+import { Photo } from "./photo";
+import { changedBox, type Picture } from "./picture";
+
+const BACKDROP_SIDE = 1024;
+
+/** The photo and the regions over it, as one camera sees them. Only what changed is redrawn. */
+export class Sheet {
+  camera?: Camera;
+  private picture?: Picture;
+  private readonly photo: Photo;
+  private readonly overlay: Overlay;
+  private photoIsStale = false;
+
+  constructor(photo: HTMLCanvasElement, overlay: HTMLCanvasElement, onStale?: () => void) {
+    this.photo = new Photo(contextOf(photo), onStale);
+    this.overlay = new Overlay(contextOf(overlay));
+  }
+
+  draw(media: Media, picture: Picture, camera: Camera, line: number) {
+    const isSame = camera === this.camera;
+    if (this.photoIsStale || !isSame) this.photo.draw(media, camera);
+    const changed = isSame && this.picture ? changedBox(this.picture, picture) : undefined;
+    if (!changed || !isEmpty(changed)) this.overlay.draw(lookOf(picture), camera, line, changed);
+    Object.assign(this, { camera, picture, photoIsStale: false });
+  }
+
+  invalidatePhoto() {
+    this.photoIsStale = true;
+  }
+
+  dispose() {
+    this.photo.clear();
+  }
+}
+
+/** The whole image, small. It fills in what a moving camera uncovers, until that is drawn. */
+export class Backdrop {
+  readonly canvas = document.createElement("canvas");
+  readonly camera: Camera;
+  private readonly layers = [document.createElement("canvas"), document.createElement("canvas")];
+  readonly sheet = new Sheet(this.layers[0], this.layers[1]);
+
+  constructor(image: Size) {
+    const scale = BACKDROP_SIDE / Math.max(image.width, image.height);
+    const size = { width: Math.ceil(image.width * scale), height: Math.ceil(image.height * scale) };
+    this.camera = new Camera(image, size, scale, 0, 0);
+    for (const canvas of [this.canvas, ...this.layers]) Object.assign(canvas, size);
+    this.canvas.className = "st-backdrop-picture";
+  }
+
+  draw(media: Media, picture: Picture) {
+    this.sheet.draw(media, picture, this.camera, 1);
+    for (const layer of this.layers) contextOf(this.canvas).drawImage(layer, 0, 0);
+  }
+}
+
+const contextOf = (canvas: HTMLCanvasElement) =>
+  canvas.getContext("2d") as CanvasRenderingContext2D;
