@@ -22,6 +22,7 @@ def saved(tmp_path):
 def test_the_file_is_plain_json_with_coco_masks(saved):
     _, path = saved
     content = json.loads(path.read_bytes())
+    assert len(content["image"].pop("fingerprint")) == 400
     assert content["image"] == {"file": "../a.png", "height": 3, "width": 4}
     assert np.array_equal(coco.decode(content["regions"][1]["mask"]), np.eye(3, 4))
 
@@ -39,7 +40,7 @@ def test_a_file_saved_on_windows_reads_the_same(saved, encoding):
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
-        (lambda file: file.update(version=2), "newer"),
+        (lambda file: file.update(version=3), "newer"),
         (lambda file: file.update(format="coco"), "not a scenetree file"),
         (lambda file: file.update(note="mine"), "note"),
         (lambda file: file["image"].update(height=10**9), "megapixels"),

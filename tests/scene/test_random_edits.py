@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 import scenetree as st
+from scenetree.scene.merging import ConflictError
 
 pytestmark = pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")
 SHAPE = (7, 9)
@@ -46,6 +47,13 @@ def random_edit(scene, rng):
         lambda: scene.set_virtual(region(), rng.random() < 0.5),
         lambda: scene.set_locked(region(), rng.random() < 0.3),
         lambda: scene.set_attributes(region(), {"n": [index, None, 0.1]}),
+        lambda: scene.paint(region(), mask, take=True, **fit),
+        lambda: scene.reshape(region(), mask, **fit),
+        lambda: scene.shift(siblings(), index, 1, take=rng.random() < 0.5, **fit),
+        lambda: scene.duplicate(region(), 1, index, **fit),
+        lambda: scene.cut(region(), np.indices(SHAPE)[1] == left + 1),
+        lambda: [scene.grow, scene.shrink, scene.smooth][index % 3](region(), 1),
+        lambda: scene.fill_rest(region()),
         lambda: setattr(scene, "done", not scene.done),
     ]
     edits[rng.integers(len(edits)) if rng.random() < 0.8 else rng.integers(3)]()
@@ -177,3 +185,58 @@ def test_a_file_gives_back_the_same_scene(tmp_path_factory, seed):
     loaded = st.load(path)
     assert state(loaded) == state(scene)
     assert loaded.add("next").id == scene.add("next").id
+
+
+def with_keys(scene, owner):
+    numbers = iter(range(10**6))
+    scene.tree.issue = lambda: (1, f"{owner}{next(numbers)}")
+    return scene
+
+
+def content(scene):
+    """Each region without its id, which a merge may change, or its place among siblings."""
+    nodes = scene.tree.nodes
+    return {
+        node.key: (node.name, node.mask, node.color, node.virtual, node.locked, node.attributes)
+        + tuple(id and nodes[id].key for id in (node.parent, node.link))
+        for node in nodes.values()
+    }
+
+
+def edit(scene, rng, times):
+    for _ in range(times):
+        with contextlib.suppress(st.SceneError):
+            random_edit(scene, rng)
+    return scene
+
+
+@given(seeds)
+def test_a_merge_keeps_both_sides_edits_and_undo_takes_back_only_ours(seed):
+    rng = np.random.default_rng(seed)
+    base = edit(with_keys(st.Scene(shape=SHAPE), "base"), rng, 25)
+    ours, theirs = (edit(with_keys(base.copy(), name), rng, 3) for name in ("our", "their"))
+    old, our, their, held = content(base), content(ours), content(theirs), ours.regions
+    keys = [ours.tree[region.id].key for region in held]
+    try:
+        ours.history.take_in(base.tree, theirs.tree, "")
+    except ConflictError:
+        assert content(ours) == our
+        return
+    assert_rules(ours)
+    merged = content(ours)
+    for key in our.keys() | their.keys():
+        if old.get(key) in (our.get(key), their.get(key)):
+            assert merged.get(key) == (their if our.get(key) == old.get(key) else our).get(key)
+    assert all(ours.tree[r.id].key == k for r, k in zip(held, keys, strict=True) if k in merged)
+    assert all(theirs.tree[id].key == n.key for id, n in ours.tree.nodes.items() if id in theirs)
+
+    is_clean = True
+    while ours.history.done:
+        try:
+            ours.undo()
+        except st.SceneError:
+            is_clean = False
+        assert_rules(ours)
+    assert their.keys() - old.keys() <= content(ours).keys()
+    if is_clean and all(old.get(key) in (our.get(key), their.get(key)) for key in old):
+        assert content(ours) == their

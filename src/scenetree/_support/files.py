@@ -7,7 +7,7 @@ import re
 import stat
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
@@ -29,7 +29,7 @@ last_writes: dict[str, float] = {}
 
 def write_atomically(
     path: Path,
-    content: bytes,
+    content: bytes | Iterable[bytes],
     *,
     durable: bool = True,
     modified_ns: int | None = None,
@@ -58,7 +58,9 @@ def write_atomically(
     try:
         with temporary.open("xb") as file:
             _set_permissions(temporary, _status(path), _status(like))
-            file.write(content)
+            file.writelines(
+                [content] if isinstance(content, bytes | bytearray | memoryview) else content
+            )
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -168,6 +170,11 @@ def _set_permissions(
             path.chmod(mode)
 
 
+def is_shared(folder: Path) -> bool:
+    """Whether others than its owner work in a folder."""
+    return os.name == "posix" and bool(_shared_bits(folder.stat()))
+
+
 def _shared_bits(folder: os.stat_result) -> int:
     """The rights of those besides the owner who work in a folder. In /tmp nobody shares."""
     mode = folder.st_mode
@@ -183,14 +190,14 @@ def _group_as_others(mode: int) -> int:
     return mode & ~stat.S_IRWXG | mode & (mode & stat.S_IRWXO) << 3
 
 
-def _status(path: Path | os.DirEntry[str] | None) -> os.stat_result | None:
+def _status(path: str | os.PathLike[str] | None) -> os.stat_result | None:
     try:
-        return path.stat() if path else None
+        return os.stat(path) if path else None  # noqa: PTH116, as making a Path takes longer
     except (OSError, ValueError):
         return None
 
 
-def file_stamp(path: Path | os.DirEntry[str] | None) -> Stamp | None:
+def file_stamp(path: str | os.PathLike[str] | None) -> Stamp | None:
     """Differs once a file or a folder's list of names has changed; None if there is none."""
     if (status := _status(path)) is None:
         return None

@@ -36,7 +36,7 @@ def walk_files(
             continue
         seen.add(identity)
         if stamps is not None:
-            stamps[parent] = file_stamp(Path(parent))
+            stamps[parent] = file_stamp(parent)
         entries = []
         with suppress(OSError), os.scandir(parent) as found:
             entries = [entry for entry in found if entry.name[0] != "."]
@@ -77,7 +77,7 @@ class Listing:
         """
         if (started := time.monotonic()) < self._next_look:
             return True
-        changed = [path for path, stamp in self._stamps.items() if file_stamp(Path(path)) != stamp]
+        changed = [path for path, stamp in self._stamps.items() if file_stamp(path) != stamp]
         self._next_look = _next_time(started) if len(self._stamps) > _FEW_FOLDERS else 0
         if any(last_writes.get(path, 0) < self._started - _TICK_SECONDS for path in changed):
             return False

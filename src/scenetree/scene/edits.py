@@ -7,15 +7,18 @@ from typing import Any
 from scenetree._support.errors import SceneError
 from scenetree.scene.mask import Mask
 from scenetree.scene.rules import find_broken_link
-from scenetree.scene.tree import Node, Tree
+from scenetree.scene.shaping import shifted
+from scenetree.scene.tree import ROOT, Node, Tree
 from scenetree.scene.values import default_color
 
 
 def add(tree: Tree, *, parent: int, index: int, color: str | None, **fields: Any) -> int:
     """Add a region and return its id."""
-    id = tree.next_id
-    tree.next_id += 1
-    tree.put(id, Node(id=id, color=color or default_color(id), **fields))
+    least, key = tree.issue()
+    id = max(tree.next_id, least)
+    tree.next_id = id + 1
+    fields.setdefault("key", key)
+    tree.put(id, Node(id=id, parent=parent, color=color or default_color(id), **fields))
     _attach(tree, [id], parent, index)
     return id
 
@@ -25,15 +28,101 @@ def fit(tree: Tree, id: int, *, clip: bool, grow: bool) -> None:
     if clip and grow:
         raise SceneError("Ask to clip the part or to grow its wholes, not both.")
     if clip:
-        allowed = tree[tree[id].parent].mask
-        for node in tree.subtree(id):
-            if not node.mask <= allowed:
-                tree.update(node.id, mask=node.mask & allowed)
+        _clip(tree, id, tree[tree[id].parent].mask)
     if grow:
         needed = tree[id].mask
         for whole in list(tree.ancestors(id)):
             if not needed <= whole.mask:
                 tree.update(whole.id, mask=whole.mask | needed)
+
+
+def _clip(tree: Tree, id: int, allowed: Mask) -> None:
+    for node in tree.subtree(id):
+        if not node.mask <= allowed:
+            tree.update(node.id, mask=node.mask & allowed)
+
+
+def reshape(tree: Tree, id: int, mask: Mask) -> None:
+    """Give a region other pixels. Its parts keep those that they still lie on."""
+    tree.update(id, mask=mask)
+    _clip(tree, id, mask)
+
+
+def take(tree: Tree, id: int, mask: Mask) -> list[str]:
+    """Make a region the only one of its siblings with these of its pixels. Call it after `fit`.
+
+    Its wholes take them from their siblings too. A region that loses its last pixel is removed.
+    Locked regions keep their pixels, which this region then gives up.
+    """
+    if not (mask := mask & tree[id].mask):
+        return []
+    line = [tree[id], *tree.ancestors(id)]
+    losers = [
+        node
+        for own in line
+        for sibling in tree[own.parent].children
+        if sibling != own.id and tree[sibling].mask.may_touch(mask)
+        for node in tree.subtree(sibling)
+    ]
+    if kept := Mask.union((node.mask for node in losers if node.locked), tree.shape) & mask:
+        mask -= kept
+        erase(tree, id, kept, clip=True)
+    notes = []
+    for node in losers:
+        if node.id in tree.nodes and (left := node.mask - mask) != node.mask:
+            tree.update(node.id, mask=left)
+            if not left:
+                remove(tree, node.id, keep_parts=False)
+                notes.append(f"{node.title} lost its last pixel, and was removed.")
+    return notes
+
+
+def shift(tree: Tree, id: int, rows: int, columns: int) -> None:
+    """Move a region and its parts across the image."""
+    for node in tree.subtree(id):
+        tree.update(node.id, mask=shifted(node.mask, rows, columns))
+
+
+def duplicate(tree: Tree, id: int) -> int:
+    """Copy a region and its parts to just in front of it, and return the copy's id."""
+    node = tree[id]
+    return _copy(
+        tree, node, node.parent, tree[node.parent].children.index(id), node.mask, whole=True
+    )
+
+
+def split_off(tree: Tree, id: int, piece: Mask) -> int:
+    """Make some of a region's pixels a new sibling, which gets the parts that lie on them."""
+    node = tree[id]
+    index = tree[node.parent].children.index(id) + 1
+    new = _copy(tree, node, node.parent, index, node.mask & piece, whole=False)
+    reshape(tree, id, node.mask - piece)
+    return new
+
+
+def _copy(tree: Tree, node: Node, parent: int, index: int, mask: Mask, *, whole: bool) -> int:
+    """A new region like ``node``, with copies of its parts or else with what lies on ``mask``."""
+    fields = {"name": node.name, "virtual": node.virtual, "attributes": node.attributes}
+    new = add(tree, parent=parent, index=index, color=node.color, mask=mask, **fields)
+    for part in map(tree.nodes.__getitem__, node.children):
+        if whole:
+            _copy(tree, part, new, -1, part.mask, whole=True)
+        elif part.mask and part.mask <= mask:
+            move(tree, part.id, new, -1)
+        elif shared := part.mask & mask:
+            _copy(tree, part, new, -1, shared, whole=False)
+    return new
+
+
+def uncovered(tree: Tree, id: int) -> Mask:
+    """The pixels of a region, or of the image, that none of its parts has."""
+    return tree[id].mask - Mask.union((tree[c].mask for c in tree[id].children), tree.shape)
+
+
+def set_state(tree: Tree, key: str, value: object) -> None:
+    """Set something about the whole scene, or with None unset it."""
+    state = {**tree[ROOT].attributes, key: value}
+    tree.update(ROOT, attributes={k: v for k, v in state.items() if v is not None})
 
 
 def erase(tree: Tree, id: int, mask: Mask, *, clip: bool) -> None:
@@ -93,23 +182,15 @@ def merge(tree: Tree, ids: Sequence[int]) -> None:
     for id in others:
         _detach(tree, id)
         tree.put(id, None)
-    for node in list(tree.nodes.values()):
+    for node in tree.linked():
         if node.link in others:
             tree.update(node.id, link=kept.id)
-
-
-def replace(tree: Tree, other: Tree) -> None:
-    """Take every node of another tree of the same size."""
-    for id in tree.nodes.keys() | other.nodes.keys():
-        if tree.nodes.get(id) != other.nodes.get(id):
-            tree.put(id, other.nodes.get(id))
-    tree.next_id = max(tree.next_id, other.next_id)
 
 
 def drop_broken_links(tree: Tree) -> list[str]:
     """Remove the links that an edit has made invalid, and say which."""
     notes = []
-    while broken := find_broken_link(tree, tree.nodes.values()):
+    while broken := find_broken_link(tree, tree.linked()):
         node, reason = broken
         tree.update(node.id, link=None)
         notes.append(f"The virtual link of {node.title} was removed: {reason}.")

@@ -171,11 +171,18 @@ class Mask:
     def iou(self, other: "Mask") -> float:
         """Intersection over union; 0 if either is empty."""
         other = as_mask(other, self.shape)
-        a, b = self.box, other.box
-        if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
+        if not self.may_touch(other):
             return 0.0
         shared = (self & other).area
         return shared / (self.area + other.area - shared)
+
+    def may_touch(self, other: "Mask") -> bool:
+        """Whether the two boxes overlap.
+
+        :meta private:
+        """
+        a, b = self.box, other.box
+        return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
 
     def _combine(self, other: "Mask", keep: Callable[..., np.ndarray]) -> "Mask":
         other = as_mask(other, self.shape)

@@ -6,23 +6,24 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from scenetree._support.errors import FileError, LimitError, SceneError
-from scenetree._support.files import write_atomically
+from scenetree._support.files import fitting_name
 from scenetree._support.limits import MAX_FILE_BYTES, check_size
 from scenetree.scene import rules
 from scenetree.scene.mask import Mask, Shape
-from scenetree.scene.tree import ROOT, Node, Origin, Tree
+from scenetree.scene.tree import MAX_ID, ROOT, Node, Origin, Tree
 from scenetree.scene.values import as_attributes, as_color, as_name, default_color
 
 SUFFIX = ".scenetree.json"
-VERSION = 1
+VERSION = 2
 
 ReadMasks = Callable[[list[str | list[int]], Shape], Sequence[Mask]]
-_Id = Annotated[int, msgspec.Meta(ge=1, lt=2**30)]
+Split = Literal["train", "val", "test"]
+_Id = Annotated[int, msgspec.Meta(ge=1, le=MAX_ID)]
 
 
 class Receipt(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,11 +35,21 @@ class Receipt(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass
 class Document:
-    """Everything that a scene file holds."""
+    """Everything that a scene file holds.
+
+    Attributes
+    ----------
+    fingerprint : str or None
+        Of the photo that it was drawn on.
+    saved_by : str or None
+        Who saved it. An export leaves that out.
+    """
 
     tree: Tree
     image_path: Path | None
     receipts: dict[str, Receipt] = field(default_factory=dict)
+    fingerprint: str | None = None
+    saved_by: str | None = None
 
 
 # Unknown fields are refused, since saving again would drop them.
@@ -61,6 +72,7 @@ class _Region(_Record, kw_only=True):
     locked: bool = False
     attributes: dict[str, Any] = {}
     origin: Origin | None = None
+    key: str = ""
     mask: _Runs
 
 
@@ -75,6 +87,7 @@ class _Image(_Record, kw_only=True):
     file: str | None
     height: int
     width: int
+    fingerprint: str | None = None
 
 
 class _File(_Record, kw_only=True):
@@ -83,6 +96,10 @@ class _File(_Record, kw_only=True):
     image: _Image
     done: bool = False
     next_id: _Id = 1
+    saved_by: str | None = None
+    split: Split | None = None
+    image_id: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    background: bool = False
     accepted: list[int] = []
     rejected: list[_Rejection] = []
     regions: list[_Region]
@@ -94,23 +111,42 @@ class _Named(msgspec.Struct, gc=False):
     virtual: bool = False
 
 
-class Glance(msgspec.Struct, gc=False):
+class FileSummary(msgspec.Struct, gc=False):
+    """What a scene file says, apart from its masks."""
+
     regions: list[_Named]
+    image: _Image
     done: bool = False
+    next_id: int = 1
+    saved_by: str | None = None
+    split: Split | None = None
+    image_id: int | None = None
+    background: bool = False
+
+
+def annotation_name(image_name: str) -> str:
+    """The name of an image's scene file. Subfolders in front of it, with ``/``, are kept."""
+    if len(image_name) < 60:
+        return image_name + SUFFIX
+    subfolders, slash, name = image_name.rpartition("/")
+    return subfolders + slash + fitting_name(name, SUFFIX)
 
 
 def read(path: Path) -> Document:
     return decode(read_bytes(path), path)
 
 
-def glance(path: Path) -> Glance:
-    """A file's names and whether it is done, without a look at its masks."""
+def summary(path: Path, kind: type[Any] = FileSummary) -> Any:
+    """A :class:`FileSummary`, or the fields of another struct, without a look at the masks."""
     content = read_bytes(path)
     try:
-        return msgspec.json.decode(content, type=Glance)
+        return msgspec.json.decode(content, type=kind)
     except (ValueError, RecursionError):
         # The full reader has the last word, and says what is wrong.
-        return msgspec.convert(_parse(content, path), Glance, from_attributes=True)
+        return msgspec.convert(msgspec.to_builtins(_parse(content, path)), kind)
+
+
+glance = summary
 
 
 def read_bytes(path: Path) -> bytes:
@@ -122,32 +158,25 @@ def read_bytes(path: Path) -> bytes:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def write(path: Path, document: Document) -> None:
-    """Write a scene file, unless that would destroy a file of another kind or a newer format."""
-    if path.is_file() and (existing := read_bytes(path)):
-        try:
-            _parse(existing, path)
-        except FileError as error:
-            raise FileError(f"{error} It was not overwritten.") from None
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, encode(document, path))
-    except OSError as error:
-        raise FileError(f"Cannot write {path}: {error.strerror}.") from error
-
-
 def encode(document: Document, path: Path) -> bytes:
     """The file's bytes, with one line for each region so that it reads and diffs well."""
     tree = document.tree
-    image = {"file": _relative(document.image_path, path)}
+    image = _Image(
+        file=_relative(document.image_path, path),
+        height=tree.shape[0],
+        width=tree.shape[1],
+        fingerprint=document.fingerprint,
+    )
     head = {
         "format": "scenetree",
         "version": VERSION,
-        "image": image | {"height": tree.shape[0], "width": tree.shape[1]},
+        "image": msgspec.to_builtins(image),
         "done": bool(tree[ROOT].attributes.get("done")),
         "next_id": tree.next_id,
         **tree[ROOT].attributes,
     }
+    if document.saved_by:
+        head["saved_by"] = document.saved_by
     if document.receipts:
         head["receipts"] = msgspec.to_builtins(document.receipts)
     lines = [f'  "{key}": {json.dumps(value)},'.encode() for key, value in head.items()]
@@ -179,6 +208,7 @@ def _encode_region(node: Node) -> bytes:
         locked=node.locked,
         attributes=dict(node.attributes),
         origin=node.origin,
+        key=node.key,
         mask=_Runs(size=node.mask.shape, counts=node.mask.counts_text),
     )
     return msgspec.json.format(msgspec.json.encode(record), indent=0)
@@ -196,7 +226,8 @@ def decode(content: bytes, path: Path, read_masks: ReadMasks | None = None) -> D
         raise LimitError(f"{path}: {error}") from None
     except SceneError as error:
         raise FileError(f"{path} is damaged. {error}") from None
-    return Document(tree, _find_image(file.image.file, path), file.receipts)
+    image_path = _find_image(file.image.file, path)
+    return Document(tree, image_path, file.receipts, file.image.fingerprint, file.saved_by)
 
 
 def _parse(content: bytes, path: Path) -> _File:
@@ -223,6 +254,11 @@ def _build_tree(file: _File, read_masks: ReadMasks | None) -> Tree:
     children: dict[int, list[int]] = {ROOT: []} | {record.id: [] for record in file.regions}
     if len(children) != len(file.regions) + 1:
         raise SceneError("Two regions have the same id.")
+    keys = set()
+    for record in file.regions:
+        # A region that was copied by hand is a new one.
+        record.key = "" if record.key in keys else record.key
+        keys.add(record.key)
     for record in file.regions:
         if (record.parent or ROOT) not in children:
             raise SceneError(
@@ -236,8 +272,15 @@ def _build_tree(file: _File, read_masks: ReadMasks | None) -> Tree:
             tree.put(record.id, _build_node(record, mask, children[record.id], tree))
         except SceneError as error:
             raise SceneError(f"Region {record.id}: {error}") from None
-    state = {"done": file.done, "accepted": file.accepted, "rejected": file.rejected}
+    state = {
+        "done": file.done,
+        "background": file.background,
+        "accepted": file.accepted,
+        "rejected": file.rejected,
+    }
     kept = {key: msgspec.to_builtins(value) for key, value in state.items() if value}
+    source = {"split": file.split, "image_id": file.image_id}
+    kept |= {key: value for key, value in source.items() if value is not None}
     tree.update(ROOT, children=tuple(children[ROOT]), attributes=as_attributes(kept))
     tree.next_id = max(file.next_id, max(children) + 1)
     reached = [node.id for node in tree.descendants()]
@@ -266,6 +309,7 @@ def _build_node(record: _Region, mask: Mask | None, children: list[int], tree: T
         locked=record.locked,
         attributes=as_attributes(record.attributes or None),
         origin=record.origin,
+        key=as_name(record.key),
     )
 
 

@@ -8,7 +8,7 @@ from scenetree.scene.tree import ROOT, Tree
 
 
 class Layer(NamedTuple):
-    """One coat of paint: the mask of ``region``, in the id of ``shown_as``."""
+    """One layer of the picture: the mask of ``region``, in the id of ``shown_as``."""
 
     region: int
     shown_as: int

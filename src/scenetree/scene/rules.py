@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from graphlib import CycleError
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from scenetree._support.errors import ContainmentError, LimitError, SceneError
 from scenetree._support.limits import MAX_LEVELS, MAX_REGIONS
@@ -23,8 +23,27 @@ def check(tree: Tree, before: States) -> None:
             rearranged |= old is not None and old.parent != new.parent
             if old is None or old.link != new.link:
                 relinked.append(new)
-    if broken := find_broken_link(tree, tree.nodes.values() if rearranged else relinked):
+    if broken := find_broken_link(tree, tree.linked() if rearranged else relinked):
         raise SceneError(f"{broken[0].title} cannot have that virtual link: {broken[1]}.")
+
+
+def check_structure(tree: Tree, changed: States) -> None:
+    """Refuse what is no tree. Edits always leave one, but two sets of edits together may not."""
+    nodes = tree.nodes
+    parts: dict[int, set[int]] = {}
+    for id, old in changed.items():
+        node = nodes.get(id)
+        for each in {id, *(node.children if node else ()), *(old.children if old else ())} - {ROOT}:
+            if part := nodes.get(each):
+                if part.parent not in parts:
+                    parts[part.parent] = set(getattr(nodes.get(part.parent), "children", ()))
+                if each not in parts[part.parent]:
+                    raise SceneError(f"{part.title} would be left without its whole.")
+        if node and any(getattr(nodes.get(c), "parent", None) != id for c in node.children):
+            raise SceneError(f"{node.title} would have a part that is gone.")
+    for id in changed.keys() & nodes.keys():
+        if any(islice(tree.ancestors(id), MAX_LEVELS, None)):
+            raise SceneError(f"{tree[id].title} would be a part of itself.")
 
 
 def check_region_count(count: int) -> None:

@@ -1,6 +1,6 @@
 """The doubly ordered tree as plain data, with a journal so that any change can be taken back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -8,6 +8,7 @@ import msgspec
 from scenetree.scene.mask import Mask, Shape
 
 ROOT = 0
+MAX_ID = 2**30 - 1
 
 
 class Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,7 +20,10 @@ class Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Node(msgspec.Struct, frozen=True, kw_only=True):
-    """One state of one region. The root is a node too, and its attributes are the scene's."""
+    """One state of one region. The root is a node too, and its attributes are the scene's.
+
+    Two kernels may give out one ``id``, but never one ``key``. Only a live scene gives keys.
+    """
 
     id: int
     name: str
@@ -32,6 +36,7 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
     locked: bool = False
     attributes: Mapping[str, Any] = {}
     origin: Origin | None = None
+    key: str = ""
 
     @property
     def title(self) -> str:
@@ -43,6 +48,10 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
 States = dict[int, Node | None]
 
 
+def _unshared() -> tuple[int, str]:
+    return 1, ""
+
+
 class Tree:
     """Nodes by id. It keeps no rules; :mod:`scenetree.scene.rules` checks them."""
 
@@ -52,7 +61,10 @@ class Tree:
         self.nodes = {ROOT: Node(id=ROOT, name="the image", mask=whole_image)}
         self.next_id = 1
         self.writes = 0
+        # For a new region: the least id that nobody else has given out, and its key.
+        self.issue: Callable[[], tuple[int, str]] = _unshared
         self._journals: list[States] = []
+        self._linked: set[int] | None = None
 
     def __getitem__(self, id: int) -> Node:
         return self.nodes[id]
@@ -61,6 +73,25 @@ class Tree:
         twin = Tree(self.shape)
         twin.nodes, twin.next_id = dict(self.nodes), self.next_id
         return twin
+
+    def become(self, other: "Tree") -> None:
+        """Take every node of another tree of the same size."""
+        for id in self.nodes.keys() | other.nodes.keys():
+            if self.nodes.get(id) != other.nodes.get(id):
+                self.put(id, other.nodes.get(id))
+        self.next_id = max(self.next_id, other.next_id)
+
+    def adopt(self, other: "Tree") -> None:
+        """:meth:`become`, for good."""
+        self.nodes, self.next_id, self._linked = dict(other.nodes), other.next_id, None
+        self.writes += 1
+
+    def linked(self) -> list[Node]:
+        """The regions that have a virtual link."""
+        if self._linked is None:
+            self._linked = {id for id, node in self.nodes.items() if node.link is not None}
+        nodes = map(self.nodes.get, sorted(self._linked))
+        return [node for node in nodes if node and node.link is not None]
 
     def put(self, id: int, node: Node | None) -> None:
         """Set one node, or delete it with None."""
@@ -77,6 +108,8 @@ class Tree:
             self.nodes.pop(id, None)
         else:
             self.nodes[id] = node
+            if node.link is not None and self._linked is not None:
+                self._linked.add(id)
 
     def begin(self) -> States:
         """Open a transaction. The result fills with the earlier state of each node written."""

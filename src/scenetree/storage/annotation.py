@@ -1,21 +1,36 @@
-"""A scene as editors see it: its last committed state, and which browser edits are in it."""
+"""A scene as editors see it, and the file that it is kept the same as."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import os
+import threading
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 from weakref import WeakValueDictionary
 
-from scenetree.scene import Change, Scene
-from scenetree.scene.native import Receipt
-from scenetree.scene.tree import Tree
+import msgspec
+
+from scenetree._support.files import Stamp, file_stamp
+from scenetree.scene import Change, FileError, Scene, SceneError, native
+from scenetree.scene.merging import ConflictError
+from scenetree.scene.native import Document, Receipt
+from scenetree.scene.tree import ROOT, Node, Tree
+from scenetree.storage import autosave, saving, unsaved, versions
+from scenetree.storage.pairing import OpenPhoto
+from scenetree.storage.saving import ChangedError, read_if_present
+from scenetree.storage.unsaved import UnsavedCopy, UserCopies
 
 if TYPE_CHECKING:
-    from scenetree.learning.proposals import Proposal
+    from scenetree.storage.folder import Folder
 
-_BROWSERS_REMEMBERED = 8
+_BROWSERS_REMEMBERED = 64
 _STEPS_NAMED = 64
+_MERGES_IN_A_ROW = 50
+_BUSY = "Someone else has saved meanwhile, and their edits cannot be merged during a batch."
 
 
 @dataclass(frozen=True)
@@ -27,27 +42,37 @@ class Committed:
     receipts: dict[str, Receipt]
     undo: list[Change]
     redo: list[Change]
-    proposals: Sequence["Proposal"]
+    reloads: int
 
 
 @dataclass(frozen=True)
 class SaveStatus:
     """Where the latest edits are. ``message`` explains any state that needs attention."""
 
-    state: Literal["saved", "saving", "spare", "failed", "conflict", "blocked", "no file"]
+    state: Literal[
+        "saved", "saving", "unwritable", "conflict", "failed", "deleted", "blocked", "no file"
+    ]
     message: str = ""
 
 
 class Annotation:
-    """A scene that has no file. :class:`AnnotationFile` adds one."""
+    """A scene, its last committed state, and which browser edits are in it. This one has no file.
+
+    Attributes
+    ----------
+    watchers : list of callable
+        Called on any thread, with no lock held, when the state or the status has changed.
+    """
 
     def __init__(self, scene: Scene, receipts: dict[str, Receipt] | None = None) -> None:
         self.scene = scene
         self.receipts = dict(receipts or {})
-        self.proposals: Sequence[Proposal] = ()
         self.watchers: list[Callable[[], None]] = []
-        self.committed = self._capture()
-        scene.on_change(lambda _: self.commit())
+        self._captured: object = None
+        with scene.history.lock:
+            self._capture()
+            self._published = self.committed
+            scene.history.capture, scene.history.publish = self._capture, self._publish
         _of_scene[id(scene)] = self
 
     @staticmethod
@@ -71,45 +96,561 @@ class Annotation:
         return self.committed.receipts
 
     def record(self, browser: str, receipt: Receipt) -> None:
-        """Note a browser's edit as applied. Call it under the scene's lock, before the commit."""
+        """Note a browser's edit as applied. Call it in the same turn of the scene's history."""
         others = [item for item in self.receipts.items() if item[0] != browser]
         self.receipts = dict([*others, (browser, receipt)][-_BROWSERS_REMEMBERED:])
 
-    def offer(self, proposals: Sequence["Proposal"]) -> None:
-        """Show these proposals beside the scene, in place of any others."""
-        self.proposals = proposals
-        self.commit()
+    def commit(self) -> None:  # GOING
+        with self.scene.history.turn():
+            pass
 
-    def commit(self) -> None:
-        with self.scene.history.lock:
-            self.committed = self._capture()
+    def offer(self, proposals: object) -> None:  # GOING
         self._tell_watchers()
 
     def catch_up(self) -> None:
-        """Commit an edit whose announcement was cut short by an interrupt."""
-        history = self.scene.history
-        if history.lock.acquire(blocking=False):
-            try:
-                if not history.is_editing and history.tree.nodes != self.committed.tree.nodes:
-                    self.commit()
-            finally:
-                history.lock.release()
+        """Commit an edit that an interrupt cut short."""
+        with self.scene.history.turn(wait=False):
+            pass
 
-    def _capture(self) -> Committed:
+    def sync(self) -> None:
+        """Bring the committed state up to date. It never waits for a cell, and never raises."""
+        self.catch_up()
+
+    def _capture(self) -> None:
         history = self.scene.history
-        with history.lock:
+        if (state := (history.tree.writes, history.revision, self.receipts)) != self._captured:
             undo, redo = (
                 list(islice(reversed(steps), _STEPS_NAMED))
                 for steps in (history.done, history.undone)
             )
-            return Committed(
-                history.tree.copy(), history.revision, self.receipts, undo, redo, self.proposals
+            tree = history.tree.copy()
+            self.committed = Committed(
+                tree, history.revision, self.receipts, undo, redo, history.reloads
             )
+            self._captured = state
+
+    def _publish(self) -> None:
+        if (committed := self.committed) is not self._published:
+            self._changed()
+            self._published = committed
+
+    def _changed(self) -> None:
+        self._tell_watchers()
 
     def _tell_watchers(self) -> None:
         for watcher in list(self.watchers):
             watcher()
 
 
-# An annotation lives as long as its scene, which holds it as a listener.
+# An annotation lives as long as its scene, whose history holds it.
 _of_scene: WeakValueDictionary[int, Annotation] = WeakValueDictionary()
+
+
+class LiveScene(Scene):
+    """A scene that saves itself."""
+
+    annotation: "AnnotationFile"
+
+    def save(self, path: str | PathLike[str] | None = None, *, overwrite: bool = False) -> None:
+        """Finish saving to the scene's own file now, or write a copy to another ``path``."""
+        if path is None or Path(path).expanduser().resolve() == self.annotation.path.resolve():
+            self.annotation.flush(overwrite=overwrite)
+        else:
+            self.copy().save(path, overwrite=overwrite)
+
+    def copy(self) -> Scene:
+        twin = super().copy()
+        twin.files_seen[self.annotation.path.resolve()] = self.annotation.seen_by(twin.tree)
+        return twin
+
+    def _classes(self, names: set[str]) -> Sequence[str]:
+        vocabulary = self.annotation.folder.vocabulary
+        try:
+            return vocabulary.fix_numbers(names).names_by_number()
+        except FileError:
+            return vocabulary.completed(names).names_by_number()
+
+
+class FileState(NamedTuple):
+    """What a file held at one time. ``content`` is None if there was no file."""
+
+    document: Document
+    content: bytes | None
+    stamp: Stamp | None = None
+
+
+class _NextId(msgspec.Struct):
+    next_id: int = 1
+
+
+class AnnotationFile(Annotation):
+    """A live scene and its file. Get it from :meth:`Folder.open`.
+
+    Edits are saved in the background, and what others save is merged in. Edits that cannot go
+    into the file go to an unsaved copy until they can.
+
+    Attributes
+    ----------
+    copy : UnsavedCopy or None
+        Where the edits are while they are not in the file.
+    recovered : bool
+        Whether it went on from a copy that an earlier kernel left.
+    can_be_set_aside, wrong_photo : bool
+        Whether it is read-only because of its file, and whether that is for another photo.
+    """
+
+    def __init__(self, folder: "Folder", name: str, photo: OpenPhoto, base: FileState) -> None:
+        self.folder, self.photo = folder, photo
+        self._path = folder.annotation_path(name)
+        self.copy: UnsavedCopy | None = None
+        self.recovered = self.can_be_set_aside = self.wrong_photo = False
+        self._base = base
+        # The latest state that would outlive this kernel, in the file or in a copy.
+        self._safe = base.document
+        self._trouble: SaveStatus | None = None
+        self._conflict: tuple[object, ConflictError] | None = None
+        self._conflict_label = ""
+        self._peeked: tuple[Stamp | None, int] = base.stamp, 1
+        # The regions that were edited here, and that no kept version holds as they were left.
+        self._worked_on: set[str | int] = set()
+        # Whoever holds this never waits for the scene's lock, and calls no listener or watcher.
+        self._saving = threading.RLock()
+
+        scene = LiveScene(photo.path, shape=base.document.tree.shape)
+        scene.adopt(base.document.tree)
+        scene.annotation, scene.annotation_path = self, self._path
+        scene.class_colors, scene.tree.issue = folder.vocabulary.colors, self._issue
+        super().__init__(scene, base.document.receipts)
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return self.committed.tree.nodes != self._base.document.tree.nodes
+
+    @property
+    def status(self) -> SaveStatus:
+        if reason := self.scene.history.read_only_reason:
+            return SaveStatus("blocked", reason)
+        return self._trouble or SaveStatus("saving" if self.has_unsaved_edits else "saved")
+
+    @property
+    def safe_receipts(self) -> dict[str, Receipt]:
+        committed, safe = self.committed, self._safe
+        return committed.receipts if committed.tree.nodes == safe.tree.nodes else safe.receipts
+
+    def block(self, reason: str) -> None:
+        """Refuse every edit from now on, with these words. Earlier ones are still saved."""
+        self.scene.history.read_only_reason = reason
+        self._tell_watchers()
+
+    def use_photo(self, photo: OpenPhoto) -> None:
+        """Go on with the same photo in another file."""
+        with self._saving:
+            photo.fingerprint, self.photo = self.photo.fingerprint, photo
+            self.scene.image_path, self.scene._image = photo.path, None
+
+    def seen_by(self, tree: Tree) -> Document:
+        """What a copy of the scene, made now, has seen of the file."""
+        return self._base.document if self.copy else replace(self._document(), tree=tree.copy())
+
+    def _issue(self) -> tuple[int, str]:
+        """An id beyond those in the file, so that ours seldom have to change in a merge."""
+        stamp = file_stamp(self._path)
+        if stamp and stamp not in (self._base.stamp, self._peeked[0]):
+            self._peeked = stamp, 1
+            with suppress(SceneError):
+                self._peeked = stamp, native.summary(self._path, _NextId).next_id
+        return self._peeked[1], os.urandom(6).hex()
+
+    def _document(self) -> Document:
+        committed, photo = self.committed, self.photo
+        return Document(
+            committed.tree, photo.path, committed.receipts, photo.fingerprint, saving.user_name()
+        )
+
+    # Keeping the scene and the file the same.
+
+    def _changed(self) -> None:
+        autosave.schedule(self._save)
+        self._tell_watchers()
+
+    def sync(self) -> None:
+        """Also save, take in what others have saved, and follow a photo that was renamed."""
+        self.catch_up()
+        self.photo.take_fingerprint()
+        with suppress(SceneError):
+            self.exchange()
+
+    def flush(self, *, overwrite: bool = False) -> None:
+        """Save now. Raises if the latest edits did not reach this file."""
+        if reason := self.scene.history.read_only_reason:
+            raise FileError(reason)
+        self.catch_up()
+        is_done = self.exchange(wait=True, rewrite=True)
+        if overwrite and self.status.state == "conflict":
+            self.resolve_conflict("mine")
+        elif (trouble := self._trouble) or not is_done:
+            raise FileError(trouble.message if trouble else _BUSY)
+
+    def _save(self) -> str | None:
+        """For the autosave thread, which comes back for as long as this gives a reason."""
+        with suppress(SceneError):
+            if not self.exchange():
+                return _BUSY
+        trouble = self._trouble
+        return trouble.message if trouble and trouble.state in ("unwritable", "failed") else None
+
+    def exchange(self, *, wait: bool = False, rewrite: bool = False) -> bool:
+        """Merge the file's edits into the scene and write the scene's into the file.
+
+        Returns False if the scene was too busy to merge into. With ``rewrite``, a file that was
+        deleted is written even if there are no new edits.
+        """
+        if self.scene.history.read_only_reason and not self.has_unsaved_edits:
+            return True
+        before = self._trouble, self._base, self._safe, self._path
+        try:
+            for _ in range(_MERGES_IN_A_ROW):
+                with self._saving:
+                    theirs, base = self._save_or_read(rewrite), self._base
+                if theirs is None:
+                    return True
+                if theirs is base:
+                    continue
+                with self.scene.history.turn(wait=wait) as has_turn:
+                    if not has_turn or self.scene.history.is_editing:
+                        return False
+                    with self._saving:
+                        conflict = self._merge(theirs) if self._base is base else None
+                with self._saving:
+                    if conflict and self._base is base:
+                        self._keep_copy(conflict)
+                        return True
+            return False
+        finally:
+            now = self._trouble, self._base, self._safe, self._path
+            if any(old is not new for old, new in zip(before, now, strict=True)):
+                self._tell_watchers()
+
+    def _save_or_read(self, rewrite: bool) -> FileState | None:
+        """Write what is new here, or return what is new in the file; the base, to look again."""
+        try:
+            self._follow_photo()
+            stamp, base = file_stamp(self._path), self._base
+            if self._conflict and self._conflict[0] == (stamp, self.committed.revision):
+                raise self._conflict[1].with_traceback(None)
+            if stamp is not None and stamp != base.stamp:
+                content = read_if_present(self._path)
+                if content is not None and content != base.content:
+                    return FileState(self._decode(content), content, stamp)
+                self._base = base._replace(stamp=stamp)
+            self._write(rewrite, is_absent=stamp is None)
+            return None
+        except ChangedError:
+            self._base = self._base._replace(stamp=None)
+            return self._base
+        except Exception as error:
+            self._keep_copy(error)
+            return None
+
+    def _write(self, rewrite: bool, is_absent: bool) -> None:
+        """Save the scene over the base, or over nothing if the file has been deleted."""
+        base = self._base
+        is_deleted = is_absent and base.content is not None
+        if self.has_unsaved_edits or (is_deleted and rewrite):
+            self._replace_file(None if is_absent else base.content, "sitting")
+        elif is_deleted:
+            if not (self._trouble and self._trouble.state == "deleted"):
+                self._keep_own_version(self._document())
+                self._settle()
+                message = f"{self._path.name} was deleted. Your next edit writes it again."
+                self._trouble = SaveStatus("deleted", message)
+            return
+        self._settle()
+
+    def _replace_file(self, replaces: bytes | None, reason: versions.Reason) -> None:
+        self.photo.take_fingerprint()
+        document, path = self._document(), self._path
+        if self.photo.path.parent == path.parent:
+            # If the photo's own folder is gone, making it again would strand the file.
+            path.parent.stat()
+        content = native.encode(document, path)
+        stamp = saving.save(path, content, replaces=replaces, reason=reason, photo=self.photo.path)
+        saved = self._base.document.tree.nodes
+        self._worked_on.update(
+            node.key or id for id, node in document.tree.nodes.items() if saved.get(id) is not node
+        )
+        self._base = FileState(document, content, stamp)
+
+    def _settle(self) -> None:
+        """The file now holds the scene."""
+        self._safe, self._trouble, self._conflict = self._base.document, None, None
+        self._conflict_label = ""
+        self._use_copy(None)
+
+    def _decode(self, content: bytes) -> Document:
+        try:
+            return native.decode(content, self._path)
+        except SceneError as error:
+            raise ConflictError(str(error)) from None
+
+    def _merge(self, theirs: FileState) -> ConflictError | None:
+        """Call it in a turn, and while saving is locked."""
+        try:
+            if self._is_for_another_photo(theirs.document):
+                raise ConflictError("It is now the annotation of another photo.")
+            self._take_in(theirs, keep_ours=True)
+        except SceneError as error:
+            who = theirs.document.saved_by
+            conflict = ConflictError(f"{who} saved it last. {error}" if who else str(error))
+            self._conflict = (theirs.stamp, self.committed.revision), conflict
+            return conflict
+        return None
+
+    def _take_in(self, theirs: FileState, *, keep_ours: bool) -> None:
+        base, document = self._base.document, theirs.document
+        who = f"by {document.saved_by}" if document.saved_by else "elsewhere"
+        note = f"{self._path.name} was changed {who}, and was reloaded."
+        self.scene.history.take_in(base.tree, document.tree, note, keep_ours=keep_ours)
+        their_regions = _by_identity(document.tree)
+        if any(
+            not _is_unchanged(node, their_regions.get(identity))
+            for identity, node in _by_identity(base.tree).items()
+            if identity in self._worked_on
+        ):
+            self._keep_own_version(base)
+        for browser, receipt in document.receipts.items():
+            if receipt.edit > self.receipts.get(browser, Receipt()).edit:
+                self.record(browser, receipt)
+        if document.fingerprint and document.fingerprint != base.fingerprint:
+            self.photo.fingerprint = document.fingerprint
+        # Shared nodes make the frequent comparison of the two trees instant.
+        ours, nodes = self.scene.tree.nodes, document.tree.nodes
+        nodes.update({id: ours[id] for id, node in nodes.items() if ours.get(id) == node})
+        # A save that paired the new base with the old state would take their edits out again.
+        self._capture()
+        self._base, self._conflict = theirs, None
+
+    def _is_for_another_photo(self, theirs: Document) -> bool:
+        ours = self.photo.fingerprint
+        if not (ours and theirs.fingerprint) or theirs.fingerprint in (
+            ours,
+            self._base.document.fingerprint,
+        ):
+            return False
+        known = _by_identity(self._base.document.tree)
+        shares_regions = any(
+            identity in known and (node.key or known[identity] == node)
+            for identity, node in _by_identity(theirs.tree).items()
+        )
+        return not (shares_regions or all(map(self.photo.resembles, (ours, theirs.fingerprint))))
+
+    def _keep_own_version(self, document: Document) -> None:
+        with suppress(OSError, SceneError):
+            if self._path.parent.is_dir():
+                is_base = document.tree.nodes == self._base.document.tree.nodes
+                content = (is_base and self._base.content) or native.encode(document, self._path)
+                versions.keep(self._path, content, "replaced")
+                self._worked_on.clear()
+
+    def _follow_photo(self) -> None:
+        """Go with a photo that was renamed, once its annotation has gone with it."""
+        for name, is_certain in self.photo.whereabouts(self.folder):
+            old, new = self._path, self.folder.annotation_path(name)
+            has_left = is_certain and not os.path.lexists(new) and not self._is_ours(old)
+            if has_left or self._is_ours(new):
+                self._path = self.scene.annotation_path = new
+                self.photo.move_to(self.folder.image_path(name))
+                self.scene.image_path, self.scene.name = self.photo.path, self.photo.path.name
+                self._base, self._conflict = self._base._replace(stamp=None), None
+                if not os.path.lexists(old):
+                    with suppress(OSError):
+                        versions.move_versions(old, new)
+                if live_annotations.get(old.resolve()) is self:
+                    del live_annotations[old.resolve()]
+                live_annotations.setdefault(new.resolve(), self)
+                return
+
+    def _is_ours(self, path: Path) -> bool:
+        with suppress(SceneError):
+            if (content := read_if_present(path)) is not None:
+                marks = {self.photo.fingerprint, self._base.document.fingerprint} - {None}
+                return (
+                    content == self._base.content or native.summary(path).image.fingerprint in marks
+                )
+        return False
+
+    # Edits that are not in the file.
+
+    def _keep_copy(self, error: Exception) -> None:
+        name, document = self._path.name, self._document()
+        reason: Literal["conflict", "unwritable"] = "unwritable"
+        if isinstance(error, ConflictError):
+            reason, self._conflict_label = "conflict", self._conflict_label or versions.now()
+            problem = (
+                f"{name} was changed by another kernel or program, so it was left alone. {error}"
+            )
+        elif isinstance(error, OSError) and error.strerror:
+            cause = "" if error.filename in (None, str(self._path)) else f"{error.filename}: "
+            problem = f"Cannot save {self._path}: {cause}{error.strerror}."
+        else:
+            problem = f"Cannot save {self._path}: {str(error).rstrip('.')}."
+        try:
+            copy = self.copy
+            is_kept = copy and copy.reason == reason and copy.path.exists()
+            if not (copy and is_kept and document.tree.nodes == self._safe.tree.nodes):
+                label, base, photo = self._conflict_label, self._base.content, self.photo.key
+                copy = unsaved.keep(
+                    self._path, document, reason, label=label, base=base, photo=photo
+                )
+                self._use_copy(copy)
+                self._safe = document
+            status = SaveStatus(reason, f"{problem} {self._explain(copy)}")
+        except (OSError, SceneError, MemoryError):
+            status = SaveStatus("failed", problem)
+        self._trouble = self._trouble if status == self._trouble else status
+
+    def _explain(self, copy: UnsavedCopy) -> str:
+        if copy.reason == "conflict":
+            is_beside = copy.path.parent == self._path.parent
+            return f"Your edits are being saved to {copy.path.name if is_beside else copy.path}."
+        words = f"Your edits are kept in {copy.path.parent} until it can be written"
+        if self.photo.path.parent == self._path.parent:
+            words += ", or until you open these images with annotations= naming another folder"
+        return f"{words}."
+
+    def _use_copy(self, copy: UnsavedCopy | None) -> None:
+        old, self.copy = self.copy, copy
+        if old and old != copy:
+            # One that lay beside the file may have moved with its folder.
+            for path in {old.path, self._path.with_name(old.path.name)} - {copy and copy.path}:
+                with suppress(OSError):
+                    path.unlink()
+
+    def resume(self) -> None:
+        """Go on from edits that an earlier kernel could not save, if they follow from the file."""
+        if copy := UserCopies().standing_in(self._path, self.photo.path, moved=True):
+            with suppress(SceneError), self.scene.history.turn():
+                kept = native.read(copy.path)
+                if kept.tree.shape == self.scene.shape:
+                    self.scene.adopt(kept.tree)
+                    self.receipts, self.copy, self._safe = kept.receipts, copy, kept
+                    self.recovered = True
+
+    def other_copies(self) -> list[UnsavedCopy]:
+        """This file's unsaved copies that hold edits made elsewhere, or stranded here."""
+        with self._saving:
+            copies = unsaved.beside(self._path) + UserCopies().of(self._path, self.photo.path)
+            return [
+                copy for copy in copies if not self.copy or copy.path.name != self.copy.path.name
+            ]
+
+    def offer_copy(self, tree: Tree, name: str) -> Path:
+        """Keep a tree among :meth:`other_copies`, in place of any other of that name."""
+        document, label = replace(self._document(), tree=tree), str(zlib.crc32(name.encode()))
+        return unsaved.keep(
+            self._path, document, "stranded", label=label, photo=self.photo.key
+        ).path
+
+    def use_copy(self, copy: UnsavedCopy) -> None:
+        self.restore(copy.path)
+        self.drop_copy(copy)
+
+    def drop_copy(self, copy: UnsavedCopy) -> None:
+        versions.put_away(self._path, copy.path, "conflict")
+
+    # The user's decisions. Whatever one displaces is kept among the file's versions.
+
+    def resolve_conflict(self, keep: str) -> None:
+        """Keep ``"mine"`` or ``"theirs"``."""
+        if keep not in ("mine", "theirs"):
+            raise SceneError(f'Keep "mine" or "theirs", not {keep!r}.')
+        was_in_conflict = self.status.state == "conflict"
+        self.exchange(wait=True)
+        if not self._conflict_label:
+            if was_in_conflict:
+                return
+            raise SceneError(f"{self._path.name} has no conflict to resolve.")
+        if keep == "mine":
+            with self._saving:
+                self._replace_file(read_if_present(self._path), "conflict")
+                self._settle()
+        else:
+            with self.scene.history.turn(), self._saving:
+                theirs = read_file(self._path, self.scene.shape)
+                versions.keep(self._path, native.encode(self._document(), self._path), "conflict")
+                self._take_in(theirs, keep_ours=False)
+                self._settle()
+        self._tell_watchers()
+
+    def start_afresh(self) -> None:
+        """Let go of the regions of a file that was deleted."""
+        with self.scene.history.turn(), self._saving:
+            if self.status.state == "deleted" and not self.has_unsaved_edits:
+                self._take_in(read_file(self._path, self.scene.shape), keep_ours=False)
+                self._settle()
+        self._tell_watchers()
+
+    def restore(self, version: Path | None = None) -> None:
+        """Bring back a kept version as one edit; by default, the one from before this sitting.
+
+        A file that could not be opened is replaced, and must then be opened again.
+        """
+        if self.can_be_set_aside:
+            readable = (
+                v for v in versions.versions(self._path) if versions.describe(v).regions is not None
+            )
+            version = version or next(readable, None)
+        elif version is None:
+            self.exchange(wait=True)
+            version = versions.sittings.get(self._path)
+        if version is None:
+            raise SceneError("There is no version from before this sitting's edits to go back to.")
+        earlier = native.read(version)
+        if self.can_be_set_aside:
+            content = native.encode(replace(earlier, image_path=self.photo.path), self._path)
+            saving.save(
+                self._path, content, replaces=read_if_present(self._path), reason="unreadable"
+            )
+            return
+        self.replace_regions(earlier.tree, "restore")
+        self.exchange(wait=True)
+        if self.status.state == "conflict" and versions.describe(self._path).regions is None:
+            self.resolve_conflict("mine")
+
+    def replace_regions(self, tree: Tree, action: str) -> None:
+        """Give the scene another tree, as one edit."""
+        self.exchange(wait=True)
+        with self.scene.batch(action):
+            earlier = replace(self._document(), tree=self.scene.tree.copy())
+            self.scene.replace(self.scene.detached(tree))
+            if len(earlier.tree.nodes) > 1:
+                versions.keep(self._path, native.encode(earlier, self._path), "replaced")
+
+    def set_aside(self) -> Path:
+        """Move a file that could not be opened among its versions, and return where it is now."""
+        if not self.can_be_set_aside:
+            raise SceneError(f"{self._path.name} is not the reason, so it stays.")
+        return versions.put_away(self._path, self._path, "unreadable")
+
+
+# The kernel's live scenes, by the real path of their files.
+live_annotations: WeakValueDictionary[Path, AnnotationFile] = WeakValueDictionary()
+
+
+def read_file(path: Path, shape: tuple[int, int]) -> FileState:
+    """What a file holds now. No file is an empty scene of that size."""
+    stamp, content = file_stamp(path), read_if_present(path)
+    document = Document(Tree(shape), None) if content is None else native.decode(content, path)
+    return FileState(document, content, stamp)
+
+
+def _by_identity(tree: Tree) -> Mapping[str | int, Node]:
+    return {node.key or id: node for id, node in tree.nodes.items() if id != ROOT}
+
+
+def _is_unchanged(ours: Node, theirs: Node | None) -> bool:
+    return theirs is not None and msgspec.structs.replace(theirs, children=ours.children) == ours

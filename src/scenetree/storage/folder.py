@@ -4,19 +4,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from scenetree.images.reading import image_names
+from natsort import natsorted, ns
+
+from scenetree._support.walking import Listing, file_identity
+from scenetree.images.reading import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from scenetree.scene import FileError, SceneError, native
 from scenetree.storage import unsaved
-from scenetree.storage.annotation_file import AnnotationFile
+from scenetree.storage.annotation import AnnotationFile
 from scenetree.storage.store import open_annotation
-
-LABELS_FILE = "labels.txt"
+from scenetree.storage.vocabulary import LABELS_FILE, Vocabulary  # noqa: F401
 
 Progress = Literal["new", "started", "done", "damaged"]
 
 
 class Survey(NamedTuple):
-    """What a glance at one annotation file tells."""
+    """How far one image is, and the names of its regions."""
 
     progress: Progress
     labels: list[str]
@@ -24,6 +26,9 @@ class Survey(NamedTuple):
 
 class Folder:
     """The images under a folder, or one image file.
+
+    Its lists hold names relative to :attr:`root`, as of the last :meth:`refresh`, which replaces
+    them and never changes them in place.
 
     Parameters
     ----------
@@ -34,66 +39,131 @@ class Folder:
     Attributes
     ----------
     names : list of str
-        The images, relative to :attr:`root`, in natural order.
+        The images, in natural order.
+    annotated : list of str
+        The names that have an annotation file, in no order.
+    entries : list of str
+        The images, then the names that have an annotation file and no image.
+    passed_over : list of str
+        Pictures of kinds that cannot be opened.
+    undecided : list of str
+        The unsaved copies that wait for a decision, relative to :attr:`annotations`.
     """
 
     def __init__(
         self, path: str | PathLike[str], annotations: str | PathLike[str] | None = None
     ) -> None:
         path = Path(path).expanduser().absolute()
-        if path.is_dir():
-            self.root, self.names = path.resolve(), image_names(path)
-        elif path.exists():
-            self.root, self.names = path.parent.resolve(), [path.name]
-        else:
+        if not path.exists():
             raise FileError(f"There is no file or folder {path}.")
+        self.is_one_image = not path.is_dir()
+        self.root = (path.parent if self.is_one_image else path).resolve()
         self.annotations = Path(annotations or self.root).expanduser().resolve()
         if self.annotations.is_file():
             raise FileError(f"{self.annotations} is a file; annotations need a folder.")
+        self.vocabulary = Vocabulary(self.annotations)
+        self.names = self.entries = [path.name] if self.is_one_image else []
+        self.passed_over: list[str] = []
+        self._identity = file_identity(self.root)
+        self._listings: list[Listing] = []
+        self.refresh()
+
+    def __getstate__(self) -> dict[str, object]:
+        """A listing's clock means nothing in another process."""
+        return vars(self) | {"_listings": []}
+
+    def refresh(self, *, thorough: bool = False) -> None:
+        """Bring the lists up to date. That is quick unless files have come or gone.
+
+        With ``thorough`` the folder is read in any case; see :meth:`Listing.is_current`.
+        """
+        if self._listings and not thorough and all(each.is_current() for each in self._listings):
+            return
+        self.follow_root()
+        if self.is_one_image:
+            path = self.annotation_path(self.names[0])
+            self.annotated = self.names if path.exists() else []
+            self.undecided = [copy.path.name for copy in unsaved.beside(path)]
+            return
+        listings = [Listing(each) for each in dict.fromkeys([self.root, self.annotations])]
+        kinds = [(name, name[name.rfind(".") :].lower()) for name in listings[0].names]
+        images = {name for name, kind in kinds if kind in IMAGE_SUFFIXES}
+        long = {native.annotation_name(name): name for name in images if len(name) >= 60}
+        kept = [name for name in listings[-1].names if name.endswith(".json")]
+        annotated = [
+            long.get(name) or name.removesuffix(native.SUFFIX)
+            for name in kept
+            if name.endswith(native.SUFFIX)
+        ]
+        if images != set(self.names):
+            self.names = _in_order(images)
+        self.annotated, self.entries = annotated, self.names + _in_order(set(annotated) - images)
+        self.passed_over = _in_order({name for name, kind in kinds if kind in UNREAD_SUFFIXES})
+        self.undecided = sorted(
+            name for name in kept if not name.endswith(native.SUFFIX) and unsaved.stem_of_copy(name)
+        )
+        self._listings = listings
+
+    def follow_root(self) -> None:
+        """If the folder itself has been renamed, go on under its new name."""
+        if self._identity is None or self.root.exists():
+            return
+        for sibling in self.root.parent.glob("*"):
+            if file_identity(sibling) == self._identity and self._holds_an_image(sibling):
+                if self.annotations.is_relative_to(self.root):
+                    self.annotations = sibling / self.annotations.relative_to(self.root)
+                    self.vocabulary = Vocabulary(self.annotations)
+                self.root = sibling
+
+    def _holds_an_image(self, folder: Path) -> bool:
+        """A deleted folder's identity may be given to a new one."""
+        return any((folder / name).exists() for name in self.names)
+
+    @property
+    def photos_to_search(self) -> Path | None:
+        """Where a photo may have gone. One image's folder could be a whole home, so it is not."""
+        return None if self.is_one_image else self.root
 
     def image_path(self, name: str) -> Path:
         return self.root / name
 
     def annotation_path(self, name: str) -> Path:
-        return self.annotations / (name + native.SUFFIX)
+        return self.annotations / native.annotation_name(name)
+
+    def name_of(self, image_path: Path) -> str | None:
+        """The name of an image in this folder; None if it lies outside."""
+        is_inside = image_path.is_relative_to(self.root)
+        return image_path.relative_to(self.root).as_posix() if is_inside else None
 
     def open(self, name: str) -> AnnotationFile:
         """The live scene of one image; see :func:`open_annotation`."""
-        return open_annotation(self.image_path(name), self.annotation_path(name))
+        return open_annotation(self, name)
 
-    def spare_files(self) -> dict[str, Path]:
-        """For each image with edits that could not be saved, the file that holds them."""
-        kept = unsaved.listing()
+    def recoverable(self) -> dict[str, Path]:
+        """For each image with edits that could not be saved, the copy that holds them."""
+        copies = unsaved.UserCopies()
         return {
-            name: spare
-            for name in (self.names if kept else [])
-            if (
-                spare := unsaved.standing_in(
-                    self.annotation_path(name), self.image_path(name), kept
-                )
-            )
+            name: copy.path
+            for name in (self.names if copies else [])
+            if (copy := copies.standing_in(self.annotation_path(name), self.image_path(name)))
         }
 
-    def survey(self, name: str, spare: Path | None = None) -> Survey:
-        """An image's progress and region names, without reading its masks."""
-        path = spare or self.annotation_path(name)
+    def survey(self, name: str, saved: str | PathLike[str] | None = None) -> Survey:
+        """An image's progress and region names, from its file or from ``saved``."""
+        path = Path(saved or self.annotation_path(name))
         try:
             if not path.exists():
                 return Survey("new", [])
-            glance = native.glance(path)
+            summary = native.summary(path)
         except (SceneError, OSError):
             return Survey("damaged", [])
-        labels = [region.name for region in glance.regions]
-        return Survey(progress_of(glance.done, len(labels)), labels)
+        labels = [region.name for region in summary.regions]
+        return Survey(progress_of(summary.done, len(labels)), labels)
 
     def preset_labels(self) -> list[str]:
-        """The names in ``labels.txt`` beside the annotations, one a line."""
-        path = self.annotations / LABELS_FILE
-        try:
-            lines = path.read_text("utf-8-sig").splitlines() if path.is_file() else []
-        except UnicodeDecodeError:
-            raise FileError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-        return list(dict.fromkeys(filter(None, map(str.strip, lines))))
+        return self.vocabulary.presets
+
+    spare_files = recoverable
 
     def __repr__(self) -> str:
         return f"<Folder {self.root}: {len(self.names):,} images>"
@@ -101,3 +171,7 @@ class Folder:
 
 def progress_of(done: bool, regions: int) -> Progress:
     return "done" if done else "started" if regions else "new"
+
+
+def _in_order(names: set[str]) -> list[str]:
+    return natsorted(sorted(names), alg=ns.IGNORECASE)

@@ -1,21 +1,26 @@
-"""Many annotation files at once: listing them, and reading or editing them without their images."""
+"""Many annotation files at once: listing, reading and editing them without making them live."""
 
 import os
 from collections.abc import Callable, Container
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from os import PathLike
+from pathlib import Path, PurePosixPath
 
-from scenetree._support.files import write_atomically
+import msgspec
+
+from scenetree._support.files import file_stamp, folder_lock, sweep_temporaries
 from scenetree._support.jobs import describe, run_jobs
 from scenetree.formats import bulk
 from scenetree.formats.report import Report
-from scenetree.scene import FileError, native
-from scenetree.scene.tree import Tree
-from scenetree.storage import autosave, store, versions
-from scenetree.storage.annotation_file import AnnotationFile
+from scenetree.scene import Scene, native
+from scenetree.scene.scene import from_document
+from scenetree.scene.tree import ROOT, Node, Tree
+from scenetree.storage import saving, store, unsaved
 from scenetree.storage.folder import Folder
+from scenetree.storage.pairing import check_pair
 
 # Changes the tree of the named image, and says in how many regions.
 Edit = Callable[[str, Tree], int]
@@ -25,66 +30,124 @@ _FILES_PER_LOCK = 50
 _WRITERS = 16
 
 
-class Saved(NamedTuple):
-    """Where an image's latest annotation is, and text that changes whenever that file does."""
+class Saved(msgspec.Struct, frozen=True, gc=False):
+    """Where an image's latest annotation is.
+
+    Attributes
+    ----------
+    stamp : str
+        It changes whenever that file does.
+    in_conflict : bool
+        Whether other edits wait in an unsaved copy for someone to decide.
+    """
 
     path: str
     stamp: str
+    in_conflict: bool = False
+
+    def __iter__(self):  # type: ignore[no-untyped-def]  # GOING
+        return iter((self.path, self.stamp))
 
 
 def saved_annotations(folder: Folder) -> dict[str, Saved]:
-    """The file of each annotated image, by the image's name, or the spare that stands in for it.
+    """The file that holds what this kernel would show of each annotated image, by its name.
 
-    Edits that this kernel has yet to save are saved first.
+    That is an unsaved copy where the edits are in one. Edits that wait are saved first.
     """
-    autosave.flush()
-    saved = {}
-    waiting = [(os.fspath(folder.annotations), "")] if folder.annotations.is_dir() else []
-    while waiting:
-        parent, prefix = waiting.pop()
-        if not os.access(parent, os.R_OK):
-            continue
-        with os.scandir(parent) as entries:
-            for entry in entries:
-                name = entry.name
-                if name[0] == "." or name == "__MACOSX":
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append((entry.path, f"{prefix}{name}/"))
-                elif name.endswith(native.SUFFIX) and entry.is_file():
-                    stat = entry.stat()
-                    stamp = f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size} {stat.st_ino}"
-                    saved[prefix + name.removesuffix(native.SUFFIX)] = Saved(entry.path, stamp)
-    return saved | {n: Saved(str(spare), spare.name) for n, spare in folder.spare_files().items()}
+    troubled = store.finish_saving()
+    folder.refresh(thorough=True)
+    prefix = f"{folder.annotations}{os.sep}"
+    paths = {name: prefix + native.annotation_name(name) for name in folder.annotated}
+    paths |= {name: str(copy) for name, copy in folder.recoverable().items()}
+    for live in troubled:
+        name, copy = folder.name_of(live.photo.path), live.copy
+        if name and copy and folder.annotation_path(name) == live.path:
+            paths[name] = str(copy.path)
+    stems = set(map(unsaved.stem_of_copy, folder.undecided))
+    return {
+        name: Saved(path, str(stamp), bool(stems) and _stem(folder, name) in stems)
+        for name, path in paths.items()
+        if (stamp := file_stamp(path))
+    }
+
+
+def _stem(folder: Folder, name: str) -> str:
+    return str(PurePosixPath(name).with_name(unsaved.stem(folder.annotation_path(name))))
 
 
 def read_document(path: Path) -> native.Document:
     return native.decode(native.read_bytes(path), path, bulk.read_counts)
 
 
-def editable(path: Path) -> AnnotationFile:
-    """A file's live scene if the kernel has one, or else one that saves in the same safe way."""
-    if (live := store.live_annotation(path)) is not None:
-        live.refresh()
-        return live
-    content = native.read_bytes(path)
-    return AnnotationFile(path, native.decode(content, path, bulk.read_counts), content)
+def read_scene(photo: Path, path: str | PathLike[str], root: Path | None) -> Scene:
+    """A detached scene of a photo, which may be missing, from the file at ``path``.
+
+    Raises
+    ------
+    WrongPhoto
+        If it was drawn on another photo. ``root`` is the folder of photos, where that may lie.
+    """
+    document = read_document(path := Path(path))
+    if photo.exists():
+        check_pair(document, path, photo, root)
+    scene = from_document(replace(document, image_path=photo), path)
+    if path.parent == unsaved.user_folder():
+        scene.annotation_path = None
+    return scene
+
+
+def put(path: Path, content: bytes, *, overwrite: bool, photo: Path | None = None) -> bool:
+    """Make an imported scene an image's annotation. Returns False if it already is.
+
+    In a live scene that is one undo step. Without ``overwrite``, other work there raises
+    :class:`saving.ChangedError`.
+    """
+    if (live := store.live_annotation(path)) is None:
+        with suppress(saving.ChangedError):
+            saving.save(path, content, replaces=None, durable=False, photo=photo)
+            return True
+        if (earlier := native.read_bytes(path)) == content:
+            return False
+        current = native.decode(earlier, path, bulk.read_counts)
+    else:
+        live.exchange(wait=True)
+        live.start_afresh()
+        current = native.Document(live.committed.tree, None)
+    new = native.decode(content, path, bulk.read_counts)
+    if _without_keys(new.tree) == _without_keys(current.tree):
+        return False
+    root = current.tree[ROOT]
+    if (root.children or root.attributes.get("done")) and not overwrite:
+        raise saving.ChangedError(
+            f"{path.name.removesuffix(native.SUFFIX)} already has annotations, which were kept. "
+            "Pass overwrite=True or --overwrite to replace them."
+        )
+    if live is None:
+        content = native.encode(replace(new, receipts=current.receipts), path)
+        saving.save(path, content, replaces=earlier)
+    else:
+        live.replace_regions(new.tree, "import")
+        live.flush()
+    return True
+
+
+def _without_keys(tree: Tree) -> dict[int, Node]:
+    return {id: msgspec.structs.replace(node, key="") for id, node in tree.nodes.items()}
 
 
 def edit_files(folder: Folder, images: list[str], edit: Edit, action: str, title: str) -> Report:
-    """Make an edit that cannot break the scene's rules, and that the caller can take back.
-
-    In a live scene it is one undo step. Of other files no earlier version is kept.
-    """
+    """Make an edit that cannot break the scene's rules. In a live scene it is one undo step."""
     by_folder: dict[Path, list[str]] = {}
     for image in images:
         by_folder.setdefault(folder.annotation_path(image).parent, []).append(image)
+    for parent in by_folder:
+        sweep_temporaries(parent)
     groups = [
         siblings[start : start + _FILES_PER_LOCK]
         for siblings in by_folder.values()
         for start in range(0, len(siblings), _FILES_PER_LOCK)
     ]
-    report, job = Report(), partial(_edit_group, folder, folder.spare_files(), edit, action)
+    report, job = Report(), partial(_edit_group, folder, folder.recoverable(), edit, action)
     # Live scenes are in this process.
     for outcome in run_jobs(job, groups, progress=title, unit="group", threads=True):
         if outcome.error is None:
@@ -95,33 +158,36 @@ def edit_files(folder: Folder, images: list[str], edit: Edit, action: str, title
 
 
 def _edit_group(
-    folder: Folder, spared: Container[str], edit: Edit, action: str, images: list[str]
+    folder: Folder, in_copies: Container[str], edit: Edit, action: str, images: list[str]
 ) -> Report:
-    report, counts, rewritten = Report(), {}, {}
+    report, counts, saves = Report(), {}, {}
     for image in images:
         path = folder.annotation_path(image)
         with report.attempt(image):
-            live = folder.open(image) if image in spared else store.live_annotation(path)
+            live = folder.open(image) if image in in_copies else store.live_annotation(path)
             if live is None:
                 before = native.read_bytes(path)
                 document = native.decode(before, path, bulk.read_counts)
+                nodes = dict(document.tree.nodes)
                 counts[image] = edit(image, document.tree)
-                rewritten[image] = path, before, native.encode(document, path)
+                if document.tree.nodes != nodes:
+                    content = native.encode(replace(document, saved_by=saving.user_name()), path)
+                    saves[image] = partial(saving.save, path, content, replaces=before)
             else:
-                live.refresh()
+                live.exchange(wait=True)
                 with live.scene.history.edit(action):
                     counts[image] = edit(image, live.scene.tree)
                 live.flush()
-    with versions.folder_lock(path), ThreadPoolExecutor(_WRITERS) as pool:
-        writes = {image: pool.submit(_replace, *change) for image, change in rewritten.items()}
-    report.failures |= {i: describe(e) for i, write in writes.items() if (e := write.exception())}
+    if saves:
+        with folder_lock(path.parent, seconds=60), ThreadPoolExecutor(_WRITERS) as pool:
+            writes = {i: pool.submit(s, reason="sitting", has_lock=True) for i, s in saves.items()}
+        report.failures |= {i: describe(e) for i, w in writes.items() if (e := w.exception())}
     done = [count for image, count in counts.items() if count and image not in report.failures]
     report.images, report.regions = len(done), sum(done)
     return report
 
 
-def _replace(path: Path, before: bytes, after: bytes) -> None:
-    if native.read_bytes(path) != before:
-        raise FileError(f"{path} was changed elsewhere meanwhile, so it was left alone. Try again.")
-    if after != before:
-        write_atomically(path, after)
+# GOING
+def editable(path: Path):  # type: ignore[no-untyped-def]
+    photo = native.read(path).image_path if path.exists() else None
+    return store.live_annotation(path) or Folder(photo or "", path.parent).open(photo.name)  # type: ignore[union-attr]

@@ -1,117 +1,224 @@
-"""The kernel's live scenes: one for each annotation file, shared by every editor and job."""
+"""Opening scene files: live, with one scene for each file in a kernel, or as detached copies."""
 
 import atexit
-import filecmp
 import os
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING
 
-from scenetree import scene as detached
+from scenetree._support.files import HIDDEN_FOLDER
+from scenetree.images.fingerprint import fingerprint
 from scenetree.images.reading import IMAGE_SUFFIXES, image_shape
 from scenetree.scene import FileError, Scene, SceneError, native
+from scenetree.scene.history import warn
+from scenetree.scene.merging import ConflictError
+from scenetree.scene.scene import from_document
 from scenetree.scene.tree import Tree
-from scenetree.storage import autosave, unsaved
-from scenetree.storage.annotation_file import AnnotationFile, read_if_present
+from scenetree.storage import annotation, autosave, saving
+from scenetree.storage.annotation import AnnotationFile, FileState, read_file
+from scenetree.storage.pairing import OpenPhoto, WrongPhoto, check_pair, is_its_photo
+from scenetree.storage.unsaved import UserCopies
+from scenetree.storage.vocabulary import CLASSES_FILE, Vocabulary
 
-_live: WeakValueDictionary[Path, AnnotationFile] = WeakValueDictionary()
-_lock = threading.Lock()
+if TYPE_CHECKING:
+    from scenetree.storage.folder import Folder
+
+_TRIES = 20
+_opening = threading.Lock()
 
 
-def open_annotation(image_path: Path, path: Path) -> AnnotationFile:
-    """The live scene of an annotation file, which need not exist yet.
+def open_annotation(folder: "Folder", name: str) -> AnnotationFile:
+    """The live scene of an image, whose annotation file need not exist yet.
 
     Raises
     ------
     SceneError
         If the image or the file cannot be read, or if they do not belong together.
     """
-    key = path.resolve()
-    shape = image_shape(image_path)
-    if (live := _live.get(key)) is not None:
-        if live.scene.image_path is not None:
-            _check_same_image(live.scene.image_path, image_path, path)
-        live.use_image(image_path)
-        try:
-            live.refresh()
-            if live.has_unsaved_edits or live.scene.shape == shape:
-                return live
-        except SceneError:
-            pass
-        live.scene.history.read_only_reason = (
-            f"{path.name} or its image was changed elsewhere. Open the image again."
-        )
-        live.commit()
-        _live.pop(key, None)
+    path, photo = folder.annotation_path(name), folder.image_path(name)
+    opened, shape = OpenPhoto(photo), image_shape(photo)
+    if live_annotation(path) is None:
+        # The photo may be open under the name that it had.
+        for other in _live():
+            if opened.is_like(other.photo):
+                other.exchange()
+    if (live := live_annotation(path)) is not None:
+        live.exchange(wait=True)
+        if live_annotation(path) is live and _is_still_right(live, folder, opened):
+            return live
     # The editor and its read-ahead may come at once, and one reading serves both.
-    with _lock:
-        if (opened := _live.get(key)) is None:
-            opened = _read(image_path, path, shape)
-            opened.resume()
-            _live[key] = opened
-        return opened
+    with _opening:
+        if (live := live_annotation(path)) is None:
+            base = read_file(path, shape)
+            if base.content is not None:
+                check_pair(base.document, path, photo, folder.photos_to_search)
+            opened.fingerprint = base.document.fingerprint
+            live = AnnotationFile(folder, name, opened, base)
+            live.resume()
+            annotation.live_annotations[path.resolve()] = live
+        return live
+
+
+def _is_still_right(live: AnnotationFile, folder: "Folder", photo: OpenPhoto) -> bool:
+    """Bring a live scene up to its photo and its file, or retire it if they have parted ways."""
+    live.start_afresh()
+    try:
+        if photo.path != live.photo.path or not live.photo.is_in_place:
+            drawn = native.Document(
+                live.committed.tree, live.photo.path, {}, live.photo.fingerprint
+            )
+            check_pair(drawn, live.path, photo.path, folder.photos_to_search)
+            live.use_photo(photo)
+        if live.has_unsaved_edits or live.status.state in ("saved", "saving", "unwritable"):
+            live.folder = live.folder if folder.is_one_image else folder
+            return True
+    except SceneError:
+        if live.has_unsaved_edits or live.photo.is_in_place:
+            raise
+    live.block(f"{live.path.name} or its image was changed elsewhere. Open the image again.")
+    annotation.live_annotations.pop(live.path.resolve(), None)
+    return False
+
+
+def open_or_blocked(folder: "Folder", name: str) -> AnnotationFile:
+    """An image's live scene, or else an empty, read-only one that says why there is none."""
+    try:
+        return open_annotation(folder, name)
+    except SceneError as error:
+        shape, photo = None, folder.image_path(name)
+        with suppress(SceneError):
+            shape = image_shape(photo)
+        empty = FileState(native.Document(Tree(shape or (1, 1)), photo), None)
+        blocked = AnnotationFile(folder, name, OpenPhoto(photo), empty)
+        blocked.can_be_set_aside = shape is not None and os.path.lexists(blocked.path)
+        blocked.wrong_photo = isinstance(error, WrongPhoto)
+        blocked.block(str(error))
+        return blocked
 
 
 def live_annotation(path: Path) -> AnnotationFile | None:
     """The live scene of a file, if this kernel has it open."""
-    return _live.get(path.resolve())
+    live = annotation.live_annotations
+    return live.get(path.resolve()) if live else None
 
 
-def blocked_annotation(image_path: Path, path: Path, reason: str) -> AnnotationFile:
-    """An empty, read-only stand-in for a file that cannot be opened."""
-    shape = None
-    with suppress(SceneError):
-        shape = image_shape(image_path)
-    annotation = AnnotationFile(path, native.Document(Tree(shape or (1, 1)), image_path), None)
-    annotation.can_be_set_aside = shape is not None and os.path.lexists(path)
-    annotation.scene.history.read_only_reason = reason
-    return annotation
+def _live() -> list[AnnotationFile]:
+    return [each for ref in annotation.live_annotations.valuerefs() if (each := ref())]
+
+
+@atexit.register
+def finish_saving() -> list[AnnotationFile]:
+    """Save this kernel's edits now. Returns the live scenes whose edits went to unsaved copies."""
+    live = _live()
+    for each in live:
+        each.catch_up()
+    autosave.flush()
+    return [each for each in live if each.copy]
 
 
 def load(path: str | PathLike[str]) -> Scene:
     """Read a scene file, or the one beside an image, once this kernel's edits are saved.
 
-    The scene is detached: its edits are not saved unless you save them.
+    The scene is detached: its edits are not saved unless you save them. If it was drawn on another
+    photo than the one that now has its name, it comes without a photo and with a warning.
     """
     file = Path(path).expanduser()
     if file.suffix.lower() in IMAGE_SUFFIXES:
-        file = file.with_name(file.name + native.SUFFIX)
-    _catch_up()
-    autosave.flush()
+        file = file.with_name(native.annotation_name(file.name))
+    finish_saving()
     path = Path(os.path.realpath(file.parent), file.name)
-    beside = path.with_name(path.name.removesuffix(native.SUFFIX))
-    image_path = beside if beside != path else None
-    return detached.load(unsaved.standing_in(path, image_path, unsaved.listing()) or file)
+    beside = path.with_name(path.name.removesuffix(native.SUFFIX) or path.name)
+    copy = UserCopies().standing_in(path, beside if beside != path else None)
+    document = native.read(copy.path if copy else file)
+    scene = from_document(document, file)
+    if copy:
+        scene.files_seen = {path.resolve(): read_file(path, scene.shape).document}
+    mark, photo = document.fingerprint, scene.image_path
+    with suppress(SceneError):
+        if mark and photo and scene.children and not is_its_photo(mark, photo, None):
+            scene.image_path = None
+            warn(f"{file.name} was not drawn on {photo.name}, so the scene has no photo.")
+    marked = (at for at in path.parents if _holds_classes(at))
+    scene.class_colors = Vocabulary(next(marked, None)).colors
+    return scene
 
 
-@atexit.register
-def _catch_up() -> None:
-    for annotation in list(_live.values()):
-        annotation.catch_up()
+def _holds_classes(folder: Path) -> bool:
+    return any(
+        os.access(folder / name, os.F_OK) for name in (CLASSES_FILE, f"{HIDDEN_FOLDER}/colors.json")
+    )
 
 
-def _read(image_path: Path, path: Path, shape: tuple[int, int]) -> AnnotationFile:
-    content = read_if_present(path)
-    if content is None:
-        return AnnotationFile(path, native.Document(Tree(shape), image_path), None)
-    document = native.decode(content, path)
-    if document.image_path is not None:
-        _check_same_image(document.image_path, image_path, path)
-    if document.tree.shape != shape:
-        height, width = document.tree.shape
-        raise FileError(
-            f"{image_path.name} is {shape[1]} × {shape[0]} pixels, "
-            f"but {path.name} was drawn on {width} × {height}."
-        )
-    document.image_path = image_path
-    return AnnotationFile(path, document, content)
+def save_scene(scene: Scene, path: Path, overwrite: bool) -> None:
+    """:meth:`Scene.save`."""
+    if (live := live_annotation(path)) is not None:
+        live.exchange(wait=True)
+    for tries_left in reversed(range(_TRIES)):
+        try:
+            _save_once(scene, path.absolute(), overwrite)
+            break
+        except saving.ChangedError:
+            if not tries_left:
+                raise
+        except OSError as error:
+            cause = "" if error.filename in (None, str(path.absolute())) else f"{error.filename}: "
+            raise FileError(f"Cannot write {path}: {cause}{error.strerror or error}.") from error
+    if live is not None:
+        live.exchange(wait=True)
 
 
-def _check_same_image(recorded: Path, image_path: Path, path: Path) -> None:
-    if recorded != image_path and recorded.is_file() and not filecmp.cmp(recorded, image_path):
-        raise FileError(
-            f"{path} belongs to another image, {recorded}. "
-            "Give each folder of images its own folder of annotations."
-        )
+def _save_once(scene: Scene, path: Path, overwrite: bool) -> None:
+    key, content = path.resolve(), saving.read_if_present(path)
+    try:
+        theirs = native.decode(content, path) if content else None
+    except SceneError as error:
+        raise FileError(f"{error} It was not overwritten.") from None
+    base = None if overwrite else scene.files_seen.get(key)
+    note = None
+    if base and theirs and theirs.tree.nodes != base.tree.nodes:
+        changed = f"{path} was changed since this scene last saw it"
+        note = f"{changed}. The changes of both were kept; overwrite=True keeps only the scene's."
+        try:
+            scene.history.take_in(base.tree, theirs.tree, note)
+        except ConflictError as conflict:
+            raise FileError(
+                f"{changed}, so it was left alone. {conflict} Save to another path, or pass "
+                "overwrite=True, which keeps theirs among the earlier versions."
+            ) from None
+        scene.files_seen[key] = theirs
+    with scene.history.lock:
+        document = native.Document(scene.tree.copy(), scene.image_path, {}, _fingerprint(scene))
+    if theirs:
+        name = saving.user_name() if theirs.saved_by else None
+        document = replace(document, receipts=theirs.receipts, saved_by=name)
+    saving.save(
+        path,
+        native.encode(document, path),
+        replaces=content,
+        reason="sitting" if base else "replaced",
+        photo=scene.image_path,
+    )
+    scene.files_seen[key] = document
+    if note:
+        warn(note)
+
+
+def _fingerprint(scene: Scene) -> str | None:
+    """That of the photo which the regions were drawn on, unless the scene was given another."""
+    for seen in scene.files_seen.values():
+        if seen.fingerprint and scene.image_path in (None, seen.image_path):
+            return seen.fingerprint
+    with suppress(SceneError):
+        return fingerprint(scene.image_path) if scene.image_path else None
+    return None
+
+
+# GOING
+def blocked_annotation(image_path: Path, path: Path, reason: str) -> AnnotationFile:
+    from scenetree.storage.folder import Folder
+
+    folder = Folder(image_path if image_path.exists() else path.parent, path.parent)
+    return open_or_blocked(folder, image_path.name)

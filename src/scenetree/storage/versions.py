@@ -1,90 +1,123 @@
 """Earlier versions of an annotation file, kept in a hidden folder beside it."""
 
-import glob
-import shutil
 import time
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from filelock import BaseFileLock, FileLock
+from PIL import Image
 
-from scenetree._support.files import write_atomically
-from scenetree.scene.native import SUFFIX
+from scenetree._support.files import HIDDEN_FOLDER, hidden_folder, write_atomically
+from scenetree.scene import FileError, SceneError, display, native
+from scenetree.scene.rendering import Rendering
 
-HIDDEN_FOLDER = ".scenetree"
 SITTINGS_KEPT = 10
 # A pause this long ends a sitting, as does the end of the kernel.
 _PAUSE_SECONDS = 3600
 
 Reason = Literal["sitting", "replaced", "conflict", "unreadable"]
-_sittings_begun: set[Path] = set()
+
+# The files that this kernel is working on, each with the version from before it began, if any.
+sittings: dict[Path, Path | None] = {}
 
 
-def folder_lock(path: Path, name: str = "lock", seconds: float = 5) -> BaseFileLock:
-    """Held from looking at a file to replacing it, so that two kernels cannot both win."""
-    (path.parent / HIDDEN_FOLDER).mkdir(exist_ok=True)
-    return FileLock(path.parent / HIDDEN_FOLDER / name, timeout=seconds)
+class Version(NamedTuple):
+    """What helps to choose among scene files. ``regions`` is None for one that is damaged."""
+
+    path: Path
+    reason: str
+    when: datetime
+    saved_by: str | None
+    regions: int | None
+    done: bool
 
 
 def versions(path: Path) -> list[Path]:
     """The kept versions of a file, newest first."""
-    return sorted(_versions_folder(path).glob("*.json"), reverse=True)
+    return sorted(versions_folder(path).glob("[!.]*.json"), reverse=True)
 
 
-def new_version(path: Path, reason: Reason) -> Path:
-    """Where to write a version of a file."""
-    _versions_folder(path).mkdir(parents=True, exist_ok=True)
-    return _versions_folder(path) / f"{_now()}.{reason}.json"
+def describe(file: Path) -> Version:
+    """Describe a version, an unsaved copy or an annotation file. Only a version has a reason."""
+    reason = file.stem.rpartition(".")[2] if file.parent.parent.name == "versions" else ""
+    try:
+        when = datetime.fromtimestamp(file.stat().st_mtime).astimezone()
+    except OSError as error:
+        raise FileError(f"Cannot read {file}: {error.strerror}.") from error
+    try:
+        summary = native.summary(file)
+    except SceneError:
+        return Version(file, reason, when, None, None, False)
+    return Version(file, reason, when, summary.saved_by, len(summary.regions), summary.done)
 
 
-def keep(path: Path, content: bytes, reason: Reason) -> None:
-    """Keep one version of a file. Only those from the start of a sitting are ever pruned."""
-    kept = new_version(path, reason)
-    write_atomically(kept, content)
-    for old in sorted(kept.parent.glob("*.sitting.json"))[:-SITTINGS_KEPT]:
-        old.unlink()
+def preview(file: Path, picture: Image.Image) -> Image.Image:
+    """A small picture of the photo, with a scene file's regions on it."""
+    tree = native.read(file).tree
+    return display.overlay(picture, tree, Rendering(tree).regions())
+
+
+def keep(path: Path, content: bytes, reason: Reason, *, dated_as: Path | None = None) -> Path:
+    """Keep one version of a file. Only those from the start of a sitting are ever pruned.
+
+    It has the time and the permissions of ``dated_as``, the file that it was read from.
+    """
+    folder = hidden_folder(path.parent, "versions", image_name(path))
+    if reason != "sitting":
+        for earlier in versions(path)[:3]:
+            with suppress(OSError):
+                if not earlier.name.endswith(".sitting.json") and earlier.read_bytes() == content:
+                    return earlier
+    kept = folder / f"{now()}.{reason}.json"
+    saved_ns = dated_as.stat().st_mtime_ns if dated_as else None
+    durable, like = reason != "sitting", dated_as or path
+    write_atomically(kept, content, durable=durable, modified_ns=saved_ns, like=like)
+    if reason == "sitting":
+        sittings[path] = kept
+        for old in sorted(folder.glob("*.sitting.json"))[:-SITTINGS_KEPT]:
+            old.unlink(missing_ok=True)
+    return kept
 
 
 def put_away(path: Path, file: Path, reason: Reason) -> Path:
     """Move ``file`` among the versions of ``path``."""
-    return Path(shutil.move(file, new_version(path, reason)))
+    kept = keep(path, file.read_bytes(), reason, dated_as=file)
+    file.unlink(missing_ok=True)
+    return kept
 
 
-def keep_if_sitting_begins(path: Path, content: bytes | None) -> None:
-    if content and (path not in _sittings_begun or _age(path) > _PAUSE_SECONDS):
-        keep(path, content, "sitting")
-    _sittings_begun.add(path)
+def move_versions(old: Path, new: Path) -> None:
+    """Let the versions of a file follow it to another name."""
+    for version in versions(old):
+        version.rename(hidden_folder(new.parent, "versions", image_name(new)) / version.name)
 
 
-def in_sitting(path: Path) -> bool:
-    return path in _sittings_begun
+def is_sitting(path: Path) -> bool:
+    return path in sittings and time.time() - path.stat().st_mtime < _PAUSE_SECONDS
 
 
-def end_sitting(path: Path) -> None:
-    """What is in the file now is someone else's, so keep it before the next save."""
-    _sittings_begun.discard(path)
+def versions_folder(path: Path) -> Path:
+    return path.parent / HIDDEN_FOLDER / "versions" / image_name(path)
 
 
-def new_conflict_copy(path: Path) -> Path:
-    return path.with_name(f"{_image_name(path)}.conflict-{_now()}.json")
+def image_name(path: Path) -> str:
+    return path.name.removesuffix(native.SUFFIX) or path.name
 
 
-def conflict_copies(path: Path) -> list[Path]:
-    return sorted(path.parent.glob(f"{glob.escape(_image_name(path))}.conflict-*.json"))
-
-
-def _age(path: Path) -> float:
-    return time.time() - path.stat().st_mtime
-
-
-def _versions_folder(path: Path) -> Path:
-    return path.parent / HIDDEN_FOLDER / "versions" / _image_name(path)
-
-
-def _image_name(path: Path) -> str:
-    return path.name.removesuffix(SUFFIX)
-
-
-def _now() -> str:
+def now() -> str:
     return datetime.now().strftime("%Y-%m-%dT%H-%M-%S-%f")
+
+
+# GOING
+def folder_lock(path: Path, name: str = "lock", seconds: float = 5):  # type: ignore[no-untyped-def]
+    from scenetree._support import files
+
+    return files.folder_lock(path.parent, name, seconds)
+
+
+def new_version(path: Path, reason: Reason) -> Path:
+    return hidden_folder(path.parent, "versions", image_name(path)) / f"{now()}.{reason}.json"
+
+
+in_sitting = is_sitting
