@@ -3,6 +3,8 @@ from . import cite as cite
 from . import formats as formats
 from . import samples as samples
 from .dataset.dataset import Dataset as Dataset
+from .images.display import Display as Display
+from .images.reading import read_values as read_values
 from .learning.learner import Learner as Learner
 from .scene import Mask as Mask
 from .scene import Region as Region
@@ -11,6 +13,8 @@ from .scene import SceneError as SceneError
 from .scene import read_image as read_image
 from .segmentation import Hierarchy as Hierarchy
 from .segmentation import segment as segment
+from .storage.class_list import Class as Class
 from .storage.store import load as load
+from .storage.vocabulary import Vocabulary as Vocabulary
 from .widgets.editor import Editor as Editor
 from .widgets.editor import annotate as annotate
