@@ -21,11 +21,9 @@ if TYPE_CHECKING:
     from scenetree.segmentation import Detector, Hierarchy
 
 
-def cached_segments(
-    image: ImageSource, picture: ImageSource | None = None, detector: "Detector | None" = None
-) -> Arrays:
+def cached_segments(image: ImageSource, detector: "Detector | None" = None) -> Arrays:
     """An image's hierarchy, packed as it is sent to the browser."""
-    pixels = _pixels(image if picture is None else picture)
+    pixels = _pixels(image)
     detector = detector or segmentation.default_detector()
     return cached(
         content_key(pixels),

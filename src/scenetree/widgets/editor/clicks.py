@@ -1,56 +1,106 @@
-"""Click to segment for one image. The slow encoder never holds up the kernel or a click."""
+"""Click to segment in the editor. The slow encoder never holds up the kernel or a click."""
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
 
 from scenetree.models.weights import SAM
 from scenetree.scene import Mask
 from scenetree.scene.mask import Box
 from scenetree.segmentation.cache import cached_encoding
-from scenetree.widgets.editor.background import describe_failure
+from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.media import Media
-from scenetree.widgets.editor.messages import Outgoing, Prompt, PromptStep
+from scenetree.widgets.editor.messages import ImageRequest, Outgoing
+from scenetree.widgets.editor.visit import Visit
+from scenetree.widgets.editor.workers import Urgency, describe_failure, workers
 
 if TYPE_CHECKING:
     from scenetree.segmentation.prompts import ClickTool, Outline
+    from scenetree.widgets.editor.controller import Controller
 
-_encoder_thread = ThreadPoolExecutor(1, "encoder")
-_decoder_thread = ThreadPoolExecutor(1, "decoder")
 # A view gets an encoding of its own once it is this share of the best one, or less.
 _SMALL_SHARE = 0.25
 
 Reply = Callable[[Outgoing], None]
 
 
-class Clicks:
-    """Answers prompts with the closest encoding that is ready."""
+class PromptStep(msgspec.Struct, frozen=True):
+    """A click, as a box of one pixel; a box; or a step to another answer."""
+
+    kind: Literal["inside", "outside", "box", "larger", "smaller"]
+    box: Box | None = None
+
+
+class Prompt(ImageRequest):
+    """Everything that has been done to the outline in progress, in order.
+
+    With no steps, it only says where the user is looking, and for what.
+    """
+
+    serial: int
+    view: Box
+    within: int
+    steps: tuple[PromptStep, ...]
+    # The current class.
+    name: str = ""
+
+
+class Clicks(Feature):
+    """Hands each prompt to the outliner of the picture on screen."""
+
+    def __init__(self, controller: "Controller") -> None:
+        super().__init__(controller)
+        self._outliner: _Outliner | None = None
+        controller.on(Prompt, self._handle)
+
+    def opened(self, visit: Visit) -> None:
+        if self._outliner and self._outliner.media is not visit.media:
+            self._outliner = None
+
+    def close(self) -> None:
+        self._outliner = None
+
+    def _handle(self, prompt: Prompt, visit: Visit) -> None:
+        if (media := visit.media) is None:
+            return
+        outliner = self._outliner
+        if outliner is None or outliner.media is not media:
+            outliner = self._outliner = _Outliner(media)
+        allowed = whole.mask if (whole := visit.node(prompt.within)) else None
+        outliner.handle(prompt, allowed, self.controller.reply_to(visit))
+
+
+class _Outliner:
+    """Answers prompts in one picture with the closest encoding that is ready."""
 
     def __init__(self, media: Media) -> None:
         self.media = media
-        self._whole: Future[ClickTool | None] | None = None
+        self._encoding: Future[None] | None = None
+        self._whole: ClickTool | None = None
         self._windows: deque[ClickTool] = deque(maxlen=2)
         self._outlines: dict[tuple[PromptStep, ...], Outline] = {}
-        self._latest_view: Box | None = None
 
     def handle(self, prompt: Prompt, allowed: Mask | None, reply: Reply) -> None:
-        """A prompt with no steps only says where the user is looking."""
-        whole = self._whole
+        submit = partial(workers.submit, wanted=lambda: not self.media.cancelled)
+        has_failed = self._encoding and self._encoding.done() and not self._whole
         # After a failure, a click tries again and merely looking round does not.
-        if whole is None or (prompt.steps and whole.done() and whole.result() is None):
-            whole = self._whole = _encoder_thread.submit(self._encode, None, reply)
+        if self._encoding is None or (prompt.steps and has_failed):
+            reply(_state("working", "Looking at the image…"))
+            encode = partial(self._encode, None, reply)
+            self._encoding = submit("encodings", encode, Urgency.WAITING)
         if prompt.steps:
             answer = partial(self._answer, prompt, allowed, reply)
-            whole.add_done_callback(lambda _: _decoder_thread.submit(answer))
+            submit("clicks", answer, Urgency.WAITING, key=self, after=self._encoding)
         else:
-            self._latest_view = prompt.view
-            if whole.done() and whole.result():
+            if self._whole:
                 reply(_state("ready"))
-            _encoder_thread.submit(self._look_closer, prompt.view, reply)
+            submit("encodings", partial(self._look_closer, prompt.view, reply), key=self)
 
-    def _encode(self, window: Box | None, reply: Reply) -> "ClickTool | None":
+    def _encode(self, window: Box | None, reply: Reply) -> None:
         from scenetree.segmentation.prompts import ClickTool
 
         def progress(done: int, total: int) -> None:
@@ -58,35 +108,30 @@ class Clicks:
             reply(_state("working", text if done < total else "Looking at the image…"))
 
         try:
-            if window is None:
-                reply(_state("working", "Looking at the image…"))
-            self.media.segmented.result()
-            if self.media.cancelled:
-                return None
-            encoding = cached_encoding(self.media.pixels, window, progress)
-            tool = ClickTool(encoding, self.media.hierarchy(window))
+            tool = ClickTool(cached_encoding(self.media.pixels, window, progress))
         except Exception as error:
             why = describe_failure("Encoding the image", error)
             if window is None:
                 reply(_state("missing", why))
-            return None
+            return
+        if window:
+            self._windows.append(tool)
+        else:
+            self._whole = tool
         reply(_state("ready"))
-        return tool
 
     def _look_closer(self, view: Box, reply: Reply) -> None:
         best = self._tool_for(view, [])
-        wanted = best and _area(view) <= _SMALL_SHARE * _area(best.encoding.window)
-        if wanted and view is self._latest_view and (tool := self._encode(view, reply)):
-            self._windows.append(tool)
+        if best and _area(view) <= _SMALL_SHARE * _area(best.encoding.window):
+            self._encode(view, reply)
 
     def _tool_for(self, view: Box, places: list[Box]) -> "ClickTool | None":
         def serves(window: Box) -> bool:
             covers_view = _area(_overlap(window, view)) >= 0.9 * _area(view)
             return covers_view and all(_overlap(window, place) == place for place in places)
 
-        whole = self._whole.result() if self._whole and self._whole.done() else None
         close = [tool for tool in list(self._windows) if serves(tool.encoding.window)]
-        return min(close, key=lambda tool: _area(tool.encoding.window), default=whole)
+        return min(close, key=lambda tool: _area(tool.encoding.window), default=self._whole)
 
     def _answer(self, prompt: Prompt, allowed: Mask | None, reply: Reply) -> None:
         try:

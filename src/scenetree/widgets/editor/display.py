@@ -1,26 +1,46 @@
-"""The editor's brightness, contrast and channels: what the page is told, and what it may set."""
+"""Brightness, contrast and channels, as the page sets them."""
 
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from scenetree.images.channels import Layout
 from scenetree.images.display import Display, display_folder, save_display
-from scenetree.widgets.editor.messages import Outgoing
+from scenetree.scene import FileError
+from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.messages import ImageRequest
+from scenetree.widgets.editor.visit import Visit
+
+if TYPE_CHECKING:
+    from scenetree.widgets.editor.controller import Controller
 
 
-def display_message(layout: Layout, display: Display) -> Outgoing:
-    """The settings under which a picture is shown, its channels, and its plane in a stack."""
-    channels = [
-        {"name": name, "color": color, "usual": usual}
-        for name, color, usual in zip(
-            layout.names, layout.shown_colors(display), layout.colors, strict=True
-        )
-    ]
-    tones = {"brightness": display.brightness, "contrast": display.contrast}
-    return Outgoing({"type": "display", **tones, "channels": channels, "plane": layout.plane})
+class Adjust(ImageRequest):
+    """New display settings. With no colours, the channels have their usual ones."""
+
+    brightness: float
+    contrast: float
+    colors: tuple[str | None, ...] = ()
 
 
-def keep_display(annotations: Path, annotation_file: Path, display: Display) -> None:
-    """Keep settings for the open folder, or for its subfolder if that has settings of its own."""
-    nearest = display_folder(annotation_file)
-    is_inside = nearest is not None and nearest.is_relative_to(annotations)
-    save_display(nearest if nearest and is_inside else annotations, display)
+class DisplaySettings(Feature):
+    """Keeps the settings for the folder, and shows the picture under them."""
+
+    def __init__(self, controller: "Controller") -> None:
+        super().__init__(controller)
+        controller.on(Adjust, self._adjust)
+
+    def _adjust(self, request: Adjust, visit: Visit) -> None:
+        display = Display(request.brightness, request.contrast, request.colors)
+        scene, folder = visit.annotation.scene, self.controller.images.folder
+        try:
+            if folder is None:
+                scene.display = display
+            else:
+                path = folder.annotation_path(self.controller.images.names[visit.index])
+                nearest = display_folder(path)
+                # A subfolder may have settings of its own. Those of a folder above are not ours.
+                is_inside = nearest and nearest.is_relative_to(folder.annotations)
+                save_display(nearest if nearest and is_inside else folder.annotations, display)
+                scene.display = None
+        except FileError as error:
+            scene.display = display
+            self.controller.notify(f"{error} They apply to this image only.")
+        self.controller.show_picture()

@@ -13,12 +13,14 @@ from PIL import Image
 from scenetree import segmentation
 from scenetree._support.cache import Arrays
 from scenetree._support.files import file_stamp
-from scenetree.images.reading import read_picture
+from scenetree.images.channels import Layout
+from scenetree.images.display import Display
+from scenetree.images.reading import image_layout, read_picture
 from scenetree.scene import FileError, Scene
 from scenetree.scene.display import shrink
 from scenetree.scene.mask import Box
 from scenetree.scene.tree import Node, Tree
-from scenetree.segmentation.cache import as_hierarchy, cached_segments, pack, unpack
+from scenetree.segmentation.cache import as_hierarchy, cached_segments, pack
 from scenetree.segmentation.detectors import as_detector
 from scenetree.widgets.editor import pictures
 from scenetree.widgets.editor.messages import Outgoing
@@ -46,9 +48,8 @@ class Media:
         self.segmented: Future[None] = Future()
         self._cancelled = False
         self.path, self._shape = scene.image_path, scene.shape
-        self._stamp = file_stamp(self.path)
+        self._stamp, self._display = file_stamp(self.path), scene.display
         self._segments, self._wake = segments, wake
-        self._packed: Arrays | None = None
         # Why the picture cannot be shown, if it cannot.
         self.failure: str | None = None
         workers.submit(
@@ -63,14 +64,10 @@ class Media:
         self._cancelled = True
 
     def shows(self, scene: Scene) -> bool:
-        """Whether this is still right for a scene, whose image may have been replaced."""
-        same = (self.path, self._shape) == (scene.image_path, scene.shape)
+        """Whether this is still right for a scene, whose image or settings may have changed."""
+        shown = self.path, self._shape, self._display
+        same = shown == (scene.image_path, scene.shape, scene.display)
         return same and not self.cancelled and self._stamp == file_stamp(self.path)
-
-    @property
-    def source(self) -> Path | np.ndarray:
-        """What identifies the picture in the cache, which must never get another's results."""
-        return self._unchanged_path() if self.path else self.pixels
 
     def _unchanged_path(self) -> Path:
         if self.path is None or file_stamp(self.path) != self._stamp:
@@ -81,7 +78,7 @@ class Media:
     def pixels(self) -> np.ndarray:
         """For work in the background. Those of a file are read when first needed."""
         if (pixels := self._pixels) is None:
-            pixels = self._pixels = np.asarray(read_picture(self._unchanged_path()))
+            pixels = self._pixels = np.asarray(read_picture(self._unchanged_path(), self._display))
         return pixels
 
     def rest(self) -> None:
@@ -103,6 +100,7 @@ class Media:
                 return
             picture = self._read(scene)
             small, preview = pictures.preview(picture)
+            self._add(_display_message(_layout(scene), self._display))
             self._add(preview)
             self.thumbnail.set_result(shrink(small))
             self._pixels = None if self.path else np.asarray(picture)
@@ -127,9 +125,11 @@ class Media:
             self._submit("pictures", partial(self._tile, tiles))
 
     def _read(self, scene: Scene) -> Image.Image:
-        if (source := self.path or scene.image) is None:
-            return Image.new("RGB", self._shape[::-1], "#808080")
-        picture = read_picture(source)
+        if self.path is None:
+            if scene.image is None:
+                return Image.new("RGB", self._shape[::-1], "#808080")
+            return Image.fromarray(scene.image)
+        picture = read_picture(self.path, self._display)
         if picture.size != self._shape[::-1]:
             raise FileError(f"{self.path} has changed size since its scene was made.")
         return picture
@@ -137,8 +137,8 @@ class Media:
     def _segment(self, picture: Image.Image) -> None:
         try:
             if not self.cancelled:
-                self._packed = self._find_segments(picture)
-                self._add(_segments_message(self._packed, refinable=self._is_detected))
+                packed = self._find_segments(picture)
+                self._add(_segments_message(packed, refinable=self._is_detected))
         except Exception as error:
             self._fail("segments", error)
         finally:
@@ -152,15 +152,9 @@ class Media:
     def _find_segments(self, picture: Image.Image) -> Arrays:
         given = self._segments
         if self._is_detected:
-            return cached_segments(self.source, picture, as_detector(given))
+            return cached_segments(picture, as_detector(given))
         found = given(np.array(picture)) if callable(given) else given
         return pack(as_hierarchy(found, self._shape))
-
-    def hierarchy(self, window: Box | None) -> "segmentation.Hierarchy | None":
-        """The segments of the whole image, or the finest that can be had for a window."""
-        if window and self._is_detected:
-            return segmentation.segment(self.pixels, detector=self._segments, box=window)
-        return unpack(self._packed, self._shape) if self._packed else None
 
     def refine(self, box: Box, whole: Node | None, reply: Callable[[Outgoing], None]) -> None:
         """Send finer segments for a window, unless another is asked for before its turn."""
@@ -177,6 +171,26 @@ class Media:
 
         if self._is_detected:
             self._submit("segments", work, urgency=Urgency.WAITING, key=self)
+
+
+def _layout(scene: Scene) -> Layout:
+    if scene.image_path:
+        return image_layout(scene.image_path)
+    values = scene.stored_values
+    is_color = values is not None and values.ndim == 3 and values.shape[2] >= 3
+    return Layout(scene.shape) if is_color else Layout.grey(scene.shape)
+
+
+def _display_message(layout: Layout, display: Display) -> Outgoing:
+    """The settings under which a picture is shown, its channels, and its plane in a stack."""
+    channels = [
+        {"name": name, "color": color, "usual": usual}
+        for name, color, usual in zip(
+            layout.names, layout.shown_colors(display), layout.colors, strict=True
+        )
+    ]
+    tones = {"brightness": display.brightness, "contrast": display.contrast}
+    return Outgoing({"type": "display", **tones, "channels": channels, "plane": layout.plane})
 
 
 def _segments_message(arrays: Arrays, **details: Any) -> Outgoing:

@@ -47,7 +47,10 @@ class MediaCache:
         """Begin on a picture before its annotation has been read."""
         if (folder := self._images.folder) is not None:
             with self._lock, suppress(SceneError):
-                self._media_of(index, Scene(folder.image_path(folder.names[index])))
+                name = self._images.names[index]
+                scene = Scene(folder.image_path(name))
+                scene.annotation_path = folder.annotation_path(name)
+                self._media_of(index, scene)
 
     def clear(self) -> None:
         with self._lock:
