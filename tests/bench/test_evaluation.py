@@ -263,3 +263,24 @@ def test_an_interrupt_stops_the_work_and_its_threads():
         evaluate(interrupt, [CAR] * 200, images=[UCM] * 200)
     assert len(calls) < 100
     assert not [thread for thread in threading.enumerate() if "Pool" in thread.name]
+
+
+@pytest.mark.parametrize(("ground", "line"), [(0, 255), (0, 1), (255, 0)])
+def test_true_edges_may_be_pictures_and_predictions_a_detectors_files(tmp_path, ground, line):
+    edges = np.zeros(SHAPE, bool)
+    edges[:, 20] = True
+    for folder in ("true", "found"):
+        (tmp_path / folder).mkdir()
+    Image.fromarray(np.where(edges, line, ground).astype(np.uint8)).save(tmp_path / "true/a.PNG")
+    for variables in ({"result": edges * 0.9, "angle": edges * 3.0}, {"any": edges[None], "t": 1}):
+        io.savemat(tmp_path / "found/a.mat", variables)
+        assert evaluate(tmp_path / "found", tmp_path / "true").ods == 1
+    io.savemat(tmp_path / "found/a.mat", {"one": edges, "other": edges})
+    with pytest.raises(st.SceneError, match="one, other"):
+        evaluate(tmp_path / "found", tmp_path / "true")
+
+
+def test_a_picture_of_a_mask_is_not_taken_for_true_edges(tmp_path):
+    Image.fromarray(np.pad(np.ones((20, 20), bool), 20)).save(tmp_path / "a.png")
+    with pytest.raises(st.SceneError, match=r"a\.png.*fills areas"):
+        evaluate([np.zeros((60, 60))], tmp_path)

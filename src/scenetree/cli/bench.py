@@ -17,8 +17,8 @@ from scenetree.cli.batch import add_batch_options, chosen_executor, exit_status
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("predictions", help="edge maps (images, .npy), ucm2 or segs .mat files, or scenes")
-    add("truths", help="scenetree files, BSDS groundTruth .mat files, or .ann files")
+    add("predictions", help="edge maps (images, .npy, .mat), ucm2 or segs .mat files, or scenes")
+    add("truths", help="scenetree files, BSDS groundTruth .mat files, .ann files, or PNGs of edges")
     add("--json", action="store_true", help="print the scores as JSON")
     add("--save", type=Path, metavar="FILE", help="write a report that Report.load reads")
     add("--only", metavar="PATTERN", help="score only these images, such as 'portrait*'")

@@ -48,7 +48,8 @@ def evaluate(
         each photo as RGB uint8, and returns one of them.
     truths : folder, sequence or mapping
         Scenes, their files and ``.ann`` files are scored by the region-tree protocol. BSDS ``.mat``
-        files, and lists with each annotator's label map, are scored by the BSDS protocol.
+        files, pictures of true edges, and lists with each annotator's label map are scored by the
+        BSDS protocol.
     images : folder, sequence or mapping, optional
         The photos for a function, where they are not in or beside the truths.
     depths : folder, sequence, mapping or function, optional

@@ -10,6 +10,7 @@ from typing import Any
 from natsort import natsorted
 
 from scenetree._support.errors import FileError, SceneError
+from scenetree.bench.boundaries.truths import EDGE_PICTURES
 from scenetree.formats.reading.photos import Photos, files_under, fold
 from scenetree.images.reading import IMAGE_SUFFIXES
 from scenetree.scene.native import SUFFIX
@@ -37,7 +38,7 @@ def pair_up(
     predictions: Any, truths: Any, images: Any = None, depths: Any = None, only: str | None = None
 ) -> list[Pair]:
     """Pair by name where both sides have names, else by position. ``only`` is a name pattern."""
-    true = _collect(truths, _TRUTHS, "truth")
+    true = _collect(truths, _truth_suffixes(truths), "truth")
     # There is more than one way to list a folder: 10 comes before 9 in some.
     has_order = not isinstance(truths, str | PathLike) or list(true) == sorted(true)
     if not true:
@@ -76,6 +77,13 @@ def bare_name(name: str) -> str:
 def fits(name: str, pattern: str) -> bool:
     """Whether a name fits a pattern such as ``portrait*``, in any letter case."""
     return fold(name) == fold(pattern) or fnmatchcase(fold(name), fold(pattern))
+
+
+def _truth_suffixes(truths: Any) -> tuple[str, ...]:
+    """Pictures beside other truths are photos or predictions. On their own, they are true edges."""
+    is_folder = isinstance(truths, str | PathLike) and _as_source(truths).is_dir()
+    has_others = is_folder and any(files_under(_as_source(truths), _TRUTHS))
+    return _TRUTHS if has_others else (*_TRUTHS, *EDGE_PICTURES)
 
 
 def _photos_beside(truths: Iterable[Any], for_function: bool) -> list[Path | None]:

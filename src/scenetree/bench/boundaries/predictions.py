@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from PIL import Image, ImageOps
+from PIL import Image
 
-from scenetree._support.errors import FileError, LimitError, SceneError
-from scenetree._support.limits import MAX_PIXELS
+from scenetree._support.errors import SceneError
 from scenetree.bench.boundaries import planes, regions
+from scenetree.bench.boundaries.map_files import grey_values
 from scenetree.bench.boundaries.settings import BSDS
 from scenetree.bench.boundaries.suppression import suppress_non_maxima
 from scenetree.bench.boundaries.truths import label_boundaries
 from scenetree.formats.ann import read_ann
-from scenetree.formats.bsds import read_prediction
-from scenetree.images.reading import open_image
-from scenetree.scene.scene import Scene, load
+from scenetree.scene.scene import Scene
 
 
 @dataclass
@@ -76,39 +74,6 @@ class Prediction:
         if nested is not None:
             return [regions.merges_of_tree(nested.leaves, nested.parents, nested.altitudes, cuts)]
         return [regions.merges_of_labels(labels) for labels in self.segmentations]
-
-
-def read_map(path: Path) -> Any:
-    """The values that a file stores, as they are. An ``.ann`` file waits for its size."""
-    suffix = path.suffix.lower()
-    if suffix == ".ann":
-        return path
-    if suffix == ".json":
-        return load(path)
-    if suffix == ".mat":
-        return read_prediction(path)
-    if suffix == ".npy":
-        try:
-            stored = np.lib.format.open_memmap(path, "r")
-        except Exception as error:  # numpy answers a damaged header with errors of many kinds
-            raise FileError(f"{path} is not an array of numbers: {error}") from None
-        # A ucm2 has four values for each pixel.
-        if stored.size > 4 * MAX_PIXELS:
-            raise LimitError(f"{path} is past the limit of {MAX_PIXELS // 10**6} megapixels.")
-        return np.array(stored)
-    with open_image(path) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        return image.copy()
-
-
-def grey_values(image: Image.Image) -> np.ndarray:
-    """An image's one channel. Integers are left as they are."""
-    if image.mode in ("1", "L", "F", "I") or image.mode.startswith("I;16"):
-        return np.asarray(image)
-    colors = np.asarray(image.convert("RGBA"))
-    if (colors[..., 3] != 255).any() or (colors[..., 1:3] != colors[..., :1]).any():
-        raise SceneError("It has colour or transparency, but a map is a grey image.")
-    return colors[..., 0]
 
 
 def own_shape(value: Any) -> tuple[int, ...] | None:

@@ -10,15 +10,14 @@ import numpy as np
 from PIL import Image
 
 from scenetree._support.errors import FileError, LimitError, SceneError
+from scenetree.bench.boundaries.map_files import grey_values, read_map
 from scenetree.bench.boundaries.matching import sweep
 from scenetree.bench.boundaries.pairing import Pair
 from scenetree.bench.boundaries.planes import count_on
 from scenetree.bench.boundaries.predictions import (
     Prediction,
     as_prediction,
-    grey_values,
     own_shape,
-    read_map,
 )
 from scenetree.bench.boundaries.records import ImageScore
 from scenetree.bench.boundaries.regions import region_scores

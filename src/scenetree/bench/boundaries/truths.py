@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 
 from scenetree._support.errors import SceneError
+from scenetree.bench.boundaries.map_files import grey_values, read_map
 from scenetree.bench.boundaries.planes import thin
 from scenetree.bench.boundaries.settings import BSDS, REGION_TREE
 from scenetree.bench.occlusion import Kinship
 from scenetree.formats.ann import read_ann
 from scenetree.formats.bsds import read_annotations
 from scenetree.scene.scene import Scene, load
+
+EDGE_PICTURES = (".png", ".bmp", ".pbm", ".pgm", ".tif", ".tiff")
+_LEAST_THINNESS = 0.3
 
 
 @dataclass
@@ -46,6 +50,8 @@ def as_truth(source: Any, shape: tuple[int, ...] | None) -> Truth:
             people = read_annotations(source)
             labels = [person.segmentation for person in people if person.segmentation is not None]
             return Truth([person.boundaries for person in people], labels)
+        if source.suffix.lower() in EDGE_PICTURES:
+            return _drawn_edges(grey_values(read_map(source)))
         is_ann = source.suffix.lower() == ".ann"
         source = read_ann(source, shape=shape, losses=notes) if is_ann else load(source)
     if isinstance(source, Scene):
@@ -70,6 +76,21 @@ def as_truth(source: Any, shape: tuple[int, ...] | None) -> Truth:
     return Truth([thin(label_boundaries(each)) for each in maps], maps)
 
 
+def _drawn_edges(values: np.ndarray) -> Truth:
+    """Lines on black or on white, as one annotator's."""
+    is_on_white = values.any() and (values == values.max()).mean() > 0.5
+    on = values != (values.max() if is_on_white else 0)
+    if (lines := thin(on)).sum() < _LEAST_THINNESS * on.sum():
+        raise SceneError(
+            "It fills areas, like a photo, a mask or a label map. "
+            "True edges are lines up to three pixels wide, on black or on white."
+        )
+    truth = Truth([lines], [])
+    if len(np.unique(values[on])) > 1:
+        truth.notes["pictures of true edges with several greys, all of which count as edge"] = 1
+    return truth
+
+
 def label_boundaries(labels: np.ndarray) -> np.ndarray:
     """The pixels at whose lower right corner two labels meet, which is BSDS's convention."""
     padded = np.pad(labels, (0, 1), mode="edge")
@@ -79,7 +100,7 @@ def label_boundaries(labels: np.ndarray) -> np.ndarray:
 def _is_boundary_map(values: np.ndarray) -> bool:
     """Whether these are lines of one value on 0, up to about three pixels wide."""
     on = values != 0
-    if (values[on] == values.max()).all() and thin(on).sum() >= 0.3 * on.sum():
+    if (values[on] == values.max()).all() and thin(on).sum() >= _LEAST_THINNESS * on.sum():
         return True
     if values.dtype == bool:
         raise SceneError(
