@@ -8,7 +8,14 @@ from skimage.data import coffee
 
 import scenetree as st
 from scenetree.images.display import Display, save_display
-from scenetree.images.fingerprint import difference, fingerprint, is_same_file, show_the_same
+from scenetree.images.fingerprint import (
+    difference,
+    differences,
+    fingerprint,
+    is_same_file,
+    quick_fingerprint,
+    show_the_same,
+)
 
 PHOTO = coffee()[:397, :595]
 
@@ -73,3 +80,11 @@ def test_a_cut_photo_and_a_bad_mark_are_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-500])
     with pytest.raises(st.SceneError, match=r"a\.jpg.*truncated"):
         fingerprint(path)
+
+
+def test_a_quick_fingerprint_knows_only_its_own_file(tmp_path):
+    first, second = saved(tmp_path / "1.bmp"), saved(tmp_path / "2.bmp", PHOTO[::-1])
+    mark = quick_fingerprint(first.read_bytes())
+    assert (difference(mark, first), difference(mark, second)) == (0, 1)
+    marks = [mark, fingerprint(first)]
+    assert np.array_equal(list(differences(marks, marks)), [[math.inf] * 2, [math.inf, 0]])

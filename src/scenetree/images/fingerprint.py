@@ -5,6 +5,8 @@ thumbnail for the rest. Annotation files store it, so its layout never changes.
 """
 
 import base64
+import hashlib
+import io
 import math
 import struct
 from collections.abc import Iterator, Sequence
@@ -26,14 +28,17 @@ _HUE_CELLS = 3
 _LEAST_DECODED_SIDE = 128
 _THUMBNAIL_BYTES = _TONE_CELLS**2 + 2 * _HUE_CELLS**2
 _PACKING = struct.Struct(f"<Q10sII{_THUMBNAIL_BYTES}s")
+_QUICK_PACKING = struct.Struct("<Q10s")
+_BLOCKS, _BLOCK_BYTES = 6, 4096
 
 
 class _Fingerprint(NamedTuple):
     file_size: int
     file_hash: bytes
-    height: int
-    width: int
-    thumbnail: bytes
+    # A quick fingerprint ends here.
+    height: int = 0
+    width: int = 0
+    thumbnail: bytes = bytes(_THUMBNAIL_BYTES)
 
 
 def fingerprint(path: Path) -> str:
@@ -47,21 +52,40 @@ def fingerprint(path: Path) -> str:
     return _fingerprint(path, file_stamp(path))
 
 
+def quick_fingerprint(photo: Path | bytes) -> str:
+    """A fingerprint from a few blocks of a file. It knows that file, but no other encoding."""
+    try:
+        with io.BytesIO(photo) if isinstance(photo, bytes) else photo.open("rb", 0) as file:
+            size, digest = file.seek(0, io.SEEK_END), hashlib.sha256()
+            for block in range(_BLOCKS):
+                file.seek(max(size - _BLOCK_BYTES, 0) * block // (_BLOCKS - 1))
+                digest.update(file.read(_BLOCK_BYTES))
+    except OSError as error:
+        raise FileError(f"Cannot read the image {photo!s}: {error.strerror}.") from error
+    return base64.b64encode(_QUICK_PACKING.pack(size, digest.digest())).decode()
+
+
 def is_same_file(mark: str, path: Path) -> bool:
     """Whether a file has the very bytes that gave a fingerprint. Most others are not even read."""
     known = _unpacked(mark)
-    return known.file_size == _size(path) and known.file_hash == _file_hash(path, file_stamp(path))
+    if known.file_size != _size(path):
+        return False
+    if not known.height:
+        return mark == quick_fingerprint(path)
+    return known.file_hash == _file_hash(path, file_stamp(path))
 
 
 def difference(mark: str, path: Path) -> float:
     """How unlike a photo is to the one that gave a fingerprint.
 
     Up to 1 is what encoding it again could do, though two frames of a still scene may be as
-    close. Above 1, it is another photo.
+    close. Above 1, it is another photo. A quick fingerprint cannot tell, and gives 1.
     """
     if is_same_file(mark, path):
         return 0.0
     known = _unpacked(mark)
+    if not known.height:
+        return 1.0
     if image_shape(path) != (known.height, known.width):
         return math.inf
     return float(next(differences([mark], [fingerprint(path)]))[0])
@@ -75,7 +99,7 @@ def differences(marks: Sequence[str], others: Sequence[str]) -> Iterator[np.ndar
     for known in map(_unpacked, marks):
         shape = known.height, known.width
         unlike = _unlikeness(_levels(known.thumbnail), thumbnails, min(shape))
-        yield np.where((shapes == shape).all(axis=1), unlike, math.inf)
+        yield np.where((shapes == shape).all(axis=1) & all(shape), unlike, math.inf)
 
 
 def file_size(mark: str) -> int:
@@ -119,7 +143,9 @@ def _thumbnail(picture: Image.Image) -> bytes:
 
 def _unpacked(mark: str) -> _Fingerprint:
     try:
-        return _Fingerprint(*_PACKING.unpack(base64.b64decode(mark, validate=True)))
+        packed = base64.b64decode(mark, validate=True)
+        packing = _QUICK_PACKING if len(packed) == _QUICK_PACKING.size else _PACKING
+        return _Fingerprint(*packing.unpack(packed))
     except (ValueError, struct.error):
         raise SceneError(f"{mark!r:.40} is not a photo's fingerprint.") from None
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from scenetree._support.errors import FileError, LimitError, SceneError
+from scenetree._support.files import file_stamp
 from scenetree._support.limits import MAX_PIXELS, check_size
 from scenetree._support.walking import walk_files
 from scenetree.images.channels import Layout, eight_bits, render, value_limits
@@ -130,6 +132,11 @@ def image_shape(path: str | PathLike[str]) -> tuple[int, int]:
 
 def image_header(path: Path) -> tuple[tuple[int, int], int]:
     """An image file's upright (height, width), and its EXIF orientation, of which 1 is upright."""
+    return _header(path, file_stamp(path))
+
+
+@lru_cache(maxsize=8)
+def _header(path: Path, stamp: object) -> tuple[tuple[int, int], int]:
     with _measured_tiff(path) as tiff:
         if tiff:
             return _turned(tiff.shape, tiff.orientation), tiff.orientation
@@ -225,13 +232,13 @@ def _decode(path: Path, least_scale: float = 1) -> Image.Image | tuple[np.ndarra
     with _measured_tiff(path) as tiff:
         if tiff:
             layout = tiff.layout
-            return _upright(tiff.read(), tiff.orientation), layout
+            return upright(tiff.read(), tiff.orientation), layout
     with open_image(path) as file:
         if file.format == "PNG" and file.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
             from imagecodecs import png_decode
 
             # Pillow keeps only the upper 8 bits, of which a 12-bit camera leaves 4.
-            values = _upright(png_decode(path.read_bytes()), stored_orientation(file, path))
+            values = upright(png_decode(path.read_bytes()), stored_orientation(file, path))
             shape = values.shape[0], values.shape[1]
             return values, Layout(shape) if values.shape[2] > 2 else Layout.grey(shape)
         image: Image.Image = file
@@ -247,7 +254,8 @@ def _decode(path: Path, least_scale: float = 1) -> Image.Image | tuple[np.ndarra
     return image
 
 
-def _upright(values: np.ndarray, orientation: int) -> np.ndarray:
+def upright(values: np.ndarray, orientation: int) -> np.ndarray:
+    """A view of stored rows and columns, turned as an EXIF orientation says."""
     if orientation in _QUARTER_TURNS:
         values = values.swapaxes(0, 1)
     down = -1 if orientation in (3, 4, 7, 8) else 1
