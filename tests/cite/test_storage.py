@@ -36,7 +36,7 @@ def test_a_file_saved_again_by_a_windows_editor_reads_the_same(path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda file: file.update(version=2), "version 2"),
+        (lambda file: file.update(version=3), "version 3"),
         (lambda file: file.update(format="other"), "not a knowledge base"),
         (lambda file: file.update(strategies="future"), "no strategies called 'future'"),
         (lambda file: file["unary_features"].pop(), "other strategies"),
@@ -80,13 +80,15 @@ CUP = scene_of(stack("cup", ("rim", BLUE), ("bowl", RED)))
 
 def test_a_load_that_a_save_overtakes_gives_the_new_lessons(path, monkeypatch):
     knowing(PEN).save(path, split=True)
-    cups, read_lesson = knowing(CUP), storage._read_lesson
+    cups, read_lesson = knowing(CUP), storage.Store._read_lesson
 
-    def overtaken(file):
+    def overtaken(*arguments):
+        monkeypatch.undo()
         cups.save(path, split=True)
-        return read_lesson(file)
+        (path.parent / "kb.json.lessons" / arguments[2]).unlink()
+        return read_lesson(*arguments)
 
-    monkeypatch.setattr(storage, "_read_lesson", overtaken)
+    monkeypatch.setattr(storage.Store, "_read_lesson", overtaken)
     assert KnowledgeBase.load(path).lessons == cups.lessons
 
 
@@ -94,15 +96,15 @@ def test_a_load_that_a_save_overtakes_gives_the_new_lessons(path, monkeypatch):
 def test_a_split_file_stays_whole_whatever_comes_before_its_index(path, monkeypatch, interruption):
     cups, write = knowing(CUP), storage.write_atomically
     cups.save(path, split=True)
-    other = threading.Thread(target=lambda: cups.save(path, split=True))
+    other = threading.Thread(target=lambda: knowing(CUP).save(path, split=True))
 
-    def interrupted(file, text):
+    def interrupted(file, text, **options):
         if file == path and threading.current_thread() is not other:
             if interruption == "a crash":
                 raise KeyboardInterrupt
             other.start()
             other.join(0.3)
-        write(file, text)
+        write(file, text, **options)
 
     monkeypatch.setattr(storage, "write_atomically", interrupted)
     if interruption == "a crash":
@@ -112,3 +114,41 @@ def test_a_split_file_stays_whole_whatever_comes_before_its_index(path, monkeypa
         knowing(PEN).save(path, split=True)
         other.join()
     assert KnowledgeBase.load(path).lessons == cups.lessons
+
+
+NUT = scene_of(("nut", RED, (9, 9, 40, 40)))
+
+
+@pytest.mark.parametrize("split", [False, True])
+@pytest.mark.parametrize("editor", [0, 1])
+def test_a_stale_save_drops_no_lesson_and_no_edit(path, split, editor):
+    both = first, second = KnowledgeBase.load(path), KnowledgeBase.load(path)
+    first.learn(CUP)
+    second.learn(NUT)
+    both[editor].rename("floor", "table")
+    first.save(path, split=split)
+    second.save(path, split=split)
+    for knowledge in (second, KnowledgeBase.load(path)):
+        examples = {each.title: each.examples for each in knowledge}
+        assert (examples["table"], examples["rim of cup"], examples["nut"]) == (3, 1, 1)
+
+
+def test_a_stale_save_of_other_edits_is_refused(path):
+    first, second = KnowledgeBase.load(path), KnowledgeBase.load(path)
+    first.rename("lid", "cap")
+    first.save(path)
+    second.remove("body")
+    with pytest.raises(FileError, match="edited elsewhere"):
+        second.save(path)
+    assert "cap" in KnowledgeBase.load(path)
+
+
+def test_every_change_is_taken_back_in_turn():
+    knowledge, states = KnowledgeBase("published"), []
+    changes = [("learn", PEN), ("learn", CUP), ("merge", "rim", "lid"), ("remove", "cup")]
+    for change, *arguments in changes:
+        states.append((repr(knowledge), knowledge.lessons))
+        getattr(knowledge, change)(*arguments)
+    while knowledge.undo():
+        assert (repr(knowledge), knowledge.lessons) == states.pop()
+    assert not states

@@ -1,3 +1,6 @@
+import cProfile
+import pstats
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,13 +8,15 @@ from hypothesis import strategies as some
 
 import scenetree as st
 from scenetree.learning import decisions
+from scenetree.learning.overlap import MaskIndex
 from scenetree.learning.proposals import (
     Stored,
-    proposals_from,
     proposals_path,
+    propose,
     read_proposals,
     write_proposals,
 )
+from scenetree.learning.proposer import proposals_from
 
 SHAPE = (10, 20)
 
@@ -41,6 +46,10 @@ def case():
     scene = st.Scene(shape=SHAPE)
     proposals = proposals_from(interpretation(), scene.tree)
     return scene, proposals, {each.name: each.id for each in proposals}
+
+
+def negatives(scene, proposals):
+    return decisions.wrongly_named(scene.tree, decisions.turned_down(scene.tree, proposals), {})
 
 
 def names(things):
@@ -73,15 +82,15 @@ def test_a_proposal_never_covers_or_repeats_a_persons_work():
 def test_decisions_are_saved_and_become_negatives(case, tmp_path):
     scene, proposals, id = case
     decisions.reject(scene, proposals, [id["wheel"]])
-    scene.rename(decisions.region_for(scene, proposals, id["door"]), "window")
+    scene.rename(decisions.regions_for(scene, proposals, [id["door"]])[0], "window")
     scene.add("sun")
     scene.done = True
     scene.save(tmp_path / "scene.json")
     loaded = st.load(tmp_path / "scene.json")
     assert loaded.tree.nodes == scene.tree.nodes
-    wrong = [(whole, name) for whole, name, _ in decisions.negatives(loaded, proposals)]
+    wrong = [(whole, name) for whole, name, _ in negatives(loaded, proposals)]
     assert wrong == [("car", "wheel"), ("wheel", "hub"), ("car", "door")]
-    assert decisions.tally(loaded.tree, proposals) == decisions.Tally(5, 1, 1, 1)
+    assert decisions.outcomes(loaded.tree, proposals) == (5, 1, 1, 1)
     assert names(proposals_from(interpretation(), loaded.tree)) == ["tree"]
 
 
@@ -92,7 +101,7 @@ def test_only_wrong_names_are_negatives(case):
     decisions.accept(scene, proposals, [id["door"], id["wheel"]])
     scene.rename(scene.find("car")[0], "vehicle > Car @ side")
     scene.remove(scene.find("door")[0])
-    assert [negative[:2] for negative in decisions.negatives(scene, proposals)] == [("car", "door")]
+    assert [negative[:2] for negative in negatives(scene, proposals)] == [("car", "door")]
 
 
 def test_drawing_a_thing_settles_its_proposal(case):
@@ -113,22 +122,71 @@ def test_the_order_of_accepting_does_not_matter(order):
 
 def test_stored_proposals_come_back_or_are_dropped(case, tmp_path):
     _, proposals, _ = case
-    path, stored = tmp_path / "a.jpg.scenetree.json", Stored(knowledge="k", proposals=proposals)
+    path, stored = proposals_path(tmp_path / "a"), Stored(knowledge="k", proposals=tuple(proposals))
     write_proposals(path, stored)
     assert read_proposals(path, SHAPE) == stored
     assert read_proposals(path, (5, 5)) == Stored()
-    proposals_path(path).write_bytes(proposals_path(path).read_bytes().replace(b"size", b"sighs"))
+    path.write_bytes(path.read_bytes().replace(b"size", b"sighs"))
     assert read_proposals(path, SHAPE) == Stored()
 
 
 def test_a_file_with_a_part_before_its_whole_or_a_repeat_is_dropped(case, tmp_path):
     _, proposals, _ = case
     for damaged in (proposals[::-1], proposals + proposals[-1:]):
-        write_proposals(tmp_path / "a.json", Stored(proposals=damaged))
-        assert read_proposals(tmp_path / "a.json", SHAPE) == Stored()
+        write_proposals(proposals_path(tmp_path / "a"), Stored(proposals=damaged))
+        assert read_proposals(proposals_path(tmp_path / "a"), SHAPE) == Stored()
 
 
 def test_a_sign_inside_a_word_does_not_make_two_names_one(case):
     scene, proposals, id = case
-    scene.rename(decisions.region_for(scene, proposals, id["tree"]), "bush->tree")
-    assert [name for _, name, _ in decisions.negatives(scene, proposals)] == ["tree"]
+    scene.rename(decisions.regions_for(scene, proposals, [id["tree"]])[0], "bush->tree")
+    assert [name for _, name, _ in negatives(scene, proposals)] == ["tree"]
+
+
+def test_a_clear_thing_of_no_class_is_offered_unnamed():
+    found, scene = st.Scene(shape=SHAPE), st.Scene(shape=SHAPE)
+    found.add("", box(0, 0, 5, 5), attributes={"weight": 0.7})
+    proposals = proposals_from(found, scene.tree)
+    decisions.reject(scene, proposals, [proposals[0].id])
+    assert names(proposals) == [""] and negatives(scene, proposals) == []
+    assert proposals_from(found, scene.tree) == []
+
+
+def test_a_grown_scribble_joins_its_region():
+    scene = st.Scene(shape=SHAPE)
+    water = scene.add("water", box(1, 1, 2, 5))
+    grown = propose("water", st.Mask.from_array(box(0, 0, 10, 9)), 0.9, 0, None, water.id)
+    decisions.accept(scene, [grown], [grown.id])
+    assert scene.regions == [water] and water.extent.area == 90
+
+
+def squares(count):
+    shape, square = (400, 400), np.ones((3, 3), bool)
+    corners = [(4 * (each // 100), 4 * (each % 100)) for each in range(count)]
+    return shape, [st.Mask.from_crop(square, corner, shape) for corner in corners]
+
+
+def test_ten_times_the_proposals_take_ten_times_the_steps():
+    def calls(count):
+        shape, masks = squares(count)
+        scene, profile = st.Scene(shape=shape), cProfile.Profile()
+        for mask in masks[::10]:
+            scene.add("drawn", mask)
+        proposals = [propose("cell", mask, 0.9, 0, 0) for mask in masks]
+        with profile:
+            decisions.reject(scene, proposals, [each.id for each in proposals[1::10]])
+            decisions.accept(scene, proposals, [each.id for each in proposals[2::2]])
+            decisions.with_proposals(scene.tree, proposals)
+            decisions.accept(scene, proposals, [0], parts=True)
+            negatives(scene, proposals)
+        assert len(scene.regions) == 0.9 * count
+        return pstats.Stats(profile).total_calls
+
+    assert calls(1000) < 12 * calls(100)
+
+
+@given(some.lists(some.tuples(*[some.integers(0, 19)] * 4), min_size=1, max_size=12))
+def test_the_index_misses_no_overlap(boxes):
+    things = [propose("", st.Mask.from_array(box(*each)), 1, 0, 0) for each in boxes]
+    near = MaskIndex(things).near(things[0].mask)
+    assert all(each in near for each in things if each.mask & things[0].mask)

@@ -2,12 +2,16 @@
 
 import { effect, untracked } from "@preact/signals";
 import * as icons from "lucide-preact";
-import type { Question, RankedName } from "../kernel/protocol";
+import type { Question, RankedName } from "../kernel/learning";
+import { clamp } from "../masks/box";
 import { type Region, ROOT } from "../scene/scene";
 import type { Workspace } from "../workspace";
-import { type Command, one, popup, some } from "./command";
+import { type Command, one, popup, repeating, some } from "./command";
 
 const learns = (w: Workspace) => !!w.session.learning.state.value;
+const WEIGHT_STEP = 0.05;
+const VIEW_PAUSE_MS = 300;
+
 const anyWaiting = (w: Workspace) => waiting(w).length > 0;
 
 export const PROPOSAL_COMMANDS = {
@@ -24,19 +28,25 @@ export const PROPOSAL_COMMANDS = {
     run: (w) => decide(w, "accept", true),
   },
   acceptAll: {
-    label: "Accept all",
+    label: "Accept all that are shown",
     keys: ["Shift+A"],
     icon: icons.CheckCheck,
-    enabled: anyWaiting,
-    run: (w) => decideAll(w, "accept"),
+    enabled: (w) => shown(w).length > 0,
+    run: (w) => decideAll(w, "accept", shown(w)),
   },
+  hideUnsure: repeating("Hide more of the unsure proposals", [">"], (w) =>
+    setLeastWeight(w, w.outline.leastWeight.value + WEIGHT_STEP),
+  ),
+  showUnsure: repeating("Show more of the unsure proposals", ["<"], (w) =>
+    setLeastWeight(w, w.outline.leastWeight.value - WEIGHT_STEP),
+  ),
   reject: { label: "Reject", keys: ["X"], run: (w) => decide(w, "reject") },
   rejectAll: {
-    label: "Reject all",
+    label: "Reject all, the hidden ones too",
     keys: ["Shift+X"],
     icon: icons.X,
     enabled: anyWaiting,
-    run: (w) => decideAll(w, "reject"),
+    run: (w) => decideAll(w, "reject", waiting(w)),
   },
   propose: {
     label: "Propose parts, or with nothing selected, everything",
@@ -51,6 +61,16 @@ export const PROPOSAL_COMMANDS = {
     icon: icons.ScanSearch,
     enabled: (w) => learns(w) && one(w),
     run: (w) => askAboutSelected(w, "like"),
+  },
+  scribbles: {
+    label: "Fill the image from a scribble on each class",
+    keys: ["Shift+T"],
+    icon: icons.PaintBucket,
+    enabled: learns,
+    run: (w) => {
+      const region = w.outline.selected.value.find(({ proposed }) => !proposed);
+      ask(w, "scribbles", region?.id);
+    },
   },
   why: {
     label: "Why was this proposed?",
@@ -71,14 +91,28 @@ export const PROPOSAL_COMMANDS = {
 export const waiting = ({ scene }: Workspace) =>
   [...scene.regions.values()].filter((region) => region.proposed);
 
+/** The waiting proposals that the slider does not hide. */
+export const shown = (workspace: Workspace) =>
+  waiting(workspace).filter((region) => !workspace.outline.isUnsure(region));
+
+export function setLeastWeight({ outline }: Workspace, weight: number) {
+  outline.leastWeight.value = Math.round(100 * clamp(weight, 0, 1)) / 100;
+}
+
 export const percent = (weight: number) => `${Math.round(100 * weight)}%`;
 
-export function ask({ session, visit }: Workspace, what: Question, region = ROOT) {
-  session.connection.send({
-    type: "learn",
-    image: visit.image,
-    what,
-    region: visit.kernelId(region),
+export function ask({ session, visit, camera }: Workspace, what: Question, region = ROOT) {
+  const box = camera.peek()?.visible;
+  const view = box && [box.top, box.left, box.bottom, box.right];
+  session.ask({ type: "learn", what, region: visit.kernelId(region), view });
+}
+
+/** While a large image is searched, keep the kernel told of where the user is looking. */
+export function followView(workspace: Workspace): () => void {
+  return effect(() => {
+    if (!workspace.session.learning.state.value?.doing || !workspace.camera.value) return;
+    const timer = setTimeout(() => ask(workspace, "view"), VIEW_PAUSE_MS);
+    return () => clearTimeout(timer);
   });
 }
 
@@ -132,6 +166,6 @@ function decide(workspace: Workspace, action: "accept" | "reject", parts = false
   if (next) outline.select([next.region.id]);
 }
 
-function decideAll(workspace: Workspace, action: "accept" | "reject") {
-  workspace.edit({ action, regions: waiting(workspace).map(({ id }) => id) });
+function decideAll(workspace: Workspace, action: "accept" | "reject", proposals: Region[]) {
+  workspace.edit({ action, regions: proposals.map(({ id }) => id) });
 }

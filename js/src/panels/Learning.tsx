@@ -1,39 +1,85 @@
 import { useEffect } from "preact/hooks";
-import { ask, percent, waiting } from "../commands/proposals";
-import type { Explanation } from "../kernel/protocol";
-import { Button, Choice, type Props } from "./controls";
+import { ask, followView, percent, setLeastWeight, shown, waiting } from "../commands/proposals";
+import type { Explanation } from "../kernel/learning";
+import { Banner } from "./Banners";
+import { Button, Choice, type Props, Slider } from "./controls";
 import { Toolbar } from "./Toolbar";
 
-const MOST_REASONS = 5;
+const MOST_REASONS = 4;
 
 /** Above the tree: what the knowledge base is doing, and the proposals that wait. */
 export function ProposalBar({ workspace }: Props) {
+  useEffect(() => followView(workspace), [workspace]);
   const doing = workspace.session.learning.state.value?.doing;
-  const count = waiting(workspace).length;
-  if (!count && !doing) return null;
+  const all = waiting(workspace).length;
+  if (!all && !doing) return null;
+  const count = shown(workspace).length;
+  const least = workspace.outline.leastWeight.value;
   return (
-    <Toolbar class="st-bar st-proposals" label="Proposals">
-      <span class="st-name st-spacer" role="status" title={doing}>
-        {count ? `${count} proposed` : doing}
-      </span>
-      {count > 0 && (
-        <>
-          <Button workspace={workspace} name="acceptAll">
-            All
-          </Button>
-          <Button workspace={workspace} name="rejectAll">
-            None
-          </Button>
-        </>
+    <div class="st-proposals" data-busy={doing ? "" : undefined}>
+      <Toolbar class="st-bar" label="Proposals">
+        <span class="st-name st-spacer" role="status" title={doing}>
+          {all ? `${count < all ? `${count} of ` : ""}${all} proposed` : doing}
+        </span>
+        {all > 0 && (
+          <>
+            <Button workspace={workspace} name="acceptAll">
+              All
+            </Button>
+            <Button workspace={workspace} name="rejectAll">
+              None
+            </Button>
+          </>
+        )}
+      </Toolbar>
+      {all > 0 && (
+        <Slider
+          label="Hide under"
+          value={least}
+          range={[0, 1, 0.01]}
+          shown={percent(least)}
+          set={(weight) => setLeastWeight(workspace, weight)}
+        />
       )}
-    </Toolbar>
+    </div>
   );
 }
 
-export function Why({ explanation }: { explanation: Explanation }) {
+export function LearningBanner({ workspace }: Props) {
+  const { state } = workspace.session.learning;
+  const now = state.value;
+  if (!now?.trouble) return null;
+  return (
+    <Banner text={`Nothing can be learned or proposed. ${now.trouble}`}>
+      {now.noWeights && (
+        <Choice label="Use the 1998 strategies" act={() => ask(workspace, "published")} />
+      )}
+      <Choice label="Dismiss" act={() => (state.value = { ...now, trouble: "" })} />
+    </Banner>
+  );
+}
+
+export function Why({ explanation, workspace }: Partial<Props> & { explanation: Explanation }) {
+  const { picture, summary, examples, sections, hasWindows, region } = explanation;
+  const openWindows = () => {
+    if (!workspace) return;
+    workspace.session.learning.why.value = undefined;
+    ask(workspace, "windows", region);
+  };
   return (
     <div class="st-list st-sections">
-      {Object.entries(explanation.sections).map(([title, reasons]) => (
+      <section aria-label="Examples">
+        {examples.length > 0 && <b>{summary}</b>}
+        <div class="st-examples">
+          {[{ picture, caption: "This one", detail: "The proposal" }, ...examples].map((each) => (
+            <figure key={each.picture} title={each.detail}>
+              <img src={each.picture} alt={each.detail} />
+              <figcaption class="st-name">{each.caption}</figcaption>
+            </figure>
+          ))}
+        </div>
+      </section>
+      {Object.entries(sections).map(([title, reasons]) => (
         <section key={title}>
           <b>{title}</b>
           {reasons.slice(0, MOST_REASONS).map(([subject, fit, detail]) => (
@@ -45,7 +91,11 @@ export function Why({ explanation }: { explanation: Explanation }) {
           ))}
         </section>
       ))}
-      <p class="st-muted">The CITE windows under the editor show all of it.</p>
+      {hasWindows && (
+        <div>
+          <Choice label="Open the CITE windows" act={openWindows} />
+        </div>
+      )}
     </div>
   );
 }
@@ -71,18 +121,6 @@ export function Advice({ workspace, close }: Props & { close(): void }) {
         {doing ||
           `Learned from ${lessons} image${lessons === 1 ? "" : "s"}. Marking one as done teaches it.`}
       </p>
-      {!!advice?.next?.length && (
-        <section aria-label="Label next">
-          <b>Label next</b>
-          {advice.next.map(([image, doubt]) => (
-            <div key={image}>
-              <span class="st-name st-spacer">{image}</span>
-              <span class="st-muted st-number">{percent(doubt)} unsure</span>
-              {visit(image)}
-            </div>
-          ))}
-        </section>
-      )}
       {!!advice?.doubtful.length && (
         <section aria-label="Names that look wrong">
           <b>Names that look wrong</b>

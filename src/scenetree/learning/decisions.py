@@ -1,25 +1,28 @@
 """A person's decisions about proposals. They are edits of the scene, so they save and undo."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
-import msgspec
+from msgspec import structs
 
 from scenetree.cite.knowledge.names import terms, without_types
-from scenetree.learning.proposals import FIRST_ID, Proposal, already_drawn
+from scenetree.learning.overlap import MaskIndex
+from scenetree.learning.proposals import FIRST_ID, Proposal
 from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.tree import ROOT, Node, Origin, Tree
 from scenetree.scene.values import default_color
 
 
-class Tally(msgspec.Struct, frozen=True):
-    """What became of an image's proposals."""
+class Rejection(NamedTuple):
+    """Pixels that are not what they were proposed as, in a whole of that name."""
 
-    proposed: int = 0
-    accepted: int = 0
-    corrected: int = 0
-    drawn: int = 0
+    whole: str
+    name: str
+    mask: Mask
 
 
 def accepted_regions(tree: Tree) -> dict[int, int]:
@@ -37,33 +40,50 @@ def undecided(tree: Tree, proposals: Sequence[Proposal]) -> list[Proposal]:
     if not proposals:
         return []
     decided, regions = decided_ids(tree), accepted_regions(tree)
+    parts = defaultdict(list)
+    for proposal in proposals:
+        parts[proposal.parent].append(proposal.mask)
+
+    @cache
+    def drawn_in(parent: int) -> MaskIndex[Node]:
+        siblings = tree[parent].children if parent < FIRST_ID else ()
+        return MaskIndex(tree[id] for id in siblings if not tree[id].origin)
+
     waiting: dict[int, Proposal] = {}
     for proposal in proposals:
-        parent = regions.get(proposal.parent, proposal.parent)
+        parent, mask = regions.get(proposal.parent, proposal.parent), proposal.mask
         whole = waiting.get(parent) or tree.nodes.get(parent)
-        if whole is None or proposal.id in decided:
+        if whole is None or proposal.id in decided or proposal.extends not in tree.nodes:
             continue
         # Drawing the thing by hand settles its proposal, whose parts then go to that region.
-        siblings = [tree[id] for id in tree[parent].children] if parent < FIRST_ID else []
-        parts = (each.mask for each in proposals if each.parent == proposal.id)
-        if drawn := already_drawn([s for s in siblings if not s.origin], proposal.mask, parts):
+        if not proposal.extends and (drawn := drawn_in(parent).same_as(mask, parts[proposal.id])):
             regions[proposal.id] = drawn.id
             continue
-        mask = proposal.mask if proposal.mask <= whole.mask else proposal.mask & whole.mask
-        if mask:
-            waiting[proposal.id] = msgspec.structs.replace(proposal, parent=parent, mask=mask)
+        if mask := mask if parent == ROOT or mask <= whole.mask else mask & whole.mask:
+            waiting[proposal.id] = structs.replace(proposal, parent=parent, mask=mask)
     return list(waiting.values())
 
 
 def with_proposals(tree: Tree, proposals: Sequence[Proposal]) -> Tree:
     """For display only: the tree with the waiting proposals behind their real siblings."""
-    shown, colors = tree.copy(), _colors(proposals)
+    shown, parts = tree.copy(), defaultdict(list)
     for each in undecided(tree, proposals):
-        origin = Origin(each.id, each.name, each.weight)
-        fields: dict[str, Any] = {"name": each.name, "mask": each.mask, "parent": each.parent}
-        shown.put(each.id, Node(id=each.id, color=colors[each.id], origin=origin, **fields))
-        shown.update(each.parent, children=(*shown[each.parent].children, each.id))
+        shown.put(each.id, _node(each, each.id, each.parent, tree))
+        parts[each.parent].append(each.id)
+    for parent, ids in parts.items():
+        shown.update(parent, children=(*shown[parent].children, *ids))
     return shown
+
+
+def _node(proposal: Proposal, id: int, parent: int, tree: Tree) -> Node:
+    return Node(
+        id=id,
+        name=proposal.name,
+        mask=proposal.mask,
+        color=tree[proposal.extends].color if proposal.extends else default_color(proposal.id),
+        parent=parent,
+        origin=Origin(proposal.id, proposal.name, proposal.weight),
+    )
 
 
 def accept(
@@ -71,28 +91,43 @@ def accept(
 ) -> None:
     """Make regions of some proposals and of their wholes; with ``parts``, of their parts too."""
     tree = scene.tree
-    with scene.batch("accept"):
-        waiting = {each.id: each for each in undecided(tree, proposals)}
-        chosen = with_parts(waiting.values(), ids, tree) if parts else set(ids)
-        for each in reversed(waiting.values()):
-            chosen |= {each.parent} if each.id in chosen else set()
-        rank = {each.id: position for position, each in enumerate(proposals)}
-        colors = _colors(proposals)
+    with scene.history.edit("accept"):
+        waiting = undecided(tree, proposals)
+        chosen = with_parts(waiting, ids, tree) if parts else set(ids)
+        for each in reversed(waiting):
+            if each.id in chosen:
+                chosen.add(each.parent)
         regions: dict[int, int] = {}
-        for each in (each for each in waiting.values() if each.id in chosen):
+        added = defaultdict(list)
+        for each in (each for each in waiting if each.id in chosen):
             parent = regions.get(each.parent, each.parent)
-            # Behind what a person drew, and in the proposed order among its own kind.
-            origins = [tree[id].origin for id in tree[parent].children]
-            nearer = [
-                index
-                for index, origin in enumerate(origins, 1)
-                if origin is None or rank.get(origin.proposal, -1) < rank[each.id]
-            ]
-            index, color = max(nearer, default=0), colors[each.id]
-            region = scene.add(each.name, each.mask, parent or None, index=index, color=color)
-            tree.update(region.id, origin=Origin(each.id, each.name, each.weight))
-            regions[each.id] = region.id
+            if id := each.extends:
+                origin = Origin(each.id, each.name, each.weight)
+                tree.update(id, mask=tree[id].mask | each.mask, origin=origin)
+            else:
+                least, key = tree.issue()
+                tree.next_id = (id := max(tree.next_id, least)) + 1
+                tree.put(id, structs.replace(_node(each, id, parent, tree), key=key))
+                added[parent].append(id)
+            regions[each.id] = id
+        rank = {each.id: position for position, each in enumerate(proposals)}
+        for parent, new in added.items():
+            tree.update(parent, children=_in_order(tree, tree[parent].children, new, rank))
         _record(tree, "accepted", list(regions))
+
+
+def _in_order(
+    tree: Tree, siblings: Sequence[int], new: Sequence[int], rank: Mapping[int, int]
+) -> tuple[int, ...]:
+    """New regions go behind what a person drew, and in the proposed order among their own kind."""
+
+    def rank_of(id: int) -> int:
+        return rank.get(origin.proposal, -1) if (origin := tree[id].origin) else -1
+
+    least_from_here = list(accumulate(map(rank_of, reversed(siblings)), min))[::-1]
+    places = {id: (position, 1) for position, id in enumerate(siblings)}
+    places |= {id: (bisect_left(least_from_here, rank_of(id)), 0) for id in new}
+    return tuple(sorted(places, key=places.__getitem__))
 
 
 def reject(scene: Scene, proposals: Sequence[Proposal], ids: Iterable[int]) -> None:
@@ -115,71 +150,72 @@ def reject(scene: Scene, proposals: Sequence[Proposal], ids: Iterable[int]) -> N
         _record(tree, "rejected", rejections)
 
 
-def region_for(scene: Scene, proposals: Sequence[Proposal], id: int) -> int:
-    """A region's id as it is. A proposal is accepted first, since it is about to be edited."""
-    if id < FIRST_ID:
-        return id
-    accept(scene, proposals, [id])
-    if (region := accepted_regions(scene.tree).get(id)) is None:
-        raise SceneError("An edit could not be made, because its proposal is gone.")
-    return region
-
-
 def regions_for(scene: Scene, proposals: Sequence[Proposal], ids: Sequence[int]) -> list[int]:
-    return [region_for(scene, proposals, id) for id in ids]
+    """Regions' ids as they are. Proposals are accepted first, since they are about to be edited."""
+    if all(id < FIRST_ID for id in ids):
+        return list(ids)
+    accept(scene, proposals, ids)
+    accepted = accepted_regions(scene.tree)
+    if any(id >= FIRST_ID and id not in accepted for id in ids):
+        raise SceneError("An edit could not be made, because its proposal is gone.")
+    return [accepted.get(id, id) for id in ids]
 
 
-def negatives(scene: Scene, proposals: Sequence[Proposal]) -> list[tuple[str, str, Mask]]:
-    """The whole's name, the wrong name and the mask of each proposal that was turned down.
+def region_for(scene: Scene, proposals: Sequence[Proposal], id: int) -> int:
+    return regions_for(scene, proposals, [id])[0]
 
-    That is one that was rejected, renamed, or accepted and then removed. If the person has given
-    most of its pixels that same name, only its outline was wrong, and it is left out.
-    """
-    state, regions = scene.tree[ROOT].attributes, accepted_regions(scene.tree)
-    found = [
-        (each["whole"], each["name"], Mask.from_coco(each["mask"]))
-        for each in state.get("rejected", [])
+
+def rejections(tree: Tree) -> list[Rejection]:
+    """The proposals that were rejected outright."""
+    rejected = tree[ROOT].attributes.get("rejected", [])
+    return [
+        Rejection(each["whole"], each["name"], Mask.from_coco(each["mask"])) for each in rejected
     ]
+
+
+def turned_down(tree: Tree, proposals: Sequence[Proposal]) -> list[Rejection]:
+    """The proposals that were rejected, renamed, or accepted and then removed."""
+    nodes, proposed = list(tree.descendants()), {each.id: each for each in proposals}
+    found = rejections(tree)
     found += [
-        (region.parent.name if region.parent else "", region.origin.name, region.visible_extent)
-        for region in scene.regions
-        if region.origin and region.name.strip() not in ("", region.origin.name)
+        Rejection(tree[node.parent].name if node.parent else "", node.origin.name, node.mask)
+        for node in nodes
+        if node.origin and node.name.strip() not in ("", node.origin.name)
     ]
-    names = {each.id: each.name for each in proposals}
+    removed = {*tree[ROOT].attributes.get("accepted", [])} - accepted_regions(tree).keys()
     found += [
-        (names.get(each.parent, ""), each.name, each.mask)
+        Rejection(whole.name if (whole := proposed.get(each.parent)) else "", each.name, each.mask)
         for each in proposals
-        if each.id in state.get("accepted", []) and each.id not in regions
+        if each.id in removed
     ]
-    is_wrong = name_check(scene, {})
-    return [(whole, name, mask) for whole, name, mask in found if is_wrong(name, mask)]
+    return found
 
 
-def name_check(scene: Scene, names: Mapping[int, str]) -> Callable[[str, Mask], bool]:
-    """A test that most of a mask was not given a name. ``names`` replaces some regions' own."""
+def wrongly_named(tree: Tree, found: list[Rejection], names: Mapping[int, str]) -> list[Rejection]:
+    """Without those that were mostly given that very name, of which only the outline was wrong.
 
-    @cache
-    def pixels_named(name: str) -> Mask:
-        own = terms(without_types(name))
-        namesakes = (r.extent for r in scene.regions if own & terms(names.get(r.id, r.name)))
-        return Mask.union(namesakes, scene.shape)
+    ``names`` replaces some regions' own.
+    """
+    index = MaskIndex(tree.descendants() if found else ())
 
-    return lambda name, mask: 2 * (mask & pixels_named(name)).area < mask.area
+    def is_wrong(each: Rejection) -> bool:
+        own, near = terms(without_types(each.name)), index.near(each.mask)
+        namesakes = (node.mask for node in near if own & terms(names.get(node.id, node.name)))
+        return 2 * (each.mask & Mask.union(namesakes, tree.shape)).area < each.mask.area
+
+    return [each for each in found if each.name and is_wrong(each)]
 
 
-def tally(tree: Tree, proposals: Sequence[Proposal]) -> Tally:
-    masks = {each.id: each.mask for each in proposals}
+def outcomes(tree: Tree, proposals: Sequence[Proposal]) -> tuple[int, int, int, int]:
+    """How many regions were proposed, accepted as they were, corrected and drawn."""
+    masks = {each.id: each.mask for each in proposals if not each.extends}
     kept = [(node, node.origin) for node in tree.descendants() if node.origin]
     untouched = sum(
         node.name == origin.name and node.mask == masks.get(origin.proposal, node.mask)
         for node, origin in kept
     )
-    proposed = len(masks.keys() | decided_ids(tree))
-    return Tally(proposed, untouched, len(kept) - untouched, len(tree.nodes) - 1 - len(kept))
-
-
-def _colors(proposals: Sequence[Proposal]) -> dict[int, str]:
-    return {each.id: default_color(position) for position, each in enumerate(proposals, 1)}
+    proposed = len({each.id for each in proposals} | decided_ids(tree))
+    return proposed, untouched, len(kept) - untouched, len(tree.nodes) - 1 - len(kept)
 
 
 def with_parts(waiting: Collection[Proposal], ids: Iterable[int], tree: Tree) -> set[int]:
@@ -188,7 +224,8 @@ def with_parts(waiting: Collection[Proposal], ids: Iterable[int], tree: Tree) ->
     chosen = {regions.get(id, id) for id in ids}
     chosen |= {node.id for id in chosen if id in tree.nodes for node in tree.descendants(id)}
     for each in waiting:
-        chosen |= {each.id} if each.parent in chosen else set()
+        if each.parent in chosen:
+            chosen.add(each.id)
     return chosen
 
 

@@ -1,37 +1,33 @@
 """A folder that learns: finished images teach its knowledge base, which proposes the rest."""
 
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Iterator
 from concurrent.futures import Executor
+from contextlib import suppress
 from functools import partial
-from itertools import islice
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-import numpy as np
+from msgspec import structs
 
 from scenetree import cite
 from scenetree._support.batch import BatchReport, run_batch
-from scenetree._support.jobs import failure_lines, run_jobs
-from scenetree.learning import decisions
-from scenetree.learning.knowledge_file import FILE_NAME, KnowledgeFile
-from scenetree.learning.ledger import Entries, Entry, Ledger, digest_of
-from scenetree.learning.lessons import give_lesson, teaching
-from scenetree.learning.proposals import read_proposals
-from scenetree.learning.proposing import is_proposed, propose_for
-from scenetree.scene import Scene, SceneError
-from scenetree.storage import autosave
-from scenetree.storage.folder import Folder, Progress
+from scenetree._support.jobs import run_jobs
+from scenetree.learning.knowledge_file import FILE_NAME, KnowledgeFile, Place
+from scenetree.learning.proposals import proposals_path, read_proposals
+from scenetree.learning.proposer import Proposer
+from scenetree.scene import FileError, Scene, SceneError, native
+from scenetree.storage.folder import Folder
+from scenetree.storage.scene_files import Saved, read_scene, saved_annotations
 
 if TYPE_CHECKING:
     import pandas
 
     from scenetree.cite import KnowledgeBase
+    from scenetree.cite.knowledge.contents import Contents
 
-_LESSONS_A_SAVE = 25
-_CANDIDATES = 24
-Place = str | PathLike[str]
+# How long others may have to wait for the file, and how much a kill can cost.
+_SECONDS_A_SAVE = 5
 
 
 class Learner:
@@ -54,14 +50,13 @@ class Learner:
         knowledge: Place | None = None,
     ) -> None:
         self.folder = folder if isinstance(folder, Folder) else Folder(folder, annotations)
-        own = self.folder.annotations / FILE_NAME
-        self.file = KnowledgeFile.at(knowledge or own)
-        self._shared = "" if self.file.path == own.resolve() else str(self.file.path)
-        self._ledger = Ledger(self.folder.annotations, self._shared)
+        self.file = KnowledgeFile.at(knowledge or self.folder.annotations / FILE_NAME)
+        self.file.serve(self.folder)
+        self._saved: dict[str, Saved] = {}
 
     @property
     def knowledge(self) -> "KnowledgeBase":
-        """The knowledge base. Changes made in ``with learner.file.editing() as kb:`` are saved."""
+        """The knowledge base. Each change is saved, and ``knowledge.undo()`` takes it back."""
         return self.file.current()
 
     def teach(self, *names: str, again: bool = False) -> list[str]:
@@ -76,45 +71,81 @@ class Learner:
         again : bool
             Teach them even if they have not changed.
         """
-        entries = self._ledger.read()
-        stale = [name for name in names if again or self._is_stale(name, entries.get(name))]
-        for name in stale:
-            # The slow part comes before the file is locked. A copy lets go of the pixels.
-            if (scene := self.folder.open(name).scene.copy()).done:
-                self.knowledge.prepare(scene, to_interpret=False)
-        if failures := self._give_lessons(stale):
-            raise SceneError("\n".join(failure_lines(failures)))
-        return stale
+        self._saved = saved_annotations(self.folder)
+        return [name for name in names if self.teach_scene(name, self.read(name), again=again)]
 
-    def _give_lessons(self, names: Iterable[str]) -> dict[str, str]:
-        """Teach images as they come, saving now and again. Returns why any failed."""
-        failures, names = {}, iter(names)
-        while some := list(islice(names, _LESSONS_A_SAVE)):
-            with teaching(self.file, self._ledger) as (knowledge, entries, known):
-                for name in some:
-                    try:
-                        self._give_lesson(name, knowledge, entries, known)
-                    except SceneError as error:
-                        failures[name] = str(error)
-        return failures
+    def teach_scene(self, name: str, scene: Scene, *, again: bool = False) -> bool:
+        """:meth:`teach` for one image, whose annotation is given as a copy.
 
-    def _give_lesson(
-        self, name: str, knowledge: "KnowledgeBase", entries: Entries, known: Entries
-    ) -> None:
-        annotation = self.folder.open(name)
-        if (scene := annotation.scene.copy()).done:
-            proposals = read_proposals(annotation.path, scene.shape).proposals
-            entry = give_lesson(knowledge, scene, proposals, name, known, self._shared)
-            entries[name] = known[name] = entry
-        else:
-            entries.pop(name, None)
+        :meta private:
+        """
+        if not (again and scene.done) and self._is_current(name, scene):
+            return False
+        if scene.done:
+            # The slow part comes before the file is locked.
+            self.knowledge.prepare(scene, to_interpret=False)
+        with self.knowledge.changing(None) as contents:
+            self._teach(contents, name, scene)
+        return True
 
-    def _is_stale(self, name: str, entry: Entry | None) -> bool:
-        scene = self.folder.open(name).scene.copy()
-        if entry is None or not scene.done:
-            return scene.done or entry is not None
-        is_current = entry.digest == digest_of(scene.tree, self._shared)
-        return not (is_current and entry.lesson in self.knowledge.lessons)
+    def read(self, name: str) -> Scene:
+        """A copy of an image's annotation. It raises if that was drawn on another photo.
+
+        :meta private:
+        """
+        photo, saved = self.folder.image_path(name), self._saved.get(name)
+        if not photo.exists():
+            raise FileError(f"There is no image {photo}.")
+        return (
+            read_scene(photo, saved.path, self.folder.photos_to_search) if saved else Scene(photo)
+        )
+
+    def _is_current(self, name: str, scene: Scene) -> bool:
+        from scenetree.learning.lessons import is_current
+
+        knowledge = self.knowledge
+        lesson = knowledge.contents.lessons.get(self.file.key_of(self.folder, name))
+        if lesson and not lesson.withdrawn and knowledge.strategies.is_outdated(lesson):
+            return False
+        return is_current(lesson, scene)
+
+    def _teach(self, contents: "Contents", name: str, scene: Scene) -> None:
+        from scenetree.learning.lessons import teach
+
+        key = self.file.key_of(self.folder, name)
+        if not scene.done:
+            if key in contents.lessons:
+                contents.put(key, contents.lessons[key].withdraw())
+            return
+        was = key if key in contents.lessons else self._moved_from(contents, scene)
+        stored = read_proposals(proposals_path(self.folder.annotation_path(name)), scene.shape)
+        teach(contents, key, scene, stored.proposals, contents.lessons.get(was or key))
+        contents.forget([was] if was and was != key else [])
+
+    def _moved_from(self, contents: "Contents", scene: Scene) -> str | None:
+        """The lesson of this very annotation, if it was taught in a place where it no longer is."""
+        from scenetree.learning.lessons import digest_of
+
+        digest = digest_of(scene)
+        same = (k for k, v in contents.lessons.items() if v.source and v.source.digest == digest)
+        return next((key for key in same if not self.file.annotation_of(key).exists()), None)
+
+    def stale_images(self, report: BatchReport[bool], *, rebuild: bool = False) -> Iterator[str]:
+        """The images whose lessons are missing or out of date. The report gets the others.
+
+        :meta private:
+        """
+        known = self.file.images_of(self.folder, self.file.current(verify=True).contents)
+        for name, state in self._progress():
+            if name in known or state in ("done", "damaged"):
+                try:
+                    scene = self.read(name)
+                    if (rebuild and scene.done) or not self._is_current(name, scene):
+                        yield name
+                    elif scene.done:
+                        report.skipped.append(name)
+                except SceneError as error:
+                    report.failures[name] = str(error)
 
     def learn(
         self,
@@ -124,14 +155,17 @@ class Learner:
         executor: Executor | None = None,
         progress: bool = True,
     ) -> BatchReport[bool]:
-        """Teach every finished image that is new or has changed.
+        """Teach every finished image that is new or has changed, and unlearn the deleted ones.
+
+        If photos that were taught are out of reach, as on a drive that is not mounted, it raises
+        and changes nothing.
 
         Parameters
         ----------
         rebuild : bool
             Teach all of them again. The taxonomy, and lessons from other folders, are kept.
         strategies : {"photos", "published"}, optional
-            Change the knowledge base to these. Lessons from other folders are then lost to it.
+            Change the knowledge base to these. Other folders then have to teach it again.
         executor : concurrent.futures.Executor, optional
             Where to compute, such as a Dask client's. By default, on this machine's cores.
         progress : bool
@@ -142,46 +176,73 @@ class Learner:
         BatchReport
             The images that were taught, up to date or failed.
         """
-        autosave.flush()
+        self.folder.refresh(thorough=True)
+        self._deleted_images()
         if strategies is not None:
-            self.file.use_strategies(strategies)
-        entries, concepts = self._ledger.read(), len(self.knowledge)
+            self.knowledge.use_strategies(strategies)
         report: BatchReport[bool] = BatchReport()
-        stale: list[str] = []
-        for name, state in self._progress().items():
-            if name in entries or state in ("done", "damaged"):
+        self._teach_all(
+            list(self.stale_images(report, rebuild=rebuild)), report, executor, progress
+        )
+        if deleted := self._deleted_images():
+            with self.knowledge.changing("unlearning the deleted images") as contents:
+                contents.forget(key for key in deleted if key in contents.lessons)
+        return report
+
+    def _deleted_images(self) -> list[str]:
+        """The keys of their lessons. A photo is not deleted just because its folder is away."""
+        folder, deleted = self.folder, []
+        inhabited = {Path(name).parent for name in folder.names}
+        for name, key in self.file.images_of(folder, self.knowledge.contents).items():
+            if (photo := folder.image_path(name)).exists() or folder.is_one_image:
+                continue
+            ways = [photo.parent, *photo.parent.parents][: len(Path(name).parents)]
+            is_away = folder.annotation_path(name).exists() or any(map(_is_mount_point, ways))
+            if is_away and Path(name).parent not in inhabited:
+                raise FileError(
+                    f"{photo} was taught, but there is no photo in its folder now, so nothing was "
+                    "learned or unlearned. Is its drive mounted? If the photos are gone for good, "
+                    "delete their annotations and the empty folder."
+                )
+            deleted.append(key)
+        return deleted
+
+    def _teach_all(
+        self, names: list[str], report: BatchReport[bool], executor: Executor | None, progress: bool
+    ) -> None:
+        job = partial(
+            _prepare, self.knowledge.strategies.name, self.folder.root, self.folder.annotations
+        )
+        title, ready, saved = "Learning" if progress else None, [], time.monotonic()
+        for outcome in run_jobs(job, names, executor=executor, progress=title, threads=True):
+            if outcome.error is not None:
+                report.failures[outcome.item] = outcome.error
+            else:
+                ready.append(outcome.item)
+            if time.monotonic() - saved > _SECONDS_A_SAVE or outcome.item == names[-1]:
+                while ready:
+                    self._teach_some(ready, report)
+                saved = time.monotonic()
+
+    def _teach_some(self, names: list[str], report: BatchReport[bool]) -> None:
+        """Take images from the front of a list and teach them, for as long as one save may last."""
+        began = time.monotonic()
+        with self.knowledge.changing(None) as contents:
+            while names and time.monotonic() - began < _SECONDS_A_SAVE:
+                name = names.pop(0)
                 try:
-                    is_stale = self._is_stale(name, entries.get(name)) or rebuild
-                    (stale if is_stale else report.skipped).append(name)
+                    with contents.changing():
+                        self._teach(contents, name, self.read(name))
+                    report.results[name] = True
                 except SceneError as error:
                     report.failures[name] = str(error)
-
-        def prepared() -> Iterator[str]:
-            job = partial(_prepare, self.knowledge.strategies.name, self.folder.root)
-            title = "Learning" if progress else None
-            for outcome in run_jobs(job, stale, executor=executor, progress=title, threads=True):
-                if outcome.error is None:
-                    yield outcome.item
-                else:
-                    report.failures[outcome.item] = outcome.error
-
-        report.failures.update(self._give_lessons(prepared()))
-        report.results = {name: True for name in stale if name not in report.failures}
-        entries = self._ledger.read()
-        if len(self.knowledge) > concepts:
-            # A rejection counts only once its concept is known, which a later image may see to.
-            tallies = {name: entries[name].tally for name in report.results if name in entries}
-            self._give_lessons(name for name, t in tallies.items() if t.proposed > t.accepted)
-        if gone := [name for name in entries if not self.folder.image_path(name).exists()]:
-            with teaching(self.file, self._ledger) as (_, entries, _):
-                for name in gone:
-                    entries.pop(name, None)
-        return report
 
     def propose(
         self, *, executor: Executor | None = None, progress: bool = True
     ) -> BatchReport[int]:
         """Store proposals for every image that is not done.
+
+        Lessons that are damaged, or from an earlier scenetree, are first taught again.
 
         Parameters
         ----------
@@ -195,58 +256,61 @@ class Learner:
         BatchReport
             Its results are the numbers of proposals.
         """
-        if not self.knowledge.lessons:
-            raise SceneError("Nothing has been learned yet. Mark some images as done, and learn.")
-        autosave.flush()
-        folder = self.folder
-        return run_batch(
-            partial(propose_for, folder.root, folder.annotations, self.file.path),
-            self._unfinished(),
-            is_finished=partial(is_proposed, folder, self.file.stamp),
+        folder, states = self.folder, dict(self._progress())
+        lessons = (contents := self.file.current(verify=True).contents).lessons
+        repairs: BatchReport[bool] = BatchReport()
+        due = [
+            name
+            for name, key in self.file.images_of(folder, contents).items()
+            if states.get(name) == "done" and (source := lessons[key].source) and not source.digest
+        ]
+        self._teach_all(due, repairs, executor, progress)
+        self.knowledge.check_can_propose()
+        # The workers then find the trained segmenter in the cache.
+        self.knowledge.train()
+        report = run_batch(
+            partial(_propose, folder.root, folder.annotations, self.file.path),
+            [name for name, state in states.items() if state != "done"],
+            is_finished=self._is_proposed,
             executor=executor,
             progress="Proposing" if progress else None,
         )
+        report.failures |= repairs.failures
+        return report
 
-    def _unfinished(self) -> list[str]:
-        return [name for name, state in self._progress().items() if state != "done"]
+    def propose_ahead(self, name: str) -> None:
+        """Store the proposals of an untouched image, unless it is large enough to take long.
 
-    def _progress(self) -> dict[str, Progress]:
-        folder, spares = self.folder, self.folder.spare_files()
-        return {name: folder.survey(name, spares.get(name)).progress for name in folder.names}
-
-    def next_images(self, keep_going: Callable[[], bool] = lambda: True) -> list[tuple[str, float]]:
-        """Unfinished images with the knowledge base's uncertainty about each, highest first.
-
-        It looks at up to 24, spread evenly through the folder.
-
-        Parameters
-        ----------
-        keep_going : callable, optional
-            Asked before each image. False ends the search with those seen so far.
+        :meta private:
         """
-        autosave.flush()
-        names = self._unfinished()
-        spread = np.unique(np.linspace(0, len(names) - 1, min(len(names), _CANDIDATES)).round())
-        doubts = {}
-        for name in (names[int(position)] for position in spread):
-            if not keep_going():
-                break
-            try:
-                scene = Scene(self.folder.image_path(name))
-                _ = scene.image
-            except SceneError:
-                continue
-            doubts[name] = float(self.knowledge.uncertainty(scene))
-        return sorted(doubts.items(), key=lambda item: -item[1])
+        (proposer := Proposer(self.folder.open(name), self.file)).load()
+        if proposer.has_news and len(self.knowledge.windows(proposer.scene())) == 1:
+            sum(proposer.search())
+
+    def _is_proposed(self, name: str) -> bool:
+        with suppress(SceneError, OSError):
+            return Proposer(self.folder.open(name), self.file).load().knowledge == self.file.stamp
+        return False
+
+    def _progress(self) -> Iterator[tuple[str, str]]:
+        folder = self.folder
+        self._saved = saved = saved_annotations(folder)
+        for name in folder.names:
+            yield name, folder.survey(name, saved[name].path).progress if name in saved else "new"
+
+    def _taught(self) -> dict[str, str]:
+        """The key of each taught image's lesson, in the order taught."""
+        contents = self.knowledge.contents
+        keys = self.file.images_of(self.folder, contents)
+        return {name: key for name, key in keys.items() if not contents.lessons[key].withdrawn}
 
     def doubtful(self) -> list[dict[str, Any]]:
         """The taught regions whose names look wrong: image, region, name, better and weight."""
-        images = {entry.lesson: name for name, entry in self._ledger.read().items()}
-        doubts = self.knowledge.doubtful()
+        images = {key: name for name, key in self._taught().items()}
         fields = ("image", "region", "name", "better", "weight")
         return [
             dict(zip(fields, (images[key], *rest), strict=True))
-            for key, *rest in doubts
+            for key, *rest in self.knowledge.doubtful()
             if key in images
         ]
 
@@ -257,14 +321,38 @@ class Learner:
         """
         import pandas
 
-        rows = {name: msgspec.structs.asdict(e.tally) for name, e in self._ledger.read().items()}
-        columns = list(decisions.Tally.__struct_fields__)
+        from scenetree.cite.knowledge.lessons import Outcomes
+
+        lessons = self.knowledge.contents.lessons
+        sources = {name: lessons[key].source for name, key in self._taught().items()}
+        rows = {name: structs.asdict(each.outcomes) for name, each in sources.items() if each}
+        columns = list(Outcomes.__struct_fields__)
         return pandas.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("image")
 
     def __repr__(self) -> str:
-        root, taught = str(self.folder.root), len(self._ledger.read())
+        root, taught = str(self.folder.root), len(self._taught())
         return f"<Learner of {root!r}: {taught:,} of {len(self.folder.names):,} images taught>"
 
 
-def _prepare(strategies: str, root: Path, name: str) -> None:
-    cite.KnowledgeBase(strategies).prepare(Scene(root / name), to_interpret=False)
+def _is_mount_point(folder: Path) -> bool:
+    """Whether it looks like where a drive should be: an empty folder, or a link to nothing."""
+    return not any(folder.iterdir()) if folder.is_dir() else folder.is_symlink()
+
+
+def _prepare(strategies: str, root: Path, annotations: Path, name: str) -> None:
+    scene = Scene(root / name)
+    # The folder's brightness and channels are kept with its annotations.
+    scene.annotation_path = annotations / native.annotation_name(name)
+    cite.KnowledgeBase(strategies).prepare(scene, to_interpret=False)
+
+
+# A worker keeps its knowledge base from one image to the next.
+_in_worker: list[KnowledgeFile] = []
+
+
+def _propose(root: Path, annotations: Path, knowledge: Path, name: str) -> int:
+    _in_worker[:] = [file := KnowledgeFile.at(knowledge)]
+    image = Folder(root / name, (annotations / name).parent)
+    proposer = Proposer(image.open(image.names[0]), file)
+    proposer.load()
+    return sum(proposer.search())

@@ -1,82 +1,62 @@
-"""Which of a folder's images have been taught, and how their proposals fared."""
+"""Opening version 1 of a knowledge base, whose lessons' sources were in a ledger beside it."""
 
-import hashlib
 import os
-from pathlib import Path
-from typing import Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
 
 import msgspec
+from msgspec import structs
 
-from scenetree._support.files import write_atomically
-from scenetree.learning.decisions import Tally
+from scenetree._support.files import HIDDEN_FOLDER
+from scenetree.cite.knowledge.contents import Contents
+from scenetree.cite.knowledge.lessons import Outcomes, Source, grouped_meanings
 from scenetree.scene import SceneError, native
-from scenetree.scene.tree import Tree
-from scenetree.storage.versions import HIDDEN_FOLDER
+from scenetree.storage.folder import Folder
+
+if TYPE_CHECKING:
+    from scenetree.learning.knowledge_file import KnowledgeFile
 
 
-class Entry(msgspec.Struct, frozen=True):
-    """The key of an image's lesson, a digest of its annotation, and the names that were taught."""
+class _Entry(msgspec.Struct):
+    """An image's lesson. A region that was ``learned`` and that this lacks was removed."""
 
     lesson: str
-    digest: str
-    tally: Tally
+    tally: Outcomes
     names: dict[int, str]
     learned: list[int] = []
-    """The regions that became examples. Any that the lesson now lacks was removed on purpose."""
 
 
-Entries = dict[str, Entry]
-
-
-class _File(msgspec.Struct):
-    """The record for the knowledge base that was taught last, and those for any others."""
+class _Ledger(msgspec.Struct):
+    """The entries for the knowledge base that was taught last, and those for others, by path."""
 
     format: Literal["scenetree ledger"]
-    version: Literal[1]
-    images: Entries
-    unlearned: Entries = {}
-    knowledge: str = ""
-    others: dict[str, tuple[Entries, Entries]] = {}
+    images: dict[str, _Entry]
+    unlearned: dict[str, _Entry] = {}
+    others: dict[str, tuple[dict[str, _Entry], dict[str, _Entry]]] = {}
 
 
-class Ledger:
-    """Entries by image name, in the order taught. Without its file, images are taught again.
-
-    Each knowledge base has its own entries. ``shared`` is the path of one that lies elsewhere.
-    """
-
-    def __init__(self, annotations: Path, shared: str = "") -> None:
-        self._knowledge = quote(os.fsencode(shared))
-        self._path = annotations / HIDDEN_FOLDER / "taught.json"
-
-    def read(self) -> Entries:
-        return self.read_all()[0]
-
-    def read_all(self) -> tuple[Entries, Entries]:
-        """The entries, and the last ones of images that have been unlearned since."""
-        content = self._content()
-        # A knowledge base that is new here may be the last one, moved.
-        return content.others.get(self._knowledge, (content.images, content.unlearned))
-
-    def _content(self) -> _File:
-        try:
-            return msgspec.json.decode(native.read_bytes(self._path), type=_File)
-        except (SceneError, msgspec.DecodeError, RecursionError):
-            return _File("scenetree ledger", 1, {}, knowledge=self._knowledge)
-
-    def write(self, entries: Entries, unlearned: Entries) -> None:
-        last = self._content()
-        others = last.others | {last.knowledge: (last.images, last.unlearned)}
-        others.pop(self._knowledge, None)
-        content = _File("scenetree ledger", 1, entries, unlearned, self._knowledge, others)
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self._path, msgspec.json.encode(content))
-
-
-def digest_of(tree: Tree, knowledge: str) -> str:
-    """Identifies an annotation as taught to one knowledge base, since there may be several."""
-    tree = tree.copy()
-    tree.next_id = 1
-    content = native.encode(native.Document(tree, None), Path())
-    return hashlib.sha256(ascii(knowledge).encode() + content).hexdigest()[:16]
+def with_sources_from_ledger(contents: Contents, file: "KnowledgeFile", folder: Folder) -> Contents:
+    """The folder's lessons of version 1, filed by image and due to be taught again."""
+    try:
+        text = native.read_bytes(folder.annotations / HIDDEN_FOLDER / "taught.json")
+        ledger = msgspec.json.decode(text, type=_Ledger)
+    except (SceneError, msgspec.DecodeError, RecursionError):
+        return contents
+    path = "" if file.path.parent == folder.annotations else quote(os.fsencode(file.path))
+    taught, unlearned = ledger.others.get(path, (ledger.images, ledger.unlearned))
+    entries = {entry.lesson: (image, entry) for image, entry in (unlearned | taught).items()}
+    lessons = {}
+    for key, lesson in contents.lessons.items():
+        if key in entries and file.key_of(folder, entries[key][0]) not in contents.lessons:
+            image, entry = entries[key]
+            concepts: dict[int, int | str] = dict.fromkeys(entry.learned, "")
+            if lesson.withdrawn and not lesson.meanings:
+                concepts = {}
+            concepts |= {id: each.concept for each in lesson.meanings for id in each.regions}
+            concepts |= {each.region: each.concept for each in lesson.examples if each.region}
+            key, meanings = file.key_of(folder, image), grouped_meanings(entry.names, concepts)
+            lesson = structs.replace(lesson, source=Source(key, "", meanings, entry.tally))
+        lessons[key] = lesson
+    is_same = lessons.keys() == contents.lessons.keys()
+    return contents if is_same else replace(contents, lessons=lessons)

@@ -1,115 +1,101 @@
-"""Turning finished annotations into lessons, in step with the ledger."""
+"""Turning a finished annotation into a lesson that records where it came from."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import product
-from typing import TYPE_CHECKING
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 
-from scenetree.cite.knowledge.names import spellings, without_types
+from msgspec import structs
+
+from scenetree.cite.knowledge.contents import Contents
+from scenetree.cite.knowledge.lessons import Lesson, Outcomes, Source, grouped_meanings
+from scenetree.cite.knowledge.names import is_nameless, same, without_types
+from scenetree.cite.knowledge.taxonomy import WORLD
 from scenetree.learning import decisions
-from scenetree.learning.knowledge_file import KnowledgeFile
-from scenetree.learning.ledger import Entries, Entry, Ledger, digest_of
 from scenetree.learning.proposals import Proposal
-from scenetree.scene import Mask, Scene, SceneError
-
-if TYPE_CHECKING:
-    from scenetree.cite import KnowledgeBase
+from scenetree.scene import Mask, Scene
+from scenetree.scene.tree import Tree
 
 
-@contextmanager
-def teaching(
-    file: KnowledgeFile, ledger: Ledger
-) -> Iterator[tuple["KnowledgeBase", Entries, Entries]]:
-    """Change the knowledge base and the ledger together. Lessons left without an entry go.
-
-    It gives the entries, and then those with the last ones of unlearned images.
-    """
-    with file.exclusive():
-        entries, unlearned = ledger.read_all()
-        known, before = unlearned | entries, _lessons(entries)
-        with file.editing() as knowledge:
-            yield knowledge, entries, known
-            after = _lessons(entries)
-            unlearned = {name: each for name, each in known.items() if each.lesson not in after}
-            # What their regions have become must hold when these images are done again.
-            for key in _lessons(unlearned) & (before - after) & knowledge.lessons.keys():
-                knowledge.taxonomy.set_aside[key] = knowledge.lessons[key].concepts
-            for key in before - after:
-                _forget_image(knowledge, key, itself=True)
-        ledger.write(entries, unlearned)
+def digest_of(scene: Scene) -> str:
+    """Of all that bears on a scene's lesson but its names, which a renaming changes in place."""
+    photo = scene.image_path and scene.image_path.stat().st_size, scene.display
+    digest = hashlib.sha256(repr((photo, sorted(decisions.decided_ids(scene.tree)))).encode())
+    for node in scene.tree.descendants():
+        place = node.id, node.parent, node.virtual, node.link, is_nameless(node.name)
+        digest.update(repr(place).encode() + node.mask.edges.tobytes())
+    return digest.hexdigest()[:16]
 
 
-def _lessons(entries: Entries) -> set[str]:
-    return {entry.lesson for entry in entries.values()}
+def is_current(lesson: Lesson | None, scene: Scene) -> bool:
+    """Whether a lesson, or the lack of one, agrees with an annotation."""
+    if lesson is None or lesson.withdrawn or lesson.source is None:
+        return not scene.done
+    return (
+        scene.done
+        and lesson.source.digest == digest_of(scene)
+        and all(scene.tree[id].name == each.name for each in lesson.meanings for id in each.regions)
+    )
 
 
-def give_lesson(
-    knowledge: "KnowledgeBase",
+def teach(
+    contents: Contents,
+    key: str,
     scene: Scene,
     proposals: Sequence[Proposal],
-    image: str,
-    known: Entries,
-    shared: str,
-) -> Entry:
-    """Teach a scene in place of its earlier lesson. ``shared`` names a knowledge base elsewhere."""
-    digest = digest_of(scene.tree, shared)
-    earlier = _earlier_entry(image, digest, known)
-    overruled = {} if earlier is None else _overruled_names(knowledge, scene, earlier)
-    rejected = _known_negatives(knowledge, scene, proposals, overruled)
-    key = knowledge.learn(scene, rejected=rejected, names=overruled, refit=False)
-    knowledge.taxonomy.set_aside.pop(known[image].lesson if image in known else key, None)
-    _forget_image(knowledge, key, itself=False)
-    names = {region.id: region.name for region in scene.regions}
-    learned = {*knowledge.lessons[key].concepts} | {id for id in overruled if not overruled[id]}
-    return Entry(key, digest, decisions.tally(scene.tree, proposals), names, sorted(learned))
-
-
-def _earlier_entry(image: str, digest: str, known: Entries) -> Entry | None:
-    """How an annotation was last taught, even if that was under another file name."""
-    earlier = known.get(image) or next((e for e in known.values() if e.digest == digest), None)
-    # Copies of one photo share a lesson, whose regions may then be the other's.
-    if earlier and any(
-        each.lesson == earlier.lesson and each.names != earlier.names for each in known.values()
-    ):
-        return None
-    return earlier
-
-
-def _overruled_names(knowledge: "KnowledgeBase", scene: Scene, entry: Entry) -> dict[int, str]:
-    """A region whose name has not changed follows its concept, be that renamed or removed."""
-    taxonomy, lesson = knowledge.taxonomy, knowledge.lessons.get(entry.lesson)
-    if (concepts := lesson.concepts if lesson else taxonomy.set_aside.get(entry.lesson)) is None:
-        return {}
-    names = dict.fromkeys(entry.learned, "")
-    for id, concept in concepts.items():
-        names[id] = concept if isinstance(concept, str) else taxonomy.description(concept)
-    return {
-        id: name
-        for id, name in names.items()
-        if id in scene and scene[id].name == entry.names.get(id)
+    earlier: Lesson | None,
+) -> None:
+    """Learn a scene. Regions that have kept their names since ``earlier`` keep their concepts."""
+    tree, describe = scene.tree, contents.taxonomy.description
+    names = {
+        id: each.concept if isinstance(each.concept, str) else describe(each.concept)
+        for each in (earlier.meanings if earlier else ())
+        for id in each.regions
+        if id in scene and tree[id].name == each.name
     }
+    rejected = list(_negatives(contents, tree, proposals, names))
+    lesson, picture = contents.lesson_from(scene, rejected, names)
+    concepts: dict[int, int | str] = {id: "" for id, name in names.items() if not name}
+    concepts |= {each.region: each.concept for each in lesson.examples if each.region}
+    meanings = grouped_meanings({id: tree[id].name for id in concepts}, concepts)
+    source = Source(key, digest_of(scene), meanings, Outcomes(*decisions.outcomes(tree, proposals)))
+    contents.put(key, structs.replace(lesson, source=source))
+    # What Python or the CITE windows taught of this picture is in its annotation now.
+    digest = picture.lesson_key
+    contents.forget([each for each in contents.lessons if each.split(" ")[0] == digest])
 
 
-def _forget_image(knowledge: "KnowledgeBase", lesson: str, *, itself: bool) -> None:
-    """Drop an image's corrections from the CITE windows, and with ``itself`` its lesson too."""
-    for key in list(knowledge.lessons):
-        if key.startswith(f"{lesson} ") or (itself and key == lesson):
-            knowledge.forget(key)
+def _negatives(
+    contents: Contents, tree: Tree, proposals: Sequence[Proposal], names: Mapping[int, str]
+) -> Iterator[tuple[int, Mask]]:
+    """The concept and the mask of each mistake. One of a concept that was removed needs none."""
+    taxonomy, mistakes = contents.taxonomy, decisions.turned_down(tree, proposals)
+    concepts = {
+        pair: _concept_meant(contents, tree, names, *pair)
+        for pair in {(each.whole, each.name) for each in mistakes if each.name}
+    }
+    for pair, concept in sorted(item for item in concepts.items() if item[1]):
+        # A name that was corrected is no mistake once the two concepts are merged.
+        label = taxonomy.label(concept)
+        own = [each._replace(name=label) for each in mistakes if (each.whole, each.name) == pair]
+        for each in decisions.wrongly_named(tree, own, names):
+            yield concept, each.mask
 
 
-def _known_negatives(
-    knowledge: "KnowledgeBase", scene: Scene, proposals: Sequence[Proposal], names: dict[int, str]
-) -> Sequence[tuple[int, Mask]]:
-    """Rejections follow their concepts. One that has since been removed needs none."""
-    found, taxonomy, is_wrong = [], knowledge.taxonomy, decisions.name_check(scene, names)
-    for whole, name, mask in decisions.negatives(scene, proposals):
-        descriptions = spellings(name, taxonomy.renamings)
-        labels = [without_types(each) for each in descriptions]
-        parts = product(spellings(whole, taxonomy.renamings), labels)
-        keys: list[tuple[str, str] | str] = [*parts, *descriptions, *labels]
-        with suppress(SceneError):
-            concept = knowledge[next((key for key in keys if key in knowledge), name)].id
-            # A name that was corrected is no mistake once the two concepts are merged.
-            if is_wrong(taxonomy.label(concept), mask):
-                found.append((concept, mask))
-    return found
+def _concept_meant(
+    contents: Contents, tree: Tree, names: Mapping[int, str], whole: str, name: str
+) -> int:
+    """The concept that was proposed by a name inside a whole; the world if there is none."""
+    taxonomy, label = contents.taxonomy, without_types(name)
+    meanings = (each for lesson in contents.lessons.values() for each in lesson.meanings)
+    found = taxonomy.described(name) or taxonomy.described(label)
+    found = found or [m.concept for m in meanings if m.name == name and isinstance(m.concept, int)]
+    wholes = set(taxonomy.described(whole))
+    for concept in sorted(found, key=lambda each: wholes.isdisjoint(taxonomy.wholes(each))):
+        return concept
+    # It was found as more of something that this very image is the first to teach.
+    concept = WORLD
+    for example in (n for n in tree.descendants() if same(names.get(n.id, n.name), name)):
+        for id in tree.real_path(example.id):
+            if not is_nameless(step := names.get(id, tree[id].name)):
+                concept = taxonomy.resolve(step, concept)
+        break
+    return concept

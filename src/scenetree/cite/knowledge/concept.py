@@ -7,13 +7,13 @@ from scenetree.cite.strategies import Matcher, Segmenter
 from scenetree.scene import SceneError
 
 if TYPE_CHECKING:
-    from scenetree.cite.knowledge.editing import EditableKnowledge
+    from scenetree.cite.knowledge.base import KnowledgeBase
 
 
 class Concept:
     """One node of a :class:`KnowledgeBase`, as ``kb[name]`` gives it. Change it through that."""
 
-    def __init__(self, knowledge: "EditableKnowledge", id: int) -> None:
+    def __init__(self, knowledge: "KnowledgeBase", id: int) -> None:
         self._knowledge, self._id = knowledge, id
 
     @property
@@ -74,7 +74,8 @@ class Concept:
     @property
     def examples(self) -> int:
         """How many positive examples it has had."""
-        return self._knowledge.memory.records[self.id].examples
+        id = self.id
+        return sum(lesson.counts[id] for lesson in self._knowledge.lessons.values())
 
     @property
     def unary_matcher(self) -> Matcher:
@@ -103,3 +104,6 @@ class Concept:
         if self._taxonomy.current(self._id) is None:
             return f"<Concept {self._id}, removed>"
         return f"<Concept {self.id} {self.title!r}: {self.examples} examples>"
+
+
+ConceptLike = Concept | int | str | tuple[str, ...]

@@ -1,6 +1,5 @@
 """Taught regions whose names look wrong."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -27,15 +26,15 @@ def doubtful(memory: Memory, lessons: Mapping[str, Lesson]) -> list[Doubt]:
     taxonomy, doubts = memory.taxonomy, []
     # Parts of one name in several wholes share a column.
     labels, column = np.unique([*map(taxonomy.label, memory.concepts)], return_inverse=True)
+    can_be_better = labels != REST_NAME
     for key, rows in memory.unaided(lessons) if memory.concepts else ():
-        examples = lessons[key].examples
-        own = Counter(each.concept for each in examples if each.positive)
-        for each, row in zip(examples, rows, strict=True):
+        lesson = lessons[key]
+        for each, row in zip(lesson.examples, rows, strict=True):
             # A name that no other lesson has is new, and cannot be judged.
-            is_new = memory.records[each.concept].examples == own[each.concept]
+            is_new = memory.records[each.concept].examples == lesson.counts[each.concept]
             if not each.positive or each.region is None or is_new:
                 continue
-            weights = np.bincount(column, row) * (labels != REST_NAME)
+            weights = np.bincount(column, row) * can_be_better
             better, weight = str(labels[weights.argmax()]), round(float(weights.max()), 4)
             if weight >= _LEAST_DOUBT and not same(better, taught := taxonomy.label(each.concept)):
                 doubts.append(Doubt(key, each.region, taught, better, weight))

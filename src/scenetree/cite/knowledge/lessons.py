@@ -1,7 +1,7 @@
 """What one image taught. Matchers are derived from lessons, so dropping one unlearns it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +26,7 @@ class Example(Struct, frozen=True, omit_defaults=True):
     region : int or None
         The id that it had in its scene.
     shares : bytes
-        How much of each of the lesson's samples is its own, out of 255; empty for none.
+        Its part in the lesson's samples, as the segmenter codes it.
     description : str
         Its region's name, if that gave types or views.
     """
@@ -50,17 +50,75 @@ class Relation(Struct, frozen=True, array_like=True):
     features: bytes
 
 
+class Outcomes(Struct, frozen=True):
+    """What became of an image's proposals."""
+
+    proposed: int = 0
+    accepted: int = 0
+    corrected: int = 0
+    drawn: int = 0
+
+
+class Meaning(Struct, frozen=True, array_like=True):
+    """What some regions of one name are learned as, for as long as they keep that name.
+
+    ``concept`` is a number, or the description of a concept that no lesson shows any more, or
+    empty for one that the user removed.
+    """
+
+    name: str
+    concept: int | str
+    regions: list[int]
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """The annotation that a lesson was made from.
+
+    Attributes
+    ----------
+    image : str
+        Its image's name as seen from the knowledge base's folder, percent-encoded.
+    digest : str
+        Of all that bears on the lesson but the names; empty if it must be taught again.
+    """
+
+    image: str
+    digest: str = ""
+    meanings: list[Meaning] = []
+    outcomes: Outcomes = Outcomes()
+
+
 class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
-    """``samples`` are patches of the image, coded by a segmenter that learns from them."""
+    """What one image taught.
+
+    Attributes
+    ----------
+    arrays : dict
+        What a segmenter learns from, as it codes that.
+    edition : str
+        Differs once the image is taught again, and not when concepts are edited.
+    source : Source or None
+        None for a lesson that no folder taught.
+    withdrawn : bool
+        Only its source is left, because its image is no longer done or its file was damaged.
+    """
 
     examples: list[Example]
     relations: list[Relation]
     samples: bytes = b""
+    arrays: dict[str, bytes] = {}
+    edition: str = ""
+    source: Source | None = None
+    withdrawn: bool = False
+
+    def withdraw(self) -> "Lesson":
+        source = self.source and structs.replace(self.source, digest="")
+        return Lesson([], [], edition="withdrawn", source=source, withdrawn=True)
 
     @cached_property
     def links(self) -> set[tuple[int, int]]:
         """The part-of links that it shows, as (whole, part)."""
-        return {(self._concept_at(e.whole), e.concept) for e in self.examples if e.positive}
+        return {(self.concept_at(e.whole), e.concept) for e in self.examples if e.positive}
 
     @cached_property
     def siblings(self) -> list[tuple[int, list[int]]]:
@@ -69,14 +127,14 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
         for each in self.examples:
             if each.positive and (each.whole == NO_WHOLE or self.examples[each.whole].positive):
                 parts[each.whole].append(each.concept)
-        return [(self._concept_at(whole), concepts) for whole, concepts in parts.items()]
+        return [(self.concept_at(whole), concepts) for whole, concepts in parts.items()]
 
-    @property
-    def concepts(self) -> dict[int, int | str]:
-        """What each region of its scene was learned as, by id."""
-        return {each.region: each.concept for each in self.examples if each.region}
+    @cached_property
+    def counts(self) -> Counter[int]:
+        """How many positive examples it has of each concept."""
+        return Counter(example.concept for example in self.examples if example.positive)
 
-    def _concept_at(self, index: int) -> int:
+    def concept_at(self, index: int) -> int:
         return WORLD if index == NO_WHOLE else self.examples[index].concept
 
     def labelled_relations(self) -> Iterator[tuple[tuple[int, int, int], np.ndarray, bool]]:
@@ -89,16 +147,36 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
                 label = (whole.concept, first.concept, second.concept)
                 yield label, unpack(relation.features), whole.positive
 
-    def renamed(self, concept_of: Callable[[int], int | None]) -> "Lesson":
-        """The lesson with its concepts replaced, and without the examples that get None."""
-        if all(concept_of(example.concept) == example.concept for example in self.examples):
+    def renamed(
+        self, concept_of: Callable[[int], int | None], lost: Callable[[int], str] = lambda _: ""
+    ) -> "Lesson":
+        """The lesson with its concepts replaced, and without the examples that get None.
+
+        ``lost`` gives what the regions of such a concept are to be learned as.
+        """
+        lesson = self
+        if any(concept_of(each) != each for each in {e.concept for e in self.examples}):
+            concepts = [concept_of(example.concept) for example in self.examples]
+            lesson = structs.replace(self, examples=[], relations=[])._extended(self, concepts)
+        return lesson.with_meanings(
+            each
+            if isinstance(old := each.concept, str)
+            else structs.replace(each, concept=concept_of(old) or lost(old))
+            for each in self.meanings
+        )
+
+    @property
+    def meanings(self) -> list[Meaning]:
+        return self.source.meanings if self.source else []
+
+    def with_meanings(self, meanings: Iterable[Meaning]) -> "Lesson":
+        if self.source is None or (meanings := list(meanings)) == self.meanings:
             return self
-        concepts = [concept_of(example.concept) for example in self.examples]
-        return Lesson([], [], self.samples)._extended(self, concepts)
+        return structs.replace(self, source=structs.replace(self.source, meanings=meanings))
 
     def with_negatives_of(self, earlier: "Lesson") -> "Lesson":
         """The lesson with what an earlier one rejected, except the concepts that it takes back."""
-        taken_back = self._positives() - earlier._positives()
+        taken_back = self.counts - earlier.counts
         concepts: list[int | None] = []
         for each in earlier.examples:
             if each.whole == NO_WHOLE:
@@ -109,9 +187,6 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
         # Shares are of the earlier lesson's samples, which do not come along.
         examples = [structs.replace(each, shares=b"") for each in earlier.examples]
         return self._extended(Lesson(examples, earlier.relations), concepts)
-
-    def _positives(self) -> Counter[int]:
-        return Counter(example.concept for example in self.examples if example.positive)
 
     def _extended(self, other: "Lesson", concepts: list[int | None]) -> "Lesson":
         """The lesson with another's examples as those concepts, leaving out any that get None."""
@@ -128,7 +203,15 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
             if {relation.first, relation.second, other.examples[relation.first].whole}
             <= moved.keys()
         ]
-        return Lesson(examples, self.relations + relations, self.samples)
+        return structs.replace(self, examples=examples, relations=self.relations + relations)
+
+
+def grouped_meanings(names: Mapping[int, str], concepts: Mapping[int, int | str]) -> list[Meaning]:
+    """From the name and the concept of each region, by id."""
+    regions = defaultdict(list)
+    for id in sorted(concepts.keys() & names.keys()):
+        regions[names[id], concepts[id]].append(id)
+    return [Meaning(name, concept, ids) for (name, concept), ids in regions.items()]
 
 
 def links_shown(lessons: Iterable[Lesson], taxonomy: Taxonomy) -> set[tuple[int, int]]:

@@ -32,21 +32,22 @@ def is_description(name: str) -> bool:
     return len(parse(name)) > 1
 
 
-def spellings(description: str, renamings: Iterable[tuple[str, str]]) -> list[str]:
-    """A description, then what it may have become as names were replaced, each by another.
+def spelled(steps: Iterable[tuple[str, str]]) -> str:
+    """The description that :func:`parse` reads as these signs and names."""
+    return " ".join(f"{sign} {name}" for sign, name in steps).strip()
+
+
+def respelled(description: str, old: str, new: str) -> str:
+    """A description with one of its names replaced, if it has that name.
 
     Examples
     --------
-    >>> spellings("tree > oak", [("Oak", "elm"), ("ash", "fir"), ("elm", "yew")])
-    ['tree > oak', 'tree > elm', 'tree > yew']
+    >>> respelled("tree > Oak", "oak", "elm"), respelled("tree >  ash", "oak", "elm")
+    ('tree > elm', 'tree >  ash')
     """
-    found = {description: parse(description)}
-    for old, new in renamings:
-        for steps in list(found.values()):
-            if any(same(name, old) for _, name in steps):
-                later = [(sign, new if same(name, old) else name) for sign, name in steps]
-                found[" ".join(f"{sign} {name}" for sign, name in later).strip()] = later
-    return list(found)
+    if folded(old) not in terms(description):
+        return description
+    return spelled((sign, new if same(name, old) else name) for sign, name in parse(description))
 
 
 def terms(description: str) -> set[str]:

@@ -1,7 +1,7 @@
 """The graph of concepts, and how short descriptions such as ``tree > oak`` extend it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -31,27 +31,11 @@ class Taxonomy:
         self.next_id = 1
         self.merged: dict[int, int] = {}
         """Where each concept that was merged away went."""
-        self.set_aside: dict[str, dict[int, int | str]] = {}
-        """For lessons that may be taught again, each region's concept or its last description."""
-        self.renamings: list[tuple[str, str]] = []
-        """Each name that was edited or merged away, and the one that took its place, in order."""
 
     def copy(self) -> "Taxonomy":
         twin = Taxonomy()
         twin.graph, twin.next_id, twin.merged = self.graph.copy(), self.next_id, dict(self.merged)
-        twin.set_aside, twin.renamings = dict(self.set_aside), list(self.renamings)
         return twin
-
-    def follow(self, vanished: Callable[[int], str | None]) -> None:
-        """Keep :attr:`set_aside` true. ``vanished`` describes a lost concept, or gives None."""
-        self.set_aside = {
-            key: {
-                region: now
-                for region, was in regions.items()
-                if (now := was if isinstance(was, str) else self.current(was) or vanished(was))
-            }
-            for key, regions in self.set_aside.items()
-        }
 
     def add(self, name: str) -> int:
         concept, self.next_id = self.next_id, self.next_id + 1
@@ -162,6 +146,21 @@ class Taxonomy:
             and terms(description)
             <= {folded(self.name(each)) for each in (concept, *self.generalizations(concept))}
         ]
+
+    def titled(self, title: str) -> list[int]:
+        return [each for each in self.graph if each != WORLD and same(self.title(each), title)]
+
+    def find(self, text: str) -> list[int]:
+        """The concepts that have a title, or else a name or a description."""
+        found = self.titled(text) or self.called(text) or self.described(text)
+        return found or [WORLD] * same(self.name(WORLD), text)
+
+    def beside(self, concept: int, other: int) -> bool:
+        """Whether two concepts hang from the same one, or are both listed under the world."""
+        above = self.graph.pred
+        return bool(above[concept].keys() & above[other].keys()) or all(
+            self.stands_alone(each) and not self.generalizations(each) for each in (concept, other)
+        )
 
     def outline(self) -> Iterator[tuple[int, str, int]]:
         """(concept, its link to the row it hangs from, depth), each before what is below it.

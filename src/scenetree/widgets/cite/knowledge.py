@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,13 @@ import traitlets
 from scenetree.cite.knowledge.base import KnowledgeBase
 from scenetree.learning.knowledge_file import KnowledgeFile
 from scenetree.scene import SceneError
-from scenetree.widgets.editor.background import describe_failure
-
-_editing_thread = ThreadPoolExecutor(1, "knowledge")
+from scenetree.widgets.editor.workers import Urgency, describe_failure, workers
 
 
 class KnowledgePanel(anywidget.AnyWidget):
     """Drag a concept onto another to make it a type, view or part of that, or to merge them.
 
-    Every edit is saved, and holds when a finished image is taught again.
+    Every edit is saved, can be taken back, and holds when a finished image is taught again.
     """
 
     _esm = Path(__file__).with_name("knowledge.js").read_text("utf-8")
@@ -28,11 +26,13 @@ class KnowledgePanel(anywidget.AnyWidget):
 
     rows: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
     problem = traitlets.Unicode().tag(sync=True)
+    undoable = traitlets.Unicode(help="What Undo would take back.").tag(sync=True)
     busy = traitlets.Bool().tag(sync=True)
 
     def __init__(self, file: KnowledgeFile) -> None:
         super().__init__()
         self.file = file
+        file.views.add(self)
         self.on_msg(lambda _, request, __: self.submit(request))
         self.refresh()
 
@@ -40,26 +40,29 @@ class KnowledgePanel(anywidget.AnyWidget):
         """Show the knowledge base as it is now. Any thread may call this."""
         try:
             self.rows = list(_rows(self.file.current()))
+            self.undoable = self.file.last_action()
         except SceneError as error:
             self.problem = str(error)
 
     def submit(self, request: dict[str, Any]) -> Future[None]:
         """Make an edit in the background, since it waits for any lesson that is being taught."""
         self.problem, self.busy = "", True
-        return _editing_thread.submit(self._edit, request)
+        return workers.submit("folder", lambda: self._edit(request), Urgency.WAITING)
 
     def _edit(self, request: dict[str, Any]) -> None:
-        action, concept, target = request["action"], request["concept"], request.get("target")
         try:
-            with self.file.editing() as knowledge:
-                if action == "rename":
-                    knowledge.rename(concept, request["name"])
-                elif action == "remove":
-                    knowledge.remove(concept)
-                elif action == "merge":
-                    knowledge.merge(concept, request["target"])
-                else:
-                    knowledge.move(concept, target, action)
+            knowledge = self.file.current()
+            match request["action"]:
+                case "undo":
+                    knowledge.undo()
+                case "rename":
+                    knowledge.rename(request["concept"], request["name"])
+                case "remove":
+                    knowledge.remove(request["concept"])
+                case "merge":
+                    knowledge.merge(request["concept"], request["target"])
+                case link:
+                    knowledge.move(request["concept"], request.get("target"), link)
         except Exception as error:
             self.problem = describe_failure("The edit", error)
         self.refresh()
@@ -68,12 +71,7 @@ class KnowledgePanel(anywidget.AnyWidget):
 
 def _rows(knowledge: KnowledgeBase) -> Iterator[dict[str, Any]]:
     taxonomy = knowledge.taxonomy
-    examples = Counter(
-        example.concept
-        for lesson in knowledge.lessons.values()
-        for example in lesson.examples
-        if example.positive
-    )
+    examples = sum((lesson.counts for lesson in knowledge.lessons.values()), Counter())
     for concept, link, depth in taxonomy.outline():
         yield {
             "id": concept,

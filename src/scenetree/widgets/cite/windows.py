@@ -7,7 +7,7 @@ import ipywidgets
 
 from scenetree.cite.analysis import NodeLike
 from scenetree.cite.interpretation import Interpretation
-from scenetree.scene import SceneError
+from scenetree.scene import Mask, SceneError
 from scenetree.widgets.cite.charts import ProfileWindow, WeightWindow
 from scenetree.widgets.cite.details import details_html
 from scenetree.widgets.cite.graph_window import GraphWindow
@@ -18,6 +18,8 @@ from scenetree.widgets.cite.selection import Selection
 from scenetree.widgets.cite.settings import Settings
 
 _LOG_LINES = 300
+# Hears the masks, in the image, that were taught as one thing, and its name; None for a rejection.
+Correction = Callable[[list[Mask], str | None], object]
 
 
 class Windows(StyledPanel):
@@ -30,8 +32,13 @@ class Windows(StyledPanel):
     result : Interpretation
     """
 
-    def __init__(self, result: Interpretation, node: NodeLike | None = None) -> None:
-        self.result = result
+    def __init__(
+        self,
+        result: Interpretation,
+        node: NodeLike | None = None,
+        on_taught: Correction = lambda masks, name: None,
+    ) -> None:
+        self.result, self._on_taught = result, on_taught
         self.selection = Selection(result, self._on_selection)
         self.image, self.graph = ImageWindow(self.selection), GraphWindow(self.selection)
         self.weights, self.profile = WeightWindow(self.selection), ProfileWindow(result)
@@ -134,17 +141,23 @@ class Windows(StyledPanel):
             raise SceneError("Type a name first, or click a concept in the knowledge base.")
         return str(self.name.value)
 
+    def _selected_masks(self) -> list[Mask]:
+        return [self.result._viewport.leave(node.mask) for node in self.selection.nodes]
+
     def _teach(self) -> None:
         name = self._typed_name()
+        masks = self._selected_masks()
         node = self.result.teach(self.selection.nodes, name)
+        self._on_taught(masks, name)
         self.several.value, self.name.value = False, ""
         self.select(*[node] * (node in self.result.scene_graph))
         self.message.value = f"Taught <b>{escape(name)}</b>."
 
     def _reject(self) -> None:
         [node] = self.selection.nodes
-        label = self.result.label(node)
+        label, masks = self.result.label(node), self._selected_masks()
         self.result.correct(node, None)
+        self._on_taught(masks, None)
         self.message.value = f"Taught that it is not <b>{escape(label)}</b>."
 
     def _rename(self) -> None:

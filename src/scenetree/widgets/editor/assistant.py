@@ -1,112 +1,173 @@
 """Learning behind an editor: teaching, proposing and explaining, all in the background."""
 
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from scenetree.learning.knowledge_file import KnowledgeFile
-from scenetree.learning.learner import Learner, Place
-from scenetree.models.weights import DINO, WeightsError
-from scenetree.scene import Change, Scene, SceneError
+from scenetree._support.batch import BatchReport
+from scenetree._support.jobs import failure_lines
+from scenetree.learning.corrections import apply_correction
+from scenetree.learning.examples import ExampleSearch
+from scenetree.learning.knowledge_file import KnowledgeFile, Place, Unsaved
+from scenetree.learning.learner import Learner
+from scenetree.learning.proposer import Proposer
+from scenetree.models.weights import DINO, SAM, WeightsError
+from scenetree.scene import Change, SceneError
+from scenetree.scene.mask import Box
 from scenetree.scene.tree import ROOT
-from scenetree.storage.folder import Folder
-from scenetree.widgets.editor.background import describe_failure, is_exiting
+from scenetree.storage.annotation import Annotation
 from scenetree.widgets.editor.drawer import Drawer
-from scenetree.widgets.editor.messages import Learn, Outgoing
-from scenetree.widgets.editor.proposer import Proposer
+from scenetree.widgets.editor.explanations import explain
+from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.messages import ImageRequest, Outgoing
 from scenetree.widgets.editor.visit import Visit
+from scenetree.widgets.editor.workers import Lane, Urgency, describe_failure, workers
 
-_learning_thread = ThreadPoolExecutor(1, "learning")
+if TYPE_CHECKING:
+    from scenetree.cite import KnowledgeBase
+    from scenetree.widgets.editor.controller import Controller
+
 # Corrections to a finished image are taught once they pause for this long.
 _SETTLE_SECONDS = 3.0
+_MOST_DOUBTS = 20
 
 
-class Assistant:
-    """Jobs run one at a time, so an image is taught before the next is proposed."""
+class Learn(ImageRequest):
+    """A question or a task for the knowledge base. Region 0 is the whole image."""
 
-    def __init__(
-        self, folder: Folder | None, knowledge: Place | None, post: Callable[[Outgoing], None]
-    ) -> None:
+    what: Literal[
+        "names", "propose", "like", "scribbles", "view", "why", "windows", "advice", "rebuild",
+        "published", "curve", "knowledge",
+    ]  # fmt: skip
+    region: int = 0
+    view: Box | None = None
+
+
+class _Stay:
+    """What learning keeps for one visit to an image."""
+
+    def __init__(self, visit: Visit, name: str, knowledge: KnowledgeFile | Unsaved) -> None:
+        self.visit, self.name = visit, name
+        self.proposer = Proposer(visit.annotation, knowledge)
+        self.examples = ExampleSearch(self.proposer)
+
+
+class Assistant(Feature):
+    """Its jobs run one at a time, so an image is taught before the next is proposed."""
+
+    _stay: _Stay
+
+    def __init__(self, controller: "Controller", knowledge: Place | None) -> None:
+        super().__init__(controller)
+        folder = controller.images.folder
         self.learner = Learner(folder, knowledge=knowledge) if folder else None
-        self.file = self.learner.file if self.learner else KnowledgeFile.at(knowledge)
-        self._post = post
+        self.file: KnowledgeFile | Unsaved = Unsaved()
+        if self.learner or knowledge:
+            self.file = self.learner.file if self.learner else KnowledgeFile.at(knowledge or "")
         self.drawer = Drawer()
-        self._visit: Visit | None = None
-        self._proposer: Proposer | None = None
-        self._jobs = 0
-        self._untaught: dict[str, threading.Timer] = {}
         self._state: dict[str, Any] = {"doing": "", "trouble": "", "noWeights": False, "lessons": 0}
+        # Whoever comes first runs a job that is due: a worker, or a cell that needs its result.
+        self._due: dict[Hashable, tuple[Lane, Callable[[], None]]] = {}
+        self._running = {"folder": threading.RLock(), "learning": threading.RLock()}
+        self._untaught: dict[str, Annotation] = {}
+        self._backlog: list[str] = []
+        self._scan: Literal["not begun", "begun", "ended"] = "not begun" if folder else "ended"
+        self._windows: object = None
+        self.file.views.add(self)
+        controller.on(Learn, self._handle)
 
-    def visit(self, visit: Visit) -> None:
-        """Follow the editor to an image."""
-        self._teach_all_now()
-        self._visit = visit
-        self._proposer = proposer = Proposer(visit.annotation, self.file)
-        if visit.annotation.status.state == "blocked":
-            return
-        proposer.load()
-        self._submit("", lambda: self._arrive(visit, proposer))
+    @property
+    def knowledge(self) -> "KnowledgeBase":
+        return self.file.current()
+
+    def knowledge_when_due(self) -> "KnowledgeBase":
+        """Make the lessons and proposals that are due. It waits for no job that has not begun."""
+        while True:
+            with self._running["folder"], self._running["learning"]:
+                if not self._due:
+                    return self.knowledge
+                self._run(next(iter(self._due.copy())))
+
+    # What the editor and the knowledge base tell it
+
+    def opened(self, visit: Visit) -> None:
+        if self._windows is not None and self.drawer.content is self._windows:
+            self.drawer.clear()
+        for name in list(self._untaught):
+            self._teach_soon(name, 0)
+        self._stay = stay = _Stay(visit, self.controller.images.names[visit.index], self.file)
+        if visit.annotation.status.state != "blocked":
+            stay.proposer.load()
+            stay.examples.resume()
+            self.refresh()
 
     def changed(self, change: Change) -> None:
-        was_done = (root := change.before.get(ROOT)) and root.attributes.get("done")
-        if not (self.learner and self._visit and change.after and (change.scene.done or was_done)):
-            return
-        name = self.learner.folder.names[self._visit.index]
-        if timer := self._untaught.get(name):
-            timer.cancel()
-        delay = _SETTLE_SECONDS if root is None or was_done == change.scene.done else 0
-        timer = self._untaught[name] = threading.Timer(delay, self._teach_now, [name])
-        timer.daemon = True
-        timer.start()
+        stay, root = self._stay, change.before.get(ROOT)
+        was_done = bool(root.attributes.get("done")) if root else change.scene.done
+        if change.after and stay.examples.is_active:
+            refine = partial(self._refine, stay)
+            self._submit("examples", refine, Urgency.WAITING, doing="Looking…", stay=stay)
+        if change.after and self.learner and (change.scene.done or was_done):
+            self._untaught[stay.name] = stay.visit.annotation
+            self._teach_soon(stay.name, _SETTLE_SECONDS if was_done == change.scene.done else 0)
 
-    def report(self, **changes: Any) -> None:
-        self._state |= changes
-        self._post(Outgoing({"type": "learning", "folder": bool(self.learner), **self._state}))
+    def refresh(self) -> None:
+        """Act on what the knowledge base knows now."""
+        if hasattr(self, "_stay") and not self._backlog:
+            self._submit("arrive", partial(self._arrive, self._stay), stay=self._stay)
 
-    def wait(self) -> None:
-        """Return once all that is due has been taught and proposed."""
-        self._teach_all_now()
-        _learning_thread.submit(lambda: None).result()
+    def joined(self) -> None:
+        self._report()
 
-    def handle(self, request: Learn) -> None:
-        visit, proposer, id = self._visit, self._proposer, request.region
-        if visit is None or proposer is None:
-            return
+    def close(self) -> None:
+        self.file.views.discard(self)
+        for name in list(self._untaught):
+            self._teach_soon(name, 0)
+        self._backlog.clear()
 
-        def reply(**content: Any) -> None:
-            self._post(Outgoing({"visit": visit.number, **content}))
+    def _handle(self, request: Learn, visit: Visit) -> None:
+        stay, id = self._stay, request.region
+        proposer, post = stay.proposer, self.controller.reply_to(visit)
+        proposer.view = request.view or proposer.view
+
+        def reply(type: str, **content: Any) -> None:
+            post(Outgoing({"type": type, **content}))
+
+        def ask(doing: str, job: Callable[[], object]) -> None:
+            self._submit(request.what, job, Urgency.WAITING, doing=doing, stay=stay, asked=True)
+
+        def rank() -> None:
+            reply("names", region=id, names=proposer.rank_names(id))
 
         def say_if_none(count: int) -> None:
             if not count:
-                reply(type="notice", text="Nothing new was found.")
+                reply("notice", text="Nothing new was found.")
 
         match request.what:
             case "names" if self._state["lessons"] and not self._state["trouble"]:
-                self._submit(
-                    "", lambda: reply(type="names", region=id, names=proposer.rank_names(id))
-                )
+                self._submit("names", rank, Urgency.WAITING, stay=stay)
             case "propose":
-                self._submit(
-                    "Proposing…", lambda: say_if_none(self._propose(proposer, id)), asked=True
-                )
+                ask("Proposing…", lambda: self._propose(stay, id, say_if_none))
             case "like":
-                self._submit("Looking…", lambda: say_if_none(proposer.find_like(id)), asked=True)
+                ask("Looking…", lambda: say_if_none(stay.examples.find_like(id)))
+            case "scribbles":
+                ask("Filling…", lambda: say_if_none(stay.examples.grow_scribbles(id)))
             case "why":
-                self._submit(
-                    "Explaining…", lambda: reply(**self._explain(proposer, id)), asked=True
-                )
+                ask("Explaining…", lambda: reply("why", **explain(proposer, stay.examples, id)))
             case "advice":
-                self._submit("Comparing images…", lambda: self._advise(reply), asked=True)
+                ask("", lambda: reply("advice", doubtful=self._doubtful()))
             case "rebuild" | "published":
-                strategies = "published" if request.what == "published" else None
-                self._submit("Learning…", lambda: self._rebuild(strategies), asked=True)
+                ask("Learning…", partial(self._rebuild, published=request.what == "published"))
+            case "windows":
+                self._show_windows(stay, id)
             case "curve":
                 self.show_curve()
             case "knowledge":
-                self._submit("", self.show_knowledge, asked=True)
+                self.show_knowledge()
+
+    # Widgets, which the thread of the request builds
 
     def show_curve(self) -> None:
         from scenetree.widgets.plots.learning import LearningCurve
@@ -116,119 +177,194 @@ class Assistant:
     def show_knowledge(self) -> None:
         from scenetree.widgets.cite.knowledge import KnowledgePanel
 
-        self.drawer.show("The knowledge base", KnowledgePanel(self.file))
+        self.drawer.show("The knowledge base", KnowledgePanel(self._folder_learner().file))
+
+    def _show_windows(self, stay: _Stay, id: int) -> None:
+        from scenetree.widgets.cite.windows import Windows
+
+        with self._running["learning"]:
+            proposal = stay.proposer.proposal(id)
+            result, node = stay.proposer.why(proposal)
+        correct = partial(apply_correction, stay.proposer, result, proposal.within or ROOT)
+        self._windows = windows = Windows(result, node, on_taught=correct)
+        self.drawer.show("CITE: why this proposal?", windows)
 
     def _folder_learner(self) -> Learner:
         if self.learner is None:
             raise SceneError("That needs a folder of images.")
         return self.learner
 
-    def _submit(self, doing: str, job: Callable[[], object], *, asked: bool = False) -> None:
-        """``asked`` tells a job that the user waits for from one that runs by itself."""
+    # Running jobs
+
+    def _report(self, **changes: Any) -> None:
+        self._state |= changes
+        state = {"type": "learning", "folder": bool(self.learner), **self._state}
+        self.controller.post(Outgoing(state))
+
+    def _submit(
+        self,
+        key: Hashable,
+        job: Callable[[], object],
+        urgency: Urgency = Urgency.SOON,
+        *,
+        doing: str = "",
+        stay: _Stay | None = None,
+        asked: bool = False,
+        lane: Lane = "learning",
+        delay: float = 0,
+    ) -> None:
+        """A job with a ``stay`` is dropped once the editor has left that image."""
 
         def work() -> None:
+            if stay not in (None, self._stay):
+                return
             try:
-                if doing and not is_exiting():
-                    self.report(doing=doing, trouble="", noWeights=False)
+                if doing:
+                    self._report(doing=doing, trouble="", noWeights=False)
                     self._fetch_weights(doing)
-                if not is_exiting():
-                    job()
+                job()
             except WeightsError as error:
                 self._state |= {"trouble": str(error), "noWeights": True}
             except Exception as error:
-                text = describe_failure("Learning", error)
                 if asked:
-                    self._post(Outgoing({"type": "notice", "text": text}))
+                    self.controller.notify(describe_failure("Learning", error))
                 else:
-                    self._state["trouble"] = text
+                    self._state["trouble"] = describe_failure("Learning", error)
             with suppress(SceneError):
                 # With no file there is nothing to count, and no need to load the engine.
-                self._state["lessons"] = len(self.file.current().lessons) if self.file.stamp else 0
-            self.report(doing="")
+                self._state["lessons"] = len(self.knowledge.lessons) if self.file.stamp else 0
+            self._report(doing="")
 
-        self._jobs += 1
-        with suppress(RuntimeError):  # Raised once Python is shutting down.
-            _learning_thread.submit(work)
+        self._due[key] = lane, work
+        workers.submit(lane, partial(self._run, key), urgency, key=(id(self), key), delay=delay)
+
+    def _run(self, key: Hashable) -> None:
+        if (waiting := self._due.get(key)) is not None:
+            with self._running[waiting[0]]:
+                if (due := self._due.pop(key, None)) is not None:
+                    due[1]()
 
     def _fetch_weights(self, doing: str) -> None:
-        def progress(done: int, total: int) -> None:
+        def progress(title: str, done: int, total: int) -> None:
             size = f"{done / 1e6:.0f} of {total / 1e6:.0f} MB"
-            self.report(doing=f"Downloading {DINO.title}: {size}" if done < total else doing)
+            self._report(doing=f"Downloading {title}: {size}" if done < total else doing)
 
-        # A failure is raised again by the job, if its strategies need the weights.
-        if self.file.current().strategies.name == "photos":
+        # A failure is raised again by the job, if it needs the weights.
+        for weights in (DINO, SAM) if self.knowledge.strategies.name == "photos" else ():
             with suppress(WeightsError):
-                DINO.fetch(progress)
+                weights.fetch(partial(progress, weights.title))
 
-    def _teach_all_now(self) -> None:
-        for name in list(self._untaught):
-            self._teach_now(name)
+    # Teaching
 
-    def _teach_now(self, name: str) -> None:
-        if (timer := self._untaught.pop(name, None)) is not None:
-            timer.cancel()
-            self._submit("Learning…", lambda: self._teach(name))
+    def _teach_soon(self, name: str, delay: float) -> None:
+        def teach() -> None:
+            if (annotation := self._untaught.pop(name, None)) is not None:
+                scene = annotation.scene.detached(annotation.committed.tree)
+                self._folder_learner().teach_scene(name, scene)
 
-    def _teach(self, name: str) -> None:
-        if self._folder_learner().teach(name) and (shown := self.drawer.content):
-            getattr(shown, "refresh", lambda: None)()
+        self._submit(("teach", name), teach, Urgency.WAITING, doing="Learning…", delay=delay)
 
-    def _arrive(self, visit: Visit, proposer: Proposer) -> None:
-        if visit is not self._visit or not self.file.stamp:
-            return
-        names = self.learner.folder.names if self.learner else []
-        # A kernel may have ended between the last edit and its lesson.
-        if names:
-            self._teach(names[visit.index])
-        if not self.file.current().lessons:
-            return
-        self._fetch_weights("")
-        proposer.prepare()
-        self._state |= {"trouble": "", "noWeights": False}
-        if proposer.wants_proposals:
-            self.report(doing="Proposing…")
-            proposer.propose(ROOT)
-        for name in names[visit.index + 1 : visit.index + 2]:
-            self._submit("", partial(self._prepare, visit, name))
+    def _find_backlog(self) -> None:
+        """Finished images that have no lesson: imported, or edited where no editor saw it."""
+        report: BatchReport[bool] = BatchReport()
+        self._backlog = list(self._folder_learner().stale_images(report))
+        self._scan = "ended"
+        self._teach_backlog(report, len(self._backlog))
 
-    def _propose(self, proposer: Proposer, within: int) -> int:
-        # Images that were imported as done have not been taught.
-        if self.learner and not self.file.current().lessons:
-            self.report(doing="Learning from the finished images…")
-            self.learner.learn(progress=False)
-        return proposer.propose(within)
+    def _teach_backlog(self, report: BatchReport[bool], total: int, *, again: bool = False) -> None:
+        """One image a job, so that whatever the user asks for comes between."""
 
-    def _prepare(self, visit: Visit, name: str) -> None:
-        if visit is self._visit and self.learner:
-            with suppress(SceneError):
-                self.file.current().prepare(Scene(self.learner.folder.image_path(name)))
+        def teach_next() -> None:
+            learner = self._folder_learner()
+            for name in backlog[:1]:
+                try:
+                    learner.teach_scene(name, learner.read(name), again=again)
+                    report.results[name] = True
+                except WeightsError:
+                    self._backlog = []
+                    raise
+                except SceneError as error:
+                    report.failures[name] = str(error)
+                del backlog[:1]
+            self._teach_backlog(report, total, again=again)
 
-    def _explain(self, proposer: Proposer, id: int) -> dict[str, Any]:
-        result, node = proposer.why(id)
-        explanation = result.explain(node)
-        self.drawer.show("CITE: why this proposal?", result.show(node=node))
-        sections = {
-            title: [[reason.subject, float(reason.fit), reason.detail] for reason in reasons]
-            for title, reasons in explanation.sections().items()
-        }
-        weight = float(explanation.weight)
-        return {"type": "why", "label": explanation.label, "weight": weight, "sections": sections}
+        if backlog := self._backlog:
+            doing = f"Learning from finished images: {total - len(backlog) + 1:,} of {total:,}"
+            return self._submit("backlog", teach_next, Urgency.AHEAD, doing=doing)
+        if total:
+            count = len(report.results)
+            summary = f"Learned from {count:,} finished image{'s' * (count != 1)}."
+            self.controller.notify(" ".join([summary, *failure_lines(report.failures)][:3]))
+        self.refresh()
 
-    def _advise(self, reply: Callable[..., None]) -> None:
-        # Comparing images is slow, so it stops as soon as anything else is asked for.
-        learner, jobs = self._folder_learner(), self._jobs
-        if not learner.knowledge.lessons:
-            return reply(type="advice", doubtful=[], next=[])
-        doubtful = learner.doubtful()[:20]
-        reply(type="advice", doubtful=doubtful, next=None)
-        next = learner.next_images(keep_going=lambda: self._jobs == jobs and not is_exiting())
-        reply(type="advice", doubtful=doubtful, next=next[:3])
-
-    def _rebuild(self, strategies: str | None) -> None:
-        if strategies:
-            self.file.use_strategies(strategies)
+    def _rebuild(self, *, published: bool) -> None:
+        if published:
+            self.knowledge.use_strategies("published")
         if self.learner:
-            report = self.learner.learn(rebuild=True, progress=False)
-            self._post(Outgoing({"type": "notice", "text": f"Lessons: {report!r}"}))
-        if self._visit and self._proposer:
-            self._arrive(self._visit, self._proposer)
+            report: BatchReport[bool] = BatchReport()
+            self._backlog = list(self.learner.stale_images(report, rebuild=True))
+            self._teach_backlog(report, len(self._backlog), again=True)
+
+    def _doubtful(self) -> list[dict[str, Any]]:
+        return self._folder_learner().doubtful()[:_MOST_DOUBTS] if self.file.stamp else []
+
+    # Proposing
+
+    def _arrive(self, stay: _Stay) -> None:
+        if not self.file.stamp:
+            return
+        if self._scan == "not begun":
+            self._scan = "begun"
+            self._submit("find backlog", self._find_backlog, lane="folder")
+        try:
+            self.knowledge.check_can_propose()
+        except SceneError:
+            if self.knowledge.lessons and self._scan == "ended" and not self._backlog:
+                raise
+            return
+        self._state |= {"trouble": "", "noWeights": False}
+        if stay.proposer.has_news:
+            self._search(stay, stay.proposer.search(), Urgency.SOON, lambda _: None)
+        workers.submit(
+            "learning",
+            partial(self._read_ahead, stay),
+            Urgency.AHEAD,
+            key=(id(self), "ahead"),
+            wanted=lambda: stay is self._stay and not self._state["trouble"],
+        )
+
+    def _propose(self, stay: _Stay, within: int, then: Callable[[int], None]) -> None:
+        if self.learner and not self.knowledge.lessons:
+            self._report(doing="Learning from the finished images…")
+            self.learner.learn(progress=False)
+        self.knowledge.check_can_propose()
+        self._search(stay, stay.proposer.search(within), Urgency.WAITING, then)
+
+    def _search(
+        self,
+        stay: _Stay,
+        windows: Iterator[int],
+        urgency: Urgency,
+        then: Callable[[int], None],
+        found: int = 0,
+    ) -> None:
+        """One window of the image a job."""
+
+        def search_next() -> None:
+            if (count := next(windows, None)) is None:
+                return then(found)
+            self._search(stay, windows, Urgency.SOON, then, found + count)
+
+        asked = urgency == Urgency.WAITING
+        self._submit("search", search_next, urgency, doing="Proposing…", stay=stay, asked=asked)
+
+    def _refine(self, stay: _Stay) -> None:
+        stay.examples.refresh(stay.visit.selected)
+
+    def _read_ahead(self, stay: _Stay) -> None:
+        """Compute this image's features for naming, then the next one's proposals."""
+        with suppress(SceneError, OSError):
+            self.knowledge.prepare(stay.visit.annotation.scene.detached(stay.proposer.tree))
+            for name in self.controller.images.names[stay.visit.index + 1 :][:1]:
+                if self.learner and not workers.is_needed("learning", Urgency.AHEAD):
+                    self.learner.propose_ahead(name)

@@ -11,7 +11,7 @@ _SERIES = {"Accepted, corrected or not": theme.COLORS[1], "Accepted as proposed"
 
 
 class LearningCurve(theme.Panel):
-    """One point for each taught image that had proposals. Call :meth:`refresh` after a lesson."""
+    """One point for each taught image that had proposals. It follows the lessons."""
 
     def __init__(self, learner: Learner) -> None:
         self._learner = learner
@@ -29,6 +29,7 @@ class LearningCurve(theme.Panel):
         self.figure.fig_margin = self.figure.fig_margin | {"left": 60}
         self._caption = ipywidgets.HTML()
         super().__init__(theme.chart(self.figure), self._caption)
+        learner.file.views.add(self)
         self.refresh()
 
     def refresh(self) -> None:

@@ -1,0 +1,100 @@
+"""The answer to "Why?": the reasons for a proposal, and pictures of the examples behind it."""
+
+import base64
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from scenetree.learning.examples import ExampleSearch
+from scenetree.learning.knowledge_file import KnowledgeFile, path_in
+from scenetree.learning.proposals import Proposal
+from scenetree.learning.proposer import Proposer
+from scenetree.scene import Mask, Scene, SceneError, display, load
+
+if TYPE_CHECKING:
+    from scenetree.cite import Explanation, KnowledgeBase
+
+_MOST_PICTURES = 4
+_SIDE = 128
+_SURROUNDINGS = 1.5
+_OUTLINE = (255, 214, 0)
+
+
+def explain(proposer: Proposer, search: ExampleSearch, id: int) -> dict[str, Any]:
+    proposal = proposer.proposal(id)
+    answer: dict[str, Any] = {
+        "region": id,
+        "label": proposal.name or "Unnamed",
+        "weight": proposal.weight,
+        "picture": _picture(proposer.scene(), proposal.mask),
+        "hasWindows": proposal.within is not None,
+    }
+    if proposal.within is None:
+        return answer | _from_this_image(proposer.scene(), search, proposal)
+    result, node = proposer.why(proposal)
+    explanation = result.explain(node)
+    sections = {
+        title: [[reason.subject, float(reason.fit), reason.detail] for reason in reasons]
+        for title, reasons in explanation.sections().items()
+    }
+    examples = _taught_examples(result.knowledge, explanation)
+    return answer | {
+        "summary": "The nearest taught examples",
+        "examples": list(islice(examples, _MOST_PICTURES)),
+        "sections": sections,
+    }
+
+
+def _from_this_image(scene: Scene, search: ExampleSearch, proposal: Proposal) -> dict[str, Any]:
+    examples, rejected = search.evidence(proposal.name)
+    kind = "scribble" if proposal.extends else "example"
+    counts = ((len(examples), kind), (len(rejected), "rejection"))
+    words = " and ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts if count)
+    examples.sort(key=lambda each: abs(np.log(each.mask.area / proposal.mask.area)))
+    shown = [
+        {"picture": _picture(scene, each.mask), "caption": each.name, "detail": "In this image"}
+        for each in examples[:_MOST_PICTURES]
+    ]
+    return {"summary": f"Learned from {words} in this image", "examples": shown, "sections": {}}
+
+
+def _taught_examples(
+    knowledge: "KnowledgeBase", explanation: "Explanation"
+) -> Iterator[dict[str, str]]:
+    """Those whose photos are at hand, nearest first."""
+    if not isinstance(file := knowledge.keeper, KnowledgeFile):
+        return
+    lessons, scene_of = knowledge.lessons, cache(lambda key: load(file.annotation_of(key)))
+    for key, index, likeness in getattr(explanation, "examples", ()):
+        with suppress(SceneError, LookupError):
+            region = scene_of(key)[lessons[key].examples[index].region or 0]
+            yield {
+                "picture": _picture(region.scene, region.extent),
+                "caption": f"{likeness:.0%} alike",
+                "detail": f"{region.name} in {Path(path_in(key)).name}",
+            }
+
+
+def _picture(scene: Scene, mask: Mask) -> str:
+    """A square around a mask, with its outline, as a data URL."""
+    if scene.image is None:
+        raise SceneError("The scene has no image.")
+    top, left, bottom, right = mask.box
+    side = min(round(max(bottom - top, right - left, 8) * _SURROUNDINGS), *mask.shape)
+    row = int(np.clip((top + bottom - side) // 2, 0, mask.shape[0] - side))
+    column = int(np.clip((left + right - side) // 2, 0, mask.shape[1] - side))
+    size, square = (
+        (_SIDE, _SIDE),
+        (column - left, row - top, column - left + side, row - top + side),
+    )
+    picture = Image.fromarray(scene.image[row : row + side, column : column + side]).resize(size)
+    inside = Image.fromarray(mask.crop()).crop(square).resize(size).convert("L")
+    edge = inside.filter(ImageFilter.FIND_EDGES).filter(ImageFilter.MaxFilter(3))
+    picture.paste(_OUTLINE, mask=edge)
+    return f"data:image/jpeg;base64,{base64.b64encode(display.jpeg(picture)).decode()}"

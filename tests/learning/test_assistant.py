@@ -1,0 +1,165 @@
+"""Learning behind an editor."""
+
+import threading
+
+import pytest
+
+import scenetree as st
+from scenetree.cite import KnowledgeBase
+from scenetree.scene import Mask
+from tests.cite.blocks import BLUE, GREEN, rectangle
+from tests.learning.folders import (
+    BOLT,
+    NUT,
+    blocks,
+    concepts_of,
+    editor_on,
+    names,
+    negatives_of,
+    put,
+)
+
+
+def ask(editor, what, region=0):
+    """Send the page's request, and give the replies."""
+    controller, replies = editor._controller, []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(controller, "post", lambda message: replies.append(message.content))
+        patch.setattr(controller, "notify", lambda text, **_: replies.append({"text": text}))
+        request = {"type": "learn", "image": controller.visit.image, "what": what, "region": region}
+        controller.handle(request, [])
+        assert editor.knowledge is not None
+    return [each for each in replies if each.get("type") != "learning"]
+
+
+def test_a_listener_may_use_the_knowledge_base(editor):
+    sizes = []
+    editor.on_change(lambda _: sizes.append(len(editor.knowledge)))
+
+    def finish():
+        editor.scene.add("pin", rectangle(editor.scene.shape, 0, 0, 9, 9))
+        editor.scene.done = True
+        with editor.scene.batch():
+            editor.scene.add("")
+            sizes.append(len(editor.knowledge))
+        editor.knowledge.rename("pin", "peg")
+        sizes.append("end")
+
+    thread = threading.Thread(target=finish, daemon=True)
+    thread.start()
+    thread.join(60)
+    assert sizes[-1] == "end" and sizes[:3] == [3, 4, 4] and editor.scene.find("peg")
+        sizes.append("end")
+
+
+def test_the_knowledge_base_is_given_only_once_a_running_lesson_has_ended(editor, monkeypatch):
+    begun, prepare = threading.Event(), KnowledgeBase.prepare
+
+    def slowly(*arguments, **options):
+        begun.set()
+        threading.Event().wait(0.1)
+        prepare(*arguments, **options)
+
+    editor.go_to("1.png")
+    editor.scene.done = False
+    assert len(editor.knowledge.lessons) == 1
+    monkeypatch.setattr(KnowledgeBase, "prepare", slowly)
+    editor.scene.done = True
+    assert begun.wait(60) and len(editor.knowledge.lessons) == 2
+
+
+def test_images_imported_as_done_are_taught_and_announced(tmp_path, monkeypatch):
+    for number in range(3):
+        put(tmp_path, f"{number}.png", blocks(NUT, BOLT), done=True)
+    st.Learner(tmp_path).knowledge.use_strategies("published")
+    notices = []
+    monkeypatch.setattr(
+        "scenetree.widgets.editor.publisher.Publisher.notify", lambda _, text: notices.append(text)
+    )
+    assert len(editor_on(tmp_path, "0.png").knowledge.lessons) == 3
+    assert notices == ["Learned from 3 finished images."]
+
+
+def test_why_shows_the_reasons_and_the_thing(editor):
+    [why] = ask(editor, "why", editor.proposals[0].id)
+    assert why["label"] == "metal > nut" and why["sections"]["Features"]
+    assert why["picture"].startswith("data:image/jpeg") and editor.drawer.content is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("button", ["Teach", "Reject"])
+def test_what_the_windows_teach_is_in_the_annotation(hardware, editor, button):
+    ask(editor, "windows", editor.proposals[0].id)
+    windows = editor.drawer.content
+    windows.name.value = "cog"
+    windows.buttons[button].click()
+    assert "Taught" in windows.message.value and not editor.proposals
+    editor.scene.done = True
+    assert list(editor.knowledge.lessons) == ["0.png", "1.png", "new.png"]
+    assert negatives_of(hardware) == ["nut"]
+    assert concepts_of(hardware).get("cog") == (1 if button == "Teach" else None)
+    editor.go_to("0.png")
+    assert editor.drawer.content is None
+
+
+def square(left, top=50, side=20):
+    return Mask.from_array(rectangle((120, 200), top, left, top + side, left + side))
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """The evidence of each search, which finds three squares that grow with every example."""
+    calls = []
+
+    def find_like(_, scene, regions, *, rejected, view):
+        calls.append((len(regions), len(rejected)))
+        return [(square(left, side=19 + len(regions)), 0.8) for left in (40, 80, 120)]
+
+    monkeypatch.setattr(KnowledgeBase, "find_like", find_like)
+    return calls
+
+
+@pytest.fixture
+def following(tmp_path, searches):
+    put(
+        tmp_path,
+        "0.png",
+        blocks(("x", GREEN, (50, 0, 70, 20)), ("x", BLUE, (0, 0, 9, 9))),
+        done=False,
+    )
+    st.Learner(tmp_path).knowledge.use_strategies("published")
+    editor = editor_on(tmp_path, "0.png")
+    wall = editor.scene.add("wall", square(0, 0, 110))
+    assert ask(editor, "like", editor.scene.add("window", square(0), wall).id) == []
+    return editor
+
+
+def test_each_decision_improves_the_others(following, searches):
+    editor, (first, second, third) = following, following.proposals
+    assert [each.parent for each in editor.proposals] == [1, 1, 0]
+    editor.accept([first])
+    assert editor.knowledge is not None
+    assert [(p.id, p.mask.area) for p in editor.proposals] == [(second.id, 441), (third.id, 441)]
+    editor.reject([third])
+    assert editor.knowledge is not None
+    editor.scene.recolor(1, "red")
+    assert editor.knowledge is not None and searches == [(1, 0), (2, 0), (2, 1)]
+    assert [each.id for each in editor.proposals] == [second.id]
+    assert "2 examples and 1 rejection" in ask(editor, "why", second.id)[0]["summary"]
+
+    editor.scene.done = True
+    assert editor.knowledge and negatives_of(st.Learner(editor.path.parent)) == ["window"]
+
+
+def test_rejecting_all_ends_the_search(following, searches):
+    following.reject(following.proposals)
+    assert following.knowledge is not None
+    following.scene.add("window", square(160))
+    assert following.knowledge is not None and len(searches) == 1
+
+
+def test_the_proposals_follow_their_only_example(following):
+    following.scene.rename(2, "door")
+    assert following.knowledge is not None and names(following.proposals) == ["door"] * 3
+    following.scene.remove(2)
+    assert following.knowledge is not None and following.proposals == []
