@@ -1,73 +1,85 @@
 import { signal } from "@preact/signals";
-import { createStore, delMany, set, type UseStore, values } from "idb-keyval";
-import { type Edit, type Receipt, randomToken, type Send, type Status } from "./protocol";
+import { createStore, delMany, setMany, type UseStore, values } from "idb-keyval";
+import { type Edit, type Packed, type Receipts, randomToken, type Send } from "./protocol";
 
 /** Jupyter silently drops a message over 10 MiB. */
 const EDGES_A_MESSAGE = 1 << 20;
 const PATIENCE_MS = 2500;
 
-export interface Queued {
+export interface Queued extends Packed {
   edit: Edit;
-  edges: Int32Array;
-  album: string;
+  /** The whole scene as shown after it, which is kept as a copy if the edit cannot be made. */
+  screen?: Packed;
+  folder: string;
   time: number;
 }
 
-export const tokenOf = (edit: Edit) => `${edit.browser}:${edit.number}`;
+/** Where edits outlive the page. */
+export interface Keeper {
+  all(): Promise<Queued[] | undefined>;
+  keep(items: Queued[]): void;
+  drop(items: Queued[]): void;
+}
 
-export const isApplied = (edit: Edit, receipts: Record<string, Receipt>) =>
-  edit.number <= (receipts[edit.browser]?.edit ?? 0);
+export const tokenOf = (edit: Edit) => `${edit.author}:${edit.number}`;
 
-const keyOf = ({ album, edit }: Queued) => `${album}/${tokenOf(edit)}/${edit.image}`;
+export const isApplied = (edit: Edit, receipts: Receipts) =>
+  edit.number <= (receipts[edit.author] ?? 0);
 
 /** Edits from their gesture until they are on disk. They outlive the page and the kernel. */
 export class Outbox {
-  readonly browser = randomToken();
   readonly queue = signal<Queued[]>([]);
-  private readonly counts = new Map<string, number>();
-  private album = "";
-  private store?: UseStore;
+  private readonly authors = new Map<string, { name: string; count: number }>();
+  private folder = "";
   private probe?: { token: string; time: number; sent: Queued[] };
 
-  constructor(private readonly send: Send) {}
+  constructor(
+    private readonly send: Send,
+    private readonly keeper: Keeper = new BrowserKeeper(),
+  ) {}
 
-  /** Take over what earlier pages and kernels left unsaved. Sending one twice does no harm. */
-  async adopt(album: string, images: string[]) {
-    this.album = album;
-    const stored = (await this.withStore((store) => values<Queued>(store))) ?? [];
-    const names = new Set(images);
-    const held = new Set(this.queue.value.map(keyOf));
+  /** Take over what other pages and kernels left unsaved. Sending one twice does no harm. */
+  async adopt(folder: string) {
+    this.folder = folder;
+    const stored = (await this.keeper.all()) ?? [];
+    const held = new Set(this.queue.value.map(({ edit }) => tokenOf(edit)));
     const orphans = stored
-      .filter((item) => item.album === album && names.has(item.edit.image))
-      .filter((item) => item.edit.browser !== this.browser && !held.has(keyOf(item)))
+      .filter((item) => item.folder === folder && !held.has(tokenOf(item.edit)))
       .sort((a, b) => a.time - b.time || a.edit.number - b.edit.number);
     this.queue.value = [...orphans, ...this.queue.value];
     for (const item of orphans) this.transmit(item);
   }
 
-  nextNumber(image: string) {
-    return (this.counts.get(image) ?? 0) + 1;
+  /** Who makes this page's edits of an image. A name may come to stand for another photo. */
+  authorOf({ image, photo }: Pick<Edit, "image" | "photo">) {
+    const key = `${photo}/${image}`;
+    const author = this.authors.get(key) ?? { name: randomToken(), count: 0 };
+    this.authors.set(key, author);
+    return author;
   }
 
-  add(details: Omit<Edit, "browser" | "number" | "oldest">, edges: Int32Array): Edit {
-    const number = this.nextNumber(details.image);
-    this.counts.set(details.image, number);
-    const identity = { ...details, browser: this.browser, number };
-    const edit = { ...identity, oldest: this.headOf(identity)?.number ?? number };
-    const item = { edit, edges, album: this.album, time: Date.now() };
+  add(details: Omit<Edit, "author" | "number">, packed: Packed, screen: Packed): Edit {
+    const author = this.authorOf(details);
+    const edit = { ...details, author: author.name, number: ++author.count };
+    const last = this.queue.value.findLast((other) => other.edit.author === edit.author);
+    // A clock that is set back must not put an author's edits out of order.
+    const time = Math.max(Date.now(), last?.time ?? 0);
+    const item = { edit, ...packed, screen, folder: this.folder, time };
+    // The new screen shows the last edit too, unless the kernel has changed the scene since.
+    const covered = last?.edit.history === edit.history && last.edit.revision === edit.revision;
+    if (covered) last.screen = undefined;
     this.queue.value = [...this.queue.value, item];
     this.transmit(item);
-    void this.withStore((store) => set(keyOf(item), item, store));
+    this.keeper.keep(covered ? [last, item] : [item]);
     return edit;
   }
 
   /** Let go of what is saved, and ask after what has waited long. */
-  settle(safe: Status["safe"]) {
-    const isSafe = ({ edit }: Queued) => edit.number <= (safe[edit.image]?.[edit.browser] ?? 0);
-    const saved = this.queue.value.filter(isSafe);
+  settle(safe: Receipts) {
+    const saved = this.queue.value.filter(({ edit }) => isApplied(edit, safe));
     if (saved.length) {
-      this.queue.value = this.queue.value.filter((item) => !isSafe(item));
-      void this.withStore((store) => delMany(saved.map(keyOf), store));
+      this.queue.value = this.queue.value.filter(({ edit }) => !isApplied(edit, safe));
+      this.keeper.drop(saved);
     }
     const [head] = this.queue.value;
     if (head && Date.now() - Math.max(head.time, this.probe?.time ?? 0) > PATIENCE_MS) {
@@ -77,28 +89,67 @@ export class Outbox {
   }
 
   /** Messages keep their order, so an edit sent before a ping and not yet applied was lost. */
-  resendLost(token: string, wasApplied: (edit: Edit) => boolean) {
+  resendLost(token: string, applied: Receipts) {
     if (token !== this.probe?.token) return;
     const asked = new Set(this.probe.sent);
-    const waiting = this.queue.value.filter((item) => !wasApplied(item.edit));
+    const waiting = this.queue.value.filter(({ edit }) => !isApplied(edit, applied));
     if (waiting.some((item) => asked.has(item))) for (const item of waiting) this.transmit(item);
   }
 
-  private headOf({ image, browser }: Pick<Edit, "image" | "browser">) {
-    return this.queue.value.find(({ edit }) => edit.image === image && edit.browser === browser)
-      ?.edit;
+  /** An edit does not fit the kernel's scene: give it the screen to keep, and go on after that. */
+  sendScreen(author: string, since: number) {
+    const later = this.editsOf(author).filter(({ edit }) => edit.number >= since);
+    const index = later.findIndex((item) => item.screen);
+    if (!later[index]?.screen) return;
+    this.post({ type: "screen", since, ...later[index].edit }, later[index].screen);
+    for (const item of later.slice(index + 1)) this.transmit(item);
   }
 
-  private transmit({ edit, edges }: Queued) {
+  /** Leave an author's edits in the browser, for an editor that has their photo. */
+  putAside(author: string) {
+    this.queue.value = this.queue.value.filter(({ edit }) => edit.author !== author);
+  }
+
+  private editsOf(author: string) {
+    return this.queue.value.filter(({ edit }) => edit.author === author);
+  }
+
+  private transmit(item: Queued) {
+    const first = this.editsOf(item.edit.author)[0] === item;
+    this.post({ type: "edit", first, ...item.edit }, item);
+  }
+
+  private post(
+    request: Edit & ({ type: "edit"; first: boolean } | { type: "screen"; since: number }),
+    { gestures, edges }: Packed,
+  ) {
     const piece = (index: number) => [
       edges.slice(index * EDGES_A_MESSAGE, (index + 1) * EDGES_A_MESSAGE).buffer,
     ];
     const parts = Math.floor(edges.length / EDGES_A_MESSAGE);
     for (let index = 0; index < parts; index++) {
-      this.send({ type: "part", token: tokenOf(edit), index }, piece(index));
+      this.send({ type: "part", token: tokenOf(request), index }, piece(index));
     }
-    const first = this.headOf(edit) === edit;
-    this.send({ type: "edit", ...edit, first, parts }, edges.length ? piece(parts) : []);
+    this.send({ ...request, gestures, parts }, edges.length ? piece(parts) : []);
+  }
+}
+
+const keyOf = ({ folder, edit }: Queued) => `${folder}/${tokenOf(edit)}`;
+
+class BrowserKeeper implements Keeper {
+  private store?: UseStore;
+
+  all() {
+    return this.withStore((store) => values<Queued>(store));
+  }
+
+  keep(items: Queued[]) {
+    const entries = items.map((item): [string, Queued] => [keyOf(item), item]);
+    void this.withStore((store) => setMany(entries, store));
+  }
+
+  drop(items: Queued[]) {
+    void this.withStore((store) => delMany(items.map(keyOf), store));
   }
 
   /** A page that may not store things still works; its edits show as unsaved until they are. */

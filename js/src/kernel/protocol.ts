@@ -1,11 +1,14 @@
 /** The messages between page and kernel. `widgets/editor/messages.py` mirrors the requests. */
 
 import type { Sides } from "../masks/box";
+import type { Mask } from "../masks/mask";
 
 export type Action =
   | "add"
   | "paint"
   | "erase"
+  | "reshape"
+  | "put"
   | "rename"
   | "recolor"
   | "move"
@@ -22,28 +25,72 @@ export type Action =
   | "accept"
   | "reject";
 
-/** What one edit does. A negative id is the region that the edit of that number makes. */
-export interface Gesture {
+/** One change. An edit applies its gestures in order, and checks the scene's rules at the end. */
+export interface Gesture<Id = number> {
   action: Action;
-  regions?: number[];
-  parent?: number;
-  target?: number;
+  regions?: Id[];
+  /** The region that it makes, from `visit.newId()`, or puts back. */
+  id?: Id;
+  parent?: Id;
+  /** The sibling to go in front of, or the target of a link. */
+  target?: Id;
+  /** Whether a new region goes behind its siblings. */
+  farthest?: boolean;
+  mask?: Mask;
   name?: string;
   color?: string;
+  attributes?: Record<string, unknown>;
+  virtual?: boolean;
   on?: boolean;
   fit?: "clip" | "grow";
-  attributes?: Record<string, unknown>;
+  /** Whether the mask's pixels leave the region's siblings. */
+  take?: boolean;
+  /** The step that an undo or a redo is meant for. */
   token?: string;
+  /** The rest of a region that is put back. */
+  locked?: boolean;
+  link?: Id;
+  origin?: NodeFields["origin"];
+  number?: number;
 }
 
-export interface Edit {
+/** How any kernel knows a region: by its key. A proposal, or a region that has none, by its id. */
+export type Ref = string | number;
+
+/** Gestures as they travel. Each has a count of `edges`, which lie one after another. */
+export interface Packed {
+  gestures: (Omit<Gesture<Ref>, "mask"> & { edges?: number })[];
+  edges: Int32Array;
+}
+
+/** What the screen showed of a region, as far as an edit replaces it or depends on it. */
+export interface Seen {
+  id: Ref;
+  name?: string;
+  color?: string;
+  attributes?: Record<string, unknown>;
+  /** A checksum of its mask. */
+  pixels?: number;
+  parts?: number;
+}
+
+/** Which picture and which state of its scene an edit was drawn on. */
+export interface Drawn {
   image: string;
-  browser: string;
-  number: number;
-  revision: number;
+  photo: string;
   shape: [height: number, width: number];
-  oldest: number;
-  gesture: Gesture;
+  history: string;
+  revision: number;
+}
+
+export interface Edit extends Drawn {
+  /** One page's edits of one image have one author, and are numbered from 1. */
+  author: string;
+  number: number;
+  action: string;
+  /** The step that an undo or a redo is meant for. Its gestures serve a kernel that lacks it. */
+  step?: string;
+  seen: Seen[];
 }
 
 export type Choice =
@@ -66,7 +113,8 @@ export type Request =
   | { type: "learn"; image: string; what: Question; region: number }
   | { type: "select"; image: string; regions: number[] }
   | { type: "part"; token: string; index: number }
-  | ({ type: "edit"; first: boolean; parts: number } & Edit)
+  | ({ type: "edit"; first: boolean; gestures: Packed["gestures"]; parts: number } & Edit)
+  | ({ type: "screen"; since: number; gestures: Packed["gestures"]; parts: number } & Edit)
   | { type: "recover"; image: string; choice: Choice; version?: string }
   | {
       type: "prompt";
@@ -82,6 +130,8 @@ export type Send = (request: Request, buffers?: ArrayBuffer[]) => void;
 
 export interface NodeFields {
   id: number;
+  /** Its identity in every kernel. Empty if it was imported. */
+  key?: string;
   name: string;
   color: string;
   parent: number;
@@ -99,18 +149,15 @@ export interface Step {
   action: string;
 }
 
-export interface Receipt {
-  edit?: number;
-  made?: Record<number, number>;
-}
+/** The number of each author's last edit. */
+export type Receipts = Record<string, number>;
 
-export interface SceneMessage {
+export interface SceneMessage extends Drawn {
   type: "scene";
-  image: string;
-  shape: [height: number, width: number];
   /** The revision that this follows; null for a whole scene. */
   base: number | null;
-  revision: number;
+  /** Counts the changes that came from the file, which are no undo steps. */
+  reloads: number;
   /** `edges` counts the node's share of the buffer; null if its mask is as it was. */
   nodes: (NodeFields & { edges: number | null })[];
   removed: number[];
@@ -119,7 +166,7 @@ export interface SceneMessage {
   nextId: number;
   undo: Step[];
   redo: Step[];
-  receipts: Record<string, Receipt>;
+  receipts: Receipts;
   selected: number[];
 }
 
@@ -133,8 +180,8 @@ export interface Status {
   copy: string | null;
   imageChange: "replaced" | "deleted" | null;
   troubleElsewhere: string[];
-  /** By image and browser, the last edit that need no longer be kept here. */
-  safe: Record<string, Record<string, number>>;
+  /** The edits that need no longer be kept here. */
+  safe: Receipts;
 }
 
 export interface Version {
@@ -190,6 +237,8 @@ export type Message = { visit: number } & (
   | { type: "select"; regions: number[]; reveal: boolean }
   | { type: "versions"; versions: Version[] }
   | { type: "pong"; token: string }
+  | { type: "stranded"; author: string; number: number }
+  | { type: "no such photo"; author: string }
 );
 
 /** A private, aligned copy: buffers arrive as views at any offset. */

@@ -7,7 +7,7 @@ import { namesIn, progressLetter, type Scene } from "../scene/scene";
 import { WaitingShape } from "../tools/waiting";
 import { Connection } from "./connection";
 import { Learning } from "./learning";
-import { isApplied, Outbox } from "./outbox";
+import { Outbox } from "./outbox";
 import type { Choice, Gesture, Message, SceneMessage, Status, Version } from "./protocol";
 import { Replies } from "./replies";
 import { Visit } from "./visit";
@@ -77,18 +77,23 @@ export class Session {
     return this.isBlocked ? "x" : progressLetter(scene);
   }
 
-  /** Make an edit. Returns false, and says why, if the scene cannot be edited. */
-  submit(gesture: Gesture, mask?: Mask): boolean {
+  /** Make one edit and undo step. Returns its token, or says why the scene cannot be edited. */
+  edit(gestures: Gesture[], label?: string): string | undefined {
     const visit = this.current.value?.visit;
-    if (!visit) return false;
+    if (!visit || !gestures.length) return;
     if (this.isBlocked) {
       this.notice.value = { text: "This image cannot be edited; see above.", error: true };
-      return false;
+      return;
     }
-    const token = visit.submit(gesture, mask);
-    if (gesture.action === "move") this.lastMove = { token, gesture };
+    const token = visit.edit(gestures, label);
+    if (gestures.length === 1 && gestures[0].action === "move")
+      this.lastMove = { token, gesture: gestures[0] };
     this.notice.value = undefined;
-    return true;
+    return token;
+  }
+
+  submit(gesture: Gesture, mask?: Mask) {
+    return !!this.edit([{ mask, ...gesture }]);
   }
 
   open(index: number, region?: number) {
@@ -110,7 +115,7 @@ export class Session {
       case "images":
         this.names.value = message.names;
         this.palette = message.palette;
-        void this.outbox.adopt(message.key, message.names);
+        void this.outbox.adopt(message.key);
         break;
       case "progress":
         this.letters.value = [...message.letters];
@@ -128,12 +133,13 @@ export class Session {
           this.connection.resynchronize();
         break;
       case "pong":
-        this.outbox.resendLost(
-          message.token,
-          (edit) =>
-            edit.image === here?.visit.image &&
-            isApplied(edit, here.visit.confirmed.value.receipts),
-        );
+        this.outbox.resendLost(message.token, here?.visit.confirmed.value.receipts ?? {});
+        break;
+      case "stranded":
+        this.outbox.sendScreen(message.author, message.number);
+        break;
+      case "no such photo":
+        this.outbox.putAside(message.author);
         break;
       case "notice": {
         const move = message.misfit === this.lastMove?.token ? this.lastMove : undefined;

@@ -1,19 +1,17 @@
 import { computed, signal } from "@preact/signals";
 import { Mask } from "../masks/mask";
-import { withPending } from "../scene/pending";
+import { dependencies, difference } from "../scene/differences";
+import { type Pending, withPending } from "../scene/pending";
 import { type Layer, type Region, ROOT, type Scene } from "../scene/scene";
+import { Ids } from "./ids";
 import { Media } from "./media";
-import { isApplied, type Outbox, tokenOf } from "./outbox";
-import { bytesOf, type Gesture, type Receipt, type SceneMessage } from "./protocol";
+import { isApplied, type Outbox, type Queued, tokenOf } from "./outbox";
+import { bytesOf, type Gesture, type SceneMessage } from "./protocol";
 import { Replies } from "./replies";
 
 const STATES_KEPT = 64;
 
-/**
- * One stay on one image: the kernel's scene, and the same with the edits that it has yet to
- * confirm. A region made here keeps its negative id on this page, so nothing that refers to it
- * has to change when the kernel gives it a real one.
- */
+/** One stay on one image: the kernel's scene, and the same with the edits it has yet to confirm. */
 export class Visit {
   readonly image: string;
   readonly width: number;
@@ -24,10 +22,15 @@ export class Visit {
   readonly confirmed;
   readonly pending;
   readonly scene;
+  private readonly ids = new Ids();
+  readonly localId = this.ids.localId;
+  readonly kernelId = this.ids.kernelId;
+  private readonly photo: string;
+  private readonly history: string;
   /** Earlier scenes, by the step that was last done, so that an undo shows at once. */
   private readonly states = new Map<string, Scene>();
-  private readonly localIds = new Map<number, number>();
-  private readonly kernelIds = new Map<number, number>();
+  private readonly unpacked = new WeakMap<Queued, Pending>();
+  private reloads = 0;
 
   constructor(
     readonly number: number,
@@ -35,79 +38,92 @@ export class Visit {
     message: SceneMessage,
     buffer?: DataView,
   ) {
-    this.image = message.image;
+    ({ image: this.image, photo: this.photo, history: this.history } = message);
     [this.height, this.width] = message.shape;
     this.media = new Media(this);
     this.confirmed = signal(this.read(message, buffer));
+    const author = outbox.authorOf(message).name;
     this.pending = computed(() =>
-      outbox.queue.value.filter(
-        ({ edit }) =>
-          edit.image === this.image &&
-          edit.browser === outbox.browser &&
-          !isApplied(edit, this.confirmed.value.receipts),
-      ),
+      outbox.queue.value
+        .filter(({ edit }) => edit.author === author)
+        .filter(({ edit }) => !isApplied(edit, this.confirmed.value.receipts))
+        .map((item) => this.unpack(item)),
     );
     this.scene = computed(() =>
-      withPending(
-        this.confirmed.value.scene,
-        this.states,
-        this.pending.value.map(({ edit, edges }) => ({
-          gesture: translate(edit.gesture, this.localId),
-          mask: new Mask(edges, this.height),
-          id: -edit.number,
-          token: tokenOf(edit),
-        })),
-      ),
+      withPending(this.confirmed.value.scene, this.states, this.pending.value),
     );
   }
 
-  readonly localId = (id: number) => this.localIds.get(id) ?? id;
-  readonly kernelId = (id: number) => this.kernelIds.get(id) ?? id;
+  /** An id for a region that an edit is to make. It is the region's id on this page for good. */
+  newId() {
+    return this.ids.newId();
+  }
 
-  /** The id that a region gets if the next edit makes one. */
   get nextLocalId() {
-    return -this.outbox.nextNumber(this.image);
+    return this.ids.next;
+  }
+
+  submit(gesture: Gesture, mask?: Mask) {
+    return this.edit([{ mask, ...gesture }]);
   }
 
   /** Take in a change. Returns false if one before it was missed. */
   update(message: SceneMessage, buffer?: DataView): boolean {
     const { revision, scene } = this.confirmed.value;
     if (message.base !== null && message.base !== revision) return false;
-    this.confirmed.value = this.read(message, buffer, message.base === null ? undefined : scene);
+    this.confirmed.value = this.read(message, buffer, scene);
     return true;
   }
 
-  /** Queue an edit, and return its token. */
-  submit(gesture: Gesture, mask?: Mask): string {
-    const edit = this.outbox.add(
-      {
-        image: this.image,
-        revision: this.confirmed.value.revision,
-        shape: [this.height, this.width],
-        // A proposal is named as such even once accepted, since a waiting undo may change that.
-        gesture: translate(gesture, (id) => (id < 0 ? this.kernelId(id) : id)),
-      },
-      mask?.edges ?? new Int32Array(),
+  /** Queue some gestures as one edit, and return its token. */
+  edit(given: Gesture[], action: string = given[0].action): string {
+    const step = given[0].token;
+    const named = given.map((gesture) =>
+      gesture.action === "add" || gesture.action === "group"
+        ? { ...gesture, id: gesture.id ?? this.newId() }
+        : gesture,
     );
-    return tokenOf(edit);
+    const { scene, revision } = this.confirmed.peek();
+    const before = this.scene.peek();
+    const planned = { action, step, token: "new", gestures: step ? [] : named };
+    const after = withPending(scene, this.states, [...this.pending.peek(), planned]);
+    const gestures = step ? difference(before, after) : named;
+    const { image, photo, history, ids } = this;
+    const refOf = ids.refsIn(before, after);
+    const seen = dependencies(before, after, gestures, refOf);
+    const shape: [number, number] = [this.height, this.width];
+    const details = { image, photo, shape, history, revision, action, step, seen };
+    const screen = ids.pack(difference(undefined, after), refOf);
+    return tokenOf(this.outbox.add(details, ids.pack(gestures, refOf), screen));
+  }
+
+  private unpack(item: Queued): Pending {
+    const { action, step } = item.edit;
+    const pending = this.unpacked.get(item) ?? {
+      action,
+      step,
+      token: tokenOf(item.edit),
+      gestures: this.ids.unpack(item, this.height),
+    };
+    this.unpacked.set(item, pending);
+    return pending;
   }
 
   private read(message: SceneMessage, buffer?: DataView, earlier?: Scene) {
-    const { localId } = this;
-    this.learnIds(message.receipts[this.outbox.browser]);
-    // An accepted proposal keeps its id here too. Until it is accepted, it has no other.
-    for (const { id, origin } of message.nodes) {
-      if (!origin) continue;
-      this.localIds.set(id, origin.proposal);
-      this.kernelIds.set(origin.proposal, id);
-    }
-    const edges = buffer ? new Int32Array(bytesOf(buffer)) : new Int32Array();
+    const { ids, localId } = this;
     const regions = new Map<number, Region>(earlier?.regions);
+    // An id that is sent again may now be another region's.
+    const stale = message.base === null ? [...regions.values()].map((r) => r.number) : [];
+    for (const id of [...stale, ...message.removed, ...message.nodes.map((node) => node.id)]) {
+      if (regions.get(localId(id))?.number === id) regions.delete(localId(id));
+      ids.forget(id);
+    }
+    ids.learn(message.nodes);
+    const edges = buffer ? new Int32Array(bytesOf(buffer)) : new Int32Array();
     let offset = 0;
-    for (const id of message.removed) regions.delete(localId(id));
     for (const { edges: count, ...node } of message.nodes) {
       const id = localId(node.id);
-      const unchanged = count === null ? regions.get(id)?.mask : undefined;
+      const unchanged = count === null ? earlier?.regions.get(id)?.mask : undefined;
       regions.set(id, {
         ...node,
         id,
@@ -124,30 +140,16 @@ export class Visit {
     const layers: Layer[] = order
       ? Array.from({ length: order.length / 2 }, (_, i) => [order[2 * i], order[2 * i + 1]])
       : (earlier?.layers ?? []);
-    const { undo, redo, nextId, revision, receipts } = message;
+    const { undo, redo, nextId, revision, receipts, reloads } = message;
     const done = !!regions.get(ROOT)?.attributes.done;
     const scene: Scene = { regions, layers, undo, redo, nextId, done };
+    // Earlier scenes lack what someone else has done since, which an undo leaves alone.
+    if (reloads !== this.reloads) this.states.clear();
+    this.reloads = reloads;
     const last = undo[0]?.token ?? "";
     this.states.delete(last);
     this.states.set(last, scene);
     if (this.states.size > STATES_KEPT) this.states.delete([...this.states.keys()][0]);
     return { scene, revision, receipts };
   }
-
-  private learnIds(receipt?: Receipt) {
-    for (const [number, id] of Object.entries(receipt?.made ?? {})) {
-      this.localIds.set(id, -Number(number));
-      this.kernelIds.set(-Number(number), id);
-    }
-  }
-}
-
-function translate(gesture: Gesture, id: (id: number) => number): Gesture {
-  const { regions, parent, target } = gesture;
-  return {
-    ...gesture,
-    ...(regions && { regions: regions.map(id) }),
-    ...(parent && { parent: id(parent) }),
-    ...(target && { target: id(target) }),
-  };
 }

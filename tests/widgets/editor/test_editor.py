@@ -9,6 +9,8 @@ from PIL import Image
 
 import scenetree as st
 from scenetree.storage import store
+from scenetree.widgets.editor.image_list import photo_key
+from scenetree.widgets.editor.queued_edits import history_of
 
 SHAPE = (6, 8)
 
@@ -23,18 +25,23 @@ class Page:
         self.editor._handle_custom_msg(content, [memoryview(buffer) for buffer in buffers])
 
     def edit(self, number, action, edges=(), *, image="a.png", first=False, parts=0, **gesture):
+        made = {"id": f"key{number}"} if action == "add" else {}
+        count = len(edges) + 2 * parts
+        controller = self.editor._controller
         self.send(
             np.array(edges, "<i4").tobytes(),
             type="edit",
             image=image,
-            browser="browser",
+            photo=photo_key(controller.images.folder.image_path(image)),
+            author="browser",
             number=number,
+            history=history_of(controller.visit.annotation),
             revision=0,
             shape=SHAPE,
-            oldest=1,
             first=first,
             parts=parts,
-            gesture={"action": action, **gesture},
+            action=action,
+            gestures=[{"action": action, "edges": count, **made, **gesture}],
         )
 
     def wait_for(self, type, test=lambda content: True):
@@ -60,13 +67,13 @@ def page(photos):
 
 def test_edits_apply_once_and_in_order(page):
     scene = page.editor.scene
-    page.edit(2, "paint", [6, 9], regions=[-1])
+    page.edit(2, "paint", [6, 9], regions=["key1"])
     assert scene.regions == []
     for _ in range(2):
         page.edit(1, "add", [0, 3], name="thing")
-        page.edit(2, "paint", [6, 9], regions=[-1])
+        page.edit(2, "paint", [6, 9], regions=["key1"])
     assert [region.extent.edges.tolist() for region in scene.regions] == [[0, 3, 6, 9]]
-    page.wait_for("status", lambda status: status["safe"] == {"a.png": {"browser": 2}})
+    page.wait_for("status", lambda status: status["safe"] == {"browser": 2})
     assert st.load(page.editor.path)[1].extent.area == 6
 
 
@@ -76,7 +83,7 @@ def test_edits_apply_once_across_kernels(page, photos):
     store._live.clear()
     later = Page(st.annotate(photos, segments="gradient"))
     later.edit(1, "add", [0, 3], first=True)
-    later.edit(2, "paint", [6, 9], regions=[-1])
+    later.edit(2, "paint", [6, 9], regions=["key1"])
     assert [region.extent.area for region in later.editor.scene.regions] == [6]
     later.editor.close()
 
@@ -94,17 +101,6 @@ def test_a_big_mask_comes_in_parts(page):
     page.send(np.array([0, 3], "<i4").tobytes(), type="part", token="browser:1", index=0)
     page.edit(1, "add", [6, 9], parts=1)
     assert page.editor.scene[1].extent.area == 6
-
-
-def test_undo_and_remove_cannot_hit_what_a_cell_did_meanwhile(page):
-    scene = page.editor.scene
-    page.edit(1, "add", [0, 3])
-    scene.add("from a cell", parent=1)
-    page.edit(2, "undo", token="browser:1")
-    assert "Nothing was undone" in page.wait_for("notice")["text"]
-    page.edit(3, "remove", regions=[1])
-    assert "Nothing was removed" in page.wait_for("notice")["text"]
-    assert len(scene.regions) == 2
 
 
 def test_a_fast_loop_reaches_the_page_joined(page):

@@ -12,13 +12,13 @@ from scenetree.scene import Change, ContainmentError, SceneError
 from scenetree.scene.history import Listener
 from scenetree.storage.annotation import Annotation
 from scenetree.storage.annotation_file import AnnotationFile
-from scenetree.widgets.editor import messages
+from scenetree.widgets.editor import interim, messages
 from scenetree.widgets.editor.feature import Feature
-from scenetree.widgets.editor.gestures import apply_edit
 from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.media_cache import MediaCache
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.publisher import Publisher
+from scenetree.widgets.editor.queued_edits import StrandedError, apply_edit, keep_screen
 from scenetree.widgets.editor.recovery import leftover_copy, recover
 from scenetree.widgets.editor.visit import Visit
 
@@ -26,6 +26,7 @@ _log = logging.getLogger("scenetree")
 _EXPECTED_PAGE = "expected"
 _newest: "WeakValueDictionary[str, Controller]" = WeakValueDictionary()
 AnyRequest = TypeVar("AnyRequest", bound=messages.Request)
+Drawn = TypeVar("Drawn", bound=messages.Drawn)
 
 
 class _Tagged(msgspec.Struct):
@@ -62,6 +63,7 @@ class Controller:
         self.on(messages.Recover, self._recover)
         self.on(messages.Part, self._part)
         self.on(messages.Edit, self._edit)
+        self.on(messages.Screen, self._screen)
 
     def open(self, index: int) -> None:
         self.media_cache.start_reading(index)
@@ -209,16 +211,38 @@ class Controller:
     def _part(self, part: messages.Part, _: Visit) -> None:
         self._parts[part.token, part.index] = part.data
 
-    def _edit(self, edit: messages.Edit, visit: Visit) -> None:
-        parts = [self._parts.pop((edit.token, index), None) for index in range(edit.parts)]
+    def _joined(self, drawn: Drawn) -> Drawn | None:
+        """A message with the parts that came before it, unless one was lost."""
+        parts = [self._parts.pop((drawn.token, index), None) for index in range(drawn.parts)]
         if None in parts:
+            return None
+        return msgspec.structs.replace(drawn, data=b"".join([*filter(None, parts), drawn.data]))
+
+    def _drawn_on(self, drawn: messages.Drawn, visit: Visit) -> tuple[Annotation | None, bool]:
+        """The annotation that some gestures are for, and whether it still has their photo."""
+        if (drawn.image, drawn.photo) == (visit.image, visit.photo):
+            return visit.annotation, True
+        index, is_its_photo = self.images.locate(drawn.image, drawn.photo)
+        if index is None:
+            self.post(Outgoing({"type": "no such photo", "author": drawn.author}))
+        return None if index is None else self._annotation(index), is_its_photo
+
+    def _edit(self, request: messages.Edit, visit: Visit) -> None:
+        annotation, is_its_photo = self._drawn_on(request, visit)
+        if (edit := self._joined(request)) is None or annotation is None:
             return
-        if edit.image == visit.image:
-            annotation = visit.annotation
-        else:
-            annotation = self._annotation(self.images.index(edit.image))
         try:
-            apply_edit(annotation, edit, b"".join([*filter(None, parts), edit.data]))
+            apply_edit(annotation, interim.proposals(annotation), edit, is_its_photo=is_its_photo)
+        except StrandedError:
+            self.post(Outgoing({"type": "stranded", "author": edit.author, "number": edit.number}))
         except SceneError as error:
             misfit = edit.token if isinstance(error, ContainmentError) else None
             self.notify(str(error), error=True, misfit=misfit, image=edit.image)
+
+    def _screen(self, request: messages.Screen, visit: Visit) -> None:
+        annotation, _ = self._drawn_on(request, visit)
+        if (screen := self._joined(request)) and annotation and keep_screen(annotation, screen):
+            text = "An edit could not be made: the scene was changed elsewhere in the meantime."
+            kept = " What you saw is kept as a copy." if annotation.path else ""
+            self.notify(text + kept, error=True, image=screen.image)
+            visit.leftover_copy = leftover_copy(visit.annotation)

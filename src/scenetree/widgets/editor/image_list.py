@@ -2,7 +2,9 @@
 
 import hashlib
 import operator
+import os
 from collections import OrderedDict
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path, PureWindowsPath
 from typing import SupportsIndex
@@ -17,6 +19,7 @@ from scenetree.storage.vocabulary import Vocabulary
 
 # Their undo history lasts while the user looks at other images.
 _SCENES_KEPT = 32
+_SAMPLE_BYTES = 2**16
 
 
 class ImageList:
@@ -72,6 +75,19 @@ class ImageList:
                 return self._index[name]
         raise SceneError(f"This editor has no image {str(image)!r}.")
 
+    def locate(self, image: str, photo: str) -> tuple[int | None, bool]:
+        """Where the photo is that once had a name, or else who has that name now; and which."""
+        named = self._index.get(image)
+        if self.folder is None:
+            return named, True
+        size = photo.partition(":")[0]
+        for index in [*([] if named is None else [named]), *range(len(self.names))]:
+            path = self.folder.image_path(self.names[index])
+            with suppress(OSError):
+                if str(path.stat().st_size) == size and photo_key(path) == photo:
+                    return index, True
+        return named, False
+
     def open(self, index: int) -> Annotation:
         """An image's annotation, brought up to date with its file. It is read-only if damaged."""
         name, shown = self.names[index], self.shown_names[index]
@@ -88,3 +104,16 @@ class ImageList:
             if kept.status.state in ("saved", "blocked"):
                 self.recent.pop(old, None)
         return annotation
+
+
+def photo_key(path: Path | None) -> str:
+    """Tells an image's file from the others of its folder, under any name, without reading it all."""
+    if path is None or not os.path.isfile(path):
+        return ""
+    with suppress(OSError), path.open("rb") as file:
+        size, digest = os.fstat(file.fileno()).st_size, hashlib.sha256()
+        for start in (0, size // 2, max(size - _SAMPLE_BYTES, 0)):
+            file.seek(start)
+            digest.update(file.read(_SAMPLE_BYTES))
+        return f"{size}:{digest.hexdigest()[:16]}"
+    return ""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 
 from scenetree.scene.mask import Box
+from scenetree.scene.tree import Origin
 
 
 class Outgoing(NamedTuple):
@@ -15,24 +16,46 @@ class Outgoing(NamedTuple):
     buffers: Sequence[bytes | memoryview] = ()
 
 
+# How any kernel knows a region: by its key. A proposal, or a region that has none, by its id.
+Ref = int | str
+
+
 class Gesture(msgspec.Struct):
-    """What one edit does. A negative id is the region that the edit of that number made."""
+    """One change of an edit. ``js/src/kernel/protocol.ts`` says what each field means."""
 
     action: Literal[
-        "add", "paint", "erase", "rename", "recolor", "move", "remove", "merge", "group", "link",
-        "set_virtual", "set_locked", "set_attributes", "done", "undo", "redo", "accept", "reject",
+        "add", "paint", "erase", "reshape", "put", "rename", "recolor", "move", "remove", "merge",
+        "group", "link", "set_virtual", "set_locked", "set_attributes", "done", "accept", "reject",
     ]  # fmt: skip
-    regions: list[int] = []
-    parent: int = 0
-    # The sibling to go in front of, or the target of a link.
-    target: int | None = None
+    regions: list[Ref] = []
+    id: Ref | None = None
+    parent: Ref = 0
+    target: Ref | None = None
+    farthest: bool = False
+    # How many of the message's edges are its mask.
+    edges: Annotated[int, msgspec.Meta(ge=0)] | None = None
     name: str = ""
     color: str | None = None
+    attributes: dict[str, Any] = {}
+    virtual: bool = False
     on: bool = False
     fit: Literal["clip", "grow"] | None = None
-    attributes: dict[str, Any] = {}
-    # The step that an undo or redo is meant for.
-    token: str = ""
+    take: bool = False
+    locked: bool = False
+    link: Ref | None = None
+    origin: Origin | None = None
+    number: int = 0
+
+
+class Seen(msgspec.Struct):
+    """What the screen showed of a region, as far as an edit replaces it or depends on it."""
+
+    id: Ref
+    name: str | None = None
+    color: str | None = None
+    attributes: dict[str, Any] | None = None
+    pixels: int | None = None
+    parts: int | None = None
 
 
 class Request(msgspec.Struct, tag=str.lower):
@@ -83,26 +106,44 @@ class Part(Request):
     data: bytes
 
 
-class Edit(Request):
-    """A finished gesture. Each browser numbers its edits of an image from 1."""
+class Drawn(Request, kw_only=True):
+    """Gestures, and the picture that they were drawn on.
+
+    One page's edits of one image have one author, and are numbered from 1.
+    """
 
     image: str
-    browser: str
-    number: int
-    revision: int
+    photo: str
     shape: tuple[int, int]
-    gesture: Gesture
-    # The lowest number whose region this edit or a later one may name by a negative id.
-    oldest: int
-    # Whether the browser holds no earlier edit, so that a gap before this one is no loss.
-    first: bool
+    author: Annotated[str, msgspec.Meta(pattern=r"^\w{1,32}$")]
+    number: Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
+    gestures: list[Gesture]
     # A mask of the largest image comes in fewer.
     parts: Annotated[int, msgspec.Meta(ge=0, le=128)] = 0
     data: bytes = b""
 
     @property
     def token(self) -> str:
-        return f"{self.browser}:{self.number}"
+        return f"{self.author}:{self.number}"
+
+
+class Edit(Drawn, kw_only=True):
+    """One undo step, drawn on one revision of one history."""
+
+    history: str
+    revision: int
+    action: str
+    # The step that an undo or a redo is meant for. Its gestures serve a kernel that lacks it.
+    step: str | None = None
+    seen: list[Seen] = []
+    # Whether the browser holds no earlier edit, so that a gap before this one is no loss.
+    first: bool = False
+
+
+class Screen(Drawn, kw_only=True):
+    """The whole scene as it was shown after the edits from ``since`` to ``number``."""
+
+    since: int
 
 
 class Recover(ImageRequest):

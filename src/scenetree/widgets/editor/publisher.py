@@ -163,9 +163,9 @@ class Publisher:
             "imageChange": visit.image_change(),
             "troubleElsewhere": elsewhere,
             "safe": {
-                image: {browser: receipt.edit for browser, receipt in receipts.items()}
-                for image, other in annotations.items()
-                if (receipts := other.safe_receipts)
+                author: receipt.edit
+                for other in annotations.values()
+                for author, receipt in other.safe_receipts.items()
             },
         }
 

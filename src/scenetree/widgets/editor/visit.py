@@ -13,8 +13,10 @@ from scenetree.scene import Change
 from scenetree.scene.order import paint_order
 from scenetree.scene.tree import Node
 from scenetree.storage.annotation import Annotation, Committed
+from scenetree.widgets.editor.image_list import photo_key
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Outgoing
+from scenetree.widgets.editor.queued_edits import history_of
 
 _numbers = count(1)
 
@@ -34,6 +36,7 @@ class Visit:
 
     def __post_init__(self) -> None:
         self.image_stamp = file_stamp(self.annotation.scene.image_path)
+        self.photo = photo_key(self.annotation.scene.image_path)
 
     def image_change(self) -> Literal["replaced", "deleted"] | None:
         """What has happened to the image's file during this stay."""
@@ -51,11 +54,14 @@ class Visit:
         reshaped = {
             node.id: node.mask.edges
             for node in changed
-            if node.id not in old or old[node.id].mask != node.mask
+            if node.id not in old or (old[node.id].key, old[node.id].mask) != (node.key, node.mask)
         }
         content = {
             "type": "scene",
             "image": self.image,
+            "photo": self.photo,
+            "history": history_of(self.annotation),
+            "reloads": getattr(now, "reloads", 0),
             "shape": now.tree.shape,
             "base": sent.revision if sent else None,
             "revision": now.revision,
@@ -64,7 +70,7 @@ class Visit:
             "nextId": now.tree.next_id,
             "undo": _steps(now.undo),
             "redo": _steps(now.redo),
-            "receipts": msgspec.to_builtins(now.receipts, str_keys=True),
+            "receipts": {author: receipt.edit for author, receipt in now.receipts.items()},
             "selected": self.selected,
         }
         if any(node.id not in old or _place(old[node.id]) != _place(node) for node in changed):
@@ -73,13 +79,13 @@ class Visit:
 
 
 def _place(node: Node) -> tuple[Any, ...]:
-    return node.parent, node.children, node.link, node.virtual
+    return node.parent, node.children, node.link, node.virtual, node.key
 
 
 def _describe(node: Node, edges: np.ndarray | None) -> dict[str, Any]:
     fields = msgspec.structs.asdict(node)
     del fields["mask"]
-    fields["origin"] = msgspec.to_builtins(node.origin)
+    fields["origin"] = node.origin and msgspec.structs.asdict(node.origin)
     return fields | {"edges": None if edges is None else len(edges)}
 
 

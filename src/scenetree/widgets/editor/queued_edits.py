@@ -1,0 +1,141 @@
+"""A page's edits: each is applied once and in order, or else its screen is kept as a copy."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from scenetree.learning.proposals import Proposal
+from scenetree.scene import Mask, Scene, SceneError, edits
+from scenetree.scene.native import Receipt
+from scenetree.scene.tree import Node, Tree
+from scenetree.storage.annotation import Annotation
+from scenetree.widgets.editor.gestures import MissingRegionError, Performer
+from scenetree.widgets.editor.messages import Edit, Screen, Seen
+
+_histories: WeakKeyDictionary[Annotation, str] = WeakKeyDictionary()
+
+
+class StrandedError(SceneError):
+    """An edit was drawn on a scene that has since become another. It is left unanswered."""
+
+
+def history_of(annotation: Annotation) -> str:
+    """A name for one live scene in one kernel. Revisions mean nothing without it."""
+    return _histories.setdefault(annotation, uuid4().hex[:12])
+
+
+def last_applied(annotation: Annotation, author: str) -> int:
+    return annotation.receipts.get(author, Receipt()).edit
+
+
+def apply_edit(
+    annotation: Annotation, proposals: Sequence[Proposal], edit: Edit, *, is_its_photo: bool = True
+) -> None:
+    """Apply an edit if it is the next one. One that the rules refuse raises, and is answered.
+
+    An edit that is not answered stays in the browser, which sends it again.
+    """
+    scene, history = annotation.scene, annotation.scene.history
+    with history.turn():
+        last = last_applied(annotation, edit.author)
+        is_next = edit.number == last + 1 or (edit.first and edit.number > last)
+        if not is_next or history.read_only_reason:
+            return
+        if not is_its_photo or edit.shape != scene.shape:
+            raise StrandedError
+        performer = Performer(scene, proposals)
+
+        def may_differ(ids: Sequence[int]) -> bool:
+            if edit.history != history_of(annotation):
+                return True
+            return history.changed_elsewhere(ids, edit.revision, f"{edit.author}:")
+
+        try:
+            if not _travel(scene, edit):
+                for seen in edit.seen:
+                    id = performer.find(seen.id)
+                    if (
+                        id is not None
+                        and may_differ([id])
+                        and not _is_as_seen(scene.tree[id], seen)
+                    ):
+                        raise StrandedError
+                _perform(scene, performer, edit)
+        except SceneError as error:
+            is_misfit = isinstance(error, StrandedError | MissingRegionError)
+            if is_misfit or (edit.gestures and may_differ(list(scene.tree.nodes))):
+                raise StrandedError from error
+            annotation.record(edit.author, Receipt(edit.number))
+            raise
+        annotation.record(edit.author, Receipt(edit.number))
+
+
+def keep_screen(annotation: Annotation, screen: Screen) -> bool:
+    """Answer some stranded edits with a copy of what the page showed. Returns whether it did."""
+    if last_applied(annotation, screen.author) >= screen.since:
+        return False
+    if annotation.path:
+        annotation.offer_copy(_tree_of(screen), f"{screen.author}-{screen.number}")
+    with annotation.scene.history.turn():
+        if last_applied(annotation, screen.author) < screen.number:
+            annotation.record(screen.author, Receipt(screen.number))
+    return True
+
+
+def _travel(scene: Scene, edit: Edit) -> bool:
+    """Undo or redo a step, if it is the one that the history would take."""
+    history, is_undo = scene.history, edit.action == "undo"
+    steps = history.done if is_undo else history.undone
+    if edit.step is None:
+        return False
+    if steps and steps[-1].token == edit.step:
+        return (history.undo if is_undo else history.redo)(edit.token)
+    if not edit.gestures:
+        raise SceneError(
+            f"Nothing was {'undone' if is_undo else 'redone'}: "
+            "the scene was changed from elsewhere in the meantime."
+        )
+    return False
+
+
+def _perform(scene: Scene, performer: Performer, edit: Edit) -> None:
+    history = scene.history
+    with (
+        history.batch(edit.action, edit.token) as change,
+        history.edit(edit.action, obey_locks=edit.step is None),
+    ):
+        change.notes += performer.perform(edit.gestures, edit.data)
+        # A link that was asked for and is not allowed is refused, with the reason.
+        if any(gesture.action != "link" for gesture in edit.gestures):
+            change.notes += edits.drop_broken_links(scene.tree)
+
+
+def _tree_of(screen: Screen) -> Tree:
+    """The page checks no rules, so what it showed is made to keep them."""
+    scene = Scene(shape=screen.shape)
+    tree = scene.tree
+    with scene.history.edit("put", obey_locks=False):
+        Performer(scene, ()).perform(screen.gestures, screen.data)
+        for node in list(tree.descendants()):
+            tree.update(node.id, virtual=node.virtual and bool(node.parent))
+            edits.fit(tree, node.id, clip=False, grow=True)
+        edits.drop_broken_links(tree)
+    return tree
+
+
+def _is_as_seen(node: Node, seen: Seen) -> bool:
+    return (
+        seen.name in (None, node.name)
+        and seen.color in (None, node.color)
+        and seen.attributes in (None, node.attributes)
+        and seen.parts in (None, len(node.children))
+        and seen.pixels in (None, checksum(node.mask))
+    )
+
+
+def checksum(mask: Mask) -> int:
+    """``js/src/scene/differences.ts`` works out the same number."""
+    mixed = (mask.edges.view(np.uint32) + 1) * np.uint32(0x2C1B3C6D)
+    return int(((mixed ^ (mixed >> 15)) * np.uint32(0x297A2D39)).sum(dtype=np.uint32))
