@@ -14,6 +14,11 @@ export interface Queued extends Packed {
   time: number;
 }
 
+interface Author {
+  name: string;
+  count: number;
+}
+
 /** Where edits outlive the page. */
 export interface Keeper {
   all(): Promise<Queued[] | undefined>;
@@ -29,7 +34,8 @@ export const isApplied = (edit: Edit, receipts: Receipts) =>
 /** Edits from their gesture until they are on disk. They outlive the page and the kernel. */
 export class Outbox {
   readonly queue = signal<Queued[]>([]);
-  private readonly authors = new Map<string, { name: string; count: number }>();
+  private readonly authors = new Map<string, Author>();
+  private readonly adopted = new WeakSet<Queued>();
   private folder = "";
   private probe?: { token: string; time: number; sent: Queued[] };
 
@@ -47,7 +53,10 @@ export class Outbox {
       .filter((item) => item.folder === folder && !held.has(tokenOf(item.edit)))
       .sort((a, b) => a.time - b.time || a.edit.number - b.edit.number);
     this.queue.value = [...orphans, ...this.queue.value];
-    for (const item of orphans) this.transmit(item);
+    for (const item of orphans) {
+      this.adopted.add(item);
+      this.transmit(item);
+    }
   }
 
   /** Who makes this page's edits of an image. A name may come to stand for another photo. */
@@ -58,8 +67,7 @@ export class Outbox {
     return author;
   }
 
-  add(details: Omit<Edit, "author" | "number">, packed: Packed, screen: Packed): Edit {
-    const author = this.authorOf(details);
+  add(author: Author, details: Omit<Edit, "author" | "number">, packed: Packed, screen: Packed) {
     const edit = { ...details, author: author.name, number: ++author.count };
     const last = this.queue.value.findLast((other) => other.edit.author === edit.author);
     // A clock that is set back must not put an author's edits out of order.
@@ -74,8 +82,8 @@ export class Outbox {
     return edit;
   }
 
-  /** Let go of what is saved, and ask after what has waited long. */
-  settle(safe: Receipts) {
+  /** Let go of what is saved, and ask after what has waited long. Returns what was recovered. */
+  settle(safe: Receipts): Queued[] {
     const saved = this.queue.value.filter(({ edit }) => isApplied(edit, safe));
     if (saved.length) {
       this.queue.value = this.queue.value.filter(({ edit }) => !isApplied(edit, safe));
@@ -86,6 +94,7 @@ export class Outbox {
       this.probe = { token: randomToken(), time: Date.now(), sent: this.queue.value };
       this.send({ type: "ping", token: this.probe.token });
     }
+    return saved.filter((item) => this.adopted.has(item));
   }
 
   /** Messages keep their order, so an edit sent before a ping and not yet applied was lost. */
@@ -101,6 +110,7 @@ export class Outbox {
     const later = this.editsOf(author).filter(({ edit }) => edit.number >= since);
     const index = later.findIndex((item) => item.screen);
     if (!later[index]?.screen) return;
+    for (const item of later.slice(0, index + 1)) this.adopted.delete(item);
     this.post({ type: "screen", since, ...later[index].edit }, later[index].screen);
     for (const item of later.slice(index + 1)) this.transmit(item);
   }

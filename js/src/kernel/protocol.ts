@@ -94,7 +94,15 @@ export interface Edit extends Drawn {
 }
 
 export type Choice =
-  "mine" | "theirs" | "set aside" | "use copy" | "drop copy" | "list" | "restore";
+  | "mine"
+  | "theirs"
+  | "use copy"
+  | "drop copy"
+  | "list"
+  | "restore"
+  | "set aside"
+  | "pair"
+  | "confirm";
 
 /** A click, as a box of one pixel; a box; or a step to another answer. */
 export interface PromptStep {
@@ -115,7 +123,8 @@ export type Request =
   | { type: "part"; token: string; index: number }
   | ({ type: "edit"; first: boolean; gestures: Packed["gestures"]; parts: number } & Edit)
   | ({ type: "screen"; since: number; gestures: Packed["gestures"]; parts: number } & Edit)
-  | { type: "recover"; image: string; choice: Choice; version?: string }
+  | { type: "recover"; image: string; choice: Choice; name?: string }
+  | { type: "progress" }
   | {
       type: "prompt";
       image: string;
@@ -172,22 +181,54 @@ export interface SceneMessage extends Drawn {
 
 export interface Status {
   type: "status";
-  state: "saved" | "saving" | "spare" | "failed" | "conflict" | "blocked" | "no file";
+  state:
+    | "saved"
+    | "saving"
+    | "unwritable"
+    | "conflict"
+    | "failed"
+    | "deleted"
+    | "blocked"
+    | "no file";
   message: string;
   revision: number;
   canSetAside: boolean;
-  /** Words about edits that another kernel left in a copy. */
-  copy: string | null;
+  wrongPhoto: boolean;
+  /** Edits that are not in the file, which nobody has decided about. */
+  copy: { name: string; reason: "unwritable" | "conflict" | "stranded" } | null;
+  /** Who else has the image on screen. */
+  others: string[];
   imageChange: "replaced" | "deleted" | null;
   troubleElsewhere: string[];
   /** The edits that need no longer be kept here. */
   safe: Receipts;
 }
 
+/** A scene file to choose: a version, a copy, `"mine"` in a conflict, or the `"file"` itself. */
 export interface Version {
   name: string;
   when: string;
   reason: string;
+  savedBy: string | null;
+  /** Null if it is damaged. */
+  regions: number | null;
+  done: boolean;
+  picture?: Blob;
+}
+
+export interface VersionsMessage {
+  type: "versions" | "rivals";
+  /** `preview` is the buffer that holds a version's picture. */
+  versions: (Version & { preview: number | null })[];
+}
+
+export interface ProgressMessage {
+  type: "progress";
+  letters: string;
+  labels: string[];
+  /** How many pictures are of kinds that cannot be opened, and the first few. */
+  passedOver: number;
+  passedOverNames: string[];
 }
 
 export type MediaMessage =
@@ -232,10 +273,10 @@ export type Message = { visit: number } & (
   | MediaMessage
   | LearningMessage
   | { type: "images"; key: string; names: string[]; palette: string[] }
-  | { type: "progress"; letters: string; labels: string[] }
+  | ProgressMessage
   | { type: "notice"; text: string; error?: boolean; misfit?: string | null; image?: string }
   | { type: "select"; regions: number[]; reveal: boolean }
-  | { type: "versions"; versions: Version[] }
+  | VersionsMessage
   | { type: "pong"; token: string }
   | { type: "stranded"; author: string; number: number }
   | { type: "no such photo"; author: string }

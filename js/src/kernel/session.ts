@@ -7,8 +7,17 @@ import { namesIn, progressLetter, type Scene } from "../scene/scene";
 import { WaitingShape } from "../tools/waiting";
 import { Connection } from "./connection";
 import { Learning } from "./learning";
-import { Outbox } from "./outbox";
-import type { Choice, Gesture, Message, SceneMessage, Status, Version } from "./protocol";
+import { type Keeper, Outbox, type Queued } from "./outbox";
+import type {
+  Choice,
+  Gesture,
+  Message,
+  SceneMessage,
+  Status,
+  Version,
+  VersionsMessage,
+} from "./protocol";
+import { bytesOf } from "./protocol";
 import { Replies } from "./replies";
 import { Visit } from "./visit";
 
@@ -36,18 +45,22 @@ export class Session {
   readonly status = signal<Status | undefined>(undefined);
   readonly notice = signal<Notice | undefined>(undefined);
   readonly versions = signal<Version[] | undefined>(undefined);
+  /** The file, and the copies that it is in conflict with or that are offered in its place. */
+  readonly rivals = signal<Version[] | undefined>(undefined);
   readonly current = signal<{ visit: Visit; outline: Outline } | undefined>(undefined);
   /** The image that was asked for and has not come yet. */
   readonly wanted = signal<number | undefined>(undefined);
   readonly index = computed(() => this.names.value.indexOf(this.current.value?.visit.image ?? ""));
   palette: string[] = [];
+  /** The image of each edit that another page left, and that has now been saved. */
+  private readonly recovered: string[] = [];
   private lastMove?: { token: string; gesture: Gesture };
 
-  constructor(model: AnyModel) {
+  constructor(model: AnyModel, keeper?: Keeper) {
     this.connection = new Connection(model, (message, buffers) =>
       batch(() => this.receive(message, buffers)),
     );
-    this.outbox = new Outbox(this.connection.send);
+    this.outbox = new Outbox(this.connection.send, keeper);
     this.replies.on<ClassesMessage>("classes", (message) => this.classes.receive(message));
   }
 
@@ -103,9 +116,9 @@ export class Session {
     this.shape.settle(() => this.connection.send({ type: "open", image, region }));
   }
 
-  recover(choice: Choice, version?: string) {
+  recover(choice: Choice, name?: string) {
     const image = this.current.value?.visit.image;
-    if (image) this.connection.send({ type: "recover", image, choice, version });
+    if (image) this.connection.send({ type: "recover", image, choice, name });
   }
 
   private receive(message: Message, buffers: DataView[]) {
@@ -113,12 +126,13 @@ export class Session {
     const here = current?.visit.number === message.visit ? current : undefined;
     switch (message.type) {
       case "images":
-        this.names.value = message.names;
+        this.relist(message.names);
         this.palette = message.palette;
         void this.outbox.adopt(message.key);
         break;
       case "progress":
-        this.letters.value = [...message.letters];
+        if (message.letters.length === this.names.value.length)
+          this.letters.value = [...message.letters];
         this.labels.value = [...new Set([...message.labels, ...this.labels.value])];
         this.classes.meet(message.labels);
         break;
@@ -128,7 +142,7 @@ export class Session {
         break;
       case "status":
         this.status.value = message;
-        this.outbox.settle(message.safe);
+        this.tellOfRecovery(this.outbox.settle(message.safe));
         if (here?.visit.confirmed.value.revision !== message.revision || !this.names.value.length)
           this.connection.resynchronize();
         break;
@@ -150,7 +164,8 @@ export class Session {
         here?.outline.select(message.regions.map(here.visit.localId), message.reveal);
         break;
       case "versions":
-        if (here) this.versions.value = message.versions;
+      case "rivals":
+        if (here) this[message.type].value = withPictures(message, buffers);
         break;
       default:
         if (["learning", "names", "why", "advice"].includes(message.type)) {
@@ -160,6 +175,26 @@ export class Session {
     }
     this.replies.deliver(message, buffers);
     here?.visit.replies.deliver(message, buffers);
+  }
+
+  /** Images may have come, gone or been renamed, so what is known by position goes by name. */
+  private relist(names: string[]) {
+    const letters = new Map(this.names.value.map((name, n) => [name, this.letters.value[n]]));
+    const wanted = names.indexOf(this.names.value[this.wanted.value ?? -1]);
+    this.wanted.value = wanted < 0 ? undefined : wanted;
+    this.letters.value = names.map((name) => letters.get(name) ?? "n");
+    this.names.value = names;
+  }
+
+  private tellOfRecovery(recovered: Queued[]) {
+    if (!recovered.length) return;
+    this.recovered.push(...recovered.map(({ edit }) => edit.image));
+    const images = [...new Set(this.recovered)];
+    const edits = this.recovered.length === 1 ? "1 edit" : `${this.recovered.length} edits`;
+    const where = images.length === 1 ? images[0] : `${images.length} images`;
+    if (!this.notice.value?.error)
+      this.notice.value = { text: `Recovered ${edits} to ${where} from this browser.` };
+    this.connection.send({ type: "progress" });
   }
 
   private begin(message: SceneMessage, number: number, buffer?: DataView) {
@@ -180,7 +215,7 @@ export class Session {
       this.remember(visit);
     };
     this.current.value = { visit, outline };
-    this.versions.value = undefined;
+    this.versions.value = this.rivals.value = undefined;
     const notice = this.notice.value;
     this.notice.value = notice?.image ? { ...notice, misfit: undefined } : undefined;
     if (this.wanted.value === this.index.value) this.wanted.value = undefined;
@@ -207,3 +242,10 @@ export class Session {
     this.letters.value = letters;
   }
 }
+
+const withPictures = ({ versions }: VersionsMessage, buffers: DataView[]): Version[] =>
+  versions.map(({ preview, ...version }) => ({
+    ...version,
+    picture:
+      preview === null ? undefined : new Blob([bytesOf(buffers[preview])], { type: "image/jpeg" }),
+  }));

@@ -13,7 +13,6 @@ const STATES_KEPT = 64;
 
 /** One stay on one image: the kernel's scene, and the same with the edits it has yet to confirm. */
 export class Visit {
-  readonly image: string;
   readonly width: number;
   readonly height: number;
   readonly media: Media;
@@ -25,6 +24,8 @@ export class Visit {
   private readonly ids = new Ids();
   readonly localId = this.ids.localId;
   readonly kernelId = this.ids.kernelId;
+  private readonly name;
+  private readonly author;
   private readonly photo: string;
   private readonly history: string;
   /** Earlier scenes, by the step that was last done, so that an undo shows at once. */
@@ -38,20 +39,26 @@ export class Visit {
     message: SceneMessage,
     buffer?: DataView,
   ) {
-    ({ image: this.image, photo: this.photo, history: this.history } = message);
+    this.name = signal(message.image);
+    ({ photo: this.photo, history: this.history } = message);
     [this.height, this.width] = message.shape;
     this.media = new Media(this);
     this.confirmed = signal(this.read(message, buffer));
-    const author = outbox.authorOf(message).name;
+    this.author = outbox.authorOf(message);
     this.pending = computed(() =>
       outbox.queue.value
-        .filter(({ edit }) => edit.author === author)
+        .filter(({ edit }) => edit.author === this.author.name)
         .filter(({ edit }) => !isApplied(edit, this.confirmed.value.receipts))
         .map((item) => this.unpack(item)),
     );
     this.scene = computed(() =>
       withPending(this.confirmed.value.scene, this.states, this.pending.value),
     );
+  }
+
+  /** It follows the file, if that is renamed. */
+  get image() {
+    return this.name.value;
   }
 
   /** An id for a region that an edit is to make. It is the region's id on this page for good. */
@@ -71,6 +78,7 @@ export class Visit {
   update(message: SceneMessage, buffer?: DataView): boolean {
     const { revision, scene } = this.confirmed.value;
     if (message.base !== null && message.base !== revision) return false;
+    this.name.value = message.image;
     this.confirmed.value = this.read(message, buffer, scene);
     return true;
   }
@@ -94,7 +102,7 @@ export class Visit {
     const shape: [number, number] = [this.height, this.width];
     const details = { image, photo, shape, history, revision, action, step, seen };
     const screen = ids.pack(difference(undefined, after), refOf);
-    return tokenOf(this.outbox.add(details, ids.pack(gestures, refOf), screen));
+    return tokenOf(this.outbox.add(this.author, details, ids.pack(gestures, refOf), screen));
   }
 
   private unpack(item: Queued): Pending {

@@ -3,6 +3,16 @@ import type { ComponentChildren } from "preact";
 import { ask } from "../commands/proposals";
 import type { Choice as Answer } from "../kernel/protocol";
 import { Choice, type Props } from "./controls";
+import { Rival } from "./Versions";
+
+const COPIES = {
+  conflict: "A copy holds edits that were in conflict with this file.",
+  unwritable: "Edits that could not be saved earlier were made on another version of this file.",
+  stranded: "A copy holds what was on screen when an edit could not be made.",
+};
+
+/** The rest of the kernel's words say what to do from Python. */
+const wrongPhoto = (message: string) => message.split(" Pair them again with ")[0];
 
 /** Trouble with the kernel or the file, which stays in view for as long as it lasts. */
 export function Banners({ workspace }: Props) {
@@ -12,8 +22,9 @@ export function Banners({ workspace }: Props) {
   const status = session.status.value;
   const reopen = () => session.open(session.index.value);
   const offer = (label: string, answer: Answer) => (
-    <Choice label={label} act={() => session.recover(answer)} />
+    <Choice label={label} act={() => session.recover(answer, status?.copy?.name)} />
   );
+  const rival = (name: string) => session.rivals.value?.find((version) => version.name === name);
   if (session.connection.state.value === "silent") {
     const fate =
       status?.state === "no file"
@@ -41,7 +52,9 @@ export function Banners({ workspace }: Props) {
         </Banner>
       )}
       {status.state === "failed" && <Banner text={`${status.message} Trying again…`} />}
-      {status.state === "spare" && <Banner text={status.message} />}
+      {(status.state === "unwritable" || status.state === "deleted") && (
+        <Banner text={status.message} />
+      )}
       {status.state !== "blocked" && status.imageChange === "deleted" && (
         <Banner text={`${visit.image} has been deleted or moved. Its regions are kept.`} />
       )}
@@ -51,21 +64,36 @@ export function Banners({ workspace }: Props) {
         </Banner>
       )}
       {status.state === "blocked" && (
-        <Banner text={`${status.message} Nothing was changed.`}>
+        <Banner
+          text={
+            status.wrongPhoto
+              ? wrongPhoto(status.message)
+              : `${status.message} Nothing was changed.`
+          }
+        >
+          {status.wrongPhoto && offer("Pair them again", "pair")}
+          {status.wrongPhoto && offer("It is the right photo", "confirm")}
           <Choice label="Try again" act={reopen} />
+          {status.canSetAside && !status.wrongPhoto && offer("Earlier versions", "list")}
           {status.canSetAside && offer("Set the file aside and start afresh", "set aside")}
         </Banner>
       )}
       {status.state === "conflict" && (
         <Banner text={`${status.message} The one that you do not keep goes to Earlier versions.`}>
-          {offer("Keep mine", "mine")}
-          {offer("Keep theirs", "theirs")}
+          <div class="st-rivals">
+            <Rival version={rival("mine")}>{offer("Keep mine", "mine")}</Rival>
+            <Rival version={rival("file")}>{offer("Keep theirs", "theirs")}</Rival>
+          </div>
         </Banner>
       )}
-      {status.copy && (
-        <Banner text={status.copy}>
-          {offer("Use those edits", "use copy")}
-          {offer("Keep this file", "drop copy")}
+      {status.copy && status.state !== "conflict" && status.state !== "blocked" && (
+        <Banner
+          text={`${COPIES[status.copy.reason]} The one that you do not keep goes to Earlier versions.`}
+        >
+          <div class="st-rivals">
+            <Rival version={rival(status.copy.name)}>{offer("Use those edits", "use copy")}</Rival>
+            <Rival version={rival("file")}>{offer("Keep this file", "drop copy")}</Rival>
+          </div>
         </Banner>
       )}
       {elsewhere && (

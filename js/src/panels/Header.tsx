@@ -1,4 +1,4 @@
-import { CircleAlert, Cloud, CloudCheck, CloudOff, type LucideIcon } from "lucide-preact";
+import { CircleAlert, Cloud, CloudCheck, CloudOff, type LucideIcon, Users } from "lucide-preact";
 import type { Session } from "../kernel/session";
 import { Button, type Props } from "./controls";
 import { Toolbar } from "./Toolbar";
@@ -22,6 +22,7 @@ export function Header({ workspace }: Props) {
         Done
       </Button>
       <span class="st-spacer" />
+      <Others names={session.status.value?.others ?? []} />
       <SaveState session={session} />
       <Button workspace={workspace} name="undo" disabled={!scene.undo.length} />
       <Button workspace={workspace} name="redo" disabled={!scene.redo.length} />
@@ -31,6 +32,18 @@ export function Header({ workspace }: Props) {
       <Button workspace={workspace} name="fullScreen" />
       <Button workspace={workspace} name="keys" />
     </Toolbar>
+  );
+}
+
+function Others({ names }: { names: string[] }) {
+  if (!names.length) return null;
+  const text = `Also open: ${names.join(", ")}`;
+  const title = `${text}. Edits to different regions are merged.`;
+  return (
+    <span class="st-others" role="status" title={title}>
+      <Users size={15} aria-hidden="true" />
+      <span class="st-name">{text}</span>
+    </span>
   );
 }
 
@@ -50,11 +63,12 @@ function describe(session: Session): [string, LucideIcon, string] {
   const edits = `${waiting} unsaved edit${waiting === 1 ? "" : "s"}`;
   if (session.connection.state.value === "silent")
     return ["trouble", CloudOff, waiting ? `No kernel: ${edits}` : "No kernel"];
-  if (status?.state === "failed") return ["trouble", CircleAlert, "Not saved"];
+  if (status?.state === "failed" || status?.state === "deleted")
+    return ["trouble", CircleAlert, "Not saved"];
   if (status?.state === "blocked") return ["trouble", CircleAlert, "Read-only"];
   if (session.shape.unsaved.value) return ["unsaved", Cloud, session.shape.unsaved.value];
   if (waiting) return ["unsaved", Cloud, edits];
-  if (status?.state === "conflict" || status?.state === "spare")
+  if (status?.state === "conflict" || status?.state === "unwritable")
     return ["trouble", CircleAlert, "Saved to a copy"];
   if (status?.state === "no file") return ["no-file", CloudOff, "No file"];
   return status?.state === "saved" ? ["saved", CloudCheck, "Saved"] : ["unsaved", Cloud, "Saving…"];

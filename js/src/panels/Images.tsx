@@ -1,5 +1,6 @@
 import { Circle, CircleAlert, CircleCheck, CircleDotDashed, type LucideIcon } from "lucide-preact";
-import { useId, useMemo, useState } from "preact/hooks";
+import { useEffect, useId, useMemo, useState } from "preact/hooks";
+import type { ProgressMessage } from "../kernel/protocol";
 import { clamp } from "../masks/box";
 import type { Props } from "./controls";
 import { topOf, useRowsInView } from "./rows";
@@ -35,6 +36,9 @@ export function Images({ workspace, close }: Props & { close(): void }) {
   const done = all.filter(({ state }) => state === "done").length;
   const { scroller, measure, first, last, height } = useRowsInView(shown.length, chosen);
   const list = useId();
+  const progress = session.replies.latest<ProgressMessage>("progress").value;
+  // An import, a script or another person may have changed the folder.
+  useEffect(() => session.connection.send({ type: "progress" }), []);
 
   function leave(index?: number) {
     if (index !== undefined) session.open(index);
@@ -94,18 +98,33 @@ export function Images({ workspace, close }: Props & { close(): void }) {
               role="option"
               aria-selected={first + offset === chosen}
               data-state={state}
+              title={name}
               tabIndex={-1}
               style={{ top: topOf(first + offset) }}
               onClick={() => leave(index)}
             >
               <Icon size={14} aria-hidden="true" />
-              <span class="st-name">{name}</span>
-              <span class="st-spacer" />
+              <Path name={name} />
               <span class="st-muted">{state === "new" ? "" : state}</span>
             </button>
           ))}
         </div>
       </div>
+      {!!progress?.passedOver && (
+        <p class="st-passed-over st-muted">
+          {progress.passedOver.toLocaleString()} more cannot be opened, such as{" "}
+          {progress.passedOverNames[0]}. Convert them to JPEG, PNG or TIFF.
+        </p>
+      )}
     </>
+  );
+}
+
+/** The ends of paths tell them apart, so a long one loses its start. */
+function Path({ name }: { name: string }) {
+  return (
+    <span class="st-name st-path">
+      <bdi dir="ltr">{name}</bdi>
+    </span>
   );
 }

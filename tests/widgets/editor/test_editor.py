@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.storage import store
+from scenetree.storage import annotation
 from scenetree.widgets.editor.image_list import photo_key
-from scenetree.widgets.editor.queued_edits import history_of
+from scenetree.widgets.editor.visit import history_of
 
 SHAPE = (6, 8)
 
@@ -80,7 +80,7 @@ def test_edits_apply_once_and_in_order(page):
 def test_edits_apply_once_across_kernels(page, photos):
     page.edit(1, "add", [0, 3])
     page.editor.scene.save()
-    store._live.clear()
+    annotation.live_annotations.clear()
     later = Page(st.annotate(photos, segments="gradient"))
     later.edit(1, "add", [0, 3], first=True)
     later.edit(2, "paint", [6, 9], regions=["key1"])

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 from PIL import Image, ImageColor
 
-from scenetree.images.reading import open_image, read_picture
+from scenetree.images.reading import read_picture
 from scenetree.scene import Mask, Region, Scene, SceneError
 from scenetree.scene.display import jpeg
 
@@ -46,10 +46,8 @@ def _picture(scene: Scene, smallest_window: float) -> Image.Image:
     """The photo, decoded no larger than the smallest window needs; grey if it cannot be read."""
     with suppress(SceneError):
         if scene.image_path is not None:
-            with open_image(scene.image_path) as image:
-                scale = min(SIDE / smallest_window, 1)
-                image.draft(None, (int(image.width * scale) + 1, int(image.height * scale) + 1))
-                return read_picture(image)
+            scale = min(SIDE / smallest_window, 1)
+            return read_picture(scene.image_path, scene.display, least_scale=scale)
     return Image.new("RGB", (64, 64), "#909090")
 
 

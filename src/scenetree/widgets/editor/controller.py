@@ -1,4 +1,4 @@
-"""The editor without its widget: the current image, and the answers to the browser."""
+"""The editor without its widget: the current image, and which part answers each request."""
 
 import logging
 import threading
@@ -8,25 +8,25 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from scenetree.scene import Change, ContainmentError, SceneError
+from scenetree.scene import Change, SceneError
 from scenetree.scene.history import Listener
 from scenetree.storage.annotation import Annotation
-from scenetree.storage.annotation_file import AnnotationFile
-from scenetree.widgets.editor import interim, messages
+from scenetree.widgets.editor import messages
 from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.file_watch import FileWatch
 from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.media_cache import MediaCache
 from scenetree.widgets.editor.messages import Outgoing
+from scenetree.widgets.editor.progress import Progress
 from scenetree.widgets.editor.publisher import Publisher
-from scenetree.widgets.editor.queued_edits import StrandedError, apply_edit, keep_screen
-from scenetree.widgets.editor.recovery import leftover_copy, recover
+from scenetree.widgets.editor.queued_edits import QueuedEdits
+from scenetree.widgets.editor.recovery import Recovery
 from scenetree.widgets.editor.visit import Visit
 
 _log = logging.getLogger("scenetree")
 _EXPECTED_PAGE = "expected"
 _newest: "WeakValueDictionary[str, Controller]" = WeakValueDictionary()
 AnyRequest = TypeVar("AnyRequest", bound=messages.Request)
-Drawn = TypeVar("Drawn", bound=messages.Drawn)
 
 
 class _Tagged(msgspec.Struct):
@@ -34,7 +34,7 @@ class _Tagged(msgspec.Struct):
 
 
 class Controller:
-    """Holds one editor's state. Requests may come from any thread."""
+    """Holds one editor's state. Requests may come on any thread, also while a cell runs."""
 
     visit: Visit
 
@@ -42,15 +42,13 @@ class Controller:
         self, images: ImageList, segments: Any, send: Callable[[dict[str, Any], list[Any]], None]
     ) -> None:
         self.images = images
-        self.publisher = Publisher(images, send)
-        self.listeners: list[Listener] = []
-        self.media_cache = MediaCache(images, segments, self.publisher.wake)
+        self.publisher = Publisher(images, send, self._tick)
         self.post, self.notify = self.publisher.post, self.publisher.notify
-        self.features: list[Feature] = []
+        self.media_cache = MediaCache(images, segments, self.publisher.wake)
+        self.listeners: list[Listener] = []
         self._handlers: dict[object, tuple[type[Any], Callable[[Any, Visit], object]]] = {}
         self._unfollow: Callable[[], None] = lambda: None
-        self._parts: dict[tuple[str, int], bytes] = {}
-        self._stamps_seen: dict[str, object] = {}
+        # Held to turn to an image or to change the list, and never while a listener runs.
         self._lock = threading.RLock()
         self._was_shown = False
         _newest[images.key] = self
@@ -60,33 +58,54 @@ class Controller:
         self.on(messages.Open, self._open)
         self.on(messages.Select, self._select)
         self.on(messages.Refine, self._refine)
-        self.on(messages.Recover, self._recover)
-        self.on(messages.Part, self._part)
-        self.on(messages.Edit, self._edit)
-        self.on(messages.Screen, self._screen)
+        self.features: list[Feature] = [
+            kind(self) for kind in (QueuedEdits, FileWatch, Recovery, Progress)
+        ]
 
     def open(self, index: int) -> None:
+        """Turn to an image, or read the one on screen again."""
+        name = self.images.names[index]
         self.media_cache.start_reading(index)
-        annotation = self._annotation(index)
+        annotation = self.annotation_of(name)
         with self._lock:
             self._unfollow()
-            visit = self.visit = Visit(index, self.images.shown_names[index], annotation)
+            self.images.include(name, index)
+            visit = self.visit = Visit(self.images.position(name), name, annotation)
             self._unfollow = annotation.scene.on_change(self._changed)
-            self._prepare_media(visit)
-            visit.leftover_copy = leftover_copy(annotation)
-            self.publisher.visit = visit
-            for feature in self.features:
-                feature.opened(visit)
-        self.publisher.wake()
-        self._tell_if_image_changed(visit)
+            self._arrive(visit)
         self._changed(Change(annotation.scene, "open"))
 
-    def _tell_if_image_changed(self, visit: Visit) -> None:
-        stamp, is_annotated = visit.image_stamp, len(visit.annotation.committed.tree.nodes) > 1
-        if is_annotated and self._stamps_seen.get(visit.image, stamp) != stamp:
-            text = "This image has changed since you last saw it. Check that its regions still fit."
-            self.publisher.notify(text, image=visit.image)
-        self._stamps_seen[visit.image] = stamp
+    def relist(self) -> None:
+        """Follow the folder's images as they are now. The one on screen stays, under any name."""
+        with self._lock:
+            visit, names = self.visit, self.images.names
+            name = self.images.refresh(visit.annotation, visit.name, visit.index)
+            if self.images.names is not names:
+                self.media_cache.clear()
+                visit.move_to(self.images.position(name), name)
+                self._arrive(visit)
+
+    def _arrive(self, visit: Visit) -> None:
+        self.show_picture()
+        self.publisher.visit = visit
+        for feature in self.features:
+            feature.opened(visit)
+        self.publisher.wake()
+
+    def annotation_of(self, name: str) -> Annotation:
+        """An image's live scene, brought up to date with its file."""
+        annotation = self.images.open(name)
+        if self.publisher.wake not in annotation.watchers:
+            annotation.watchers.append(self.publisher.wake)
+        return annotation
+
+    def show_picture(self) -> None:
+        """Prepare the picture on screen, unless the one that is ready is still right."""
+        with self._lock:
+            visit, look_ahead = self.visit, self.publisher.has_pages
+            scene = visit.annotation.scene
+            visit.media = self.media_cache.turn_to(visit.index, scene, look_ahead=look_ahead)
+        self.publisher.wake()
 
     def expect_page(self) -> None:
         """Start sending at once, since a page's hello waits behind any cells that are queued."""
@@ -95,54 +114,36 @@ class Controller:
 
     def close(self) -> None:
         self._unfollow()
+        self._leave(None)
         for feature in self.features:
             feature.close()
-        self.publisher.leave()
-        self._release_media()
 
     def select(self, regions: list[int], *, reveal: bool) -> None:
-        self.visit.selected = regions
-        details = {"visit": self.visit.number, "regions": regions, "reveal": reveal}
-        self.publisher.post(Outgoing({"type": "select", **details}))
+        visit = self.visit
+        visit.selected = regions
+        self.reply_to(visit)(Outgoing({"type": "select", "regions": regions, "reveal": reveal}))
 
-    def _annotation(self, index: int) -> Annotation:
-        known = self.images.recent.get(self.images.shown_names[index])
-        revision = known.committed.revision if known else 0
-        annotation = self.images.open(index)
-        if self.publisher.wake not in annotation.watchers:
-            annotation.watchers.append(self.publisher.wake)
-        if annotation is known and annotation.committed.revision > revision:
-            for note in annotation.committed.undo[0].notes:
-                self.publisher.notify(note, image=self.images.shown_names[index])
-        return annotation
+    def _tick(self) -> None:
+        for feature in self.features:
+            feature.tick()
 
     def _changed(self, change: Change) -> None:
+        if change.renumbered and change.scene is (visit := self.visit).annotation.scene:
+            visit.selected = [change.renumbered.get(id, id) for id in visit.selected]
         # Running the cell again leaves this editor out of sight and out of reach.
-        if (
-            self._was_shown
-            and not self.publisher.has_pages
-            and _newest.get(self.images.key) != self
-        ):
+        is_hidden = self._was_shown and not self.publisher.has_pages
+        if is_hidden and _newest.get(self.images.key) is not self:
             return
         for feature in self.features:
             feature.changed(change)
         for note in change.notes:
-            self.publisher.notify(note)
+            self.notify(note)
         for listener in list(self.listeners):
             try:
                 listener(change)
             except Exception as error:
                 _log.exception("An on_change callback failed.")
-                self.publisher.notify(f"Your on_change callback failed: {error!r}")
-
-    def _prepare_media(self, visit: Visit) -> None:
-        scene, look_ahead = visit.annotation.scene, self.publisher.has_pages
-        visit.media = self.media_cache.turn_to(visit.index, scene, look_ahead=look_ahead)
-
-    def _release_media(self) -> None:
-        with self._lock:
-            self.media_cache.clear()
-            self.visit.media = None
+                self.notify(f"Your on_change callback failed: {error!r}")
 
     def on(self, request: type[AnyRequest], handler: Callable[[AnyRequest, Visit], object]) -> None:
         """Have ``handler(request, visit)`` answer one kind of request. It may raise SceneError."""
@@ -172,9 +173,7 @@ class Controller:
         self._was_shown = True
         self._join(request.page, start_over=not request.following)
         self.publisher.leave(_EXPECTED_PAGE)
-        with self._lock:
-            self._prepare_media(self.visit)
-        self.publisher.wake()
+        self.show_picture()
 
     def _join(self, page: str, *, start_over: bool = True) -> None:
         self.publisher.join(page, start_over=start_over)
@@ -182,9 +181,16 @@ class Controller:
             feature.joined()
 
     def _bye(self, request: messages.Bye, _: Visit) -> None:
-        self.publisher.leave(request.page)
-        if not self.publisher.has_pages:
-            self._release_media()
+        self._leave(request.page)
+
+    def _leave(self, page: str | None) -> None:
+        with self._lock:
+            self.publisher.leave(page)
+            if not self.publisher.has_pages:
+                self.media_cache.clear()
+                self.visit.media = None
+                for feature in self.features:
+                    feature.left()
 
     def _ping(self, request: messages.Ping, _: Visit) -> None:
         self.post(Outgoing({"type": "pong", "token": request.token}))
@@ -200,49 +206,3 @@ class Controller:
     def _refine(self, request: messages.Refine, visit: Visit) -> None:
         if media := visit.media:
             media.refine(request.box, visit.node(request.within), self.reply_to(visit))
-
-    def _recover(self, request: messages.Recover, visit: Visit) -> None:
-        if isinstance(visit.annotation, AnnotationFile):
-            if reply := recover(visit.annotation, request):
-                self.post(reply)
-            if request.choice in ("set aside", "use copy", "drop copy"):
-                self.open(visit.index)
-
-    def _part(self, part: messages.Part, _: Visit) -> None:
-        self._parts[part.token, part.index] = part.data
-
-    def _joined(self, drawn: Drawn) -> Drawn | None:
-        """A message with the parts that came before it, unless one was lost."""
-        parts = [self._parts.pop((drawn.token, index), None) for index in range(drawn.parts)]
-        if None in parts:
-            return None
-        return msgspec.structs.replace(drawn, data=b"".join([*filter(None, parts), drawn.data]))
-
-    def _drawn_on(self, drawn: messages.Drawn, visit: Visit) -> tuple[Annotation | None, bool]:
-        """The annotation that some gestures are for, and whether it still has their photo."""
-        if (drawn.image, drawn.photo) == (visit.image, visit.photo):
-            return visit.annotation, True
-        index, is_its_photo = self.images.locate(drawn.image, drawn.photo)
-        if index is None:
-            self.post(Outgoing({"type": "no such photo", "author": drawn.author}))
-        return None if index is None else self._annotation(index), is_its_photo
-
-    def _edit(self, request: messages.Edit, visit: Visit) -> None:
-        annotation, is_its_photo = self._drawn_on(request, visit)
-        if (edit := self._joined(request)) is None or annotation is None:
-            return
-        try:
-            apply_edit(annotation, interim.proposals(annotation), edit, is_its_photo=is_its_photo)
-        except StrandedError:
-            self.post(Outgoing({"type": "stranded", "author": edit.author, "number": edit.number}))
-        except SceneError as error:
-            misfit = edit.token if isinstance(error, ContainmentError) else None
-            self.notify(str(error), error=True, misfit=misfit, image=edit.image)
-
-    def _screen(self, request: messages.Screen, visit: Visit) -> None:
-        annotation, _ = self._drawn_on(request, visit)
-        if (screen := self._joined(request)) and annotation and keep_screen(annotation, screen):
-            text = "An edit could not be made: the scene was changed elsewhere in the meantime."
-            kept = " What you saw is kept as a copy." if annotation.path else ""
-            self.notify(text + kept, error=True, image=screen.image)
-            visit.leftover_copy = leftover_copy(visit.annotation)

@@ -17,7 +17,7 @@ from scenetree.learning.proposals import Proposal
 from scenetree.scene import Region, Scene, SceneError, display
 from scenetree.scene.history import Listener
 from scenetree.storage import versions
-from scenetree.storage.annotation_file import AnnotationFile
+from scenetree.storage.annotation import AnnotationFile
 from scenetree.storage.vocabulary import Vocabulary
 from scenetree.widgets.editor import interim
 from scenetree.widgets.editor.controller import Controller
@@ -186,15 +186,15 @@ class Editor(anywidget.AnyWidget):
         Parameters
         ----------
         version : path, optional
-            One of :attr:`versions`; by default the one from before this sitting.
+            One of :attr:`versions`; by default the one from before this sitting, or for a
+            damaged file the newest that can be read.
         """
         if not isinstance(version, str | PathLike | None):
             raise SceneError(f"A version is one of editor.versions, not {version!r}.")
-        self._file.flush()
-        sittings = [path for path in self.versions if path.name.endswith(".sitting.json")]
-        if version is None and not (sittings and versions.in_sitting(self._file.path)):
-            raise SceneError("There is no version from before this sitting's edits to go back to.")
-        self._file.restore(sittings[0] if version is None else Path(version))
+        file = self._file
+        file.restore(None if version is None else Path(version))
+        if file.status.state == "blocked":
+            self._controller.open(self.index)
 
     def resolve_conflict(self, keep: str) -> None:
         """Decide between your edits and those that another kernel made to the file.

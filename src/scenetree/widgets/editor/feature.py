@@ -19,13 +19,19 @@ class Feature:
         self.controller = controller
 
     def opened(self, visit: "Visit") -> None:
-        """The editor has turned to an image."""
+        """The editor has turned to an image, or that image has a new name or position."""
 
     def changed(self, change: Change) -> None:
         """The scene on screen was edited."""
 
     def joined(self) -> None:
         """A page has come that knows nothing yet."""
+
+    def tick(self) -> None:
+        """About a second has passed, while a page shows the editor."""
+
+    def left(self) -> None:
+        """No page shows the editor any more."""
 
     def close(self) -> None:
         """The editor has been closed."""

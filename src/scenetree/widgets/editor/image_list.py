@@ -3,18 +3,19 @@
 import hashlib
 import operator
 import os
-from collections import OrderedDict
+import threading
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path, PureWindowsPath
 from typing import SupportsIndex
 from uuid import uuid4
 
+from scenetree._support.files import file_stamp
 from scenetree.images.reading import ImageSource, image_shape
 from scenetree.scene import FileError, Scene, SceneError
 from scenetree.storage.annotation import Annotation
 from scenetree.storage.folder import Folder
-from scenetree.storage.store import blocked_annotation
+from scenetree.storage.store import open_or_blocked
 from scenetree.storage.vocabulary import Vocabulary
 
 # Their undo history lasts while the user looks at other images.
@@ -23,27 +24,26 @@ _SAMPLE_BYTES = 2**16
 
 
 class ImageList:
-    """Names in order, and the annotation of each.
+    """Names in order, and the annotation of each. Its lists are replaced, and never changed.
 
     Attributes
     ----------
     key : str
         Under this the browser stores edits that are not yet saved.
-    recent : dict
-        The annotations opened lately, by name.
     """
 
     def __init__(
         self, source: ImageSource | Scene, annotations: str | PathLike[str] | None
     ) -> None:
         self.folder: Folder | None = None
-        self.recent: OrderedDict[str, Annotation] = OrderedDict()
+        self._recent: dict[str, Annotation] = {}
+        self._lock = threading.Lock()
         if isinstance(source, str | PathLike):
             self.folder = Folder(source, annotations)
-            self.names = self.folder.names
+            self._list(self.folder.names)
             if not self.names:
                 raise FileError(f"There are no images in {self.folder.root}.")
-            if Path(source).expanduser().is_file():
+            if self.folder.is_one_image:
                 image_shape(source)
             places = ascii((str(self.folder.root), str(self.folder.annotations)))
             self.key = hashlib.sha256(places.encode()).hexdigest()[:16]
@@ -51,13 +51,41 @@ class ImageList:
             raise SceneError("annotations= needs image files. Use editor.scene.save(path) instead.")
         else:
             scene = source if isinstance(source, Scene) else Scene(source)
-            self.names = [scene.name or "untitled"]
-            self.recent[self.names[0]] = Annotation.of(scene)
+            self._list([scene.name or "untitled"])
+            self._recent[self.names[0]] = Annotation.of(scene)
             self.key = uuid4().hex[:16]
-        self.vocabulary = Vocabulary(self.folder.annotations if self.folder else None)
-        # A file name need not be valid Unicode, but a message must be.
-        self.shown_names = [name.encode(errors="backslashreplace").decode() for name in self.names]
-        self._index = {name: index for index, name in enumerate(self.shown_names)}
+        self.vocabulary = self.folder.vocabulary if self.folder else Vocabulary()
+
+    def _list(self, names: list[str]) -> None:
+        shown = list(map(shown_name, names))
+        self._index = {name: index for index, name in enumerate(shown)}
+        self.names, self.shown_names = names, shown
+
+    def position(self, name: str) -> int:
+        return self._index[shown_name(name)]
+
+    def include(self, name: str, index: int) -> None:
+        """List an image that is on screen, even if its file has gone."""
+        if shown_name(name) not in self._index:
+            self._list([*self.names[:index], name, *self.names[index:]])
+
+    def refresh(self, shown: Annotation, name: str, index: int) -> str:
+        """Read the folder again. Returns the name that the image on screen now has."""
+        if (folder := self.folder) is None:
+            return name
+        folder.refresh()
+        name = self._name_of(shown, name)
+        names = [name] if folder.is_one_image else folder.names
+        names = names if name in names else [*names[:index], name, *names[index:]]
+        if names != self.names:
+            self._list(names)
+            with self._lock:
+                self._recent = {self._name_of(a, old): a for old, a in self._recent.items()}
+        return name
+
+    def _name_of(self, annotation: Annotation, otherwise: str) -> str:
+        photo = annotation.scene.image_path
+        return (self.folder and photo and self.folder.name_of(photo)) or otherwise
 
     def index(self, image: int | str | PathLike[str]) -> int:
         """The position of an image given by position, name or path."""
@@ -75,40 +103,49 @@ class ImageList:
                 return self._index[name]
         raise SceneError(f"This editor has no image {str(image)!r}.")
 
-    def locate(self, image: str, photo: str) -> tuple[int | None, bool]:
-        """Where the photo is that once had a name, or else who has that name now; and which."""
-        named = self._index.get(image)
-        if self.folder is None:
-            return named, True
-        size = photo.partition(":")[0]
-        for index in [*([] if named is None else [named]), *range(len(self.names))]:
-            path = self.folder.image_path(self.names[index])
-            with suppress(OSError):
-                if str(path.stat().st_size) == size and photo_key(path) == photo:
-                    return index, True
-        return named, False
+    def locate(self, image: str, photo: str) -> tuple[str | None, bool]:
+        """The name of the photo that was once shown as ``image``, and whether it was found.
 
-    def open(self, index: int) -> Annotation:
+        If it was not, this is the name of whichever image has taken its place.
+        """
+        named = self.names[self._index[image] :][:1] if image in self._index else []
+        if (folder := self.folder) is None:
+            return self.names[0], True
+        if named and photo_key(folder.image_path(named[0])) == photo:
+            return named[0], True
+        folder.refresh(thorough=True)
+        for name in folder.names:
+            with suppress(OSError):
+                path = folder.image_path(name)
+                if photo.startswith(f"{path.stat().st_size}:") and photo_key(path) == photo:
+                    return name, True
+        return next((name for name in folder.names if shown_name(name) == image), None), False
+
+    def open(self, name: str) -> Annotation:
         """An image's annotation, brought up to date with its file. It is read-only if damaged."""
-        name, shown = self.names[index], self.shown_names[index]
         if self.folder is None:
-            return self.recent[shown]
-        try:
-            annotation = self.folder.open(name)
-        except SceneError as error:
-            paths = self.folder.image_path(name), self.folder.annotation_path(name)
-            annotation = blocked_annotation(*paths, str(error))
-        self.recent[shown] = annotation
-        self.recent.move_to_end(shown)
-        for old, kept in list(self.recent.items())[:-_SCENES_KEPT]:
-            if kept.status.state in ("saved", "blocked"):
-                self.recent.pop(old, None)
+            return self._recent[name]
+        annotation = open_or_blocked(self.folder, name)
+        with self._lock:
+            others = [item for item in self._recent.items() if item[0] != name]
+            old, new = others[: 1 - _SCENES_KEPT], others[1 - _SCENES_KEPT :]
+            unsaved = [item for item in old if item[1].status.state not in ("saved", "blocked")]
+            self._recent = dict([*unsaved, *new, (name, annotation)])
         return annotation
+
+    def recent(self) -> dict[str, Annotation]:
+        """The annotations opened lately, and all whose edits are not in their files, by name."""
+        return self._recent
+
+
+def shown_name(name: str) -> str:
+    """A file name need not be valid Unicode, but a message must be."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def photo_key(path: Path | None) -> str:
-    """Tells an image's file from the others of its folder, under any name, without reading it all."""
-    if path is None or not os.path.isfile(path):
+    """Tells an image's file from the others, under any name, without reading it all."""
+    if path is None or not file_stamp(path):
         return ""
     with suppress(OSError), path.open("rb") as file:
         size, digest = os.fstat(file.fileno()).st_size, hashlib.sha256()

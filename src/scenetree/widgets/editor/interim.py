@@ -10,7 +10,7 @@ from scenetree.widgets.editor.feature import Feature
 
 
 def proposals(annotation: Any) -> Any:
-    return LiveProposals.of(annotation).all or getattr(annotation, "proposals", ())
+    return LiveProposals.of(annotation).all
 
 
 def install(controller: Any, knowledge: Any) -> Any:
@@ -18,7 +18,11 @@ def install(controller: Any, knowledge: Any) -> Any:
         name = f"scenetree.widgets.editor.{name}"
         return importlib.import_module(name) if importlib.util.find_spec(name) else None
 
-    for name, kind in [("classes", "Classes"), ("display", "Display"), ("clicks", "Clicks")]:
+    for name, kind in [
+        ("classes", "Classes"),
+        ("display", "DisplaySettings"),
+        ("clicks", "Clicks"),
+    ]:
         if (found := module(name)) and issubclass(getattr(found, kind, object), Feature):
             controller.features.append(getattr(found, kind)(controller))
     if not issubclass(module("clicks").Clicks, Feature):
@@ -40,7 +44,7 @@ def install(controller: Any, knowledge: Any) -> Any:
     else:
         assistant = kind_(controller.images.folder, place, controller.post)
         assistant.opened, assistant.joined = assistant.visit, assistant.report
-        assistant.close = lambda: None
+        assistant.close = assistant.tick = assistant.left = lambda: None
         controller.on(messages.Learn, lambda request, _: assistant.handle(request))
     controller.features.append(assistant)
     return assistant

@@ -146,13 +146,6 @@ class Screen(Drawn, kw_only=True):
     since: int
 
 
-class Recover(ImageRequest):
-    """The user's answer to trouble with the file, or a request for an earlier version."""
-
-    choice: Literal["mine", "theirs", "set aside", "use copy", "drop copy", "list", "restore"]
-    version: str = ""
-
-
 class Refine(ImageRequest):
     """Segment a window again, more finely."""
 

@@ -71,7 +71,7 @@ def _checked(segments: Any, images: ImageList) -> Any:
     if isinstance(segments, np.ndarray | list) or hasattr(segments, "leaves"):
         if len(images.names) > 1:
             raise SceneError("These segments fit one image. Give a function or a dict by name.")
-        return as_hierarchy(segments, images.open(0).scene.shape)
+        return as_hierarchy(segments, images.open(images.names[0]).scene.shape)
     if not (segments is None or callable(segments) or hasattr(segments, "key")):
         raise SceneError(f"segments= cannot be {segments!r}; see help(st.annotate).")
     return segments

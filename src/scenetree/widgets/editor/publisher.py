@@ -1,26 +1,24 @@
 """The one thread that talks to an editor's pages, so that it goes on while a cell runs."""
 
 import logging
-import math
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scenetree.learning.decisions import with_proposals
 from scenetree.scene.values import PALETTE
 from scenetree.storage.annotation import Committed
 from scenetree.widgets.editor import interim
-from scenetree.widgets.editor.image_list import ImageList
+from scenetree.widgets.editor.image_list import ImageList, shown_name
+from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Outgoing
-from scenetree.widgets.editor.progress import Progress
-from scenetree.widgets.editor.recovery import describe_copy
 from scenetree.widgets.editor.visit import Visit
 
 _log = logging.getLogger("scenetree")
-_HEARTBEAT_SECONDS = 1.5
+_HEARTBEAT_SECONDS = 1.0
 # Jupyter drops messages past 1,000 a second, so the edits of a fast loop are sent joined.
 _PAUSE_SECONDS = 0.008
 # How long after the preview big messages follow, so that they hold up neither it nor the next.
@@ -28,28 +26,42 @@ _WAIT_SECONDS = {"segments": 0.2, "tile": 0.8}
 _BIG_BYTES = 300_000
 
 
+@dataclass
+class _Sent:
+    """What the pages have of one visit."""
+
+    visit: Visit
+    sources: tuple[object, ...] = (None, None, None)
+    scene: Committed | None = None
+    status: dict[str, Any] | None = None
+    status_time: float = 0
+    media: Media | None = None
+    media_messages: set[int] = field(default_factory=set)
+    picture_time: float = 0
+
+
 class Publisher:
-    """Sends whatever the pages have not seen yet, whenever it is woken."""
+    """Sends whatever the pages have not seen yet, whenever it is woken.
+
+    It reads only committed states, so it never waits for a cell. ``tick`` is called once a second.
+    """
 
     def __init__(
-        self, images: ImageList, send: Callable[[dict[str, Any], list[Any]], None]
+        self,
+        images: ImageList,
+        send: Callable[[dict[str, Any], list[Any]], None],
+        tick: Callable[[], None],
     ) -> None:
         self.visit: Visit | None = None
-        self.progress = Progress(images, self.post)
-        self._images, self._send = images, send
-        self._pages: set[str] = set()
+        self._images, self._send, self._tick = images, send, tick
         self._posted: deque[Outgoing] = deque(maxlen=200)
         self._woken = threading.Event()
         self._lock = threading.Lock()
-        self._running = False
-        self._start_over = False
-        self._sent_visit: Visit | None = None
-        self._sent_scene: Committed | None = None
-        self._sent_from: Committed | None = None
-        self._sent_proposals: object = None
-        self._sent_media: set[int] = set()
-        self._picture_sent = 0.0
-        self._sent_status: tuple[float, dict[str, Any]] = 0, {}
+        self._pages: set[str] = set()
+        self._running = self._start_over = False
+        # Only the thread uses these.
+        self._sent_names: list[str] | None = None
+        self._sent: _Sent | None = None
 
     @property
     def has_pages(self) -> bool:
@@ -61,7 +73,7 @@ class Publisher:
             self._start_over |= start_over or not self._running
             if not self._running:
                 self._running = True
-                threading.Thread(target=self._run, name="editor", daemon=True).start()
+                self._start()
         self.wake()
 
     def leave(self, page: str | None = None) -> None:
@@ -75,99 +87,96 @@ class Publisher:
         self.wake()
 
     def notify(self, text: str, **details: Any) -> None:
-        self.post(Outgoing({"type": "notice", "text": text, **details}))
+        self.post(Outgoing({"type": "notice", "text": shown_name(text), **details}))
 
     def wake(self) -> None:
         self._woken.set()
 
+    def _start(self) -> None:
+        threading.Thread(target=self._run, name="editor", daemon=True).start()
+
     def _run(self) -> None:
+        next_tick = 0.0
         while True:
-            self._woken.wait(_HEARTBEAT_SECONDS)
+            self._woken.wait(next_tick - time.monotonic())
             self._woken.clear()
             with self._lock:
                 if not self._pages:
-                    self._running, self._sent_visit, self._sent_scene = False, None, None
+                    self._running, self._sent = False, None
                     return
-                start_over, self._start_over = self._start_over, False
             try:
-                if self.visit is not None:
-                    self._publish(self.visit, start_over)
+                if time.monotonic() >= next_tick:
+                    next_tick = time.monotonic() + _HEARTBEAT_SECONDS
+                    self._tick()
+                self.publish()
             except Exception:
                 _log.exception("The editor could not be updated.")
             time.sleep(_PAUSE_SECONDS)
 
-    def _publish(self, visit: Visit, start_over: bool) -> None:
-        def send(message: Outgoing) -> None:
-            self._send({"visit": visit.number, **message.content}, list(message.buffers))
-
+    def publish(self) -> None:
         # Taken first, so that each is sent after the change that it speaks of.
         posted = [self._posted.popleft() for _ in range(len(self._posted))]
-        status = self._status(visit)
-        if start_over:
-            images = {
-                "key": self._images.key,
-                "names": self._images.shown_names,
-                "palette": PALETTE,
-            }
-            send(Outgoing({"type": "images", **images}))
-        if start_over or visit is not self._sent_visit:
-            self._sent_visit, self._sent_scene, self._sent_media = visit, None, set()
-            self._sent_status = 0, {}
-        committed, proposals = visit.annotation.committed, interim.proposals(visit.annotation)
-        is_news = committed is not self._sent_from or proposals is not self._sent_proposals
-        if is_news or not self._sent_scene:
-            shown = replace(committed, tree=with_proposals(committed.tree, proposals))
-            send(visit.scene_message(shown, self._sent_scene))
-            self._sent_from, self._sent_proposals, self._sent_scene = committed, proposals, shown
+        if (visit := self.visit) is None:
+            return
+        with self._lock:
+            start_over, self._start_over = self._start_over, False
+        if start_over or self._sent is None or self._sent.visit is not visit:
+            self._sent = _Sent(visit)
+        sent, names = self._sent, self._images.shown_names
+        if start_over or names is not self._sent_names:
+            images = {"type": "images", "key": self._images.key, "names": names, "palette": PALETTE}
+            self._say(visit, Outgoing(images))
+            self._sent_names = names
+        committed = visit.annotation.committed
+        status = self._status(visit, committed)
+        self._send_scene(sent, committed)
         for message in posted:
-            send(message)
-        self._send_status(send, status | {"revision": committed.revision})
-        self._send_media(send, visit.media.messages if visit.media else [])
-        if start_over:
-            self.progress.start()
+            self._say(visit, message)
+        if status != sent.status or time.monotonic() - sent.status_time >= _HEARTBEAT_SECONDS:
+            self._say(visit, Outgoing(status))
+            sent.status, sent.status_time = status, time.monotonic()
+        self._send_media(sent)
 
-    def _send_media(self, send: Callable[[Outgoing], None], messages: list[Outgoing]) -> None:
+    def _say(self, visit: Visit, message: Outgoing) -> None:
+        self._send({"visit": visit.number, **message.content}, list(message.buffers))
+
+    def _send_scene(self, sent: _Sent, committed: Committed) -> None:
+        proposals = interim.proposals(sent.visit.annotation)
+        sources = committed, proposals, sent.visit.name
+        if any(old is not new for old, new in zip(sent.sources, sources, strict=True)):
+            shown = replace(committed, tree=with_proposals(committed.tree, proposals))
+            self._say(sent.visit, sent.visit.scene_message(shown, sent.scene))
+            sent.sources, sent.scene = sources, shown
+
+    def _send_media(self, sent: _Sent) -> None:
         """One at a time, so that a confirmation never waits behind a row of tiles."""
-        stay = time.monotonic() - self._picture_sent if self._sent_media else math.inf
-        for index, message in enumerate(messages):
-            if index not in self._sent_media:
+        if (media := sent.visit.media) is not sent.media:
+            sent.media, sent.media_messages = media, set()
+        for index, message in enumerate(media.messages if media else []):
+            if index not in sent.media_messages:
                 self.wake()
-                if stay >= _wait_of(message):
-                    send(message)
-                    if not self._sent_media:
-                        self._picture_sent = time.monotonic()
-                    self._sent_media.add(index)
+                if time.monotonic() - sent.picture_time >= _wait_of(message):
+                    self._say(sent.visit, message)
+                    if message.content["type"] == "picture":
+                        sent.picture_time = time.monotonic()
+                    sent.media_messages.add(index)
                     return
 
-    def _send_status(self, send: Callable[[Outgoing], None], status: dict[str, Any]) -> None:
-        when, last = self._sent_status
-        if status != last or time.monotonic() - when >= _HEARTBEAT_SECONDS:
-            send(Outgoing(status))
-            self._sent_status = time.monotonic(), status
-
-    def _status(self, visit: Visit) -> dict[str, Any]:
-        annotations = self._images.recent.copy() | {visit.image: visit.annotation}
-        visit.annotation.catch_up()
-        status = visit.annotation.status
+    def _status(self, visit: Visit, committed: Committed) -> dict[str, Any]:
+        annotations = self._images.recent() | {visit.name: visit.annotation}
+        safe: dict[str, int] = {}
+        for annotation in annotations.values():
+            # A page lets go of a safe edit, so it must first have the scene that holds it.
+            known = (committed if annotation is visit.annotation else annotation.committed).receipts
+            for author, receipt in annotation.safe_receipts.items():
+                if author in known:
+                    safe[author] = min(receipt.edit, known[author].edit)
         elsewhere = [
-            image
-            for image, other in annotations.items()
-            if image != visit.image and other.status.state in ("failed", "conflict")
+            shown_name(name)
+            for name, other in annotations.items()
+            if other is not visit.annotation and other.status.state in ("failed", "conflict")
         ]
-        return {
-            "type": "status",
-            "state": status.state,
-            "message": status.message,
-            "canSetAside": getattr(visit.annotation, "can_be_set_aside", False),
-            "copy": visit.leftover_copy and describe_copy(visit.leftover_copy),
-            "imageChange": visit.image_change(),
-            "troubleElsewhere": elsewhere,
-            "safe": {
-                author: receipt.edit
-                for other in annotations.values()
-                for author, receipt in other.safe_receipts.items()
-            },
-        }
+        return visit.status_message(committed) | {"troubleElsewhere": elsewhere, "safe": safe}
 
 
 def _wait_of(message: Outgoing) -> float:

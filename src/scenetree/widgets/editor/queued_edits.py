@@ -1,29 +1,84 @@
 """A page's edits: each is applied once and in order, or else its screen is kept as a copy."""
 
 from collections.abc import Sequence
-from uuid import uuid4
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scenetree.learning.proposals import Proposal
-from scenetree.scene import Mask, Scene, SceneError, edits
+from scenetree.scene import ContainmentError, Mask, Scene, SceneError, edits
 from scenetree.scene.native import Receipt
 from scenetree.scene.tree import Node, Tree
-from scenetree.storage.annotation import Annotation
+from scenetree.storage.annotation import Annotation, AnnotationFile
+from scenetree.widgets.editor import interim
+from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.gestures import MissingRegionError, Performer
-from scenetree.widgets.editor.messages import Edit, Screen, Seen
+from scenetree.widgets.editor.messages import Drawn, Edit, Outgoing, Part, Screen, Seen
+from scenetree.widgets.editor.visit import Visit, history_of
 
-_histories: WeakKeyDictionary[Annotation, str] = WeakKeyDictionary()
+if TYPE_CHECKING:
+    from scenetree.widgets.editor.controller import Controller
 
 
 class StrandedError(SceneError):
     """An edit was drawn on a scene that has since become another. It is left unanswered."""
 
 
-def history_of(annotation: Annotation) -> str:
-    """A name for one live scene in one kernel. Revisions mean nothing without it."""
-    return _histories.setdefault(annotation, uuid4().hex[:12])
+class QueuedEdits(Feature):
+    """Takes each edit to the annotation of the photo that it was drawn on."""
+
+    def __init__(self, controller: "Controller") -> None:
+        super().__init__(controller)
+        self._parts: dict[tuple[str, int], bytes] = {}
+        controller.on(Part, self._part)
+        controller.on(Edit, self._edit)
+        controller.on(Screen, self._screen)
+
+    def _part(self, part: Part, _: Visit) -> None:
+        self._parts[part.token, part.index] = part.data
+
+    def _is_whole(self, drawn: Drawn) -> bool:
+        """Give a message the parts that came before it, unless one was lost."""
+        parts = [self._parts.pop((drawn.token, index), None) for index in range(drawn.parts)]
+        drawn.data = b"".join([*filter(None, parts), drawn.data])
+        return None not in parts
+
+    def _drawn_on(self, drawn: Drawn, visit: Visit) -> tuple[Annotation | None, bool]:
+        """The annotation that some gestures are for, and whether it still has their photo."""
+        annotation = visit.annotation
+        is_here = drawn.image == visit.image or drawn.history == history_of(annotation)
+        if drawn.photo == visit.photo and is_here:
+            # Another kernel may have been given the same edit, and have saved it.
+            if annotation.status.state != "saving":
+                annotation.sync()
+            if annotation.status.state != "blocked":
+                return annotation, True
+        name, is_its_photo = self.controller.images.locate(drawn.image, drawn.photo)
+        if name is None:
+            self.controller.post(Outgoing({"type": "no such photo", "author": drawn.author}))
+            return None, False
+        return self.controller.annotation_of(name), is_its_photo
+
+    def _edit(self, edit: Edit, visit: Visit) -> None:
+        annotation, is_its_photo = self._drawn_on(edit, visit)
+        if not self._is_whole(edit) or annotation is None:
+            return
+        try:
+            apply_edit(annotation, interim.proposals(annotation), edit, is_its_photo=is_its_photo)
+        except StrandedError:
+            which = {"author": edit.author, "number": edit.number}
+            self.controller.post(Outgoing({"type": "stranded", **which}))
+        except SceneError as error:
+            misfit = edit.token if isinstance(error, ContainmentError) else None
+            self.controller.notify(str(error), error=True, misfit=misfit, image=edit.image)
+
+    def _screen(self, screen: Screen, visit: Visit) -> None:
+        annotation, _ = self._drawn_on(screen, visit)
+        if self._is_whole(screen) and annotation and keep_screen(annotation, screen):
+            text = "An edit could not be made: the scene was changed elsewhere in the meantime."
+            kept = " What you saw is kept as a copy." if annotation.path else ""
+            visit.find_copies()
+            self.controller.notify(text + kept, error=True, image=screen.image)
 
 
 def last_applied(annotation: Annotation, author: str) -> int:
@@ -76,7 +131,7 @@ def keep_screen(annotation: Annotation, screen: Screen) -> bool:
     """Answer some stranded edits with a copy of what the page showed. Returns whether it did."""
     if last_applied(annotation, screen.author) >= screen.since:
         return False
-    if annotation.path:
+    if isinstance(annotation, AnnotationFile):
         annotation.offer_copy(_tree_of(screen), f"{screen.author}-{screen.number}")
     with annotation.scene.history.turn():
         if last_applied(annotation, screen.author) < screen.number:

@@ -2,46 +2,89 @@
 
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
+from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
 
+from scenetree._support.errors import printable
 from scenetree._support.files import file_stamp
 from scenetree.scene import Change
 from scenetree.scene.order import paint_order
 from scenetree.scene.tree import Node
-from scenetree.storage.annotation import Annotation, Committed
-from scenetree.widgets.editor.image_list import photo_key
+from scenetree.storage.annotation import Annotation, AnnotationFile, Committed, SaveStatus
+from scenetree.storage.unsaved import UnsavedCopy
+from scenetree.widgets.editor.image_list import photo_key, shown_name
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Outgoing
-from scenetree.widgets.editor.queued_edits import history_of
 
 _numbers = count(1)
+_histories: WeakKeyDictionary[Annotation, str] = WeakKeyDictionary()
 
 
-@dataclass
+def history_of(annotation: Annotation) -> str:
+    """A name for one live scene in one kernel. Revisions mean nothing without it."""
+    return _histories.setdefault(annotation, uuid4().hex[:12])
+
+
+@dataclass(eq=False)
 class Visit:
     """The image that an editor shows. Messages carry ``number``, so late ones are ignored."""
 
     index: int
-    image: str
+    name: str
     annotation: Annotation
     media: Media | None = None
     selected: list[int] = field(default_factory=list)
-    # Edits that another kernel could not put into the file, which nobody has decided about.
-    leftover_copy: Path | None = None
+    # Edits that are not in the file, which nobody has decided about.
+    copies: list[UnsavedCopy] = field(default_factory=list)
+    # Who has it on screen in another kernel.
+    others: list[str] = field(default_factory=list)
     number: int = field(default_factory=lambda: next(_numbers))
 
     def __post_init__(self) -> None:
         self.image_stamp = file_stamp(self.annotation.scene.image_path)
         self.photo = photo_key(self.annotation.scene.image_path)
 
-    def image_change(self) -> Literal["replaced", "deleted"] | None:
-        """What has happened to the image's file during this stay."""
-        stamp = file_stamp(self.annotation.scene.image_path)
-        return None if stamp == self.image_stamp else "replaced" if stamp else "deleted"
+    @property
+    def image(self) -> str:
+        """Its name as the page knows it."""
+        return shown_name(self.name)
+
+    def move_to(self, index: int, name: str) -> None:
+        if photo_key(path := self.annotation.scene.image_path) == self.photo:
+            self.image_stamp = file_stamp(path)
+        self.index, self.name = index, name
+
+    def find_copies(self) -> None:
+        if isinstance(self.annotation, AnnotationFile):
+            self.copies = self.annotation.other_copies()
+
+    def status_message(self, shown: Committed) -> dict[str, Any]:
+        """Where the edits of a state are, and any trouble with the file or the photo."""
+        annotation, status = self.annotation, self.annotation.status
+        if status.state == "saved" and annotation.committed is not shown:
+            status = SaveStatus("saving")
+        if status.state == "saved" and (media := self.media) and media.failure:
+            status = SaveStatus("blocked", media.failure)
+        copy, stamp = next(iter(self.copies), None), file_stamp(annotation.scene.image_path)
+        return {
+            "type": "status",
+            "state": status.state,
+            "message": shown_name(status.message),
+            "revision": shown.revision,
+            "canSetAside": isinstance(annotation, AnnotationFile) and annotation.can_be_set_aside,
+            "wrongPhoto": isinstance(annotation, AnnotationFile) and annotation.wrong_photo,
+            "copy": copy and {"name": printable(copy.path.name), "reason": copy.reason},
+            "others": self.others,
+            "imageChange": None
+            if stamp == self.image_stamp
+            else "replaced"
+            if stamp
+            else "deleted",
+        }
 
     def node(self, id: int) -> Node | None:
         """A region as last committed; None for the root and for one that is gone."""
@@ -61,7 +104,7 @@ class Visit:
             "image": self.image,
             "photo": self.photo,
             "history": history_of(self.annotation),
-            "reloads": getattr(now, "reloads", 0),
+            "reloads": now.reloads,
             "shape": now.tree.shape,
             "base": sent.revision if sent else None,
             "revision": now.revision,
