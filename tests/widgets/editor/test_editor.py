@@ -35,7 +35,7 @@ class Page:
             photo=photo_key(controller.images.folder.image_path(image)),
             author="browser",
             number=number,
-            history=history_of(controller.visit.annotation),
+            history=history_of(controller.images.open(image)),
             revision=0,
             shape=SHAPE,
             first=first,

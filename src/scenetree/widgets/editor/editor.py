@@ -165,7 +165,7 @@ class Editor(anywidget.AnyWidget):
     def drawer(self) -> ipywidgets.Widget:
         """Where explanations, the learning curve and the knowledge base open.
 
-        It shows under an editor that is displayed alone. In a layout, place it yourself.
+        It opens over the editor, unless you display it somewhere yourself.
         """
         return self._assistant.drawer
 
@@ -227,9 +227,6 @@ class Editor(anywidget.AnyWidget):
         self._controller.expect_page()
         bundle, metadata = self._repr_mimebundle_()
         IPython.display.display(bundle, metadata=metadata, raw=True)
-        if self._learning:
-            drawer = self.drawer._repr_mimebundle_() | {"text/plain": ""}
-            IPython.display.display(drawer, raw=True)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})

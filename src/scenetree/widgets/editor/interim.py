@@ -25,17 +25,6 @@ def install(controller: Any, knowledge: Any) -> Any:
     ]:
         if (found := module(name)) and issubclass(getattr(found, kind, object), Feature):
             controller.features.append(getattr(found, kind)(controller))
-    if not issubclass(module("clicks").Clicks, Feature):
-        known: dict[Any, Any] = {}
-
-        def prompt(request: Any, visit: Any) -> None:
-            if visit.media not in known:
-                known.clear()
-                known[visit.media] = module("clicks").Clicks(visit.media)
-            allowed = whole.mask if (whole := visit.node(request.within)) else None
-            known[visit.media].handle(request, allowed, controller.reply_to(visit))
-
-        controller.on(messages.Prompt, prompt)
     if knowledge is False:
         return None
     place, kind_ = None if knowledge is True else knowledge, module("assistant").Assistant

@@ -114,6 +114,7 @@ class Drawn(Request, kw_only=True):
 
     image: str
     photo: str
+    history: str
     shape: tuple[int, int]
     author: Annotated[str, msgspec.Meta(pattern=r"^\w{1,32}$")]
     number: Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
@@ -128,9 +129,8 @@ class Drawn(Request, kw_only=True):
 
 
 class Edit(Drawn, kw_only=True):
-    """One undo step, drawn on one revision of one history."""
+    """One undo step, drawn on one revision of its history."""
 
-    history: str
     revision: int
     action: str
     # The step that an undo or a redo is meant for. Its gestures serve a kernel that lacks it.
@@ -151,22 +151,6 @@ class Refine(ImageRequest):
 
     box: Box
     within: int
-
-
-class PromptStep(msgspec.Struct, frozen=True):
-    """A click, as a box of one pixel; a box; or a step to another answer."""
-
-    kind: Literal["inside", "outside", "box", "larger", "smaller"]
-    box: Box | None = None
-
-
-class Prompt(ImageRequest):
-    """Everything that has been done to the outline in progress, in order."""
-
-    serial: int
-    view: Box
-    within: int
-    steps: tuple[PromptStep, ...]
 
 
 class Learn(ImageRequest):
