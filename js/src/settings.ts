@@ -1,8 +1,18 @@
 import { signal } from "@preact/signals";
 import type { View } from "./canvas/views";
 
-export type { View };
-export type ToolName = "select" | "snap" | "click" | "brush" | "polygon" | "lasso" | "fill";
+export type ToolName =
+  | "select"
+  | "corners"
+  | "split"
+  | "snap"
+  | "click"
+  | "brush"
+  | "rectangle"
+  | "ellipse"
+  | "polygon"
+  | "lasso"
+  | "fill";
 
 export const BRUSH_SIZES = { least: 1, most: 200 };
 

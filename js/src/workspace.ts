@@ -1,15 +1,22 @@
-import { batch, computed, signal } from "@preact/signals";
+import { batch, signal } from "@preact/signals";
 import type { Camera } from "./canvas/camera";
+import type { Command } from "./commands/command";
 import type { Gesture } from "./kernel/protocol";
-import type { Session } from "./kernel/session";
+import type { Notice, Session } from "./kernel/session";
 import type { Visit } from "./kernel/visit";
 import type { Point } from "./masks/box";
-import type { Mask } from "./masks/mask";
-import { coatsOf, peeled } from "./scene/coats";
+import { colorOf } from "./scene/colors";
 import type { Outline } from "./scene/outline";
 import { type Region, ROOT, type Scene } from "./scene/scene";
 import type { Settings } from "./settings";
+import { TOOLS } from "./tools";
+import { Prompts } from "./tools/prompts";
 import type { Tool } from "./tools/tool";
+
+/** A notice with buttons, by their labels. */
+export interface Offer extends Notice {
+  choices?: Record<string, () => void>;
+}
 
 /** One view of one image: what its canvas, its tree and its keys all work on. */
 export class Workspace {
@@ -22,9 +29,18 @@ export class Workspace {
   readonly cut = signal<number[]>([]);
   /** Where the pointer is on the image, if it is over the canvas. */
   readonly pointer = signal<Point | undefined>(undefined);
+  /** Whether Alt is down, or the pen is upside down. */
+  readonly reversed = signal(false);
+  /** Whether a press here would pick something up. */
+  readonly canGrab = signal(false);
+  readonly prompts = new Prompts(this);
+  /** The regions last drawn or copied, how far they are from those before, and all those before. */
+  lastMade: { ids: number[]; offset?: Point; run?: number[] } = { ids: [] };
   /** Counts the times that a command may have changed the tool's sketch. */
   readonly sketched = signal(0);
-  readonly coats = computed(() => coatsOf(this.scene, this.outline));
+  lastCommand?: Command;
+  /** Ends the press on the canvas with no effect. Returns whether there was one. */
+  interruptPress = () => false;
   /** Whether the camera follows the size of the canvas. */
   fitted = true;
 
@@ -43,25 +59,53 @@ export class Workspace {
     return this.outline.selected.value.map((region) => region.id);
   }
 
-  get nextColor() {
-    const { palette } = this.session;
-    return palette[(this.scene.nextId - 1) % palette.length];
+  get classes() {
+    return this.session.classes;
   }
 
-  /** The region that strokes add to. */
+  get nextColor() {
+    return this.colorAfter(0);
+  }
+
+  /** The colour of a new region, when `count` others are made before it. */
+  colorAfter(count: number) {
+    const { palette } = this.session;
+    return palette[(this.scene.nextId - 1 + count) % palette.length];
+  }
+
+  /** The region that strokes add to. While a class is current, they make new ones instead. */
   get painted(): Region | undefined {
-    return this.settings.tool.value === "select" ? undefined : this.outline.active.value;
+    const paints = !TOOLS[this.settings.tool.value].doing && !this.classes.current.value;
+    return paints ? this.outline.active.value : undefined;
   }
 
   /** The colour of the next stroke. */
   get ink() {
-    return this.painted?.color ?? this.nextColor;
+    const name = this.classes.current.value ?? "";
+    return colorOf(this, this.painted ?? { name, color: this.nextColor });
   }
 
   /** The whole that strokes are clipped to, if any. */
   get confinement(): Region | undefined {
-    const parent = this.outline.active.value?.parent;
+    return this.confinementOf(this.painted);
+  }
+
+  confinementOf(region?: Region): Region | undefined {
+    const parent = region?.parent;
     return parent && !this.settings.growing.value ? this.scene.regions.get(parent) : undefined;
+  }
+
+  /** How a region that gains pixels gets on with its whole and its siblings. */
+  get fitting(): Pick<Gesture, "fit" | "take"> {
+    return {
+      fit: this.settings.growing.value ? "grow" : "clip",
+      take: this.classes.everyPixel.value,
+    };
+  }
+
+  /** Image pixels to one CSS pixel. */
+  get unit() {
+    return devicePixelRatio / (this.camera.value?.scale ?? 1);
   }
 
   /** The segments to snap to at a point: the finer ones, where they apply. */
@@ -73,27 +117,38 @@ export class Workspace {
   }
 
   regionAt(point: Point): Region | undefined {
-    const coats = peeled(this.coats.value, this.outline.peel.value);
-    return coats.findLast((coat) => coat.mask.has(point))?.shown;
+    return this.outline.unpeeled.value.findLast((layer) => layer.mask.has(point))?.shown;
   }
 
-  say(text: string) {
-    this.session.notice.value = { text };
+  say(text: string, more?: Omit<Offer, "text">) {
+    this.session.notice.value = { text, ...more };
   }
 
-  /** Make an edit. A region that it makes is selected, and with `rename`, offered for naming. */
-  edit(gesture: Gesture, mask?: Mask, rename = false) {
-    const made = this.visit.nextLocalId;
-    batch(() => {
-      if (!this.session.submit(gesture, mask)) return;
-      if (gesture.action === "add" || gesture.action === "group") this.outline.select([made]);
-      if (rename) this.renaming.value = made;
+  /** Make one edit, and return its token. What was drawn on an image goes there, even once it is left. */
+  edit(gestures: Gesture | Gesture[], label?: string): string | undefined {
+    const { session, visit } = this;
+    const all = [gestures].flat();
+    if (!all.length) return;
+    return session.current.peek()?.visit === visit
+      ? session.edit(all, label)
+      : visit.edit(all, label);
+  }
+
+  /** Make an edit, and select the regions that it makes. */
+  make(gestures: Gesture[], ids: number[], label?: string): string | undefined {
+    return batch(() => {
+      const token = this.edit(gestures, label);
+      if (token) this.outline.select(ids);
+      return token;
     });
+  }
+
+  isSelection(ids: number[]) {
+    return ids.join() === this.selectedIds.join();
   }
 
   /** A click on a region or its row. */
   pick(id: number | undefined, extend = false) {
-    this.tool.value?.settle();
     const linking = this.linking.value;
     this.linking.value = undefined;
     if (linking !== undefined && id !== undefined) {

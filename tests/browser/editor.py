@@ -13,6 +13,17 @@ from tests.browser.lab import PATIENCE_MS
 
 expect.set_options(timeout=PATIENCE_MS / 2)
 
+# The preview of a shape has a small canvas of its own, over the overlay.
+AS_SHOWN = """canvas => {
+    const preview = canvas.parentNode.querySelector(".st-preview:not([hidden])");
+    if (!preview || !canvas.matches(".st-overlay")) return canvas.toDataURL();
+    const both = canvas.cloneNode(), context = both.getContext("2d");
+    const {e, f} = new DOMMatrix(preview.style.transform);
+    context.drawImage(canvas, 0, 0);
+    context.drawImage(preview, Math.round(e * devicePixelRatio), Math.round(f * devicePixelRatio));
+    return both.toDataURL();
+}"""
+
 
 class EditorPage:
     def __init__(self, lab, index=0):
@@ -22,6 +33,9 @@ class EditorPage:
         self.notice = self.root.locator(".st-notice")
         self.banner = self.root.locator(".st-banner")
         self.save_state = self.root.locator(".st-save")
+        self.footer = self.root.locator(".st-footer b")
+        # Each key, click and drag is one action.
+        self.actions = 0
 
     def ready(self, image=None, segments=True):
         expect(self.canvas).to_have_attribute("data-picture", image or re.compile("."))
@@ -55,6 +69,7 @@ class EditorPage:
     def click(self, *points, **options):
         for spot in self.on_page(*points):
             self.page.mouse.click(*spot, **options)
+            self.actions += 1
 
     def drag(self, *points, steps=4):
         first, *rest = self.on_page(*points)
@@ -63,6 +78,7 @@ class EditorPage:
         for spot in rest:
             self.page.mouse.move(*spot, steps=steps)
         self.page.mouse.up()
+        self.actions += 1
 
     @contextmanager
     def holding(self, key):
@@ -73,6 +89,7 @@ class EditorPage:
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
+            self.actions += 1
 
     def name(self, key, text):
         """Press a key that asks for a name, and give it."""
@@ -100,7 +117,8 @@ class EditorPage:
 
     def pixels(self, layer=".st-overlay"):
         self.frame()
-        url = self.root.locator(layer).first.evaluate("canvas => canvas.toDataURL()")
+        self.root.locator(".st-canvas:not([data-moving])").wait_for()
+        url = self.root.locator(layer).first.evaluate(AS_SHOWN)
         return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))))
 
     def overlay_at(self, point):
@@ -121,7 +139,10 @@ class EditorPage:
     def expect_render(self, scene, level=None):
         """With nothing selected and at full opacity, the canvas is exactly ``render()``."""
         self.root.get_by_role("slider", name="Opacity").fill("1")
-        self.root.locator("[data-command=select]").click()
+        self.canvas.focus()
+        self.press("v")
+        if self.canvas.get_attribute("data-colors") == "class":
+            self.press("Shift+C")
         while self.root.locator("[role=treeitem][aria-selected=true]").count():
             self.press("Escape")
         colors = np.zeros((scene.tree.next_id, 4), np.uint8)

@@ -110,7 +110,7 @@ def test_containment_and_the_tree(lab):
 
     editor.row("arm").click()
     forbidden, required, plain = map(editor.overlay_at, [(180, 90), (90, 50), (30, 50)])
-    assert forbidden == [0, 0, 0, 153]
+    assert forbidden == [0, 0, 0, 89]
     assert min(required[:3]) > min(plain[:3])
     editor.press("b")
     editor.drag((30, 50), (3, 50))
@@ -161,7 +161,7 @@ def test_containment_and_the_tree(lab):
     peeled.set_locked(4, False)
     peeled.remove(2)
     editor.expect_render(peeled)
-    editor.press(",", "2")
+    editor.press(",", "Alt+2")
     editor.expect_render(scene, level=2)
     editor.row("arm").hover()
     editor.row("arm").get_by_role("button", name="Hide").click()

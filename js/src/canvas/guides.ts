@@ -1,12 +1,18 @@
-import type { Point } from "../masks/box";
+import { type Box, cornersOfBox, type Point } from "../masks/box";
 import type { Camera } from "./camera";
 
 /** A line over the picture, in image pixels. Its `kind` is its class in the style sheet. */
 export interface Guide {
-  kind: "path" | "inside" | "outside" | "link";
+  kind: "path" | "frame" | "inside" | "outside" | "link";
   points: Point[];
   /** Whether each point gets a handle. */
   dotted?: boolean;
+}
+
+/** The sides of a box. */
+export function boxGuide(box: Box, kind: Guide["kind"] = "path"): Guide {
+  const points = cornersOfBox(box);
+  return { kind, points: [...points, points[0]] };
 }
 
 export function drawGuides(svg: SVGSVGElement, guides: Guide[], camera: Camera, density: number) {

@@ -1,7 +1,8 @@
 import { effect } from "@preact/signals";
-import { stepScale } from "../commands/view";
+import { stepScale } from "../commands/tools";
 import { distance, type Point } from "../masks/box";
-import type { Touch } from "../tools/tool";
+import { Select } from "../tools/select";
+import type { Tool, Touch } from "../tools/tool";
 import type { Workspace } from "../workspace";
 import type { Layers, Stage } from "./stage";
 
@@ -16,12 +17,13 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
   /** Pointers that move the camera, at their last place on the canvas. */
   const grips = new Map<number, Point>();
   let drawing: PointerEvent | undefined;
+  /** The tool that has the press, and the chosen one, if Select stands in for it. */
+  let press: { tool?: Tool; chosen?: Tool } = {};
   let hovering: PointerEvent | undefined;
   /** Moves that the tool has yet to follow. */
   const moves: PointerEvent[] = [];
   let followedAt = 0;
   let rawPointer: number | undefined;
-  let reversed = false;
   let wheelTravel = 0;
   let bounds = frame.getBoundingClientRect();
 
@@ -35,7 +37,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
     return {
       point: camera?.toImage(onCanvas(event)) ?? { x: 0, y: 0 },
       unit: stage.density / (camera?.scale ?? 1),
-      reversed: reversed || !!(event.buttons & PEN_ERASER),
+      reversed: workspace.reversed.peek() || !!(event.buttons & PEN_ERASER),
       shift: event.shiftKey,
     };
   }
@@ -48,7 +50,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
 
   function track(event?: PointerEvent) {
     hovering = event;
-    reversed = !!event?.altKey;
+    workspace.reversed.value = !!event?.altKey;
     workspace.pointer.value = event && touchOf(event).point;
     cursor.hidden = !event;
     if (event)
@@ -65,18 +67,32 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
     track(event);
     const picking = event.button === 2 || event.ctrlKey || event.metaKey;
     if (drawing) {
-      workspace.tool.value?.interrupt();
       grips.set(drawing.pointerId, onCanvas(drawing)).set(event.pointerId, onCanvas(event));
-      drawing = undefined;
+      interrupt();
     } else if (grips.size || event.button === 1 || settings.panning.value) {
       grips.set(event.pointerId, onCanvas(event));
-    } else if (picking || workspace.linking.value !== undefined) {
-      workspace.pick(workspace.regionAt(touchOf(event).point)?.id, event.shiftKey);
     } else {
-      workspace.tool.value?.down(touchOf(event));
-      if (settings.tool.value === "select") grips.set(event.pointerId, onCanvas(event));
-      else drawing = event;
+      const chosen = workspace.tool.value;
+      const selects = picking || workspace.linking.value !== undefined;
+      press = selects ? { tool: new Select(workspace), chosen } : { tool: chosen };
+      workspace.tool.value = press.tool;
+      drawing = event;
+      press.tool?.down(touchOf(event));
     }
+  }
+
+  function release() {
+    const { tool, chosen } = press;
+    if (chosen && workspace.tool.value === tool) workspace.tool.value = chosen;
+    drawing = undefined;
+    press = {};
+    return tool;
+  }
+
+  function interrupt() {
+    const tool = release();
+    tool?.interrupt();
+    return !!tool;
   }
 
   function move(event: PointerEvent) {
@@ -108,7 +124,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
     track(last);
     if (!drawing) return hover();
     drawing = last;
-    for (const each of path) workspace.tool.value?.drag(touchOf(each));
+    for (const each of path) press.tool?.drag(touchOf(each));
   }
 
   function drag(event: PointerEvent) {
@@ -126,9 +142,8 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
     grips.delete(event.pointerId);
     stage.requestFrame();
     if (drawing?.pointerId !== event.pointerId) return;
-    drawing = undefined;
-    if (event.type === "pointerup") workspace.tool.value?.up(touchOf(event));
-    else workspace.tool.value?.interrupt();
+    if (event.type === "pointerup") release()?.up(touchOf(event));
+    else interrupt();
   }
 
   function wheel(event: WheelEvent) {
@@ -149,7 +164,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
 
   function alt(event: KeyboardEvent) {
     if (event.key !== "Alt") return;
-    reversed = event.altKey;
+    workspace.reversed.value = event.altKey && !!hovering;
     stage.requestFrame();
   }
 
@@ -186,6 +201,7 @@ export function followPointer({ frame, cursor }: Layers, stage: Stage, workspace
   for (const type of ["keydown", "keyup"] as const)
     window.addEventListener(type, alt, { signal: abort.signal, capture: true });
   stage.beforeFrame = hover;
+  workspace.interruptPress = interrupt;
   const stop = effect(() => {
     cursor.style.width = cursor.style.height = `${settings.brushSize.value}px`;
   });

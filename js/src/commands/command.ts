@@ -3,7 +3,7 @@ import type { Workspace } from "../workspace";
 
 export interface Command {
   label: string;
-  /** `Mod` is Ctrl, or Cmd on a Mac. */
+  /** `Mod` is Ctrl, or Cmd on a Mac. A command that only has a button has none. */
   keys: string[];
   run(workspace: Workspace, root: HTMLElement): void;
   icon?: LucideIcon;

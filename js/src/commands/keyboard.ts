@@ -1,12 +1,12 @@
+import { isForNotebook, keepKeys } from "../notebookKeys";
 import type { Workspace } from "../workspace";
 import { COMMANDS, run } from ".";
 
 const BY_KEY = new Map(
   Object.values(COMMANDS).flatMap((command) => command.keys.map((key) => [key, command])),
 );
-/** Saving the notebook and running a cell work from inside the editor too. */
-const FOR_THE_NOTEBOOK = new Set(["Mod+S", "Shift+Enter", "Mod+Enter"]);
-const NO_SHORTCUTS = "data-lm-suppress-shortcuts";
+const TEXT_FIELDS =
+  "textarea, input:not([type=range], [type=color], [type=checkbox], [type=radio])";
 const IS_MAC = /Mac|iPhone|iPad/.test(navigator.platform);
 const SYMBOLS: Record<string, string> = {
   Mod: IS_MAC ? "⌘" : "Ctrl",
@@ -24,6 +24,9 @@ function keyOf(event: KeyboardEvent): string {
   // On a keyboard for another script, the letter is the one in that place on a Latin one.
   const foreign = /^\p{L}$/u.test(event.key) && !/^[a-z]$/i.test(event.key);
   const key = foreign ? event.code.replace("Key", "") : (event.key ?? "");
+  // With Alt, a Mac types signs on the digits' keys, and some layouts need those signs.
+  const digit = event.altKey && !event.ctrlKey && /^Digit(\d)$/.exec(event.code)?.[1];
+  if (digit && (key === digit || !BY_KEY.has(key))) return `Alt+${digit}`;
   // Which modifiers it takes to type a sign differs between layouts.
   const isSign = /^[^a-z]$/i.test(key);
   const mod = (event.ctrlKey || event.metaKey) && !(isSign && event.altKey);
@@ -37,10 +40,12 @@ function keyOf(event: KeyboardEvent): string {
 
 /** Whether the focused control has its own use for a key. */
 function belongsTo(target: Element, key: string): boolean {
-  if (target.matches("input[type=text]")) return true;
-  const steers = "input[type=range], select, .st-columns";
+  const steers = "input[type=range], input[type=radio], select, .st-columns";
   if (target.matches(steers) && /^(Arrow|Home|End|Page)/.test(key)) return true;
-  return target.matches("button, select, input[type=color]") && (key === "Enter" || key === " ");
+  return (
+    target.matches("button, select, summary, input:not([type=range])") &&
+    (key === "Enter" || key === " ")
+  );
 }
 
 /** Run commands from keys pressed inside `root`, and keep those keys from the notebook. */
@@ -53,14 +58,16 @@ export function followKeys(root: HTMLElement, current: () => Workspace | undefin
 
   function down(event: KeyboardEvent) {
     const key = keyOf(event);
-    if (FOR_THE_NOTEBOOK.has(key)) return;
-    event.stopPropagation();
+    const target = event.target as Element;
     const workspace = current();
-    if (!workspace || belongsTo(event.target as Element, key)) return;
-    const command = BY_KEY.get(key);
-    // Alt alone would move the focus to the browser's menu.
-    if (command || key === " " || event.key === "Alt") event.preventDefault();
+    if (!workspace || isForNotebook(event) || target.matches(TEXT_FIELDS)) return;
     if (key === " ") setPanning(true);
+    if (belongsTo(target, key)) return;
+    const drawn = key.length === 1 ? workspace.classes.withKey(key) : undefined;
+    const command = drawn ? undefined : BY_KEY.get(key);
+    // Alt alone would move the focus to the browser's menu.
+    if (command || drawn || key === " " || event.key === "Alt") event.preventDefault();
+    if (drawn) workspace.classes.current.value = drawn.name;
     if (command && (command.repeats || !event.repeat)) run(command, workspace, root);
   }
 
@@ -70,19 +77,45 @@ export function followKeys(root: HTMLElement, current: () => Workspace | undefin
     if (event.key === "Alt") event.preventDefault();
   }
 
-  // Notebook 7 takes its shortcuts before they reach the editor, unless their target is marked.
-  let marked: Element | undefined;
-  function mark(event: KeyboardEvent) {
-    const target = event.target as Element;
-    if (!root.contains(target)) return;
-    marked?.removeAttribute(NO_SHORTCUTS);
-    marked = target;
-    target.toggleAttribute(NO_SHORTCUTS, !FOR_THE_NOTEBOOK.has(keyOf(event)));
+  /** Running the cell may close the editor, so its key waits until all that was drawn is in. */
+  function beforeCellRuns(event: KeyboardEvent) {
+    const shape = current()?.session.shape;
+    const isRun = event.key === "Enter" && isForNotebook(event);
+    if (!shape || !isRun || !event.composedPath().includes(root)) return;
+    shape.apply();
+    if (!shape.awaited.value.length) return;
+    event.preventDefault();
+    event.stopPropagation();
+    shape.settle(() =>
+      root.querySelector(":focus")?.dispatchEvent(new KeyboardEvent("keydown", event)),
+    );
   }
 
-  window.addEventListener("keydown", mark, { signal: abort.signal, capture: true });
+  /** In full screen the browser keeps Esc to itself, unless it lets a page borrow the key. */
+  function onFullScreen() {
+    const { keyboard } = navigator as {
+      keyboard?: { lock(keys: string[]): Promise<void>; unlock(): void };
+    };
+    const workspace = current();
+    const isFull = root.matches(":fullscreen");
+    if (isFull) void keyboard?.lock(["Escape"]).catch(() => {});
+    else keyboard?.unlock();
+    if (!workspace) return;
+    // Full screen that was not ended by its command was ended by Esc.
+    if (!isFull && workspace.lastCommand !== COMMANDS.fullScreen) workspace.session.shape.cancel();
+    workspace.lastCommand = undefined;
+  }
+
+  function onFocusOut({ relatedTarget }: FocusEvent) {
+    if (!root.contains(relatedTarget as Node)) setPanning(false);
+  }
+
+  const { signal } = abort;
+  keepKeys((target) => (root.contains(target) ? root : null), signal);
+  window.addEventListener("keydown", beforeCellRuns, { signal, capture: true });
   root.addEventListener("keydown", down, abort);
   root.addEventListener("keyup", up, abort);
-  root.addEventListener("focusout", () => setPanning(false), abort);
+  root.addEventListener("fullscreenchange", onFullScreen, abort);
+  root.addEventListener("focusout", onFocusOut, abort);
   return () => abort.abort();
 }

@@ -1,9 +1,11 @@
 /** Commands that make, change and remove regions. */
 
 import * as icons from "lucide-preact";
+import type { Gesture } from "../kernel/protocol";
 import { type Region, ROOT } from "../scene/scene";
+import { TOOLS } from "../tools";
 import type { Workspace } from "../workspace";
-import { type Command, one, popup, repeating, some } from "./command";
+import { type Command, one, repeating, some } from "./command";
 
 export const REGION_COMMANDS = {
   object: {
@@ -30,7 +32,7 @@ export const REGION_COMMANDS = {
     label: "Rename",
     keys: ["F2"],
     icon: icons.Pencil,
-    enabled: one,
+    enabled: some,
     run: (w) => {
       w.renaming.value = w.selectedIds[0];
     },
@@ -76,10 +78,7 @@ export const REGION_COMMANDS = {
     label: "Remove, with its parts",
     keys: ["Delete", "Backspace"],
     icon: icons.Trash2,
-    run: (w) => {
-      if (!w.tool.value?.stepBack() && some(w))
-        w.edit({ action: "remove", regions: w.selectedIds });
-    },
+    run: remove,
   },
   ungroup: {
     label: "Remove, keeping its parts",
@@ -88,7 +87,6 @@ export const REGION_COMMANDS = {
     enabled: some,
     run: (w) => w.edit({ action: "remove", regions: w.selectedIds, on: true }),
   },
-  classes: { label: "Edit the classes", keys: ["Shift+V"], icon: icons.Tags, ...popup("classes") },
   undo: {
     ...repeating("Undo", ["Mod+Z"], (w) => travel(w, "undo")),
     icon: icons.Undo2,
@@ -100,18 +98,33 @@ export const REGION_COMMANDS = {
 } satisfies Record<string, Command>;
 
 function addRegion(workspace: Workspace, parent: number) {
-  workspace.outline.peel.value = 0;
-  workspace.edit({ action: "add", parent, color: workspace.nextColor }, undefined, true);
   const { tool, erasing } = workspace.settings;
-  if (tool.value === "select") tool.value = "snap";
+  workspace.outline.peel.value = 0;
+  makeAndName(workspace, { action: "add", parent });
+  if (TOOLS[tool.value].doing) tool.value = "snap";
   erasing.value = false;
+  // The next strokes are for this region, and not for new ones.
+  workspace.classes.current.value = undefined;
 }
 
 function group(workspace: Workspace) {
   const parents = new Set(workspace.outline.selected.value.map((region) => region.parent));
   if (parents.size > 1) return workspace.say("Only regions with the same parent can be grouped.");
-  const { selectedIds: regions, nextColor: color } = workspace;
-  workspace.edit({ action: "group", regions, color }, undefined, true);
+  makeAndName(workspace, { action: "group", regions: workspace.selectedIds });
+}
+
+function makeAndName(workspace: Workspace, gesture: Gesture) {
+  const id = workspace.visit.newId();
+  if (workspace.make([{ ...gesture, id, color: workspace.nextColor }], [id]))
+    workspace.renaming.value = id;
+}
+
+/** A shape stays in hand when its last step is gone, so one key too many removes no region. */
+function remove(workspace: Workspace) {
+  const shape = workspace.session.shape.held.value;
+  if (!shape && some(workspace))
+    workspace.edit({ action: "remove", regions: workspace.selectedIds });
+  if (shape && !shape.stepBack()) workspace.say("Nothing is left of the shape. Esc puts it away.");
 }
 
 function toggleLink(workspace: Workspace) {
@@ -128,11 +141,20 @@ export function toggle(workspace: Workspace, flag: "virtual" | "locked", regions
 function toggleHidden({ outline }: Workspace) {
   const selected = outline.selected.value;
   const hide = !selected.every(({ id }) => outline.hidden.value.has(id));
-  for (const { id } of selected) outline.setHidden(id, hide);
+  outline.setHidden(
+    selected.map(({ id }) => id),
+    hide,
+  );
 }
 
 function travel(workspace: Workspace, action: "undo" | "redo") {
-  if (action === "undo" && workspace.tool.value?.stepBack()) return;
+  const { shape } = workspace.session;
+  const held = shape.held.value;
+  if (held && action === "redo") return held.stepForward();
+  if (held?.stepBack()) return;
+  shape.cancel();
+  const awaited = shape.awaited.value.slice(-1);
+  if (awaited.length && action === "undo") return shape.abandon(awaited);
   const [step] = workspace.scene[action];
   if (step) workspace.edit({ action, token: step.token });
 }

@@ -1,11 +1,13 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { HEAT } from "../canvas/look";
 import { followPointer } from "../canvas/pointer";
 import { refineSegments } from "../canvas/refinement";
 import { type Layers, Stage } from "../canvas/stage";
 import { followNames } from "../commands/proposals";
 import { titleOf } from "../scene/scene";
+import { followTurns } from "../tools";
+import type { Offer } from "../workspace";
 import { Choice, Cross, type Props } from "./controls";
+import { Legend } from "./Legend";
 
 const NOTICE_MS = 6000;
 
@@ -16,6 +18,7 @@ export function Canvas({ workspace }: Props) {
     const layers = { frame: frame.current, photo, overlay, guides, cursor } as Layers;
     const stage = new Stage(layers, workspace);
     const stops = [
+      followTurns(workspace),
       followPointer(layers, stage, workspace),
       refineSegments(workspace),
       followNames(workspace),
@@ -39,6 +42,7 @@ export function Canvas({ workspace }: Props) {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the canvas takes the editor's keys
         tabIndex={0}
         data-tool={settings.panning.value ? "pan" : linking ? "select" : settings.tool.value}
+        data-grab={workspace.canGrab.value || undefined}
         data-revision={visit.confirmed.value.revision}
         data-picture={preview.value ? visit.image : undefined}
         data-segments={
@@ -55,11 +59,7 @@ export function Canvas({ workspace }: Props) {
         <div class="st-cursor" hidden />
       </div>
       {missing.value.picture && <p class="st-missing">{missing.value.picture}</p>}
-      {settings.view.value === "depth" && (
-        <div class="st-legend">
-          far <span style={{ background: `linear-gradient(90deg, ${HEAT.join()})` }} /> near
-        </div>
-      )}
+      <Legend workspace={workspace} />
       <Notice workspace={workspace} />
     </div>
   );
@@ -67,14 +67,14 @@ export function Canvas({ workspace }: Props) {
 
 function Notice({ workspace }: Props) {
   const { notice } = workspace.session;
-  const shown = notice.value;
+  const shown: Offer | undefined = notice.value;
   const dismiss = () => {
     notice.value = undefined;
   };
   useEffect(() => {
     // A refusal stays until the next edit, since it may answer one made long ago.
     if (!shown || shown.error) return;
-    const timer = setTimeout(dismiss, NOTICE_MS);
+    const timer = setTimeout(dismiss, shown.choices ? 2 * NOTICE_MS : NOTICE_MS);
     return () => clearTimeout(timer);
   }, [shown]);
 
@@ -92,6 +92,9 @@ function Notice({ workspace }: Props) {
           <Choice label="Clip the child" act={() => workspace.edit({ ...misfit, fit: "clip" })} />
         </>
       )}
+      {Object.entries((!source && !elsewhere && shown?.choices) || {}).map(([label, act]) => (
+        <Choice key={label} label={label} act={act} />
+      ))}
       {!source && <Cross label="Dismiss" act={dismiss} />}
     </div>
   );

@@ -1,5 +1,20 @@
+import { useRef } from "preact/hooks";
+import type { Choice } from "../classes/classes";
+import { colorOf } from "../scene/colors";
 import { type Region, titleOf } from "../scene/scene";
-import { Cross, focusCanvas, type Props } from "./controls";
+import type { Workspace } from "../workspace";
+import { Button, Cross, Field, focusCanvas, type Props } from "./controls";
+import { Toolbar } from "./Toolbar";
+
+const SHAPING = [
+  "selectSame",
+  "duplicate",
+  "repeat",
+  "enlarge",
+  "shrink",
+  "smooth",
+  "fillHoles",
+] as const;
 
 /** Numbers, `true`, lists and so on are stored as such, if they would be shown as typed. */
 function parse(text: string): unknown {
@@ -11,24 +26,24 @@ function parse(text: string): unknown {
   }
 }
 
-const show = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+const show = (value: unknown) =>
+  typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 
-/** The selected region's colour, size and attributes. */
-export function Details({ workspace, region }: Props & { region: Region }) {
-  const regions = [region.id];
-  const set = (key: string, text: string) =>
-    workspace.edit({ action: "set_attributes", regions, attributes: { [key]: parse(text) } });
-  const remove = (name: string) =>
-    workspace.edit({ action: "set_attributes", regions, name, on: true });
+/** The selected regions' colour, size and attributes. A change goes to all of them. */
+export function Details({ workspace }: Props & { region?: Region }) {
+  const { classes, settings, selectedIds: regions } = workspace;
+  const selected = workspace.outline.selected.value;
+  const [first] = selected;
+  if (!first) return null;
+  const isAlike = selected.every(({ name }) => name === first.name);
+  const count = selected.length.toLocaleString();
+  const many = isAlike && first.name ? `${first.name} × ${count}` : `${count} regions`;
+  const area = selected.reduce((sum, { mask }) => sum + mask.area, 0);
+  const ofClass = isAlike && settings.byClass.value && classes.get(first.name);
 
-  function add(input: HTMLInputElement) {
-    const [, key = "", text = ""] = /^(.[^=:]*)[=:]?(.*)$/.exec(input.value) ?? [];
-    if (key.trim()) set(key.trim(), text.trim() || "true");
-    input.value = "";
-  }
-
-  function leaveOnEnter(event: KeyboardEvent) {
-    if (event.key === "Enter" || event.key === "Escape") focusCanvas(event.currentTarget);
+  function add(text: string) {
+    const [, key = "", value = ""] = /^(.[^=:]*)[=:]?(.*)$/.exec(text) ?? [];
+    if (key.trim()) setAttribute(workspace, regions, key.trim(), parse(value.trim() || "true"));
   }
 
   return (
@@ -37,43 +52,118 @@ export function Details({ workspace, region }: Props & { region: Region }) {
         <input
           type="color"
           aria-label="Colour"
-          title="Colour"
-          value={region.color}
-          onChange={({ currentTarget: { value } }) =>
-            workspace.edit({ action: "recolor", regions, color: value })
-          }
+          title={ofClass ? `Colour of every ${first.name}` : "Colour"}
+          value={colorOf(workspace, first)}
+          onChange={({ currentTarget: { value: color } }) => {
+            if (ofClass) classes.change(first.name, { color });
+            else workspace.edit({ action: "recolor", regions, color });
+          }}
         />
-        <b class="st-name">{titleOf(region)}</b>
+        <b class="st-name">{selected.length > 1 ? many : titleOf(first)}</b>
         <span class="st-spacer" />
         <span class="st-muted st-number">
-          {!region.proposed && `id ${region.number} · `}
-          {region.mask.area.toLocaleString()} px
+          {selected.length === 1 && !first.proposed && `id ${first.number} · `}
+          {area.toLocaleString()} px
         </span>
       </div>
-      {Object.entries(region.attributes).map(([key, value]) => (
-        <div key={`${key}=${show(value)}`}>
-          <span class="st-name st-muted" title={key}>
-            {key}
-          </span>
-          <input
-            type="text"
-            aria-label={key}
-            defaultValue={show(value)}
-            onKeyDown={leaveOnEnter}
-            onChange={(event) => set(key, event.currentTarget.value)}
-          />
-          <Cross label={`Remove ${key}`} act={() => remove(key)} />
-        </div>
+      {[...attributesOf(workspace, selected)].map(([name, choices]) => (
+        <Attribute
+          key={name}
+          workspace={workspace}
+          name={name}
+          choices={choices}
+          regions={selected}
+        />
       ))}
       <div>
-        <input
-          type="text"
-          aria-label="New attribute"
-          placeholder="Add an attribute: name = value"
-          onKeyDown={leaveOnEnter}
-          onChange={(event) => add(event.currentTarget)}
-        />
+        <Field label="New attribute" placeholder="Add an attribute: name = value" set={add} />
       </div>
+      <Toolbar class="st-shaping" label="Shapes">
+        {SHAPING.map((name) => (
+          <Button key={name} workspace={workspace} name={name} />
+        ))}
+      </Toolbar>
+    </div>
+  );
+}
+
+/** The attributes of the regions' classes, with their choices, then any others that they have. */
+function attributesOf({ classes }: Workspace, regions: Region[]): Map<string, Choice[]> {
+  const found = new Map<string, Choice[]>();
+  for (const name of new Set(regions.map((region) => region.name)))
+    for (const [key, choices] of Object.entries(classes.get(name)?.attributes ?? {}))
+      found.set(key, [...new Set([...(found.get(key) ?? []), ...choices])]);
+  for (const { attributes } of regions)
+    for (const key of Object.keys(attributes)) found.set(key, found.get(key) ?? []);
+  return found;
+}
+
+/** Without a value, the attribute is removed. */
+function setAttribute(workspace: Workspace, regions: number[], name: string, value?: unknown) {
+  const change = value === undefined ? { name, on: true } : { attributes: { [name]: value } };
+  workspace.edit({ action: "set_attributes", regions, ...change });
+}
+
+function Attribute({
+  workspace,
+  name,
+  choices,
+  regions,
+}: Props & { name: string; choices: Choice[]; regions: Region[] }) {
+  const pointed = useRef(false);
+  const held = regions.map(({ attributes }) =>
+    Object.hasOwn(attributes, name) ? attributes[name] : undefined,
+  );
+  const value = held[0];
+  const isMixed = new Set(held.map((each) => JSON.stringify(each))).size > 1;
+  const index = choices.indexOf(value as Choice);
+  const isOther = isMixed || (value !== undefined && index < 0);
+  const set = (to?: unknown) =>
+    setAttribute(
+      workspace,
+      regions.map(({ id }) => id),
+      name,
+      to,
+    );
+  return (
+    <div>
+      <span class="st-name st-muted" title={name}>
+        {name}
+      </span>
+      {choices.length ? (
+        <select
+          aria-label={name}
+          value={isOther ? "other" : index}
+          onPointerDown={() => (pointed.current = true)}
+          onKeyDown={() => (pointed.current = false)}
+          onChange={({ currentTarget }) => {
+            if (pointed.current) focusCanvas(currentTarget);
+            set(choices[Number(currentTarget.value)]);
+          }}
+        >
+          {isOther && (
+            <option value="other" disabled>
+              {isMixed ? "Mixed" : show(value)}
+            </option>
+          )}
+          <option value={-1}>Not set</option>
+          {choices.map((choice, at) => (
+            <option key={show(choice)} value={at}>
+              {show(choice)}
+            </option>
+          ))}
+        </select>
+      ) : (
+        <>
+          <Field
+            label={name}
+            value={isMixed ? "" : show(value)}
+            placeholder={isMixed ? "Mixed" : value === undefined ? "Not set" : undefined}
+            set={(text) => set(parse(text))}
+          />
+          {(isMixed || value !== undefined) && <Cross label={`Remove ${name}`} act={() => set()} />}
+        </>
+      )}
     </div>
   );
 }

@@ -1,26 +1,52 @@
 import { useComputed } from "@preact/signals";
 import { boxOf, holds } from "../masks/box";
-import { titleOf, wholesOf } from "../scene/scene";
+import { type Region, titleOf, wholesOf } from "../scene/scene";
 import { TOOLS } from "../tools";
+import { aimOf, regionFor } from "../tools/aim";
+import type { Workspace } from "../workspace";
 import type { Props } from "./controls";
+import { NameBox } from "./NameBox";
 
 export function Footer({ workspace }: Props) {
-  const { settings, outline, visit } = workspace;
-  const tool = settings.tool.value;
-  const region = outline.active.value;
-  const path =
-    region && [region, ...wholesOf(workspace.scene, region.id)].reverse().map(titleOf).join(" › ");
-  const verb = settings.erasing.value && tool !== "fill" ? "Erasing" : "Painting";
+  const { settings, visit, classes } = workspace;
+  const { hint, classHint } = TOOLS[settings.tool.value];
+  const advice = (classes.current.value && classHint) || hint;
+  const snaps = settings.tool.value === "snap" || settings.tool.value === "fill";
   if (workspace.session.isBlocked)
     return <div class="st-bar st-footer">This image cannot be edited</div>;
   return (
-    <div class="st-bar st-footer">
-      <b aria-live="polite">{tool === "select" ? path : `${verb} ${path ?? "a new object"}`}</b>
-      <span class="st-hint">{visit.media.missing.value.segments ?? TOOLS[tool].hint}</span>
-      <span class="st-away">Click the editor to use its keys</span>
-      <Position key={visit.number} workspace={workspace} />
-    </div>
+    <>
+      <div class="st-bar st-footer">
+        <b aria-live="polite">{describeWork(workspace)}</b>
+        <span class="st-hint" title={advice}>
+          {(snaps && visit.media.missing.value.segments) || advice}
+        </span>
+        <span class="st-away">Click the editor to use its keys</span>
+        <Position key={visit.number} workspace={workspace} />
+      </div>
+      <NameBox workspace={workspace} />
+    </>
   );
+}
+
+/** What the next gesture, or the shape in hand, will do. */
+function describeWork(workspace: Workspace): string {
+  const { settings, session, scene, outline, reversed } = workspace;
+  const { doing, excludes } = TOOLS[settings.tool.value];
+  const pathOf = (region: Region) =>
+    [region, ...wholesOf(scene, region.id)].reverse().map(titleOf).join(" › ");
+  const selected = outline.selected.value;
+  const many = `${selected.length.toLocaleString()} regions`;
+  if (doing)
+    return selected.length ? `${doing} ${selected.length > 1 ? many : pathOf(selected[0])}` : "";
+  const shape = session.shape.held.value;
+  const erasing = shape?.isErasing ?? (!excludes && settings.erasing.value !== reversed.value);
+  const aim = shape?.aim ?? aimOf(workspace);
+  const region = regionFor(workspace, aim, erasing);
+  if (region) return `${erasing ? "Erasing" : "Painting"} ${pathOf(region)}`;
+  if (erasing) return "Select one region to erase from";
+  if (aim.drawn) return `Painting ${aim.drawn.counted ? "a new " : ""}${aim.drawn.name}`;
+  return selected.length ? `Selected ${many}` : "Painting a new object";
 }
 
 function Position({ workspace }: Props) {

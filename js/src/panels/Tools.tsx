@@ -1,20 +1,24 @@
 import { useRef } from "preact/hooks";
-import { VIEWS } from "../commands/view";
-import { depthOf } from "../scene/coats";
-import { BRUSH_SIZES, type ToolName, type View } from "../settings";
-import { TOOLS } from "../tools";
-import { Button, focusCanvas, type Props, Slider } from "./controls";
+import { BRUSH_SIZES, type ToolName } from "../settings";
+import { FAMILIES } from "../tools";
+import { Button, leaving, type Props, Slider } from "./controls";
 import { Toolbar } from "./Toolbar";
+import { ViewOptions } from "./ViewOptions";
+
+const familyOf = (tool: ToolName) => FAMILIES.find((family) => family.includes(tool)) ?? [tool];
 
 export function Tools({ workspace }: Props) {
+  const tool = workspace.settings.tool.value;
+  const lastUsed = useRef(new Map<ToolName[], ToolName>()).current.set(familyOf(tool), tool);
   return (
     <Toolbar class="st-tools" label="Tools" vertical>
-      {(Object.keys(TOOLS) as ToolName[]).map((name) => (
-        <Button key={name} workspace={workspace} name={name} />
+      {FAMILIES.map((family) => (
+        <Button key={family[0]} workspace={workspace} name={lastUsed.get(family) ?? family[0]} />
       ))}
       <span class="st-divider" />
       <Button workspace={workspace} name="erase" />
       <Button workspace={workspace} name="grow" />
+      {workspace.classes.everyPixel.value && <Button workspace={workspace} name="fillRest" />}
       <span class="st-spacer" />
       <Button workspace={workspace} name="zoomIn" />
       <Button workspace={workspace} name="zoomOut" />
@@ -24,13 +28,20 @@ export function Tools({ workspace }: Props) {
 }
 
 export function ToolOptions({ workspace }: Props) {
-  const { settings, outline } = workspace;
-  const { tool, brushSize, view, opacity } = settings;
-  const pointed = useRef(false);
-  const layers = depthOf(workspace.coats.value);
+  const { tool, brushSize } = workspace.settings;
+  const { shape } = workspace.session;
+  const family = familyOf(tool.value);
+  const isWaiting = !!shape.held.value || shape.awaited.value.length > 0;
   return (
     <div class="st-bar st-options">
       <div class="st-tool-options">
+        {family.length > 1 && !isWaiting && (
+          <Toolbar class="st-family" label="Like tools">
+            {family.map((name) => (
+              <Button key={name} workspace={workspace} name={name} />
+            ))}
+          </Toolbar>
+        )}
         {tool.value === "brush" && (
           <Slider
             label="Size"
@@ -42,42 +53,38 @@ export function ToolOptions({ workspace }: Props) {
         )}
         {tool.value === "snap" && <Scale workspace={workspace} />}
         {tool.value === "click" && <Answers workspace={workspace} />}
-        {TOOLS[tool.value].needsFinishing && (
-          <Button workspace={workspace} name="finish">
-            Apply
-          </Button>
-        )}
+        {isWaiting && <Waiting workspace={workspace} />}
       </div>
-      <Slider
-        label="Peel"
-        value={outline.peel.value}
-        range={[0, layers, 1]}
-        shown={`${Math.min(outline.peel.value, layers)}`}
-        set={(value) => (outline.peel.value = value)}
-      />
-      <Slider
-        label="Opacity"
-        value={opacity.value}
-        range={[0, 1, 0.05]}
-        set={(value) => (opacity.value = value)}
-      />
-      <select
-        aria-label="View"
-        value={view.value}
-        onPointerDown={() => (pointed.current = true)}
-        onKeyDown={() => (pointed.current = false)}
-        onChange={(event) => {
-          view.value = event.currentTarget.value as View;
-          if (pointed.current) focusCanvas(event.currentTarget);
-        }}
-      >
-        {Object.entries(VIEWS).map(([value, label]) => (
-          <option key={value} value={value}>
-            {label}
-          </option>
-        ))}
-      </select>
+      <ViewOptions workspace={workspace} />
     </div>
+  );
+}
+
+function Waiting({ workspace }: Props) {
+  const { shape } = workspace.session;
+  const held = shape.held.value;
+  return (
+    <span class="st-waiting">
+      {held && (
+        <button
+          type="button"
+          class="st-button st-outlined st-primary"
+          title="Apply (Enter)"
+          aria-disabled={!held.isReady}
+          onClick={leaving(() => held.isReady && shape.apply())}
+        >
+          Apply
+        </button>
+      )}
+      <button
+        type="button"
+        class="st-button st-outlined"
+        title={held ? "Cancel (Esc)" : "Stop waiting for the outlines"}
+        onClick={leaving(() => shape.cancel() || shape.abandon())}
+      >
+        Cancel
+      </button>
+    </span>
   );
 }
 

@@ -1,5 +1,6 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { COMMANDS, type CommandName, run } from "../commands";
 import { showKey } from "../commands/keyboard";
 import type { Workspace } from "../workspace";
@@ -42,7 +43,7 @@ export function Button({ workspace, name, disabled, children }: ButtonProps) {
       data-command={name}
       aria-label={command.label}
       aria-pressed={command.pressed?.(workspace)}
-      title={`${command.label} (${showKey(command.keys[0])})`}
+      title={command.label + (command.keys.length ? ` (${showKey(command.keys[0])})` : "")}
       // A button that is really disabled drops the focus, and the next keys go to the notebook.
       aria-disabled={isOff}
       onClick={click}
@@ -101,5 +102,41 @@ export function Slider({ label, value, range: [least, most, step], shown, set }:
       />
       {shown && <span class="st-number">{shown}</span>}
     </label>
+  );
+}
+
+interface FieldProps {
+  label: string;
+  value?: string;
+  placeholder?: string;
+  set(text: string): void;
+}
+
+/** A line of text. Enter, or leaving it, keeps what was typed; Esc puts back what was there. */
+export function Field({ label, value = "", placeholder, set }: FieldProps) {
+  const input = useRef<HTMLInputElement>(null);
+  const show = () => {
+    if (input.current) input.current.value = value;
+  };
+  useLayoutEffect(show, [value]);
+  function keep() {
+    const text = input.current?.value ?? value;
+    show();
+    if (text !== value) set(text);
+  }
+  function press(event: KeyboardEvent) {
+    if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
+    if (event.key === "Escape") show();
+    focusCanvas(input.current);
+  }
+  return (
+    <input
+      ref={input}
+      type="text"
+      aria-label={label}
+      placeholder={placeholder}
+      onKeyDown={press}
+      onBlur={keep}
+    />
   );
 }

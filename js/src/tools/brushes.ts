@@ -2,7 +2,7 @@ import type { Point } from "../masks/box";
 import type { Hierarchy } from "../masks/hierarchy";
 import { Mask } from "../masks/mask";
 import { between, capsule } from "../masks/shapes";
-import { clipped, Stroke } from "./stroke";
+import { clipped } from "./stroke";
 import { Tool, type Touch } from "./tool";
 
 /** A tool that paints as it is dragged. */
@@ -12,7 +12,7 @@ abstract class Brush extends Tool {
   protected abstract shape(from: Point, touch: Touch): Mask;
 
   down(touch: Touch) {
-    this.sketch = { stroke: Stroke.begin(this.workspace, this.isErasing(touch)) };
+    this.sketch = { stroke: this.beginStroke(touch) };
     // Shift joins this stroke to the end of the last with a straight line.
     this.last = (touch.shift && this.last) || touch.point;
     this.drag(touch);
@@ -72,8 +72,8 @@ export class SnappingBrush extends Brush {
       return;
     }
     const segment = hierarchy.mask(node);
-    const erasing = this.isErasing(touch);
-    const constraints = [workspace.outline.active.value, workspace.confinement];
+    const erasing = this.erases(touch);
+    const constraints = [workspace.outline.active.value, workspace.confinement, workspace.ink];
     const same = hovered?.segment === segment && hovered.erasing === erasing;
     if (same && constraints.every((region, i) => region === hovered.constraints[i])) return;
     this.hovered = { segment, erasing, constraints };

@@ -1,165 +1,183 @@
-import { effect, untracked } from "@preact/signals";
-import type { Guide } from "../canvas/guides";
+import { batch, effect } from "@preact/signals";
+import { boxGuide, type Guide } from "../canvas/guides";
 import type { PromptStep } from "../kernel/protocol";
-import { boxOf, distance, holds, isEmpty, overlap, type Point, sidesOf } from "../masks/box";
+import {
+  boxFrom,
+  boxOf,
+  distance,
+  isEmpty,
+  overlap,
+  type Point,
+  sidesOf,
+  spanned,
+} from "../masks/box";
+import type { Mask } from "../masks/mask";
 import type { Workspace } from "../workspace";
-import { Stroke } from "./stroke";
-import { Tool, type Touch } from "./tool";
+import { type Aim, aimOf } from "./aim";
+import type { Prompt } from "./prompts";
+import { mayDraw, Stroke } from "./stroke";
+import { SteppedTool, type Touch } from "./tool";
 
 /** In CSS pixels: a longer drag is a box. */
 const SLACK = 6;
 const SETTLE_MS = 400;
-let serials = 0;
+
+/** An outline of the current class, which needs no Enter and can still be corrected. */
+interface Instance {
+  steps: PromptStep[];
+  aim: Aim;
+  prompt?: Prompt;
+  /** The edit that made it. */
+  token?: string;
+}
 
 /** Clicks and a box, which SAM in the kernel turns into an outline. */
-export class ClickToSegment extends Tool {
-  private steps: PromptStep[] = [];
-  private serial = 0;
-  /** Whether Enter came before the answer to the last click. */
-  private finishing = false;
-  private press?: { from: Point; to: Point; outside: boolean };
-  private readonly stops: (() => void)[];
+export class ClickToSegment extends SteppedTool<PromptStep> {
+  readonly title = "Outline";
+  private press?: { start: Touch; to: Point };
+  private prompt?: Prompt;
+  private outline?: Mask;
+  private instance?: Instance;
+  override readonly dispose: () => void;
 
   constructor(workspace: Workspace) {
     super(workspace);
-    const { media } = workspace.visit;
     let delay = 0;
-    this.stops = [
-      effect(() => {
-        if (!workspace.camera.value) return;
-        const timer = setTimeout(() => this.send([]), delay);
-        delay = SETTLE_MS;
-        return () => clearTimeout(timer);
-      }),
-      effect(() => {
-        const answer = media.answer.value;
-        if (answer?.serial !== this.serial || !this.steps.length) return;
-        untracked(() => {
-          const stroke = Stroke.begin(workspace, false);
-          stroke?.add(answer.mask);
-          this.sketch = { stroke, guides: this.guides() };
-          if (this.finishing) this.settle();
-          workspace.sketched.value++;
-        });
-      }),
-    ];
-  }
-
-  down(touch: Touch) {
-    this.press = { from: touch.point, to: touch.point, outside: this.isErasing(touch) };
-  }
-
-  override drag({ point, unit }: Touch) {
-    if (!this.press || distance(point, this.press.from) < SLACK * unit) return;
-    this.press.to = point;
-    this.sketch = { ...this.sketch, guides: this.guides() };
-  }
-
-  override up() {
-    const step = this.pressedStep();
-    this.press = undefined;
-    this.ask(step ? [...this.steps, step] : this.steps);
-  }
-
-  override stepScale(larger: boolean) {
-    if (this.steps.length) this.ask([...this.steps, { kind: larger ? "larger" : "smaller" }]);
-    return true;
-  }
-
-  override finish() {
-    if (!this.steps.length) return false;
-    this.finishing = true;
-    if (this.workspace.visit.media.answer.value?.serial === this.serial) this.settle();
-    return true;
-  }
-
-  override settle() {
-    const { stroke } = this.sketch;
-    const { workspace, serial } = this;
-    const { answer } = workspace.visit.media;
-    const late = this.steps.length && answer.peek()?.serial !== serial;
-    const target = late ? Stroke.begin(workspace, false) : undefined;
-    this.cancel();
-    if (!target) return stroke?.commit();
-    // The answer to the last click is still to come, and goes to the region it was meant for.
-    const stop = effect(() => {
-      const arrived = answer.value;
-      if (arrived?.serial !== serial) return;
-      stop();
-      untracked(() => target.commitLate(arrived.mask));
+    this.dispose = effect(() => {
+      void workspace.classes.current.value;
+      if (!workspace.camera.value) return;
+      const timer = setTimeout(() => workspace.prompts.announceView(), delay);
+      delay = SETTLE_MS;
+      return () => clearTimeout(timer);
     });
   }
 
-  override stepBack() {
-    if (!this.steps.length) return false;
-    this.ask(this.steps.slice(0, -1));
-    return true;
+  down(start: Touch) {
+    this.press = { start, to: start.point };
   }
 
-  override cancel() {
-    this.steps = [];
-    this.press = this.workspace.visit.media.answer.value = undefined;
-    return super.cancel();
+  override drag({ point, unit }: Touch) {
+    if (!this.press || distance(point, this.press.start.point) < SLACK * unit) return;
+    this.press.to = point;
+    this.hover();
+  }
+
+  override up() {
+    const { workspace } = this;
+    const step = this.pressedStep();
+    const adding = !!this.press?.start.shift;
+    this.interrupt();
+    if (!step) return;
+    const aim = aimOf(workspace, adding);
+    const corrects = adding || step.kind === "outside";
+    if (!this.isHeld && corrects && this.correct(step)) return;
+    if (this.isHeld || !aim.drawn) this.take(step, adding);
+    else if (step.kind === "outside")
+      workspace.say("Click the thing first, then what to leave out.");
+    else if (mayDraw(workspace, false, aim)) this.draw({ steps: [step], aim });
+  }
+
+  override hover() {
+    const asked = this.workspace.prompts.waiting.map(({ steps }) => steps);
+    const own = [...this.steps, ...[this.pressedStep() ?? []].flat()];
+    const guides = [own, ...asked.filter((steps) => steps !== this.steps)].flatMap(guidesOf);
+    this.sketch = { stroke: this.sketch.stroke, guides };
+  }
+
+  override stepScale(larger: boolean) {
+    const step: PromptStep = { kind: larger ? "larger" : "smaller" };
+    if (this.steps.length) this.take(step);
+    else this.correct(step);
+    return true;
   }
 
   override interrupt() {
     this.press = undefined;
-    this.sketch = { ...this.sketch, guides: this.guides() };
+    this.hover();
   }
 
-  override dispose() {
-    for (const stop of this.stops) stop();
+  apply() {
+    const { workspace, prompt, outline, aim } = this;
+    if (!prompt) return void (outline && Stroke.apply(workspace, outline, false, aim));
+    this.prompt = undefined;
+    prompt.answered = (mask) => this.isFound(mask) && Stroke.apply(workspace, mask, false, aim);
+    workspace.session.shape.await(prompt);
+  }
+
+  protected show() {
+    const { workspace, steps, aim } = this;
+    this.prompt?.discard();
+    this.prompt = undefined;
+    if (!steps.length) {
+      this.outline = this.sketch.stroke = workspace.visit.media.answer.value = undefined;
+    } else {
+      this.prompt = workspace.prompts.ask(steps, aim, (mask) => {
+        this.prompt = undefined;
+        this.outline = mask;
+        this.sketch.stroke = this.isFound(mask) ? Stroke.begin(workspace, false, aim) : undefined;
+        this.sketch.stroke?.add(mask);
+      });
+    }
+    this.hover();
+  }
+
+  private draw(instance: Instance) {
+    const { workspace } = this;
+    const earlier = instance.prompt;
+    this.instance = instance;
+    instance.prompt = workspace.prompts.ask(instance.steps, instance.aim, (mask) => {
+      if (!this.isFound(mask)) return;
+      batch(() => {
+        if (this.isLastEdit(instance)) {
+          workspace.edit({ action: "undo", token: instance.token });
+          instance.aim = { ...instance.aim, selected: workspace.selectedIds };
+        }
+        instance.token = Stroke.apply(workspace, mask, false, instance.aim);
+      });
+    });
+    workspace.session.shape.await(instance.prompt);
+    if (earlier) workspace.session.shape.abandon([earlier]);
+    this.hover();
+  }
+
+  /** Add a step to the last instance. Returns false if there is none, or other edits came since. */
+  private correct(step: PromptStep): boolean {
+    const { instance, workspace } = this;
+    if (!instance || instance.aim.drawn?.name !== workspace.classes.current.value) return false;
+    const isAwaited = workspace.prompts.waiting.some((prompt) => prompt === instance.prompt);
+    if (!isAwaited && !this.isLastEdit(instance)) return false;
+    instance.steps = [...instance.steps, step];
+    this.draw(instance);
+    return true;
+  }
+
+  private isLastEdit({ token }: Instance) {
+    return !!token && token === this.workspace.scene.undo[0]?.token;
+  }
+
+  private isFound(mask: Mask) {
+    const { workspace } = this;
+    if (mask.isEmpty && !workspace.session.notice.value?.error)
+      workspace.say("Nothing was found there.");
+    return !mask.isEmpty;
   }
 
   private pressedStep(): PromptStep | undefined {
     if (!this.press) return;
-    const { from, to, outside } = this.press;
-    const image = boxOf(this.workspace.visit);
-    const box = overlap(image, {
-      top: Math.floor(Math.min(from.y, to.y)),
-      left: Math.floor(Math.min(from.x, to.x)),
-      bottom: Math.floor(Math.max(from.y, to.y)) + 1,
-      right: Math.floor(Math.max(from.x, to.x)) + 1,
-    });
-    if (from === to ? !holds(image, from) : isEmpty(box)) return;
-    return { kind: from !== to ? "box" : outside ? "outside" : "inside", box: sidesOf(box) };
+    const { start, to } = this.press;
+    const box = overlap(boxOf(this.workspace.visit), spanned(start.point, to));
+    const kind = start.point !== to ? "box" : this.erases(start) ? "outside" : "inside";
+    return isEmpty(box) ? undefined : { kind, box: sidesOf(box) };
   }
+}
 
-  private ask(steps: PromptStep[]) {
-    if (!steps.length) return void this.cancel();
-    this.steps = steps;
-    this.finishing = false;
-    this.serial = ++serials;
-    this.sketch = { ...this.sketch, guides: this.guides() };
-    this.send(steps);
-  }
-
-  private send(steps: PromptStep[]) {
-    const { session, visit, camera } = this.workspace;
-    const view = sidesOf(camera.peek()?.visible ?? boxOf(visit));
-    session.connection.send({
-      type: "prompt",
-      image: visit.image,
-      serial: this.serial,
-      view,
-      within: visit.kernelId(this.workspace.confinement?.id ?? 0),
-      steps,
-    });
-  }
-
-  private guides(): Guide[] {
-    const steps = [...this.steps, ...[this.pressedStep() ?? []].flat()];
-    const lastBox = steps.findLast(({ kind }) => kind === "box");
-    return steps.flatMap((step): Guide[] => {
-      if (!step.box) return [];
-      const [top, left, bottom, right] = step.box;
-      if (step.kind === "inside" || step.kind === "outside")
-        return [{ kind: step.kind, points: [{ x: left + 0.5, y: top + 0.5 }], dotted: true }];
-      const corners = [left, right, right, left, left].map((x, i) => ({
-        x,
-        y: i === 2 || i === 3 ? bottom : top,
-      }));
-      return step === lastBox ? [{ kind: "path", points: corners }] : [];
-    });
-  }
+function guidesOf(steps: PromptStep[]): Guide[] {
+  const lastBox = steps.findLast(({ kind }) => kind === "box");
+  return steps.flatMap((step): Guide[] => {
+    if (!step.box) return [];
+    const box = boxFrom(step.box);
+    if (step.kind === "inside" || step.kind === "outside")
+      return [{ kind: step.kind, points: [{ x: box.left + 0.5, y: box.top + 0.5 }], dotted: true }];
+    return step === lastBox ? [boxGuide(box)] : [];
+  });
 }

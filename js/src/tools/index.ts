@@ -1,37 +1,100 @@
+import { effect, untracked } from "@preact/signals";
 import type { ToolName } from "../settings";
 import type { Workspace } from "../workspace";
 import { RoundBrush, SnappingBrush } from "./brushes";
 import { ClickToSegment } from "./click";
+import { Corners } from "./corners";
 import { FillIn } from "./fill";
-import { Lasso, Polygon } from "./outlines";
+import { Ellipse, Lasso, Polygon, Rectangle } from "./outlines";
 import { Select } from "./select";
+import { Split } from "./split";
 import type { Tool } from "./tool";
 
 interface ToolKind {
   make: new (workspace: Workspace) => Tool;
   hint: string;
-  /** Whether its shape waits for Enter. */
-  needsFinishing?: boolean;
+  /** The hint while a class is current, where it differs. */
+  classHint?: string;
+  /** What the footer calls the work of a tool that does not paint. */
+  doing?: string;
+  /** Whether the eraser marks what to leave out, and erases nothing. */
+  excludes?: boolean;
 }
 
+const BOXED = {
+  hint: "Drag from corner to corner; Alt erases",
+  classHint: "Drag one out, then click for more of its size. Shift adds to the selected one",
+};
+
 export const TOOLS: Record<ToolName, ToolKind> = {
-  select: { make: Select, hint: "Click to select, Shift-click for several, double-click to open" },
+  select: {
+    make: Select,
+    doing: "Selected",
+    hint: "Click or drag a frame; Shift adds. Drag the selection to move it, with Alt to copy it",
+  },
+  corners: {
+    make: Corners,
+    doing: "Reshaping",
+    hint: "Click a region, then drag a corner or a side. Alt-click removes a corner",
+  },
+  split: {
+    make: Split,
+    doing: "Splitting",
+    hint: "Drag right across a region; Shift keeps it straight",
+  },
   snap: { make: SnappingBrush, hint: "Drag over segments. [ and ] change their scale; Alt erases" },
   click: {
     make: ClickToSegment,
     hint: "Click the thing or drag a box; Alt-click excludes. [ and ] pick part or whole",
-    needsFinishing: true,
+    classHint: "Click or box each one. Shift-click, Alt-click, [ and ] correct the last",
+    excludes: true,
   },
   brush: { make: RoundBrush, hint: "Drag to paint. [ and ] change the size; Alt erases" },
-  polygon: {
-    make: Polygon,
-    hint: "Click the corners, then the first one again, or press Enter",
-    needsFinishing: true,
-  },
+  rectangle: { make: Rectangle, ...BOXED },
+  ellipse: { make: Ellipse, ...BOXED },
+  polygon: { make: Polygon, hint: "Click the corners, then the first one again, or press Enter" },
   lasso: { make: Lasso, hint: "Drag round an area; Alt erases" },
   fill: {
     make: FillIn,
     hint: "Mark inside, Alt-drag to mark outside, then press Enter",
-    needsFinishing: true,
+    excludes: true,
   },
 };
+
+/** Tools that share a button. The others of a family are offered while one is in use. */
+export const FAMILIES: ToolName[][] = [
+  ["select", "corners", "split"],
+  ["snap"],
+  ["click"],
+  ["brush"],
+  ["rectangle", "ellipse"],
+  ["polygon", "lasso"],
+  ["fill"],
+];
+
+/**
+ * Apply the waiting shape whenever the user turns to another region, class, tool, image or page,
+ * by whatever means. Returns a function that applies it a last time and stops.
+ */
+export function followTurns(workspace: Workspace): () => void {
+  const { session, settings, classes } = workspace;
+  const apply = () => void session.shape.apply();
+  let last: string | undefined;
+  const stopPrompts = workspace.prompts.follow();
+  const stop = effect(() => {
+    const now = JSON.stringify([workspace.selectedIds, classes.current.value, settings.tool.value]);
+    if (last && last !== now) untracked(apply);
+    last = now;
+  });
+  const stopErasing = effect(() => {
+    if (classes.current.value) settings.erasing.value = false;
+  });
+  addEventListener("pagehide", apply);
+  return () => {
+    stop();
+    stopErasing();
+    removeEventListener("pagehide", apply);
+    apply();
+    stopPrompts();
+  };
+}

@@ -1,64 +1,114 @@
-import { distance, type Point } from "../masks/box";
-import { polygon } from "../masks/shapes";
-import { Stroke } from "./stroke";
-import { Tool, type Touch } from "./tool";
+/** Tools that fill an outline. */
 
-/** In CSS pixels: a click this near the first corner closes the polygon. */
-const REACH = 8;
+import { boxGuide } from "../canvas/guides";
+import { type Box, distance, type Point, type Size, spanned } from "../masks/box";
+import type { Mask } from "../masks/mask";
+import { ellipse, polygon, rectangle } from "../masks/shapes";
+import { aimOf } from "./aim";
+import { clipped, Stroke } from "./stroke";
+import { REACH, SLACK, SteppedTool, Tool, type Touch } from "./tool";
 
-/** A tool that fills a closed path. */
-abstract class Enclosure extends Tool {
-  protected points: Point[] = [];
-  protected erasing = false;
+export class Lasso extends Tool {
+  private path?: { points: Point[]; stroke: Stroke };
 
-  override finish() {
-    const { points, workspace, erasing } = this;
-    if (!this.cancel()) return false;
-    if (points.length > 2) Stroke.apply(workspace, polygon(points, workspace.visit), erasing);
-    return true;
-  }
-
-  override settle() {
-    this.finish();
-  }
-
-  override cancel() {
-    this.points = [];
-    return super.cancel();
-  }
-}
-
-export class Lasso extends Enclosure {
   down(touch: Touch) {
-    this.erasing = this.isErasing(touch);
-    this.points = [touch.point];
-    this.sketch = { guides: [{ kind: "path", points: this.points }] };
+    const stroke = this.beginStroke(touch);
+    this.path = stroke && { points: [touch.point], stroke };
+    this.sketch = { guides: this.path && [{ kind: "path", points: this.path.points }] };
   }
 
   override drag({ point }: Touch) {
-    if (this.points.length) this.points.push(point);
+    this.path?.points.push(point);
   }
 
   override up() {
-    this.finish();
+    this.sketch = {};
+    this.path?.stroke.add(polygon(this.path.points, this.workspace.visit));
+    this.path?.stroke.commit();
   }
 }
 
-export class Polygon extends Enclosure {
-  private held?: number;
+/** A shape that is dragged out from corner to corner. */
+abstract class Boxed extends Tool {
+  private press?: { start: Touch; stroke: Stroke; box?: Box };
+  private last?: { box: Box; name: string };
 
-  down(touch: Touch) {
-    const { points } = this;
-    const near = points.findIndex((point) => distance(point, touch.point) < REACH * touch.unit);
-    if (!points.length) this.erasing = this.isErasing(touch);
-    if (near === 0 && points.length > 2) return void this.finish();
+  protected abstract fill(box: Box, size: Size): Mask;
+
+  down(start: Touch) {
+    const stroke = this.beginStroke(start);
+    this.press = stroke && { start, stroke };
+  }
+
+  override drag({ point, unit }: Touch) {
+    const { press, workspace } = this;
+    if (!press || (!press.box && distance(point, press.start.point) < SLACK * unit)) return;
+    press.box = spanned(press.start.point, point);
+    const erasing = this.erases(press.start);
+    const aim = aimOf(workspace, press.start.shift);
+    const mask = clipped(workspace, this.fill(press.box, workspace.visit), erasing, aim);
+    this.sketch = { preview: { mask, erasing }, guides: [boxGuide(press.box, "frame")] };
+  }
+
+  override up() {
+    const { press, workspace } = this;
+    const box = press && (press.box ?? this.stampAt(press.start));
+    const name = workspace.classes.current.value;
+    this.sketch = {};
+    if (!box) return;
+    if (name && !press.start.shift && !this.erases(press.start)) this.last = { box, name };
+    press.stroke.add(this.fill(box, workspace.visit));
+    press.stroke.commit();
+  }
+
+  override hover(touch?: Touch) {
+    const box = touch && this.stampAt(touch);
+    this.sketch = { guides: box && [boxGuide(box, "frame")] };
+  }
+
+  /** While a class is current, a click makes another of the size of the last. */
+  private stampAt(touch: Touch): Box | undefined {
+    const { last, workspace } = this;
+    if (!last || last.name !== workspace.classes.current.value) return;
+    if (touch.shift || this.erases(touch)) return;
+    const [width, height] = [last.box.right - last.box.left, last.box.bottom - last.box.top];
+    const left = Math.round(touch.point.x - width / 2);
+    const top = Math.round(touch.point.y - height / 2);
+    return { top, left, bottom: top + height, right: left + width };
+  }
+}
+
+export class Rectangle extends Boxed {
+  protected fill = rectangle;
+}
+
+export class Ellipse extends Boxed {
+  protected fill = ellipse;
+}
+
+export class Polygon extends SteppedTool<Point> {
+  readonly title = "Polygon";
+  private reversed = false;
+  private held?: { corner: Point; isNew: boolean };
+
+  override get isReady() {
+    return this.steps.length > 2;
+  }
+
+  override get isErasing() {
+    return this.workspace.settings.erasing.value !== this.reversed;
+  }
+
+  down({ point, unit, reversed, shift }: Touch) {
+    const near = this.steps.find((corner) => distance(corner, point) < REACH * unit);
+    if (!this.steps.length) this.reversed = reversed;
     // A press on a corner picks it up; anywhere else it adds one.
-    this.held = near >= 0 ? near : points.push(touch.point) - 1;
-    this.hover();
+    if (near === this.steps[0] && this.isReady) this.workspace.session.shape.apply();
+    else if (near || this.take(point, shift)) this.held = { corner: near ?? point, isNew: !near };
   }
 
   override drag({ point }: Touch) {
-    if (this.held !== undefined && this.held < this.points.length) this.points[this.held] = point;
+    if (this.held) Object.assign(this.held.corner, point);
   }
 
   override up() {
@@ -66,29 +116,33 @@ export class Polygon extends Enclosure {
   }
 
   override hover(touch?: Touch) {
-    const { points } = this;
-    if (!points.length) return void this.cancel();
-    const next = touch ? [...points.slice(-1), touch.point] : points;
-    this.sketch = {
-      guides: [
-        { kind: "path", points: next },
-        { kind: "path", points, dotted: true },
-      ],
-    };
+    this.show(touch?.point);
   }
 
   override doubleClick() {
-    this.finish();
-  }
-
-  override stepBack() {
-    const removed = this.points.pop();
-    this.hover();
-    return !!removed;
+    if (this.isReady) this.workspace.session.shape.apply();
   }
 
   override interrupt() {
-    if (this.held === this.points.length - 1) this.stepBack();
+    if (this.held?.isNew) this.stepBack();
     this.held = undefined;
+  }
+
+  apply() {
+    const { workspace } = this;
+    Stroke.apply(workspace, polygon(this.steps, workspace.visit), this.isErasing, this.aim);
+  }
+
+  protected show(pointer?: Point) {
+    const points = this.steps;
+    const next = [...points.slice(-1), ...(pointer ? [pointer] : [])];
+    this.sketch = points.length
+      ? {
+          guides: [
+            { kind: "path", points: next },
+            { kind: "path", points, dotted: true },
+          ],
+        }
+      : {};
   }
 }

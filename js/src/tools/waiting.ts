@@ -1,8 +1,10 @@
 import { batch, computed, signal } from "@preact/signals";
+import type { Aim } from "./aim";
 
 /** A shape that is made in steps, such as a polygon's corners, and then applied. */
 export interface Shape {
   readonly title: string;
+  readonly aim: Aim;
   /** Whether there is enough of it to apply. */
   readonly isReady: boolean;
   readonly isErasing: boolean;
@@ -51,16 +53,20 @@ export class WaitingShape {
     return true;
   }
 
-  /** Drop the shape in hand, or else the outlines that are awaited. Returns whether there was any. */
+  /** Returns whether a shape was waiting. */
   cancel(): boolean {
     const shape = this.held.peek();
-    const dropped = shape ? [shape] : this.awaited.peek();
     this.held.value = undefined;
-    for (const each of dropped) {
-      each.discard();
-      this.arrived(each);
+    shape?.discard();
+    return !!shape;
+  }
+
+  /** Stop waiting for outlines. */
+  abandon(outlines = this.awaited.peek()) {
+    for (const outline of outlines) {
+      outline.discard();
+      this.arrived(outline);
     }
-    return dropped.length > 0;
   }
 
   /** Apply the shape, and run `then` as soon as all that was drawn has become edits. */

@@ -10,4 +10,4 @@ GUARDED = "scenetree-keys"
 class KeyGuard(anywidget.AnyWidget):
     """Unseen. Keys pressed under an element of the class `GUARDED` do not reach the notebook."""
 
-    _esm = Path(__file__).with_name("keys.js").read_text("utf-8")
+    _esm = (Path(__file__).parent / "static" / "keys.js").read_text("utf-8")
