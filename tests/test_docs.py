@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run, as do the released manual's, and its links lead somewhere."""
 
 import doctest
 import importlib
@@ -16,6 +16,7 @@ from scenetree.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = sorted((ROOT / "tests/released/manual").glob("*.md"))
 SOURCES = sorted((ROOT / "src").rglob("*.py"))
 
 
@@ -30,10 +31,18 @@ def commands(page):
 
 
 def each(files):
-    return pytest.mark.parametrize("path", files, ids=lambda path: path.name)
+    return pytest.mark.parametrize("path", files, ids=lambda path: "/".join(path.parts[-2:]))
 
 
-@each([page for page in PAGES if blocks(page, "python")])
+def with_new(examples):
+    """The pages with examples of a kind, less released pages whose examples are all still there."""
+    current = [examples(page) for page in PAGES]
+    released = [page for page in RELEASED if examples(page) not in current]
+    return each([page for page in PAGES + released if examples(page)])
+
+
+@pytest.mark.slow
+@with_new(lambda page: blocks(page, "python"))
 def test_examples_run(path, tmp_path, monkeypatch):
     monkeypatch.chdir(st.samples.copy_photos(tmp_path / "photos", "coffee").parent)
     names = {}
@@ -42,7 +51,8 @@ def test_examples_run(path, tmp_path, monkeypatch):
     assert names.keys() > {"__builtins__"}
 
 
-@each([page for page in PAGES if commands(page)])
+@pytest.mark.slow
+@with_new(commands)
 def test_commands_run(path, tmp_path, monkeypatch, request):
     """They find photos/ with one of two finished, truths/ for both, and instances.json."""
     monkeypatch.chdir(tmp_path)
@@ -65,6 +75,7 @@ def test_commands_run(path, tmp_path, monkeypatch, request):
         assert main(command) == 0, command
 
 
+@pytest.mark.slow
 @each([source for source in SOURCES if ">>>" in source.read_text("utf-8")])
 def test_docstring_examples_run(path, tmp_path, monkeypatch):
     monkeypatch.chdir(st.samples.copy_photos(tmp_path / "photos", "coffee").parent)

@@ -6,23 +6,23 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from fnmatch import fnmatch
 from numbers import Integral
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
-
-from natsort import natsorted
+from typing import TYPE_CHECKING, Literal
 
 from scenetree._support.batch import BatchReport
-from scenetree.dataset import check, exporting, importing, renaming, table
+from scenetree.dataset import check, exporting, importing, table
 from scenetree.formats.reading.source import PathArgument, open_source, photos_in
 from scenetree.formats.report import Report, counted
 from scenetree.formats.writing.export import Export
 from scenetree.formats.writing.splits import split
+from scenetree.images.display import Display, display_near, save_display
 from scenetree.learning import prepare
+from scenetree.learning.class_renaming import rename_classes, undo_renaming
 from scenetree.scene import Scene, SceneError, SceneWarning, load
 from scenetree.scene.values import as_name
-from scenetree.storage import classes
+from scenetree.storage import pairing
 from scenetree.storage.folder import Folder
 from scenetree.storage.scene_files import Saved, saved_annotations
+from scenetree.storage.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pandas
@@ -49,21 +49,20 @@ class Dataset:
 
     def __init__(self, path: PathArgument, annotations: PathArgument | None = None) -> None:
         self.folder = Folder(path, annotations)
-        self._only = None if Path(path).expanduser().is_dir() else self.folder.names
+        self._only = self.folder.names if self.folder.is_one_image else None
         self._saved: dict[str, Saved] | None = None
         self._contents = table.Contents({}, {})
 
     @property
     def names(self) -> list[str]:
         """The images in natural order, then any that have annotations but are not there."""
-        if self._only is not None:
-            return list(self._only)
-        return self._names_among(saved_annotations(self.folder))
+        return list(self._names())
 
-    def _names_among(self, annotated: dict[str, Any]) -> list[str]:
+    def _names(self) -> list[str]:
         if self._only is not None:
             return self._only
-        return self.folder.names + natsorted(annotated.keys() - self.folder.names)
+        self.folder.refresh()
+        return self.folder.entries
 
     def _read(
         self, executor: Executor | None = None, progress: bool = True
@@ -71,17 +70,17 @@ class Dataset:
         saved = saved_annotations(self.folder)
         if saved != self._saved:
             self._contents, self._saved = table.read_contents(saved, executor, progress), saved
-        return self._contents, self._names_among(saved)
+        return self._contents, self._names()
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self._names())
 
     def __getitem__(self, image: str | int) -> Scene:
         """The live scene of an image: its edits are saved, and show in every editor."""
         if isinstance(image, str):
             name = image
         elif isinstance(image, Integral):
-            name = self.names[image]
+            name = self._names()[image]
         else:
             raise TypeError(f"An image is given by its name or its number, not by {image!r}.")
         if self.folder.image_path(name).exists():
@@ -188,23 +187,41 @@ class Dataset:
         return rows if part_of is None else rows.loc[[part_of in each for each in rows["wholes"]]]
 
     @property
+    def vocabulary(self) -> Vocabulary:
+        """The folder's classes, with their colours, keys, wholes and attributes."""
+        return self.folder.vocabulary
+
+    @property
+    def display(self) -> Display:
+        """How the folder's pictures are shown, to you and to the networks. Setting it keeps it."""
+        return display_near(self.folder.annotation_path("any"))
+
+    @display.setter
+    def display(self, display: Display) -> None:
+        if not isinstance(display, Display):
+            raise SceneError(f"Give a Display, such as st.Display(contrast=0.5), not {display!r}.")
+        save_display(self.folder.annotations, display)
+
+    @property
     def preset_labels(self) -> list[str]:
         """The names that the editor offers first. They are kept in ``labels.txt``."""
-        return self.folder.preset_labels()
+        return self.vocabulary.presets
 
     @preset_labels.setter
     def preset_labels(self, names: Iterable[str]) -> None:
-        classes.set_preset_labels(self.folder, names)
+        self.vocabulary.presets = names
 
     @property
     def classes(self) -> list[str]:
-        """The classes in the order of their numbers. Once exported, a number never changes."""
+        """The name of each class number from 1. Once exported, a number never changes."""
         contents, _ = self._read()
         in_use = {name for image in contents.summaries for name in contents.real_names(image)}
-        return classes.class_list(self.folder, in_use)
+        return self.vocabulary.completed(in_use).names_by_number()
 
     def rename(self, old: str | Iterable[str], new: str) -> Report:
-        """Rename a label in every image, or merge several into one. `undo_rename` takes it back.
+        """Rename a class, or merge several, in regions, proposals, lessons and the class list.
+
+        `undo_rename` takes it back. On a filtered data set it changes only those images' regions.
 
         Parameters
         ----------
@@ -214,13 +231,20 @@ class Dataset:
         """
         new = as_name(new).strip()
         several = old if isinstance(old, Iterable) and not isinstance(old, str) else [old]
-        names = [name for name in map(as_name, several) if name != new]
-        contents, images = self._read()
-        return renaming.rename(self.folder, contents, images, names, new, self._only is None)
+        changes = dict.fromkeys(map(as_name, several), new)
+        return rename_classes(self.folder, changes, self._only, must_exist=True)
 
     def undo_rename(self) -> Report:
         """Take back the folder's latest renaming, even days later. Other edits since are kept."""
-        return renaming.undo_rename(self.folder)
+        return undo_renaming(self.folder)
+
+    def pair_again(self, *, progress: bool = True) -> Report:
+        """After photos were renamed or moved, give each annotation its own photo's name."""
+        return pairing.pair_again(self.folder, progress)
+
+    def confirm_photo(self, image: str) -> None:
+        """Say that an annotation belongs with this photo, although the photo has changed."""
+        pairing.confirm(self.folder, image)
 
     def import_from(
         self,
@@ -250,7 +274,7 @@ class Dataset:
         """
         source = open_source(path, format, photos_in(images, self.folder.root), classes, nest)
         report = importing.import_source(self.folder, source, done, overwrite, executor, progress)
-        self.folder = Folder(self.folder.root, self.folder.annotations)
+        self.folder.refresh(thorough=True)
         return report
 
     def export(
@@ -284,7 +308,7 @@ class Dataset:
         export = Export.checked(target, format, classes or (), masks, level, polygons, photos)
         folder, report = self.folder, Report()
         saved = saved_annotations(folder)
-        chosen = exporting.choose_images(self._names_among(saved), saved, done_only, report)
+        chosen = exporting.choose_images(self._names(), saved, done_only, report)
         export = exporting.fitted(export, folder, chosen, report)
         records = exporting.records_of(folder, chosen, saved)
         return export.run(records, report, val, seed, overwrite, executor, progress)

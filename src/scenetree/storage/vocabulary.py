@@ -115,13 +115,20 @@ class Vocabulary:
         wanted = [each.name for each in listed] + natsorted(filter(str.strip, set(names)))
         given = self._given_colors()
         if new := [name for name in wanted if name not in chosen and name not in given]:
-            spare = spare_colors([*chosen.values(), *given.values()])
-            given = given | dict(zip(dict.fromkeys(new), spare, strict=False))
+            given = given | dict(zip(dict.fromkeys(new), self.spare_colors(), strict=False))
             if keep:
                 self._keep_colors(given)
         order = [*wanted[: len(listed)], *given.keys()]
         known, asked = given | chosen, set(wanted)
         return {name: known[name] for name in order if name in asked}
+
+    def spare_colors(self) -> Iterator[str]:
+        """The colours that the next new names get.
+
+        :meta private:
+        """
+        chosen = (each.color for each in self.listed().classes)
+        return spare_colors([*chosen, *self._given_colors().values()])
 
     def listed(self) -> ClassList:
         """The list as it is kept.
@@ -159,7 +166,7 @@ class Vocabulary:
         """
 
         def with_imported(classes: ClassList) -> ClassList:
-            known, taken_in = classes.by_name, {}
+            known, taken_in = classes.by_name, dict[str, Class]()
             ids = {each.coco_id for each in classes.classes}
             numbers = {*classes.unused.values(), *(each.number for each in classes.classes)}
             for theirs in imported:
