@@ -1,6 +1,9 @@
 """Time the editor in real JupyterLab, beside a brush that the kernel draws on ipycanvas.
 
 Usage: python -m benchmarks.editor [--size usual|large] [--density 2] [--parts edits images]
+       python -m benchmarks.editor --size dense [--density 2]
+
+``dense`` times hovering, panning, zooming and bulk edits at 12 MP with 2,000 regions.
 """
 
 import argparse
@@ -8,12 +11,13 @@ import itertools
 import os
 import tempfile
 import time
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.editor_scenes import SIZES, make_folder, pad_folder
+from benchmarks.editor_scenes import DENSE, SIZES, make_dense_folder, make_folder, pad_folder
 from tests.browser.editor import EditorPage
 from tests.browser.lab import Lab, chromium, jupyter_server
 
@@ -30,6 +34,7 @@ canvas
 """
 BUSY = "import os\nwhile not os.path.exists('release'): sum(range(100_000))\nos.remove('release')"
 SHOWN = "frameWhen(() => probe.lastInput > since)"
+SHARP = "frameWhen(() => probe.lastInput > since && probe.isSharpAgain())"
 DRAWN = "drawWhen(() => probe.lastInput > since)"
 CONFIRMED = "frameWhen(() => probe.data().revision !== before.revision)"
 SAVED = "frameWhen(() => probe.data().revision !== before.revision && probe.isSaved())"
@@ -62,13 +67,52 @@ def sweep(page, box, *, pressed, events=120):
     return recorded
 
 
-def time_pointer(editor, label, *, pressed):
-    recorded = sweep(editor.page, editor.canvas.bounding_box(), pressed=pressed)
+def dropped_percent(frames):
+    intervals = np.rint(np.diff(frames) / FRAME_MS).clip(1)
+    return 100 * (intervals - 1).sum() / intervals.sum()
+
+
+@contextmanager
+def processor_time(page):
+    """Milliseconds of the page's own thread, which other jobs on the machine do not inflate."""
+    device = page.context.new_cdp_session(page)
+    device.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def spent():
+        metrics = device.send("Performance.getMetrics")["metrics"]
+        return 1000 * next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+    before = spent()
+    yield lambda: spent() - before
+    device.detach()
+
+
+def time_pointer(editor, label, *, pressed, events=120):
+    box = editor.canvas.bounding_box()
+    with processor_time(editor.page) as spent:
+        recorded = sweep(editor.page, box, pressed=pressed, events=events)
+        each = spent() / events
     from_stamp, from_dispatch = np.transpose(recorded["handled"])
-    intervals = np.rint(np.diff(recorded["frames"]) / FRAME_MS).clip(1)
-    dropped = 100 * (intervals - 1).sum() / intervals.sum()
-    detail = f"ms  ({p95(from_dispatch):.1f} in the handler; {dropped:.1f}% of frames dropped)"
+    detail = (
+        f"ms  ({p95(from_dispatch):.1f} in the handler; {each:.1f} of processor a move; "
+        f"{dropped_percent(recorded['frames']):.1f}% of frames dropped)"
+    )
     report(f"{label}, p95", p95(from_stamp), detail)
+
+
+def time_zoom(editor, events):
+    """Ctrl+wheel in to about six times the fitted size and out again, twice."""
+    page = editor.page
+    editor.canvas.hover()
+    with editor.holding("Control"), processor_time(page) as spent:
+        page.evaluate("probe.record()")
+        for step in range(events):
+            page.mouse.wheel(0, (720 if step * 4 // events % 2 else -720) / events)
+        frames = page.evaluate("probe.stop()")["frames"]
+        each = spent() / events
+    report(
+        "zoom, frames dropped", dropped_percent(frames), f"%   ({each:.1f} ms of processor a step)"
+    )
 
 
 def time_action(editor, act, until):
@@ -166,10 +210,77 @@ def time_edits(editor, spots):
     measure("peel", pressing(".", ","), SHOWN)
     measure("next view", pressing("o"), SHOWN)
     measure("zoom", pressing("+", "-"), SHOWN)
+    measure("  to sharp again", pressing("+", "-"), SHARP)
     measure("open or close the image list", pressing("j", "Escape"), SHOWN)
     editor.press("j")
     measure("filter the image list", pressing("1", "Backspace"), SHOWN)
     editor.press("Escape")
+
+
+def time_bulk_edits(editor):
+    def select_all():
+        editor.press("/")
+        editor.page.keyboard.type("thing")
+        editor.press("Enter", "/", "Escape")
+        editor.frame()
+
+    def rename():
+        editor.press("F2")
+        editor.page.keyboard.type("other thing")
+
+    def set_attribute():
+        editor.root.get_by_role("textbox", name="New attribute").fill("checked = true")
+
+    edits = [
+        ("rename", rename, "Enter"),
+        ("set an attribute", set_attribute, "Enter"),
+        ("lock", None, "Shift+L"),
+        ("remove", None, "Delete"),
+    ]
+    for label, prepare, key in edits:
+        times, undos, own = [], [], []
+        for _ in range(3):
+            select_all()
+            if prepare:
+                prepare()
+            with processor_time(editor.page) as spent:
+                times.append(time_action(editor, partial(editor.press, key), CONFIRMED))
+                own.append(spent())
+            editor.saved()
+            editor.canvas.focus()
+            undos.append(time_action(editor, partial(editor.press, "Control+z"), CONFIRMED))
+            editor.saved()
+        detail = f"ms  ({np.median(own):.0f} of the page's processor; undo {max(undos):.0f})"
+        report(f"{label}, all at once, to confirmed, slowest of 3", max(times), detail)
+
+
+def time_dense(lab, args, events=300):
+    make_dense_folder(lab.folder / "photos", args.seed)
+    lab.open(CELL)
+    editor = EditorPage(lab)
+    # Both images are prepared before anything is timed.
+    editor.ready().canvas.focus()
+    editor.press("d")
+    editor.ready(list(DENSE)[-1])
+    for name in reversed(DENSE):
+        print(f" {name}")
+        editor.ready(name).canvas.focus()
+        time.sleep(4)
+        if "moves" in args.parts:
+            editor.press("s")
+            time_pointer(editor, "snapping hover", pressed=False, events=events)
+            editor.press("v")
+            time_pointer(editor, "selecting hover", pressed=False, events=events)
+            time_zoom(editor, events)
+            report("  to sharp again", time_action(editor, partial(editor.press, "+"), SHARP))
+            editor.press("+")
+            time.sleep(1)
+            with editor.holding("Space"):
+                time_pointer(editor, "pan", pressed=True, events=events)
+            editor.press("f")
+        if "edits" in args.parts:
+            time_bulk_edits(editor)
+        editor.press("a")
 
 
 def time_clicks(editor, spots):
@@ -252,7 +363,7 @@ def time_peer(lab):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", choices=[*SIZES, "peer"])
+    parser.add_argument("--size", choices=[*SIZES, "dense", "peer"])
     parser.add_argument("--density", type=float, default=1, help="device pixels to a CSS pixel")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--seed", type=int, default=0)
@@ -261,11 +372,16 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ["SCENETREE_CACHE"] = str(Path(home, "cache"))
         with jupyter_server(Path(home)) as server, chromium() as browser:
-            for name in [args.size] if args.size else [*SIZES, "peer"]:
+            for name in [args.size] if args.size else [*SIZES, "dense", "peer"]:
                 print(name)
                 lab = Lab(server, browser, **context)
                 lab.page.add_init_script(path=Path(__file__).with_name("editor_probe.js"))
-                time_peer(lab) if name == "peer" else time_editor(lab, name, args)
+                if name == "peer":
+                    time_peer(lab)
+                elif name == "dense":
+                    time_dense(lab, args)
+                else:
+                    time_editor(lab, name, args)
                 lab.close()
 
 

@@ -35,6 +35,12 @@ window.probe = { moves: [], handled: [], frames: [], peer: [], waiting: [] };
   probe.drawWhen = (test) => new Promise((resolve) => probe.waiting.push({ test, resolve }));
   probe.data = () => document.querySelector(".st-canvas")?.dataset ?? {};
   probe.isSaved = () => document.querySelector(".st-save").dataset.state === "saved";
+  /** Whether the camera has moved, and the picture has since been drawn anew. */
+  probe.isSharpAgain = () => {
+    const wasMoving = probe.isMoving;
+    probe.isMoving = !!probe.data().moving;
+    return wasMoving && !probe.isMoving;
+  };
   /** The time of the first frame at which `test` holds. */
   probe.frameWhen = (test) =>
     new Promise((resolve) => {

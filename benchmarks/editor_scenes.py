@@ -17,6 +17,7 @@ class Size(NamedTuple):
 
 
 SIZES = {"usual": Size((950, 1265), 100, 1000), "large": Size((3000, 4000), 1000, 10_000)}
+DENSE_REGIONS = 2000
 
 
 def mosaic(shape, rng):
@@ -56,6 +57,28 @@ def fill(scene, count, rng):
     for number in range(objects):
         center = rng.uniform(0, 1, 2) * scene.shape
         add(f"thing {number}", center, typical * rng.uniform(0.4, 1.4), None, (3, 2))
+
+
+def fill_with_cells(scene, count, rng):
+    """Siblings of one class, many of them touching."""
+    typical = np.sqrt(np.prod(scene.shape) / count / 5)
+    for center in rng.uniform(0, 1, (count, 2)) * scene.shape:
+        scene.add("cell thing", blob(center, typical * rng.uniform(0.6, 1.3), scene.shape, rng))
+
+
+def make_dense_folder(folder, seed):
+    """Two 12 MP photos of 2,000 regions each: three levels deep, and all of one class."""
+    rng = np.random.default_rng(seed)
+    folder.mkdir()
+    for name, filler in DENSE.items():
+        mosaic(SIZES["large"].shape, rng).save(folder / name, quality=92)
+        drawn, scene = st.Scene(shape=SIZES["large"].shape), st.Scene(folder / name)
+        filler(drawn, DENSE_REGIONS, rng)
+        scene.replace(drawn)
+        scene.save(folder / (name + SUFFIX))
+
+
+DENSE = {"cells.jpg": fill_with_cells, "nested.jpg": fill}
 
 
 def make_folder(folder, size, images, seed):

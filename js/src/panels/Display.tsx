@@ -27,9 +27,9 @@ function Switch(props: { label: string; shortcut?: string; state: Signal<boolean
   const { label, shortcut, state } = props;
   return (
     <label>
-      <input type="checkbox" checked={state.value} onChange={() => (state.value = !state.value)} />
+      <input type="checkbox" aria-label={label} checked={state.value} onChange={() => (state.value = !state.value)} />
       <span class="st-spacer">{label}</span>
-      {shortcut && <kbd aria-hidden="true">{shortcut}</kbd>}
+      {shortcut && <kbd>{shortcut}</kbd>}
     </label>
   );
 }
