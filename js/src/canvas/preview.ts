@@ -33,9 +33,7 @@ export class Preview {
     const frame = widen(box, line);
     const [width, height] = [frame.right - frame.left, frame.bottom - frame.top];
     if (this.buffer.length < width * height) this.buffer = new Int32Array(width * height);
-    const columns = columnsOf(mask, camera, box, frame);
-    fill(this.buffer, columns, height, pack(withAlpha(rgb(color), 0.4)));
-    outline(this.buffer, columns, line);
+    paintPreview(this.buffer, mask, camera, frame, line, pack(withAlpha(rgb(color), 0.4)));
     Object.assign(canvas, { width, height });
     Object.assign(canvas.style, {
       width: `${width / density}px`,
@@ -49,6 +47,20 @@ export class Preview {
 
 /** The width of outlines, in device pixels. */
 export const lineWidth = (density: number) => Math.max(Math.round(density), 1);
+
+/** Draw a mask into the pixels of a frame of the canvas, whose margin is for the outline. */
+export function paintPreview(
+  pixels: Int32Array,
+  mask: Mask,
+  camera: Camera,
+  frame: Box,
+  line: number,
+  color: number,
+) {
+  const columns = columnsOf(mask, camera, widen(frame, -line), frame);
+  fill(pixels, columns, frame.bottom - frame.top, color);
+  outline(pixels, columns, line);
+}
 
 /** For each column of the frame, the rows at which the mask starts and stops. */
 function columnsOf(mask: Mask, camera: Camera, box: Box, frame: Box): number[][] {

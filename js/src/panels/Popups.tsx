@@ -33,7 +33,7 @@ export function Popups({ workspace }: Props) {
         kind="why"
         close={close}
       >
-        <Why explanation={why.value} />
+        <Why workspace={workspace} explanation={why.value} />
       </Panel>
     );
   if (popup.value === "learning")

@@ -35,6 +35,7 @@ export function Sidebar({ workspace }: Props) {
           <Button workspace={workspace} name="like">
             Similar
           </Button>
+          <Button workspace={workspace} name="scribbles" />
           <Button workspace={workspace} name="why">
             Why?
           </Button>
