@@ -112,3 +112,8 @@ def test_any_name_survives_the_file(tmp_path_factory, chosen):
     folder = tmp_path_factory.mktemp("classes")
     Vocabulary(folder).take_in(Class(name, wholes=(name,)) for name in chosen)
     assert [each.wholes for each in Vocabulary(folder)] == [(n,) for n in dict.fromkeys(chosen)]
+
+
+def test_odd_names_of_regions_are_numbered_for_good(tmp_path):
+    Vocabulary(tmp_path).fix_numbers([" car ", "car", "two\nlines", " "])
+    assert numbers(Vocabulary(tmp_path)) == {"car": 1, "two\nlines": 2}

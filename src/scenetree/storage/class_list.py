@@ -59,8 +59,8 @@ def as_class(fields: Mapping[str, Any]) -> Class:
     """A class from a caller's or a file's values, in the form in which it is kept."""
     fields = dict(fields)
     name = fields["name"] = as_name(fields["name"]).strip()
-    if len(name.splitlines()) != 1:
-        raise SceneError(f"A class's name is one line of text; {name!r} is not.")
+    if not name:
+        raise SceneError("A class needs a name.")
     if fields.get("color") is not None:
         fields["color"] = as_color(fields["color"])
     if isinstance(fields.get("wholes"), str):
@@ -110,7 +110,7 @@ class ClassList(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def including(self, names: Iterable[str]) -> Self:
         known = self.by_name
-        return self.having(Class(name) for name in names if name.strip() and name not in known)
+        return self.having(Class(n) for n in map(str.strip, names) if n and n not in known)
 
     def without(self, name: str) -> Self:
         number = self.by_name[name].number

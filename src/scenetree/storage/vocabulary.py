@@ -147,7 +147,7 @@ class Vocabulary:
 
         :meta private:
         """
-        colors = self.colors(in_use := set(in_use))
+        colors = self.colors(in_use := set(map(str.strip, in_use)))
         classes = self.listed().including(natsorted(in_use)).numbered()
         return classes.having(replace(each, color=colors[each.name]) for each in classes.classes)
 
@@ -169,7 +169,7 @@ class Vocabulary:
             known, taken_in = classes.by_name, dict[str, Class]()
             ids = {each.coco_id for each in classes.classes}
             numbers = {*classes.unused.values(), *(each.number for each in classes.classes)}
-            for theirs in imported:
+            for theirs in (replace(each, name=each.name.strip()) for each in imported):
                 ours = taken_in.get(theirs.name) or known.get(theirs.name)
                 if ours is None:
                     is_free = (
@@ -182,7 +182,7 @@ class Vocabulary:
                     ours = replace(ours, coco_id=theirs.coco_id)
                     ids.add(theirs.coco_id)
                 taken_in[ours.name] = replace(ours, color=ours.color or theirs.color)
-            return classes.having(c for c in taken_in.values() if c.name.strip()).numbered()
+            return classes.having(c for c in taken_in.values() if c.name).numbered()
 
         self.change(with_imported)
 
@@ -235,6 +235,8 @@ class Vocabulary:
         if isinstance(labels, str):
             raise SceneError(f"Preset labels are a list of names, such as [{labels!r}].")
         names = list(dict.fromkeys(as_class({"name": label}).name for label in labels))
+        if odd := [name for name in names if len(name.splitlines()) != 1]:
+            raise SceneError(f"A preset label is one line of text; {odd[0]!r} is not.")
         if self._folder is not None and names != self.presets:
             make_folder(self._folder)
             write_atomically(self._folder / LABELS_FILE, "".join(f"{n}\n" for n in names).encode())
@@ -273,12 +275,14 @@ def _read_classes(folder: Path) -> ClassList:
     try:
         if path.name == _NUMBERS_FILE:
             names = msgspec.convert(content.get("classes"), list[str])
-            return ClassList(classes=tuple(Class(name, n) for n, name in enumerate(names, 1)))
+            numbered = {name.strip(): n for n, name in reversed(list(enumerate(names, 1)))}
+            classes = [Class(name, n) for name, n in numbered.items() if name]
+            return ClassList(classes=tuple(sorted(classes, key=lambda each: each.number or 0)))
         entries = msgspec.convert(content.pop("classes", []), list[str | dict[str, Any]])
-        classes = (
+        listed = (
             as_class({"name": ""} | e if isinstance(e, dict) else {"name": e}) for e in entries
         )
-        return replace(msgspec.convert(content, ClassList), classes=tuple(classes)).check()
+        return replace(msgspec.convert(content, ClassList), classes=tuple(listed)).check()
     except (msgspec.ValidationError, SceneError) as error:
         raise FileError(f"{path}: {error}") from None
 
