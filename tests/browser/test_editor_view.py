@@ -48,7 +48,7 @@ def test_a_facade_reads_by_class(lab):
     assert len(overlay_in(editor, 23, 163, 32, 177)) == 1
     assert len(overlay_in(editor, 38, 163, 47, 177)) == 2, "the hidden half is striped"
 
-    editor.press("Control+Shift+A")
+    editor.press("Shift+S")
     expect(editor.row("window × 6")).to_have_attribute("aria-selected", "true")
     editor.press("Alt+ArrowUp")
     editor.expect_rows("facade", "window", "balcony")

@@ -126,5 +126,3 @@ function boundaryStrength({ scene, layers }: Picture) {
     return (levels - shared) / levels;
   };
 }
-
-export { HEAT };

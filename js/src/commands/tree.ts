@@ -33,21 +33,8 @@ export const TREE_COMMANDS = {
     run: (w) => shift(w, "out"),
   },
   cut: { label: "Pick up", keys: ["Mod+X"], enabled: some, run: cut },
-  paste: { label: "Put into the selected whole", keys: ["Mod+V"], run: pasteCut },
   filter: { label: "Filter the tree", keys: ["/"], run: focusFilter },
-  selectClass: {
-    label: "Select all of the same class",
-    keys: ["Mod+Shift+A"],
-    run: (w) => withClasses(w, (names) => w.outline.selectClasses(names)),
-  },
-  hideClass: {
-    label: "Hide or show the class",
-    keys: ["Alt+H"],
-    run: (w) =>
-      withClasses(w, (names) =>
-        w.outline.setClassesHidden(names, !w.outline.hiddenClasses.value.has(names[0])),
-      ),
-  },
+  hideClass: { label: "Hide or show the class", keys: ["Alt+H"], run: toggleClasses },
   level1: level(1),
   level2: level(2),
   level3: level(3),
@@ -120,12 +107,6 @@ function cut(workspace: Workspace) {
   workspace.say("Select the new whole, or nothing for the top level, and paste.");
 }
 
-export function pasteCut(workspace: Workspace) {
-  const ids = workspace.cut.value.filter((id) => workspace.scene.regions.has(id));
-  workspace.cut.value = [];
-  if (ids.length) moveInto(workspace, ids, workspace.outline.active.value?.id ?? ROOT);
-}
-
 const idsOf = (line: Line) => regionsOf(line).map(({ id }) => id);
 
 function stepSelection({ outline }: Workspace, step: number, extend = false) {
@@ -183,11 +164,11 @@ function focusFilter({ outline }: Workspace, root: HTMLElement) {
   });
 }
 
-/** Act on the classes of the selection, or else on the current class. */
-function withClasses(workspace: Workspace, act: (names: string[]) => void) {
-  const names = new Set(workspace.outline.selected.value.flatMap(({ name }) => name || []));
-  const current = workspace.session.classes.current.value;
-  if (names.size) act([...names]);
-  else if (current) act([current]);
-  else workspace.say("Select a region that has a name, or pick a class.");
+/** Hide or show the classes of the selection, or else the current class. */
+function toggleClasses(workspace: Workspace) {
+  const { outline, classes } = workspace;
+  const names = [...new Set(outline.selected.value.flatMap(({ name }) => name || []))];
+  if (!names.length && classes.current.value) names.push(classes.current.value);
+  if (!names.length) return workspace.say("Select a region that has a name, or pick a class.");
+  outline.setClassesHidden(names, !outline.hiddenClasses.value.has(names[0]));
 }

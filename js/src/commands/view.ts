@@ -6,7 +6,6 @@ import { Camera } from "../canvas/camera";
 import { VIEWS, type View } from "../canvas/views";
 import { boxOf, centerOf, clamp } from "../masks/box";
 import { depthOf } from "../scene/layers";
-import { BRUSH_SIZES } from "../settings";
 import type { Workspace } from "../workspace";
 import { type Command, popup, repeating } from "./command";
 
@@ -62,13 +61,6 @@ export const VIEW_COMMANDS = {
     enabled: ({ session }) => session.destination < session.names.value.length - 1,
   },
   images: { label: "List of images", keys: ["J"], ...popup("images") },
-  done: {
-    label: "Mark as done",
-    keys: ["Shift+D"],
-    icon: icons.CircleCheck,
-    pressed: (w) => w.scene.done,
-    run: (w) => w.edit({ action: "done", on: !w.scene.done }),
-  },
   versions: {
     label: "Earlier versions",
     keys: ["Shift+H"],
@@ -78,24 +70,6 @@ export const VIEW_COMMANDS = {
   },
   keys: { label: "Keys", keys: ["?"], icon: icons.Keyboard, ...popup("keys") },
 } satisfies Record<string, Command>;
-
-/** One step in the size of the round brush, or in the scale of the segment under the pointer. */
-export function stepScale(workspace: Workspace, larger: boolean) {
-  const { tool, brushSize, pieces } = workspace.settings;
-  if (workspace.tool.value?.stepScale(larger)) return;
-  if (tool.value === "brush") {
-    const size = larger ? Math.ceil(brushSize.value * 1.25) : Math.floor(brushSize.value / 1.25);
-    brushSize.value = clamp(size, BRUSH_SIZES.least, BRUSH_SIZES.most);
-    return;
-  }
-  const point = workspace.pointer.value;
-  const hierarchy = workspace.segmentsAt(point);
-  if (!hierarchy) return;
-  pieces.value =
-    point && hierarchy.covers(point)
-      ? hierarchy.step(point, pieces.value, larger)
-      : clamp(Math.round(pieces.value * (larger ? 0.5 : 2)), 2, hierarchy.mostPieces);
-}
 
 function flip(state: Signal<boolean>) {
   state.value = !state.value;
@@ -131,5 +105,3 @@ function toggleFullScreen(root: HTMLElement) {
   if (document.fullscreenElement) void document.exitFullscreen();
   else void root.requestFullscreen?.();
 }
-
-export { VIEWS };

@@ -15,6 +15,10 @@ const POINTER = {
   "Size or scale": "Shift+wheel",
   "Erase with any tool": "Alt+drag",
   "Straight line": "Shift+click",
+  "Pick a class": "1…9",
+  "Add to the selected, with a class": "Shift+drag",
+  "Frame, or move the selection": "Mod+drag",
+  "Copy the selection": "Mod+Alt+drag",
   "Select with any tool": "Right-click",
 };
 

@@ -26,7 +26,7 @@ export function Sidebar({ workspace }: Props) {
       <ProposalBar workspace={workspace} />
       <TreeFilter workspace={workspace} />
       <Tree workspace={workspace} />
-      {region && <Details key={region.id} workspace={workspace} region={region} />}
+      <Details workspace={workspace} />
       {workspace.session.learning.state.value && (
         <Toolbar class="st-bar st-edits" label="Knowledge base">
           <Button workspace={workspace} name="propose">

@@ -19,12 +19,7 @@ export function Tree({ workspace }: Props) {
   const isEmpty = !lines.length && !workspace.session.isBlocked;
 
   function press(event: PointerEvent, index: number) {
-    if (
-      event.button ||
-      !scroller.current ||
-      (event.target as Element).closest("button, .st-rename")
-    )
-      return;
+    if (event.button || !scroller.current || (event.target as Element).closest("button")) return;
     const line = lines[index];
     const ids = idsOf(index);
     const selected = workspace.selectedIds;

@@ -16,7 +16,6 @@ import { colorOf } from "../scene/colors";
 import type { Fold, Line, Row } from "../scene/rows";
 import { type Region, titleOf } from "../scene/scene";
 import type { Props } from "./controls";
-import { Rename } from "./Rename";
 import { topOf } from "./rows";
 
 export const indent = (level: number) => `${4 + Math.min(level, 10) * 14}px`;
@@ -92,13 +91,9 @@ export function TreeRow(props: LineProps & { row: Row; isTarget?: boolean }) {
         <span class="st-leaf" />
       )}
       <span class="st-swatch" />
-      {workspace.renaming.value === region.id ? (
-        <Rename workspace={workspace} region={region} />
-      ) : (
-        <span class={region.name ? "st-name" : "st-name st-muted"} title={title}>
-          {title}
-        </span>
-      )}
+      <span class={region.name ? "st-name" : "st-name st-muted"} title={title}>
+        {title}
+      </span>
       {offered && (
         <span class="st-weight" title="Y takes this name">
           {offered[0]}? {percent(offered[1])} <kbd>Y</kbd>
