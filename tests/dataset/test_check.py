@@ -1,7 +1,10 @@
+import io
 from collections import Counter
 
 import pytest
 
+import scenetree as st
+from scenetree import cli
 from scenetree.dataset import check
 from scenetree.dataset.check import similar_labels
 from tests.formats.scenes import box, save_photo, street_folder
@@ -16,6 +19,7 @@ def test_each_kind_of_problem_is_found(tmp_path):
     (tmp_path / "c.png").write_bytes((tmp_path / "c.png").read_bytes()[:-30])
     save_photo(tmp_path / "d.png", (9, 9))
     (tmp_path / "e.png.conflict-2026-01-02T03-04-05-000006.json").write_text("{}")
+    (tmp_path / "f.cr2").touch()
     data["e.png"].add("Wheels", box(0, 0, 2, 2))
     data.preset_labels = ["car", "wheel", "Wheels "]
     expected = {
@@ -24,6 +28,7 @@ def test_each_kind_of_problem_is_found(tmp_path):
         "damaged image": "c.png",
         "resized image": "d.png",
         "conflict": "e.png",
+        "passed over": "f.cr2",
         "unlisted label": "'person' (4 regions)",
     }
     found = dict(data.check().problems)
@@ -36,9 +41,32 @@ def test_each_kind_of_problem_is_found(tmp_path):
     )
 
 
+def test_gaps_count_in_done_images_where_every_pixel_is_labelled(tmp_path):
+    data = street_folder(tmp_path, "a.png", "b.png", "c.png")
+    data.folder.vocabulary.every_pixel = True
+    data["b.png"].done = False
+    data["c.png"].fill_rest(data["c.png"].add("road"))
+    gap = data["a.png"].unlabelled().area
+    assert data.check().problems == [("gaps", f"a.png is done, but has {gap} unlabelled pixels.")]
+
+
+def test_a_mistyped_folder_of_annotations_is_refused(tmp_path):
+    save_photo(tmp_path / "a.png")
+    with pytest.raises(st.SceneError, match="no folder of annotations"):
+        st.Dataset(tmp_path, tmp_path / "typo").check()
+
+
+def test_a_name_that_the_console_cannot_show_is_spelled_out(tmp_path, monkeypatch):
+    (tmp_path / "猫.png").touch()
+    monkeypatch.setattr("sys.stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert cli.main(["check", str(tmp_path)]) == 1
+    console.seek(0)
+    assert r"\u732b.png" in console.read()
+
+
 def test_an_interrupted_check_goes_on_with_what_is_left_or_changed(tmp_path, monkeypatch):
     data = street_folder(tmp_path, "a.png", "b.png", "c.png")
-    read = interrupt_once(monkeypatch, check, "_shape", at_call=3)
+    read = interrupt_once(monkeypatch, check, "_examine", at_call=3)
     with pytest.raises(KeyboardInterrupt):
         data.check()
     save_photo(tmp_path / "a.png", (9, 9))

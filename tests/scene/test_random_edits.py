@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as some
+from msgspec.structs import replace
 
 import scenetree as st
 from scenetree.scene.merging import ConflictError
 
-pytestmark = pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")]
 SHAPE = (7, 9)
 seeds = some.integers(0, 2**32)
 
@@ -197,8 +198,10 @@ def content(scene):
     """Each region without its id, which a merge may change, or its place among siblings."""
     nodes = scene.tree.nodes
     return {
-        node.key: (node.name, node.mask, node.color, node.virtual, node.locked, node.attributes)
-        + tuple(id and nodes[id].key for id in (node.parent, node.link))
+        node.key: (
+            replace(node, id=0, parent=0, link=None, children=()),
+            *(id and nodes[id].key for id in (node.parent, node.link)),
+        )
         for node in nodes.values()
     }
 

@@ -205,6 +205,7 @@ def test_graph_table_and_display(figure_2):
         assert "<b>head" not in html
 
 
+@pytest.mark.slow
 def test_limits():
     with pytest.raises(LimitError, match="megapixels"):
         st.Scene(shape=(20_000, 20_000))

@@ -31,10 +31,12 @@ def scene():
 
 @given(arrays(bool, SHAPE), some.integers(-13, 13), some.integers(-13, 13))
 def test_reshaping_agrees_with_scipy(mask, rows, columns):
-    square = np.ones((3, 3))
+    square, disc = np.ones((3, 3)), np.hypot(*np.ogrid[-3:4, -3:4]) <= 3.5
     expected = [
         (lambda s: s.shift(1, rows, columns), ndimage.shift(mask, (rows, columns), order=0)),
         (lambda s: s.grow(1), ndimage.binary_dilation(mask, square)),
+        (lambda s: s.grow(1, 3), ndimage.binary_dilation(mask, disc)),
+        (lambda s: s.shrink(1, 3), ndimage.binary_erosion(mask, disc, border_value=1)),
         (lambda s: s.shrink(1), ndimage.binary_erosion(mask, square, border_value=1)),
         (lambda s: s.fill_holes(1), ndimage.binary_fill_holes(mask)),
     ]

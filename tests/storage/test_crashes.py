@@ -3,44 +3,45 @@
 import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.storage import versions
 from scenetree.storage.folder import Folder
 from tests import unprivileged
+from tests.storage.kernels import photo_folder
 
-# Each child is a kernel that a browser sends edits to without pause, starting with those that it
-# was never told are saved. Forking from one warm process makes 200 kills take seconds.
+pytestmark = pytest.mark.slow
+OWN_FOLDERS = ("HOME", "SCENETREE_CACHE", "SCENETREE_UNSAVED", "NUMBA_CACHE_DIR")
+
+# Each child edits without pause, and tells what is saved. Forking from one warm process makes
+# 200 kills take seconds.
 KILLER = """
-import itertools, os, random, signal, sys, time
-import numpy as np
+import filelock, itertools, os, random, signal, sys, time
 import scenetree as st
-from scenetree.widgets.editor.album import Album
-from scenetree.widgets.editor.gestures import apply_edit
-from scenetree.widgets.editor.messages import Edit, Gesture
-from scenetree.widgets.editor.publisher import Publisher
-from scenetree.widgets.editor.visit import Visit
+from scenetree.scene.native import Receipt
+from scenetree.storage.folder import Folder
 
-album, chance, shown_as_saved = Album(sys.argv[1], None), random.Random(0), 0
+folder, chance, shown_as_saved = Folder(sys.argv[1]), random.Random(0), 0
+st.Scene(folder.image_path("a.png")).save(folder.annotation_path("a.png"))
 
 def edit_forever(page):
-    def send(content, buffers):
-        saved = content.get("safe", {}).get("a.png", {}).get("browser", 0)
-        if saved > shown_as_saved:
+    def tell():
+        if (saved := annotation.safe_receipts.get("browser", Receipt()).edit) > shown_as_saved:
             os.write(page, b"%d " % saved)
 
-    annotation, publisher = album.open(0), Publisher(album, send)
-    annotation.watchers.append(publisher.wake)
-    publisher.visit = Visit(0, "a.png", annotation)
-    publisher.join("page")
-    for number in itertools.count(shown_as_saved + 1):
+    annotation = folder.open("a.png")
+    annotation.watchers.append(tell)
+    scene = annotation.scene
+    for number in itertools.count(annotation.receipts.get("browser", Receipt()).edit + 1):
         # Edit n paints pixel n. One in 50 also starts a region, which would show if done twice.
-        gesture = Gesture("add") if number % 50 == 1 else Gesture("paint", [(number + 49) // 50])
-        edit = Edit("a.png", "browser", number, 0, (600, 800), gesture, oldest=number, first=False)
-        apply_edit(annotation, edit, np.array([number - 1, number], "<i4").tobytes())
+        with scene.batch():
+            annotation.record("browser", Receipt(number))
+            region = scene.add("") if number % 50 == 1 else scene.children[0]
+            scene.paint(region, st.Mask([number - 1, number], scene.shape))
         time.sleep(0.001)
 
 for _ in range(200):
@@ -50,11 +51,11 @@ for _ in range(200):
     os.close(page)
     with os.fdopen(listen, "rb", buffering=0) as pipe:
         heard = pipe.read(1)
-        time.sleep(chance.uniform(0, 0.05))
+        time.sleep(chance.uniform(0, 0.02))
         os.kill(child, signal.SIGKILL)
         assert os.waitpid(child, 0)[1] == signal.SIGKILL
-        shown_as_saved = int((heard + pipe.read()).split()[-1])
-    regions = st.load(album.folder.annotation_path("a.png")).regions
+        shown_as_saved = max(map(int, (heard + pipe.read()).split()))
+    regions = st.load(folder.annotation_path("a.png")).regions
     runs = [region.extent.edges.tolist() for region in reversed(regions)]
     last = runs[-1][-1]
     assert last >= shown_as_saved
@@ -63,25 +64,43 @@ print(shown_as_saved)
 """
 RACER = """
 import sys
-from contextlib import suppress
-import scenetree as st
 from scenetree.storage.folder import Folder
 
-folder = Folder(sys.argv[1])
-annotations = [folder.open(name) for name in folder.names]
+annotation = Folder(sys.argv[1]).open("a.png")
 print(flush=True)
-for annotation in annotations:
-    input()
-    annotation.scene.add(sys.argv[2])
-    with suppress(st.SceneError):
-        annotation.flush()
-    print(annotation.status.state, flush=True)
+input()
+for number in range(60):
+    region = annotation.scene.add("")
+    annotation.scene.rename(region, f"{sys.argv[2]} {number}")
+    annotation.flush()
+"""
+COLLEAGUE = """
+import os, sys
+import numpy as np
+import scenetree as st
+
+os.umask(0o022)
+folder, name = sys.argv[1:]
+data = st.Dataset(f"{folder}/photos")
+for scene in data:
+    scene.add(name, np.indices(scene.shape)[0] < 20 + len(name))
+    scene.save()
+    scene.done = True
+    scene.save()
+data.folder.vocabulary.add(name)
+for report in (
+    st.Learner(f"{folder}/photos").learn(strategies="published", progress=False),
+    data.rename(name, name.upper()),
+    data.export(f"{folder}/export", "yolo", progress=False),
+):
+    assert not report.failures, report
+assert not data.check(progress=False)
 """
 ADD_AND_DIE = """
 import os, sys
 import scenetree as st
 
-scene = st.annotate(sys.argv[1], knowledge=False, segments="gradient").scene
+scene = st.Dataset(sys.argv[1])[0]
 scene.add(sys.argv[2])
 try:
     scene.save()
@@ -109,22 +128,39 @@ def test_no_edit_shown_as_saved_is_lost_or_doubled_in_200_kills(photos):
     assert list(photos.glob("*conflict*")) == []
 
 
-def test_of_two_kernels_that_save_at_once_just_one_gets_the_file(photos):
-    for number in range(40):
-        Image.new("RGB", (8, 6)).save(photos / f"{number}.png")
-    folder, pipes = Folder(photos), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+def test_two_kernels_that_save_at_once_lose_and_double_nothing(photos):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with (
         subprocess.Popen([sys.executable, "-c", RACER, photos, "one"], bufsize=0, **pipes) as one,
         subprocess.Popen([sys.executable, "-c", RACER, photos, "two"], bufsize=0, **pipes) as two,
     ):
-        kernels = {"one": one, "two": two}
         assert one.stdout.readline() and two.stdout.readline()
-        for path in map(folder.annotation_path, folder.names):
-            for kernel in kernels.values():
-                kernel.stdin.write(b"\n")
-            told = {kernel.stdout.readline().strip(): [name] for name, kernel in kernels.items()}
-            (copy,) = versions.conflict_copies(path)
-            assert told == {b"saved": names(path), b"conflict": names(copy)}
+        for kernel in (one, two):
+            kernel.stdin.write(b"\n")
+    assert (one.returncode, two.returncode) == (0, 0)
+    expected = [f"{kernel} {number}" for kernel in ("one", "two") for number in range(60)]
+    assert sorted(names(photos / "a.png")) == sorted(expected)
+
+
+def test_two_accounts_annotate_learn_and_export_in_a_shared_folder():
+    accounts, group = {"first": 61001, "second": 61002}, 61000
+    pythons = {name: unprivileged.python_as(user, group) for name, user in accounts.items()}
+    # Other accounts may not enter pytest's own folders.
+    with tempfile.TemporaryDirectory() as temporary:
+        shared = Path(temporary)
+        photo_folder(shared / "photos", "a.png", "day/b.png")
+        for path in (shared, shared / "photos", shared / "photos" / "day"):
+            os.chown(path, -1, group)
+            path.chmod(0o2775)
+        for name, python in pythons.items():
+            home = {key: f"{shared}/{name}/{key}" for key in OWN_FOLDERS}
+            home["NUMBA_DISABLE_JIT"] = "1"
+            subprocess.run(
+                [*python, "-c", COLLEAGUE, shared, name], env=os.environ | home, check=True
+            )
+        assert names(shared / "photos" / "day" / "b.png") == ["SECOND", "FIRST"]
+        assert (shared / "photos" / "a.png.scenetree.json").stat().st_uid == accounts["second"]
+        assert not list(shared.glob("*/SCENETREE_UNSAVED"))
 
 
 @unprivileged.needs_permissions
@@ -145,7 +181,7 @@ def test_work_in_a_read_only_folder_outlives_its_kernels(photos, tmp_path, way_o
     for path in [photos, *photos.rglob("*")]:
         path.chmod(0o755)
     folder = Folder(photos, tmp_path / "notes" if way_out == "another folder" else None)
-    assert list(folder.spare_files()) == ["a.png"]
+    assert list(folder.recoverable()) == ["a.png"]
     folder.open("a.png")
     assert names(folder.annotation_path("a.png")) == ["tuesday", "monday", "before"]
-    assert list(folder.spare_files()) == []
+    assert list(folder.recoverable()) == []

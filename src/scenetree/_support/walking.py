@@ -60,6 +60,7 @@ class Listing:
     """The names that :func:`walk_files` gave, at one time."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._stamps: dict[str, Stamp | None] = {}
         now, started = time.time(), time.monotonic()
         self.names = [name for name, _ in walk_files(folder, self._stamps)]
@@ -68,6 +69,11 @@ class Listing:
         self._started = started
         self._next_walk = _next_time(started) if len(self.names) > _FEW_FILES else 0
         self._next_look = 0.0
+
+    def closed_folders(self) -> list[str]:
+        """The subfolders that may not be read."""
+        closed = (Path(path) for path in self._stamps if not os.access(path, os.R_OK | os.X_OK))
+        return [f"{path.relative_to(self._folder).as_posix()}/" for path in closed if path.exists()]
 
     def is_current(self) -> bool:
         """Whether the names can still be used.

@@ -16,7 +16,7 @@ COMMANDS = {
     "export": ("export", "write annotations for another tool or for training"),
     "learn": ("learn", "teach the knowledge base from the images marked as done"),
     "propose": ("propose", "propose regions for the images that are not done"),
-    "check": ("check", "find damaged files, missing images and near-duplicate names"),
+    "check": ("check", "find damaged files, missing or wrong photos and near-duplicate names"),
     "prepare": ("prepare", "compute segments ahead of annotating"),
     "tutorials": ("tutorials", "make or reset your copies of the tutorials"),
     "weights": ("weights", "fetch all pretrained weights into a folder that can be shared"),

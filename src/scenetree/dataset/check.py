@@ -1,4 +1,4 @@
-"""Find what is wrong in a folder: damaged files, missing images and near-duplicate names."""
+"""A folder's problems: damaged files, missing or wrong photos, and near-duplicate names."""
 
 import re
 import unicodedata
@@ -6,26 +6,36 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
 from scenetree._support.checkpoint import Checkpoint
-from scenetree._support.errors import printable
+from scenetree._support.errors import FileError, SceneError, printable
 from scenetree._support.jobs import run_jobs
-from scenetree.dataset.exporting import resized
-from scenetree.dataset.table import Contents
-from scenetree.formats.reading.photos import files_under, fold
+from scenetree.dataset.table import Contents, Summary
+from scenetree.formats.reading.photos import fold
 from scenetree.formats.report import counted
-from scenetree.images.reading import image_shape, open_image
+from scenetree.images.fingerprint import fingerprint
+from scenetree.images.reading import image_shape
+from scenetree.learning.knowledge_file import knowledge_problems
 from scenetree.scene.mask import Shape
-from scenetree.storage.folder import LABELS_FILE, Folder
+from scenetree.scene.tree import ROOT
+from scenetree.storage.class_list import ClassList
+from scenetree.storage.folder import Folder
+from scenetree.storage.pairing import (
+    PAIR_AGAIN,
+    is_its_photo,
+    originals,
+    resized_message,
+    wrong_photo_message,
+)
 
 _SHORTEST_WITH_TYPO = 4
 _LONGEST_WITH_TYPO = 64
 # A slip of the keyboard is rare beside the name that was meant; "house" and "horse" need not be.
 _TYPO_RARITY = 3
-_CONFLICT_COPY = re.compile(r".+\.conflict-[\dT-]+\.json")
 
 
 class Problem(NamedTuple):
@@ -59,48 +69,93 @@ class Findings:
 def check(
     folder: Folder, names: list[str], contents: Contents, executor: Executor | None, progress: bool
 ) -> Findings:
+    if not folder.annotations.is_dir():
+        raise FileError(f"There is no folder of annotations {folder.annotations}.")
     summaries = [contents.summaries[name] for name in names if name in contents.summaries]
     problems = [Problem("damaged annotation", each.damage) for each in summaries if each.damage]
     problems += _odd_images(folder, names, contents, executor, progress)
     problems += [
-        Problem("conflict", f"{path} holds edits that were never merged.")
-        for path in files_under(folder.annotations, (".json",))
-        if _CONFLICT_COPY.fullmatch(path.name)
+        Problem("passed over", f"{name} cannot be opened, so it is not among the images.")
+        for name in folder.passed_over
+    ]
+    problems += [
+        Problem("conflict", f"{folder.annotations / name} holds edits that were never merged.")
+        for name in folder.undecided
     ]
     problems += _clashing_files(names)
+    problems += [Problem("damaged lesson", text) for text in knowledge_problems(folder.annotations)]
+    try:
+        classes, presets = folder.vocabulary.listed(), folder.vocabulary.presets
+    except SceneError as error:
+        problems.append(Problem("damaged class list", str(error)))
+        classes, presets = ClassList(), []
+    if classes.every_pixel:
+        problems += _gaps(summaries, contents)
     uses = Counter(name for summary in summaries for name in summary.names if name)
-    problems += _odd_labels(uses, folder.preset_labels())
+    # An export lists every name in use, so only a list that a person chose says what is meant.
+    problems += _odd_labels(uses, list(classes.by_name) if classes.closed or presets else [])
     return Findings(len(names), problems)
+
+
+class _Pair(NamedTuple):
+    name: str
+    photo: Path
+    fingerprint: str | None
 
 
 def _odd_images(
     folder: Folder, names: list[str], contents: Contents, executor: Executor | None, progress: bool
 ) -> Iterator[Problem]:
-    paths = {name: folder.image_path(name) for name in names}
-    checkpoint = Checkpoint(("check", folder.root), {n: [p] for n, p in paths.items()}, Shape)
-    unread = {path: name for name, path in paths.items() if name not in checkpoint.results}
-    title = "Checking" if progress else None
-    for outcome in run_jobs(_shape, unread, executor=executor, progress=title, chunk_size=None):
-        name = unread[outcome.item]
+    summaries = {name: contents.summaries.get(name) or Summary(name) for name in names}
+    pairs = {
+        name: _Pair(name, folder.image_path(name), s.fingerprint if s.names or s.done else None)
+        for name, s in summaries.items()
+    }
+    checkpoint = Checkpoint(("check", folder.root), pairs, tuple[Shape, bool])
+    root = folder.photos_to_search
+    for outcome in run_jobs(
+        partial(_examine, root=root),
+        [pair for name, pair in pairs.items() if name not in checkpoint.results],
+        executor=executor,
+        progress="Checking" if progress else None,
+        chunk_size=None,
+    ):
+        name, photo, mark = outcome.item
         if outcome.error is None:
             checkpoint.add(name, outcome.result)
-        elif outcome.item.exists():
+        elif photo.exists():
             yield Problem("damaged image", outcome.error)
         else:
-            yield Problem("missing image", f"{name} has annotations, but is not there.")
+            found = originals(mark, root) if mark and root else []
+            advice = f" It is now {found[0]}. {PAIR_AGAIN}." if found else ""
+            yield Problem("missing image", f"{name} has annotations, but is not there.{advice}")
     checkpoint.discard()
-    for name, shape in checkpoint.results.items():
-        summary = contents.summaries.get(name)
-        if summary and not summary.damage and shape != (drawn := (summary.height, summary.width)):
-            yield Problem("resized image", resized(name, shape, drawn))
+    for name, (shape, is_own) in checkpoint.results.items():
+        summary, path = summaries[name], folder.annotation_path(name)
+        mark, drawn = pairs[name].fingerprint, (summary.height, summary.width)
+        is_resized = summary.height and shape != drawn
+        if mark and not is_own and (not is_resized or (root and originals(mark, root))):
+            yield Problem("wrong photo", wrong_photo_message(mark, path, pairs[name].photo, root))
+        elif is_resized:
+            yield Problem("resized image", resized_message(name, shape, path, drawn))
 
 
-def _shape(path: Path) -> Shape:
-    """Only decoding shows that a file was cut short. A JPEG need not be decoded at full size."""
-    with open_image(path) as image:
-        image.draft("L", (1, 1))
-        image.load()
-    return image_shape(path)
+def _examine(pair: _Pair, root: Path | None) -> tuple[Shape, bool]:
+    """A photo's size, and whether it is the annotation's own."""
+    # Only decoding shows that a file was cut short.
+    fingerprint(pair.photo)
+    is_own = not pair.fingerprint or is_its_photo(pair.fingerprint, pair.photo, root)
+    return image_shape(pair.photo), is_own
+
+
+def _gaps(summaries: list[Summary], contents: Contents) -> Iterator[Problem]:
+    for each in (summary for summary in summaries if summary.done):
+        parents, areas = (contents.column(each.image, name) for name in ("parent", "visible_area"))
+        seen = sum(area for parent, area in zip(parents, areas, strict=True) if parent == ROOT)
+        if gap := each.height * each.width - seen:
+            yield Problem(
+                "gaps", f"{each.image} is done, but has {counted(gap, 'unlabelled pixel')}."
+            )
 
 
 def _clashing_files(names: list[str]) -> Iterator[Problem]:
@@ -116,7 +171,7 @@ def _odd_labels(uses: Counter[str], presets: list[str]) -> Iterator[Problem]:
         counts = (f"{name!r} ({counted(uses[name], 'region')})" for name in (one, other))
         yield Problem("similar labels", " and ".join(counts))
     for name in sorted(uses.keys() - presets) if presets else []:
-        message = f"{name!r} ({counted(uses[name], 'region')}) is not in {LABELS_FILE}."
+        message = f"{name!r} ({counted(uses[name], 'region')}) is not among the classes."
         yield Problem("unlisted label", message)
 
 

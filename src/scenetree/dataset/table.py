@@ -4,7 +4,7 @@ import zlib
 from collections import Counter
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,38 +16,34 @@ from scenetree.formats import bulk
 from scenetree.formats.report import counted
 from scenetree.formats.writing.selection import class_of
 from scenetree.scene import SceneError
+from scenetree.scene.native import Document
 from scenetree.scene.order import paint_order
 from scenetree.scene.rendering import Rendering
-from scenetree.scene.tree import ROOT, Tree
+from scenetree.scene.tables import NUMBERS, Texts, describe_regions, regions_frame
+from scenetree.scene.tree import ROOT
 from scenetree.storage.folder import Progress, progress_of
 from scenetree.storage.scene_files import Saved, read_document
 
 if TYPE_CHECKING:
     import pandas
 
-_MODEL = "regions table 1"
+_MODEL = "regions table 2"
 _FILES_PER_GROUP = 100
 _FILES_WORTH_WORKERS = 3000
-_NUMBERS = (
-    "id", "parent", "index", "level", "area", "visible_area", "top", "left", "bottom", "right",
-    "virtual",
-)  # fmt: skip
 
 # Some images' names and files.
 _Group = list[tuple[str, Saved]]
 
 
-class Summary(msgspec.Struct, array_like=True, gc=False):
-    """One annotation file. `wholes` holds, for each region, the names above it, innermost first."""
+class Summary(Texts, array_like=True, gc=False):
+    """One annotation file."""
 
     image: str
     damage: str | None = None
     done: bool = False
     height: int = 0
     width: int = 0
-    names: list[str] = []
-    wholes: list[tuple[str, ...]] = []
-    attributes: list[dict[str, Any]] = []
+    fingerprint: str | None = None
 
 
 class Contents(NamedTuple):
@@ -57,7 +53,7 @@ class Contents(NamedTuple):
     numbers: dict[str, np.ndarray]
 
     def column(self, image: str, name: str) -> list[int]:
-        return self.numbers[image][:, _NUMBERS.index(name)].tolist()
+        return self.numbers[image][:, NUMBERS.index(name)].tolist()
 
     def real_names(self, image: str) -> list[str]:
         """The names of an image's regions, apart from the virtual ones."""
@@ -100,75 +96,49 @@ def read_contents(
 
 
 def _key(group: _Group) -> str:
-    return ascii([tuple(file) for _, file in group])
+    return ascii([(file.path, file.stamp) for _, file in group])
 
 
 def _cached_group(group: _Group) -> Arrays:
     """The summaries are stored without their images' names, which need not be valid Unicode."""
 
     def compute() -> Arrays:
-        summaries, rows = [], list[tuple[int, ...]]()
+        summaries, blocks = [], [np.empty((0, len(NUMBERS)), np.int32)]
         for _, file in group:
             try:
-                tree = read_document(Path(file.path)).tree
-                summaries.append(_summarise(tree, rows))
+                summary, numbers = _summarise(read_document(Path(file.path)))
+                blocks.append(numbers)
             except SceneError as error:
-                summaries.append(Summary("", str(error).encode(errors="replace").decode()))
+                summary = Summary("", str(error).encode(errors="replace").decode())
+            summaries.append(summary)
         return {
             "summaries": np.frombuffer(msgspec.json.encode(summaries), np.uint8),
-            "numbers": np.array(rows, np.int32).reshape(-1, len(_NUMBERS)),
+            "numbers": np.concatenate(blocks),
         }
 
     return cached(_key(group), _MODEL, compute)
 
 
-def _summarise(tree: Tree, rows: list[tuple[int, ...]]) -> Summary:
-    """Describe a scene, and add its regions' numbers to the rows."""
-    nodes = list(tree.descendants())
+def _summarise(document: Document) -> tuple[Summary, np.ndarray]:
+    tree, nodes = document.tree, list(document.tree.descendants())
     visible = bulk.visible_extents(tree, paint_order(tree))
     if virtual := [node.id for node in nodes if node.virtual]:
         visible |= zip(virtual, map(Rendering(tree).visible, virtual), strict=True)
     bulk.measure([*(node.mask for node in nodes), *visible.values()])
-    index = {id: place for node in tree.nodes.values() for place, id in enumerate(node.children)}
-    summary = Summary("", None, bool(tree[ROOT].attributes.get("done")), *tree.shape)
-    levels, wholes = {ROOT: 0}, {ROOT: tuple[str, ...]()}
-    for node in nodes:
-        id, parent, mask = node.id, node.parent, node.mask
-        levels[id] = levels[parent] + (not node.virtual)
-        wholes[id] = (node.name, *wholes[parent])
-        seen = visible[id].area
-        rows.append((id, parent, index[id], levels[id], mask.area, seen, *mask.box, node.virtual))
-        summary.names.append(node.name)
-        summary.wholes.append(wholes[parent])
-        summary.attributes.append(dict(node.attributes))
-    return summary
+    is_done = bool(tree[ROOT].attributes.get("done"))
+    summary = Summary("", None, is_done, *tree.shape, document.fingerprint)
+    return summary, describe_regions(tree, {id: m.area for id, m in visible.items()}, summary)
 
 
 def regions_table(contents: Contents, images: list[str]) -> "pandas.DataFrame":
     """A row for each region of these images, in their order."""
-    import pandas
-
     summaries = [contents.summaries[name] for name in images if name in contents.summaries]
     counts = [len(summary.names) for summary in summaries]
-    blocks = [np.empty((0, len(_NUMBERS)), np.int32)]
-    blocks += [contents.numbers[summary.image] for summary in summaries]
-    numbers = dict(zip(_NUMBERS, np.concatenate(blocks).T.astype(np.int64), strict=True))
-    wholes = [names for summary in summaries for names in summary.wholes]
-    area, parent = numbers["area"], numbers.pop("parent")
-    columns = {
-        "image": np.repeat(np.array([summary.image for summary in summaries], object), counts),
-        "id": numbers.pop("id"),
-        "name": [name for summary in summaries for name in summary.names],
-        "parent": pandas.arrays.IntegerArray(parent, parent == ROOT),
-        "parent_name": [names[0] if names else None for names in wholes],
-        "wholes": pandas.Series(wholes, dtype=object),
-        "hidden": (area - numbers["visible_area"]) / np.maximum(area, 1),
-        **numbers,
-        "virtual": numbers["virtual"].astype(bool),
-        "done": np.repeat(np.array([summary.done for summary in summaries], bool), counts),
-        "attributes": [dict(each) for summary in summaries for each in summary.attributes],
-    }
-    return pandas.DataFrame(columns)
+    table = regions_frame(summaries, [contents.numbers[summary.image] for summary in summaries])
+    table.insert(0, "image", np.repeat(np.array([s.image for s in summaries], object), counts))
+    done = np.repeat(np.array([summary.done for summary in summaries], bool), counts)
+    table.insert(len(table.columns) - 1, "done", done)
+    return table
 
 
 def images_table(contents: Contents, images: list[str]) -> "pandas.DataFrame":

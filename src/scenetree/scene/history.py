@@ -322,7 +322,8 @@ class History:
             chain.deep_answers += depth > _USUAL_DEPTH
         else:
             self._latest = chain
-        author = "".join((chain.first.gesture or "").rpartition(":")[:2])
+        gesture = None if change.action == "reload" else chain.first.gesture
+        author = "".join((gesture or "").rpartition(":")[:2])
         for id in change.after.keys() - except_for:
             self._authors.setdefault(id, {})[author] = self.revision
         self._turn.append((change, chain, depth))

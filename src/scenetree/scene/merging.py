@@ -119,6 +119,9 @@ def _merged_node(base: Node | None, ours: Node | None, theirs: Node | None, by_p
         assert base is not None
         raise ConflictError(f"One removed {base.title}, and the other changed it.")
     title = (base or ours).title
+    if base is None:
+        # One region that both have added may have had two ids, and so two default colours.
+        ours = replace(ours, color=theirs.color)
 
     def pick(old: Any, our: Any, their: Any) -> Any:
         if their in (old, our):

@@ -27,10 +27,9 @@ _Id = Annotated[int, msgspec.Meta(ge=1, le=MAX_ID)]
 
 
 class Receipt(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The last edit applied for one browser, and the regions that its recent edits made."""
+    """The last edit applied for one browser."""
 
     edit: int = 0
-    made: dict[int, int] = {}
 
 
 @dataclass

@@ -609,9 +609,9 @@ class Scene:
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """One row for each region, indexed by id."""
-        from scenetree.scene.tables import region_table
+        from scenetree.scene.tables import scene_table
 
-        return region_table(self)
+        return scene_table(self)
 
     def copy(self) -> "Scene":
         """The same regions, with no listeners and nothing to undo. It does not save itself."""
@@ -648,9 +648,10 @@ class Scene:
 
         :meta private:
         """
-        self._regions = {ids.get(id, id): region for id, region in self._regions.items()}
-        for id, region in self._regions.items():
+        moved = {new: self._regions.pop(old) for old, new in ids.items() if old in self._regions}
+        for id, region in moved.items():
             region._id = id
+        self._regions |= moved
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the scene as JSON, atomically. Only a scene file is ever replaced.

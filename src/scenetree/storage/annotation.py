@@ -100,13 +100,6 @@ class Annotation:
         others = [item for item in self.receipts.items() if item[0] != browser]
         self.receipts = dict([*others, (browser, receipt)][-_BROWSERS_REMEMBERED:])
 
-    def commit(self) -> None:  # GOING
-        with self.scene.history.turn():
-            pass
-
-    def offer(self, proposals: object) -> None:  # GOING
-        self._tell_watchers()
-
     def catch_up(self) -> None:
         """Commit an edit that an interrupt cut short."""
         with self.scene.history.turn(wait=False):
@@ -213,6 +206,8 @@ class AnnotationFile(Annotation):
         self._peeked: tuple[Stamp | None, int] = base.stamp, 1
         # The regions that were edited here, and that no kept version holds as they were left.
         self._worked_on: set[str | int] = set()
+        # A hash of each content that the file has had, by which to know it under another name.
+        self._contents = {hash(base.content)}
         # Whoever holds this never waits for the scene's lock, and calls no listener or watcher.
         self._saving = threading.RLock()
 
@@ -384,6 +379,7 @@ class AnnotationFile(Annotation):
             node.key or id for id, node in document.tree.nodes.items() if saved.get(id) is not node
         )
         self._base = FileState(document, content, stamp)
+        self._contents.add(hash(content))
 
     def _settle(self) -> None:
         """The file now holds the scene."""
@@ -412,15 +408,18 @@ class AnnotationFile(Annotation):
 
     def _take_in(self, theirs: FileState, *, keep_ours: bool) -> None:
         base, document = self._base.document, theirs.document
-        who = f"by {document.saved_by}" if document.saved_by else "elsewhere"
-        note = f"{self._path.name} was changed {who}, and was reloaded."
-        self.scene.history.take_in(base.tree, document.tree, note, keep_ours=keep_ours)
         their_regions = _by_identity(document.tree)
-        if any(
+        alters_our_work = any(
             not _is_unchanged(node, their_regions.get(identity))
             for identity, node in _by_identity(base.tree).items()
             if identity in self._worked_on
-        ):
+        )
+        who = f"by {document.saved_by}" if document.saved_by else "elsewhere"
+        note = f"{self._path.name} was changed {who}, and was reloaded."
+        if alters_our_work:
+            note += " Your regions as they were are among its earlier versions."
+        self.scene.history.take_in(base.tree, document.tree, note, keep_ours=keep_ours)
+        if alters_our_work:
             self._keep_own_version(base)
         for browser, receipt in document.receipts.items():
             if receipt.edit > self.receipts.get(browser, Receipt()).edit:
@@ -433,6 +432,7 @@ class AnnotationFile(Annotation):
         # A save that paired the new base with the old state would take their edits out again.
         self._capture()
         self._base, self._conflict = theirs, None
+        self._contents.add(hash(theirs.content))
 
     def _is_for_another_photo(self, theirs: Document) -> bool:
         ours = self.photo.fingerprint
@@ -459,29 +459,38 @@ class AnnotationFile(Annotation):
     def _follow_photo(self) -> None:
         """Go with a photo that was renamed, once its annotation has gone with it."""
         for name, is_certain in self.photo.whereabouts(self.folder):
-            old, new = self._path, self.folder.annotation_path(name)
-            has_left = is_certain and not os.path.lexists(new) and not self._is_ours(old)
+            new = self.folder.annotation_path(name)
+            has_left = is_certain and not os.path.lexists(new) and not self._is_ours(self._path)
             if has_left or self._is_ours(new):
-                self._path = self.scene.annotation_path = new
                 self.photo.move_to(self.folder.image_path(name))
-                self.scene.image_path, self.scene.name = self.photo.path, self.photo.path.name
-                self._base, self._conflict = self._base._replace(stamp=None), None
-                if not os.path.lexists(old):
-                    with suppress(OSError):
-                        versions.move_versions(old, new)
-                if live_annotations.get(old.resolve()) is self:
-                    del live_annotations[old.resolve()]
-                live_annotations.setdefault(new.resolve(), self)
+                self._move_to(new)
                 return
 
     def _is_ours(self, path: Path) -> bool:
         with suppress(SceneError):
             if (content := read_if_present(path)) is not None:
                 marks = {self.photo.fingerprint, self._base.document.fingerprint} - {None}
-                return (
-                    content == self._base.content or native.summary(path).image.fingerprint in marks
-                )
+                is_known = hash(content) in self._contents
+                return is_known or native.summary(path).image.fingerprint in marks
         return False
+
+    def _move_to(self, new: Path) -> None:
+        old, base, scene = self._path, self._base, self.scene
+        self._path = scene.annotation_path = new
+        scene.image_path, scene.name = self.photo.path, self.photo.path.name
+        if live_annotations.get(old.resolve()) is self:
+            del live_annotations[old.resolve()]
+        live_annotations.setdefault(new.resolve(), self)
+        self._base, self._conflict = base._replace(stamp=None), None
+        with suppress(OSError, SceneError):
+            # Edits may have been saved under the old name after the file had left it.
+            there = read_file(new, scene.shape)
+            if there.content not in (None, base.content) and hash(there.content) in self._contents:
+                self._base = there
+            if old != new and base.content and read_if_present(old) == base.content:
+                versions.put_away(new, old, "replaced")
+            if not os.path.lexists(old):
+                versions.move_versions(old, new)
 
     # Edits that are not in the file.
 
@@ -588,6 +597,8 @@ class AnnotationFile(Annotation):
 
     def start_afresh(self) -> None:
         """Let go of the regions of a file that was deleted."""
+        if self.status.state != "deleted":
+            return
         with self.scene.history.turn(), self._saving:
             if self.status.state == "deleted" and not self.has_unsaved_edits:
                 self._take_in(read_file(self._path, self.scene.shape), keep_ours=False)

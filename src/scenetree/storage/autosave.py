@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 _RETRY_SECONDS = 1.0
 _log = logging.getLogger("scenetree")
@@ -26,7 +27,9 @@ class _Autosaver:
             self._waiting[save] = object()
             if self._thread is None or not self._thread.is_alive():
                 self._thread = threading.Thread(target=self._run, name="autosave", daemon=True)
-                self._thread.start()
+                # Once Python is ending no thread starts, and the last flush does the work.
+                with suppress(RuntimeError):
+                    self._thread.start()
         self._wake.set()
 
     def flush(self) -> list[str]:

@@ -45,9 +45,7 @@ class Folder:
     entries : list of str
         The images, then the names that have an annotation file and no image.
     passed_over : list of str
-        Pictures of kinds that cannot be opened.
-    undecided : list of str
-        The unsaved copies that wait for a decision, relative to :attr:`annotations`.
+        Pictures of kinds that cannot be opened, and subfolders that may not be read.
     """
 
     def __init__(
@@ -83,7 +81,6 @@ class Folder:
         if self.is_one_image:
             path = self.annotation_path(self.names[0])
             self.annotated = self.names if path.exists() else []
-            self.undecided = [copy.path.name for copy in unsaved.beside(path)]
             return
         listings = [Listing(each) for each in dict.fromkeys([self.root, self.annotations])]
         kinds = [(name, name[name.rfind(".") :].lower()) for name in listings[0].names]
@@ -98,11 +95,19 @@ class Folder:
         if images != set(self.names):
             self.names = _in_order(images)
         self.annotated, self.entries = annotated, self.names + _in_order(set(annotated) - images)
-        self.passed_over = _in_order({name for name, kind in kinds if kind in UNREAD_SUFFIXES})
-        self.undecided = sorted(
+        unread = {name for name, kind in kinds if kind in UNREAD_SUFFIXES}
+        self.passed_over = _in_order(unread.union(listings[0].closed_folders()))
+        self._undecided = sorted(
             name for name in kept if not name.endswith(native.SUFFIX) and unsaved.stem_of_copy(name)
         )
         self._listings = listings
+
+    @property
+    def undecided(self) -> list[str]:
+        """The unsaved copies that wait for a decision, relative to :attr:`annotations`."""
+        if self.is_one_image:
+            return [copy.path.name for copy in unsaved.beside(self.annotation_path(self.names[0]))]
+        return self._undecided
 
     def follow_root(self) -> None:
         """If the folder itself has been renamed, go on under its new name."""
@@ -162,8 +167,6 @@ class Folder:
 
     def preset_labels(self) -> list[str]:
         return self.vocabulary.presets
-
-    spare_files = recoverable
 
     def __repr__(self) -> str:
         return f"<Folder {self.root}: {len(self.names):,} images>"

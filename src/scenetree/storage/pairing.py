@@ -12,18 +12,22 @@ from uuid import uuid4
 
 import numpy as np
 
-from scenetree._support.files import Stamp, file_stamp, folder_lock, make_folder
+from scenetree._support.files import file_stamp, folder_lock, make_folder
 from scenetree._support.jobs import run_jobs
 from scenetree._support.walking import Listing
 from scenetree.formats.report import Report
 from scenetree.images import fingerprint as fingerprints
 from scenetree.images.reading import IMAGE_SUFFIXES, image_shape
 from scenetree.scene import FileError, SceneError, native
+from scenetree.scene.mask import Shape
 from scenetree.scene.tree import ROOT
 from scenetree.storage import autosave, saving, unsaved, versions
 
 if TYPE_CHECKING:
     from scenetree.storage.folder import Folder
+
+_UNKNOWN = "unknown"
+PAIR_AGAIN = "Pair them again with data.pair_again() or scenetree check --pair"
 
 
 class WrongPhoto(FileError):
@@ -41,10 +45,7 @@ def check_pair(document: native.Document, path: Path, photo: Path, root: Path | 
     if mark and fingerprints.is_same_file(mark, photo):
         return
     if (shape := image_shape(photo)) != tree.shape:
-        raise WrongPhoto(
-            f"{photo.name} is {shape[1]} × {shape[0]} pixels, "
-            f"but {path.name} was drawn on {tree.shape[1]} × {tree.shape[0]}."
-        )
+        raise WrongPhoto(resized_message(photo.name, shape, path, tree.shape))
     if mark and is_its_photo(mark, photo, root):
         return
     recorded = document.image_path
@@ -70,13 +71,19 @@ def is_its_photo(mark: str, photo: Path, root: Path | None) -> bool:
     return fingerprints.difference(mark, photo) <= 1 and not (root and originals(mark, root))
 
 
+def resized_message(name: str, shape: Shape, path: Path, drawn: Shape) -> str:
+    return (
+        f"{name} is {shape[1]} × {shape[0]} pixels, "
+        f"but {path.name} was drawn on {drawn[1]} × {drawn[0]}."
+    )
+
+
 def wrong_photo_message(mark: str, path: Path, photo: Path, root: Path | None) -> str:
     found = originals(mark, root) if root else []
     drawn_on = f"the photo that is now {found[0]}" if found else "another photo"
     return (
-        f"{path.name} was drawn on {drawn_on}, not on {photo.name}. Pair them again with "
-        "data.pair_again() or scenetree check --pair; if it is the right photo after all, "
-        "say so with data.confirm_photo(name)."
+        f"{path.name} was drawn on {drawn_on}, not on {photo.name}. {PAIR_AGAIN}. "
+        "If it is the right one after all, use data.confirm_photo(name) or --confirm NAME."
     )
 
 
@@ -117,17 +124,19 @@ class OpenPhoto:
     ----------
     fingerprint : str or None
         The one in the annotation file, until the photo's own is taken.
+    file : tuple or None
+        Tells its file from any other, under any name.
     """
 
     def __init__(self, path: Path, fingerprint: str | None = None) -> None:
         self.path, self.fingerprint = path, fingerprint
-        self._stamp = file_stamp(path)
+        self.file = _file_at(path)
         self._has_own_fingerprint = False
         self._key: str | None = None
 
     @property
     def is_in_place(self) -> bool:
-        return _is_one_file(file_stamp(self.path), self._stamp)
+        return _file_at(self.path) == self.file
 
     @property
     def key(self) -> str | None:
@@ -136,17 +145,12 @@ class OpenPhoto:
             self._key = unsaved.image_key(self.path)
         return self._key
 
-    def is_like(self, other: "OpenPhoto") -> bool:
-        """Whether both were opened on one file."""
-        return _is_one_file(self._stamp, other._stamp)
-
     def take_fingerprint(self, path: Path | None = None) -> None:
         """Decoding is slow, so it waits until the photo is on screen or has an edit to save."""
         path = path or self.path
-        if not self._has_own_fingerprint and _is_one_file(file_stamp(path), self._stamp):
+        if not self._has_own_fingerprint and _file_at(path) == self.file:
             with suppress(SceneError):
-                if not (self.fingerprint and fingerprints.is_same_file(self.fingerprint, path)):
-                    self.fingerprint = fingerprints.fingerprint(path)
+                self.fingerprint = fingerprints.fingerprint(path)
             self._has_own_fingerprint = True
 
     def resembles(self, mark: str) -> bool:
@@ -156,15 +160,15 @@ class OpenPhoto:
 
     def whereabouts(self, folder: "Folder") -> Iterator[tuple[str, bool]]:
         """Once it has left its place: each name it may have, and whether that is the very file."""
-        if self._stamp is None or self.is_in_place:
+        if self.file is None or self.is_in_place:
             return
         folder.follow_root()
         if folder.is_one_image:
             names = [path.name for path in folder.root.glob("[!.]*")]
         else:
-            names = _photos_under(folder.root).by_size().get(self._stamp[2], [])
+            names = _photos_under(folder.root).by_size().get(self.file[1], [])
         for name in names:
-            if _is_one_file(file_stamp(folder.image_path(name)), self._stamp):
+            if _file_at(folder.image_path(name)) == self.file:
                 self.take_fingerprint(folder.image_path(name))
                 yield name, True
         if self.fingerprint and not folder.is_one_image:
@@ -173,12 +177,12 @@ class OpenPhoto:
                 yield from ((name, False) for name in copies)
 
     def move_to(self, path: Path) -> None:
-        self.path, self._stamp = path, file_stamp(path)
+        self.path, self.file = path, _file_at(path)
 
 
-def _is_one_file(one: Stamp | None, other: Stamp | None) -> bool:
+def _file_at(path: Path) -> tuple[int, ...] | None:
     """Renaming a file, or changing its permissions, alters only the second part of its stamp."""
-    return bool(one and other and (one[0], *one[2:]) == (other[0], *other[2:]))
+    return (stamp[0], *stamp[2:]) if (stamp := file_stamp(path)) else None
 
 
 def confirm(folder: "Folder", name: str) -> None:
@@ -189,7 +193,7 @@ def confirm(folder: "Folder", name: str) -> None:
     document = replace(native.decode(content, path), image_path=photo, fingerprint=None)
     check_pair(document, path, photo, None)
     document.fingerprint = fingerprints.fingerprint(photo)
-    saving.save(path, native.encode(document, path), replaces=content)
+    saving.save(path, native.encode(document, path), replaces=content, reason="sitting")
 
 
 def pair_again(folder: "Folder", progress: bool = True) -> Report:
@@ -207,6 +211,12 @@ def pair_again(folder: "Folder", progress: bool = True) -> Report:
     ):
         if outcome.error is not None:
             report.fail(outcome.item, outcome.error)
+        elif outcome.result == _UNKNOWN:
+            with report.attempt(outcome.item):
+                confirm(folder, outcome.item)
+                report.lose(
+                    "annotations without a fingerprint, now tied to the photo of their name"
+                )
         elif outcome.result:
             strays[outcome.item] = outcome.result
     settled = set(folder.annotated) - strays.keys()
@@ -235,13 +245,15 @@ def pair_again(folder: "Folder", progress: bool = True) -> Report:
 
 
 def _stray(folder: "Folder", name: str) -> str | None:
-    """The fingerprint in an annotation that is not with its photo."""
+    """The fingerprint in an annotation that is not with its photo, or that it has none."""
     summary, photo = native.summary(folder.annotation_path(name)), folder.image_path(name)
     if (mark := summary.image.fingerprint) is None and not photo.exists():
         raise FileError(
             f"{name} is not there, and its annotation has no fingerprint to find it by."
         )
-    return None if not mark or (photo.exists() and is_its_photo(mark, photo, folder.root)) else mark
+    if mark is None:
+        return _UNKNOWN
+    return None if photo.exists() and is_its_photo(mark, photo, folder.photos_to_search) else mark
 
 
 def _matches(

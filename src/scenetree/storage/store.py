@@ -8,6 +8,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from scenetree._support.files import HIDDEN_FOLDER
 from scenetree.images.fingerprint import fingerprint
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 _TRIES = 20
 _opening = threading.Lock()
+_by_photo: WeakValueDictionary[object, AnnotationFile] = WeakValueDictionary()
 
 
 def open_annotation(folder: "Folder", name: str) -> AnnotationFile:
@@ -40,11 +42,9 @@ def open_annotation(folder: "Folder", name: str) -> AnnotationFile:
     """
     path, photo = folder.annotation_path(name), folder.image_path(name)
     opened, shape = OpenPhoto(photo), image_shape(photo)
-    if live_annotation(path) is None:
-        # The photo may be open under the name that it had.
-        for other in _live():
-            if opened.is_like(other.photo):
-                other.exchange()
+    # The photo may be open under the name that it had.
+    if (renamed := _by_photo.get(opened.file)) and live_annotation(renamed.path) is renamed:
+        renamed.exchange()
     if (live := live_annotation(path)) is not None:
         live.exchange(wait=True)
         if live_annotation(path) is live and _is_still_right(live, folder, opened):
@@ -58,7 +58,7 @@ def open_annotation(folder: "Folder", name: str) -> AnnotationFile:
             opened.fingerprint = base.document.fingerprint
             live = AnnotationFile(folder, name, opened, base)
             live.resume()
-            annotation.live_annotations[path.resolve()] = live
+            annotation.live_annotations[path.resolve()] = _by_photo[opened.file] = live
         return live
 
 
@@ -105,14 +105,10 @@ def live_annotation(path: Path) -> AnnotationFile | None:
     return live.get(path.resolve()) if live else None
 
 
-def _live() -> list[AnnotationFile]:
-    return [each for ref in annotation.live_annotations.valuerefs() if (each := ref())]
-
-
 @atexit.register
 def finish_saving() -> list[AnnotationFile]:
     """Save this kernel's edits now. Returns the live scenes whose edits went to unsaved copies."""
-    live = _live()
+    live = [each for ref in annotation.live_annotations.valuerefs() if (each := ref())]
     for each in live:
         each.catch_up()
     autosave.flush()
@@ -214,11 +210,3 @@ def _fingerprint(scene: Scene) -> str | None:
     with suppress(SceneError):
         return fingerprint(scene.image_path) if scene.image_path else None
     return None
-
-
-# GOING
-def blocked_annotation(image_path: Path, path: Path, reason: str) -> AnnotationFile:
-    from scenetree.storage.folder import Folder
-
-    folder = Folder(image_path if image_path.exists() else path.parent, path.parent)
-    return open_or_blocked(folder, image_path.name)

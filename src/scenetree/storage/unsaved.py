@@ -160,6 +160,3 @@ def _has_lost_its_photo(entry: _Entry) -> bool:
 
 def _key(path: Path) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:24]
-
-
-spare_folder = user_folder  # GOING

@@ -114,10 +114,3 @@ def folder_lock(path: Path, name: str = "lock", seconds: float = 5):  # type: ig
     from scenetree._support import files
 
     return files.folder_lock(path.parent, name, seconds)
-
-
-def new_version(path: Path, reason: Reason) -> Path:
-    return hidden_folder(path.parent, "versions", image_name(path)) / f"{now()}.{reason}.json"
-
-
-in_sitting = is_sitting
