@@ -143,6 +143,18 @@ def test_an_edit_between_the_two_renamings_is_kept(folder):
     assert (names(folder.annotation_path("4.jpg")), problems(folder)) == (["between", "1.jpg"], [])
 
 
+def test_deleting_a_photo_does_not_send_its_edits_to_its_twin(folder):
+    shutil.copyfile(folder.image_path("1.jpg"), folder.image_path("twin.jpg"))
+    with elsewhere(folder, "twin.jpg") as scene:
+        scene.add("twin")
+    annotation = folder.open("1.jpg")
+    folder.image_path("1.jpg").unlink()
+    annotation.scene.add("more")
+    annotation.flush()
+    assert names(folder.annotation_path("1.jpg")) == ["more", "1.jpg"]
+    assert names(folder.annotation_path("twin.jpg")) == ["twin"]
+
+
 def test_a_swap_of_annotations_is_never_merged(folder):
     annotation = folder.open("1.jpg")
     annotation.scene.add("mine")

@@ -22,7 +22,7 @@ from scenetree.scene.order import Layer
 from scenetree.scene.region import Region
 from scenetree.scene.rendering import Rendering
 from scenetree.scene.tree import ROOT, Tree
-from scenetree.scene.values import Color, as_attributes, as_color, as_name
+from scenetree.scene.values import ClassColors, Color, as_attributes, as_color, as_name
 
 if TYPE_CHECKING:
     import networkx
@@ -69,8 +69,7 @@ class Scene:
         self.annotation_path: Path | None = None
         # What each file held when this scene last read or wrote it.
         self.files_seen: dict[Path, native.Document] = {}
-        # A folder's colours for some names.
-        self.class_colors: Callable[[Iterable[str]], Mapping[str, str]] | None = None
+        self.class_colors: ClassColors | None = None
         self._values: np.ndarray | None = None
         self._display: Display | None = None
         self._image: np.ndarray | None = None

@@ -435,18 +435,12 @@ class AnnotationFile(Annotation):
         self._contents.add(hash(theirs.content))
 
     def _is_for_another_photo(self, theirs: Document) -> bool:
-        ours = self.photo.fingerprint
-        if not (ours and theirs.fingerprint) or theirs.fingerprint in (
-            ours,
-            self._base.document.fingerprint,
-        ):
+        ours, mark, base = self.photo.fingerprint, theirs.fingerprint, self._base.document
+        if not ours or not mark or mark in (ours, base.fingerprint):
             return False
-        known = _by_identity(self._base.document.tree)
-        shares_regions = any(
-            identity in known and (node.key or known[identity] == node)
-            for identity, node in _by_identity(theirs.tree).items()
+        return not (
+            _descends(theirs.tree, base.tree) or all(map(self.photo.resembles, (ours, mark)))
         )
-        return not (shares_regions or all(map(self.photo.resembles, (ours, theirs.fingerprint))))
 
     def _keep_own_version(self, document: Document) -> None:
         with suppress(OSError, SceneError):
@@ -460,19 +454,28 @@ class AnnotationFile(Annotation):
         """Go with a photo that was renamed, once its annotation has gone with it."""
         for name, is_certain in self.photo.whereabouts(self.folder):
             new = self.folder.annotation_path(name)
-            has_left = is_certain and not os.path.lexists(new) and not self._is_ours(self._path)
-            if has_left or self._is_ours(new):
+            has_left = self._kinship(self._path) in ("none", "absent")
+            kinship = self._kinship(new)
+            if is_certain:
+                follows = kinship == "same work" or (has_left and kinship != "none")
+            else:
+                follows = kinship == "same work" and has_left
+            if follows:
                 self.photo.move_to(self.folder.image_path(name))
                 self._move_to(new)
                 return
 
-    def _is_ours(self, path: Path) -> bool:
+    def _kinship(self, path: Path) -> Literal["same work", "same photo", "absent", "none"]:
+        """What a file has in common with this annotation."""
         with suppress(SceneError):
-            if (content := read_if_present(path)) is not None:
-                marks = {self.photo.fingerprint, self._base.document.fingerprint} - {None}
-                is_known = hash(content) in self._contents
-                return is_known or native.summary(path).image.fingerprint in marks
-        return False
+            other, base = read_file(path, self.scene.shape), self._base.document
+            if other.content is None:
+                return "absent"
+            if hash(other.content) in self._contents or _descends(other.document.tree, base.tree):
+                return "same work"
+            if other.document.fingerprint in {self.photo.fingerprint, base.fingerprint} - {None}:
+                return "same photo"
+        return "none"
 
     def _move_to(self, new: Path) -> None:
         old, base, scene = self._path, self._base, self.scene
@@ -661,6 +664,13 @@ def read_file(path: Path, shape: tuple[int, int]) -> FileState:
 
 def _by_identity(tree: Tree) -> Mapping[str | int, Node]:
     return {node.key or id: node for id, node in tree.nodes.items() if id != ROOT}
+
+
+def _descends(tree: Tree, earlier: Tree) -> bool:
+    """Whether a tree has a region of an earlier one's. Without keys, it must have them all."""
+    old, new = _by_identity(earlier), _by_identity(tree)
+    has_key = any(node.key in new for node in old.values())
+    return has_key or (bool(old) and all(new.get(id) == node for id, node in old.items()))
 
 
 def _is_unchanged(ours: Node, theirs: Node | None) -> bool:

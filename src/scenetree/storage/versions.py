@@ -11,6 +11,7 @@ from PIL import Image
 from scenetree._support.files import HIDDEN_FOLDER, hidden_folder, write_atomically
 from scenetree.scene import FileError, SceneError, display, native
 from scenetree.scene.rendering import Rendering
+from scenetree.scene.values import ClassColors
 
 SITTINGS_KEPT = 10
 # A pause this long ends a sitting, as does the end of the kernel.
@@ -52,10 +53,12 @@ def describe(file: Path) -> Version:
     return Version(file, reason, when, summary.saved_by, len(summary.regions), summary.done)
 
 
-def preview(file: Path, picture: Image.Image) -> Image.Image:
+def preview(
+    file: Path, picture: Image.Image, class_colors: ClassColors | None = None
+) -> Image.Image:
     """A small picture of the photo, with a scene file's regions on it."""
     tree = native.read(file).tree
-    return display.overlay(picture, tree, Rendering(tree).regions())
+    return display.overlay(picture, tree, Rendering(tree).regions(), class_colors)
 
 
 def keep(path: Path, content: bytes, reason: Reason, *, dated_as: Path | None = None) -> Path:
