@@ -43,7 +43,7 @@ def test_each_kind_of_problem_is_found(tmp_path):
 
 def test_gaps_count_in_done_images_where_every_pixel_is_labelled(tmp_path):
     data = street_folder(tmp_path, "a.png", "b.png", "c.png")
-    data.folder.vocabulary.every_pixel = True
+    data.vocabulary.every_pixel = True
     data["b.png"].done = False
     data["c.png"].fill_rest(data["c.png"].add("road"))
     gap = data["a.png"].unlabelled().area

@@ -87,7 +87,7 @@ for scene in data:
     scene.save()
     scene.done = True
     scene.save()
-data.folder.vocabulary.add(name)
+data.vocabulary.add(name)
 for report in (
     st.Learner(f"{folder}/photos").learn(strategies="published", progress=False),
     data.rename(name, name.upper()),

@@ -22,11 +22,13 @@ from scenetree.scene.order import Layer
 from scenetree.scene.region import Region
 from scenetree.scene.rendering import Rendering
 from scenetree.scene.tree import ROOT, Tree
-from scenetree.scene.values import ClassColors, Color, as_attributes, as_color, as_name
+from scenetree.scene.values import Color, as_attributes, as_color, as_name
 
 if TYPE_CHECKING:
     import networkx
     import pandas
+
+    from scenetree.scene.display import ClassColors
 
 Pixels = Mask | ArrayLike
 RegionOrId = Region | int

@@ -1,7 +1,7 @@
 """Names, colours and attributes, checked on the way in so that every scene can be saved."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,6 @@ PALETTE = (
 )  # fmt: skip
 
 Color = str | Sequence[int]
-# Gives a folder's colours for some names.
-ClassColors = Callable[[Iterable[str]], Mapping[str, str]]
 
 
 def default_color(id: int) -> str:

@@ -11,7 +11,6 @@ from PIL import Image
 from scenetree._support.files import HIDDEN_FOLDER, hidden_folder, write_atomically
 from scenetree.scene import FileError, SceneError, display, native
 from scenetree.scene.rendering import Rendering
-from scenetree.scene.values import ClassColors
 
 SITTINGS_KEPT = 10
 # A pause this long ends a sitting, as does the end of the kernel.
@@ -54,7 +53,7 @@ def describe(file: Path) -> Version:
 
 
 def preview(
-    file: Path, picture: Image.Image, class_colors: ClassColors | None = None
+    file: Path, picture: Image.Image, class_colors: display.ClassColors | None = None
 ) -> Image.Image:
     """A small picture of the photo, with a scene file's regions on it."""
     tree = native.read(file).tree
