@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack
+from pathlib import Path
 from subprocess import CalledProcessError
 
 import pytest
@@ -32,3 +33,10 @@ def lab(request, server, browser):
     lab = Lab(server, browser, **getattr(request, "param", {}))
     yield lab
     lab.close()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.browser)

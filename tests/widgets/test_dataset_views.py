@@ -1,20 +1,19 @@
 import io
+import queue
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.storage.folder import Folder
 from scenetree.widgets.dataset.crops import SIDE, crops
 from tests.formats.scenes import box, street_folder
 from tests.names import AWKWARD_NAMES
-from tests.storage.test_store import leave_spare
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.bmp", "a.tif", "a.webp"])
 def test_a_crop_shows_the_photo(tmp_path, name):
-    (jpeg,) = crops(street_folder(tmp_path, name)[0], [1, 99]).values()
+    (jpeg,) = crops(street_folder(tmp_path, name)[0], [1, 99], {}).values()
     pixels = np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))
     assert pixels.shape == (SIDE, SIDE) and pixels.min() < 10 and pixels.max() > 245
 
@@ -52,15 +51,38 @@ def test_stripes_show_on_a_photo_of_the_regions_own_colour(tmp_path):
     back, front = (scene.add(name, whole, color="#bbddaa") for name in ("back", "front"))
     hidden, seen = (
         np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))[20:-20, 20:-20]
-        for jpeg in crops(scene, [back.id, front.id]).values()
+        for jpeg in crops(scene, [back.id, front.id], {}).values()
     )
     assert np.ptp(hidden) > 60 and np.ptp(seen) < 10
 
 
-def test_the_gallery_shows_edits_that_wait_in_a_spare(tmp_path, monkeypatch):
-    Image.new("RGB", (8, 6)).save(tmp_path / "a.jpg")
-    leave_spare(Folder(tmp_path), "a.jpg", "car")
-    gallery, sent = st.Dataset(tmp_path).gallery(), []
-    monkeypatch.setattr(gallery._grid, "send", lambda message, crop: sent.append(message["name"]))
-    gallery._draw("a.jpg")
-    assert sent == ["car"]
+def crop_names(gallery):
+    sent = queue.Queue()
+    gallery._grid.send = lambda message, buffers=None: sent.put(message)
+    gallery._handle({"type": "page", "page": 0})
+    return [sent.get(timeout=60)["name"] for _ in sent.get()["tiles"]]
+
+
+def test_in_a_conflict_the_gallery_shows_what_is_on_screen(tmp_path):
+    Image.new("RGB", (8, 6)).save(tmp_path / "a.png")
+    data = st.Dataset(tmp_path)
+    scene = data[0]
+    region = scene.add("car", np.ones((6, 8)))
+    scene.save()
+    path = scene.annotation.path
+    with scene.batch():
+        scene.rename(region, "mine")
+        path.write_text(path.read_text().replace('"car"', '"theirs"'))
+    gallery = data.gallery()
+    assert scene.annotation.status.state == "conflict"
+    assert crop_names(gallery) == ["mine"]
+
+
+def test_the_gallery_shows_no_crop_of_another_photo(tmp_path):
+    st.samples.copy_photos(tmp_path, "coins")
+    data = st.Dataset(tmp_path)
+    data[0].add("coin", np.ones(data[0].shape))
+    gallery = data.gallery()
+    assert crop_names(gallery) == ["coin"]
+    Image.effect_noise(data[0].shape[::-1], 60).save(tmp_path / "coins.png")
+    assert crop_names(gallery) == [None]

@@ -110,15 +110,11 @@ export interface PromptStep {
   box?: Sides;
 }
 
-export type Question =
-  "names" | "propose" | "like" | "why" | "advice" | "rebuild" | "published" | "curve" | "knowledge";
-
 export type Request =
   | { type: "hello"; page: string; following: boolean }
   | { type: "bye"; page: string }
   | { type: "ping"; token: string }
   | { type: "open"; image: string; region?: number }
-  | { type: "learn"; image: string; what: Question; region: number }
   | { type: "select"; image: string; regions: number[] }
   | { type: "part"; token: string; index: number }
   | ({ type: "edit"; first: boolean; gestures: Packed["gestures"]; parts: number } & Edit)
@@ -239,39 +235,10 @@ export type MediaMessage =
   | { type: "answer"; serial: number; index: number; count: number }
   | { type: "missing"; what: "picture" | "segments"; why: string };
 
-export interface LearningState {
-  folder: boolean;
-  lessons: number;
-  doing: string;
-  trouble: string;
-  noWeights: boolean;
-}
-
-export type RankedName = [name: string, weight: number];
-
-export interface Explanation {
-  label: string;
-  weight: number;
-  sections: Record<string, [subject: string, fit: number, detail: string][]>;
-}
-
-export interface Advice {
-  /** Null while the images are still being compared. */
-  next: [image: string, doubt: number][] | null;
-  doubtful: { image: string; region: number; name: string; better: string; weight: number }[];
-}
-
-export type LearningMessage =
-  | ({ type: "learning" } & LearningState)
-  | ({ type: "why" } & Explanation)
-  | ({ type: "advice" } & Advice)
-  | { type: "names"; region: number; names: RankedName[] };
-
 export type Message = { visit: number } & (
   | SceneMessage
   | Status
   | MediaMessage
-  | LearningMessage
   | { type: "images"; key: string; names: string[]; palette: string[] }
   | ProgressMessage
   | { type: "notice"; text: string; error?: boolean; misfit?: string | null; image?: string }

@@ -38,7 +38,7 @@ export class Session {
   readonly replies = new Replies();
   readonly shape = new WaitingShape();
   readonly classes = new Classes((request) => this.send(request));
-  readonly learning = new (Learning as new (session: Session) => Learning)(this);
+  readonly learning = new Learning(this);
   readonly names = signal<string[]>([]);
   readonly letters = signal<string[]>([]);
   readonly labels = signal<string[]>([]);
@@ -168,10 +168,7 @@ export class Session {
         if (here) this[message.type].value = withPictures(message, buffers);
         break;
       default:
-        if (["learning", "names", "why", "advice"].includes(message.type)) {
-          if (here || message.type === "learning")
-            (this.learning as { receive?(message: never): void }).receive?.(message as never);
-        } else void here?.visit.media.receive(message as never, buffers);
+        void here?.visit.media.receive(message, buffers);
     }
     this.replies.deliver(message, buffers);
     here?.visit.replies.deliver(message, buffers);
@@ -211,7 +208,6 @@ export class Session {
       stop();
       visit.media.release();
       stopMeeting();
-      (this.learning as { leave?(): void }).leave?.();
       this.remember(visit);
     };
     this.current.value = { visit, outline };

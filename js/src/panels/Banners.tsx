@@ -1,8 +1,8 @@
 import { Info, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { ask } from "../commands/proposals";
 import type { Choice as Answer } from "../kernel/protocol";
 import { Choice, type Props } from "./controls";
+import { LearningBanner } from "./Learning";
 import { Rival } from "./Versions";
 
 const COPIES = {
@@ -17,7 +17,6 @@ const wrongPhoto = (message: string) => message.split(" Pair them again with ")[
 /** Trouble with the kernel or the file, which stays in view for as long as it lasts. */
 export function Banners({ workspace }: Props) {
   const { session, settings, visit } = workspace;
-  const learning = session.learning.state.value;
   const model = visit.media.model.value;
   const status = session.status.value;
   const reopen = () => session.open(session.index.value);
@@ -40,17 +39,7 @@ export function Banners({ workspace }: Props) {
       {settings.tool.value === "click" && model.state === "missing" && (
         <Banner text={`${model.text} The other tools work without it.`} />
       )}
-      {learning?.trouble && (
-        <Banner text={`Nothing can be learned or proposed. ${learning.trouble}`}>
-          {learning.noWeights && (
-            <Choice label="Use the 1998 strategies" act={() => ask(workspace, "published")} />
-          )}
-          <Choice
-            label="Dismiss"
-            act={() => (session.learning.state.value = { ...learning, trouble: "" })}
-          />
-        </Banner>
-      )}
+      <LearningBanner workspace={workspace} />
       {status.state === "failed" && <Banner text={`${status.message} Trying again…`} />}
       {(status.state === "unwritable" || status.state === "deleted") && (
         <Banner text={status.message} />

@@ -48,7 +48,7 @@ function Others({ names }: { names: string[] }) {
 }
 
 function SaveState({ session }: { session: Session }) {
-  const [state, Icon, text] = describe(session);
+  const [state, Icon, text] = saveState(session);
   return (
     <span class="st-save" role="status" data-state={state} title={session.status.value?.message}>
       <Icon size={15} aria-hidden="true" />
@@ -57,7 +57,8 @@ function SaveState({ session }: { session: Session }) {
   );
 }
 
-function describe(session: Session): [string, LucideIcon, string] {
+/** It says “Saved” only while all that is on screen is in the file. */
+export function saveState(session: Session): [string, LucideIcon, string] {
   const status = session.status.value;
   const waiting = session.outbox.queue.value.length;
   const edits = `${waiting} unsaved edit${waiting === 1 ? "" : "s"}`;

@@ -140,9 +140,10 @@ def test_a_replaced_image_never_gets_the_old_ones_results(page, photos):
     page.wait_for("segments")
     media = page.editor._controller.visit.media
     assert media.pixels[0, 0].tolist() == [0, 128, 128]
+    media.rest()
     Image.effect_noise(SHAPE[::-1], 50).save(photos / "a.png")
     with pytest.raises(st.SceneError, match="has changed since it was opened"):
-        _ = media.source
+        _ = media.pixels
 
 
 def test_bad_arguments_to_an_editor(page):

@@ -1,5 +1,6 @@
 """A region as a small square picture: its surroundings dimmed, and its hidden pixels striped."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -16,15 +17,15 @@ _DIMMED = 0.5
 _BACKDROP = "#606060"
 
 
-def crops(scene: Scene, ids: list[int]) -> dict[int, bytes]:
-    """A JPEG for each of these regions that the scene still has."""
+def crops(scene: Scene, ids: list[int], colors: Mapping[str, str]) -> dict[int, bytes]:
+    """A JPEG for each of these regions that the scene still has, in its class's colour."""
     regions = [scene[id] for id in ids if id in scene]
     if not regions:
         return {}
     windows = [_window(region.extent) for region in regions]
     picture = _picture(scene, min(side for _, _, side in windows))
     return {
-        region.id: jpeg(_crop(picture, region, *window))
+        region.id: jpeg(_crop(picture, region, colors.get(region.name, region.color), *window))
         for region, window in zip(regions, windows, strict=True)
     }
 
@@ -52,7 +53,7 @@ def _picture(scene: Scene, smallest_window: float) -> Image.Image:
 
 
 def _crop(
-    picture: Image.Image, region: Region, top: float, left: float, side: float
+    picture: Image.Image, region: Region, color: str, top: float, left: float, side: float
 ) -> Image.Image:
     height, width = region.extent.shape
     x, y = picture.width / width, picture.height / height
@@ -76,5 +77,5 @@ def _crop(
     phase = np.add.outer(np.arange(SIDE), np.arange(SIDE)) % 12
     # Each stripe has a dark side, so that it shows on a photo of the region's own colour.
     pixels[~inside | (~seen & (phase < 6))] *= _DIMMED
-    pixels[inside & (~core | (~seen & (phase < 3)))] = ImageColor.getrgb(region.color)
+    pixels[inside & (~core | (~seen & (phase < 3)))] = ImageColor.getrgb(color)
     return Image.fromarray(pixels.astype(np.uint8))

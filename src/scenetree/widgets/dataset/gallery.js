@@ -1,5 +1,8 @@
 // The grid of a gallery. It asks the kernel for one page at a time.
 
+const PATIENCE_MS = 2000;
+const SILENCE = "The kernel is busy or gone. If it was restarted, run this cell again.";
+
 function element(tag, className, properties = {}) {
   return Object.assign(document.createElement(tag), { className }, properties);
 }
@@ -10,6 +13,7 @@ function render({ model, el }) {
   const tiles = new Map();
   let page = 0;
   let wantsEditor = false;
+  let timer;
 
   const status = element("span", "st-gallery-status", { role: "status" });
   const [previous, next] = [
@@ -31,6 +35,17 @@ function render({ model, el }) {
   el.classList.add("st-gallery", "tex2jax_ignore", "mathjax_ignore");
   el.append(bar, grid);
 
+  function ask(request) {
+    notice.textContent = "";
+    clearTimeout(timer);
+    timer = setTimeout(() => (notice.textContent = SILENCE), PATIENCE_MS);
+    try {
+      model.send(request);
+    } catch {
+      notice.textContent = SILENCE;
+    }
+  }
+
   function turnTo(wanted) {
     page = wanted;
     const [first, last] = [page * pageSize + 1, Math.min((page + 1) * pageSize, count)];
@@ -39,7 +54,7 @@ function render({ model, el }) {
     status.textContent = count ? (count > pageSize ? range : "") + total : "No regions";
     previous.disabled = page === 0;
     next.disabled = last >= count;
-    model.send({ type: "page", page });
+    ask({ type: "page", page });
   }
 
   function releasePictures() {
@@ -60,8 +75,7 @@ function render({ model, el }) {
       button.append(frame, label, file);
       button.onclick = () => {
         wantsEditor = true;
-        notice.textContent = "";
-        model.send({ type: "choose", index });
+        ask({ type: "choose", index });
       };
       tiles.set(index, { button, picture, label });
     }
@@ -91,6 +105,8 @@ function render({ model, el }) {
   }
 
   function receive(message, buffers) {
+    clearTimeout(timer);
+    if (notice.textContent === SILENCE) notice.textContent = "";
     if (message.type === "page" && message.page === page) showPage(message.tiles);
     if (message.type === "crop") showCrop(message, buffers[0]);
     if (message.type === "notice") notice.textContent = message.text;

@@ -1,7 +1,7 @@
 """A gallery of regions' crops. A click on one opens the editor there."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,18 +10,19 @@ import ipywidgets
 import traitlets
 
 from scenetree._support.errors import printable
-from scenetree.scene import Change, SceneError
+from scenetree.scene import Change, Scene, SceneError
 from scenetree.storage.folder import Folder
-from scenetree.storage.store import load
+from scenetree.storage.scene_files import read_scene
+from scenetree.storage.store import live_annotation
 from scenetree.widgets.dataset.crops import crops
 from scenetree.widgets.editor import Editor, annotate
+from scenetree.widgets.editor.workers import workers
 from scenetree.widgets.keys import GUARDED, KeyGuard
 
 if TYPE_CHECKING:
     import pandas
 
 PAGE_SIZE = 24
-_crop_threads = ThreadPoolExecutor(2, "crops")
 
 
 class _Tile(NamedTuple):
@@ -84,7 +85,7 @@ class Gallery(ipywidgets.VBox):
             ]
             self._grid.send({"type": "page", "page": self._page, "tiles": captions})
             for image in dict.fromkeys(tile.image for tile in tiles.values()):
-                _crop_threads.submit(self._draw, image)
+                self._draw_soon(image)
         elif message["type"] == "choose":
             try:
                 self.choose(int(message["index"]))
@@ -97,22 +98,33 @@ class Gallery(ipywidgets.VBox):
         return dict(enumerate(self._tiles[first : first + PAGE_SIZE], first))
 
     def _follow(self, change: Change) -> None:
-        if self.editor is not None and change.action != "open":
-            _crop_threads.submit(self._draw, self.editor.images[self.editor.index])
+        if change.action != "open" and (photo := change.scene.image_path):
+            self._draw_soon(self._folder.name_of(photo) or "")
 
-    def _draw(self, image: str) -> None:
-        """Send the crops of one image that the current page shows."""
-        ids = {i: tile.id for i, tile in self._tiles_on_page().items() if tile.image == image}
-        if not ids:
-            return
-        pictures, names = {}, {}
+    def _draw_soon(self, image: str) -> None:
+        tiles = {i: tile for i, tile in self._tiles_on_page().items() if tile.image == image}
+        live, page = live_annotation(self._folder.annotation_path(image)), self._page
+        # An open scene may differ from its file, and the gallery shows what the editor would.
+        scene = (
+            live.scene.detached(live.committed.tree) if live and live.has_unsaved_edits else None
+        )
+        if tiles:
+            draw = partial(self._draw, image, tiles, scene)
+            workers.submit("pictures", draw, key=(self, image), wanted=lambda: page == self._page)
+
+    def _draw(self, image: str, tiles: dict[int, _Tile], scene: Scene | None) -> None:
+        """Send the crops of one image's tiles."""
+        folder, pictures, names = self._folder, {}, {}
         with suppress(SceneError):
-            scene = load(self._folder.annotation_path(image))
-            pictures = crops(scene, list(ids.values()))
+            if scene is None:
+                path = folder.recoverable().get(image) or folder.annotation_path(image)
+                scene = read_scene(folder.image_path(image), path, folder.photos_to_search)
+            colors = folder.vocabulary.colors(region.name for region in scene.regions)
+            pictures = crops(scene, [tile.id for tile in tiles.values()], colors)
             names = {id: scene[id].name for id in pictures}
-        for index, id in ids.items():
-            message = {"type": "crop", "index": index, "name": names.get(id)}
-            self._grid.send(message, [pictures[id]] if id in pictures else [])
+        for index, tile in tiles.items():
+            message = {"type": "crop", "index": index, "name": names.get(tile.id)}
+            self._grid.send(message, [pictures[tile.id]] if tile.id in pictures else [])
 
     def close(self) -> None:
         for child in self.children:

@@ -43,7 +43,7 @@ class Overview(theme.Panel):
         self._below = ipywidgets.VBox()
         # The bars as a list, for the keyboard.
         self._choices: list[tuple[str, tuple[pandas.Series, Any] | None]] = [
-            ("Click a blue bar, or choose one here", None)
+            ("Click a bar of regions, or choose one here", None)
         ]
         regions = self._regions
         classes = regions["name"].value_counts().index.tolist()
@@ -74,6 +74,8 @@ class Overview(theme.Panel):
             ),
             "progress": _bar_figure("Progress", ("", "Images"), states, _counts(progress, states)),
         }
+        colors = data.folder.vocabulary.colors(shown)
+        self.figures["classes"].marks[0].colors = [colors.get(name, theme.MUTED) for name in shown]
         self.figures["progress"].marks[0].colors = [_PROGRESS_COLORS[state] for state in states]
         first, *others = map(theme.chart, self.figures.values())
         first.layout.grid_area = "span 2"

@@ -13,14 +13,16 @@ import traitlets
 
 from scenetree.learning import decisions
 from scenetree.learning.learner import Place
-from scenetree.learning.proposals import Proposal
+from scenetree.learning.proposals import LiveProposals, Proposal
 from scenetree.scene import Region, Scene, SceneError, display
 from scenetree.scene.history import Listener
 from scenetree.storage import versions
 from scenetree.storage.annotation import AnnotationFile
 from scenetree.storage.vocabulary import Vocabulary
-from scenetree.widgets.editor import interim
+from scenetree.widgets.editor.assistant import Assistant
+from scenetree.widgets.editor.clicks import Clicks
 from scenetree.widgets.editor.controller import Controller
+from scenetree.widgets.editor.display import DisplaySettings
 from scenetree.widgets.editor.image_list import ImageList
 
 if TYPE_CHECKING:
@@ -46,8 +48,16 @@ class Editor(anywidget.AnyWidget):
     def __init__(
         self, images: ImageList, *, start: int, segments: Any, knowledge: Place | bool, height: int
     ) -> None:
-        self._controller = Controller(images, segments, self.send)
-        self._learning: Any = interim.install(self._controller, knowledge)
+        self._controller = controller = Controller(images, segments, self.send)
+        controller.features += [DisplaySettings(controller), Clicks(controller)]
+        if (Path(__file__).parent / "classes.py").exists():
+            from scenetree.widgets.editor.classes import Classes
+
+            controller.features.append(Classes(controller))
+        self._learning: Assistant | None = None
+        if knowledge is not False:
+            self._learning = Assistant(controller, None if knowledge is True else knowledge)
+            controller.features.append(self._learning)
         # The page loads the widget's code while the first image is read.
         super().__init__(height=height, _drawer=self.drawer.model_id if self._learning else "")
         self._controller.open(start)
@@ -76,7 +86,10 @@ class Editor(anywidget.AnyWidget):
     @property
     def selected(self) -> list[Region]:
         """The selected regions. Assign to select others."""
-        return [self.scene[id] for id in self._controller.visit.selected if id in self.scene]
+        visit = self._controller.visit
+        scene = visit.annotation.scene
+        with scene.history.lock:
+            return [scene[id] for id in visit.selected if id in scene]
 
     @selected.setter
     def selected(self, regions: Iterable[Region | int] | Region | int | None) -> None:
@@ -122,7 +135,7 @@ class Editor(anywidget.AnyWidget):
     def proposals(self) -> list[Proposal]:
         """The current image's proposals that wait for a decision. They are not in the scene."""
         annotation = self._controller.visit.annotation
-        return decisions.undecided(annotation.committed.tree, interim.proposals(annotation))
+        return decisions.undecided(annotation.committed.tree, LiveProposals.of(annotation).all)
 
     def accept(self, proposals: Iterable[Proposal]) -> None:
         """Make regions of some proposals and of their wholes, in one undo step.
@@ -132,9 +145,8 @@ class Editor(anywidget.AnyWidget):
         proposals : iterable of Proposal
             Some of :attr:`proposals`.
         """
-        decisions.accept(
-            self.scene, interim.proposals(self._controller.visit.annotation), _ids(proposals)
-        )
+        annotation = self._controller.visit.annotation
+        decisions.accept(annotation.scene, LiveProposals.of(annotation).all, _ids(proposals))
 
     def reject(self, proposals: Iterable[Proposal]) -> None:
         """Turn down some proposals and their parts, in one undo step.
@@ -144,17 +156,13 @@ class Editor(anywidget.AnyWidget):
         proposals : iterable of Proposal
             Some of :attr:`proposals`.
         """
-        decisions.reject(
-            self.scene, interim.proposals(self._controller.visit.annotation), _ids(proposals)
-        )
+        annotation = self._controller.visit.annotation
+        decisions.reject(annotation.scene, LiveProposals.of(annotation).all, _ids(proposals))
 
     @property
     def knowledge(self) -> "KnowledgeBase":
         """The knowledge base, once the lessons and proposals that are due have been made."""
-        if hasattr(self._assistant, "knowledge_when_due"):
-            return self._assistant.knowledge_when_due()
-        self._assistant.wait()
-        return self._assistant.file.current()
+        return self._assistant.knowledge_when_due()
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -170,7 +178,7 @@ class Editor(anywidget.AnyWidget):
         return self._assistant.drawer
 
     @property
-    def _assistant(self) -> Any:
+    def _assistant(self) -> Assistant:
         if self._learning is None:
             raise SceneError("This editor does not learn: it was opened with knowledge=False.")
         return self._learning

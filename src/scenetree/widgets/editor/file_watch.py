@@ -66,7 +66,7 @@ class FileWatch(Feature):
             controller = self.controller
             path = controller.visit.annotation.path if controller.publisher.has_pages else None
             # A file that does not exist yet may not have been announced.
-            if (wanted := path and (path, path.exists())) != self._announced:
+            if (wanted := (path, path.exists()) if path else None) != self._announced:
                 self._withdraw()
                 self._announced = wanted
                 self._withdraw = presence.announce(path) if path else lambda: None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from scenetree.learning import decisions
@@ -198,8 +199,7 @@ class Performer:
         if wish in tree.nodes or not 0 < wish < FIRST_ID:
             return id
         tree.put(id, None)
-        tree.put(wish, node)
-        tree.update(wish, id=wish)
+        tree.put(wish, msgspec.structs.replace(node, id=wish))
         tree.update(ROOT, children=(wish, *tree[ROOT].children[1:]))
         tree.next_id = max(id, wish + 1)
         return wish

@@ -151,12 +151,3 @@ class Refine(ImageRequest):
 
     box: Box
     within: int
-
-
-class Learn(ImageRequest):
-    """A question or a task for the knowledge base. Region 0 is the whole image."""
-
-    what: Literal[
-        "names", "propose", "like", "why", "advice", "rebuild", "published", "curve", "knowledge"
-    ]
-    region: int = 0

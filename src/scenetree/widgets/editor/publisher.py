@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scenetree.learning.decisions import with_proposals
+from scenetree.learning.proposals import LiveProposals
 from scenetree.scene.values import PALETTE
 from scenetree.storage.annotation import Committed
-from scenetree.widgets.editor import interim
 from scenetree.widgets.editor.image_list import ImageList, shown_name
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Outgoing
@@ -141,7 +141,7 @@ class Publisher:
         self._send({"visit": visit.number, **message.content}, list(message.buffers))
 
     def _send_scene(self, sent: _Sent, committed: Committed) -> None:
-        proposals = interim.proposals(sent.visit.annotation)
+        proposals = LiveProposals.of(sent.visit.annotation).all
         sources = committed, proposals, sent.visit.name
         if any(old is not new for old, new in zip(sent.sources, sources, strict=True)):
             shown = replace(committed, tree=with_proposals(committed.tree, proposals))

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scenetree.learning.proposals import Proposal
+from scenetree.learning.proposals import LiveProposals, Proposal, proposals_path, read_proposals
 from scenetree.scene import ContainmentError, Mask, Scene, SceneError, edits
 from scenetree.scene.native import Receipt
 from scenetree.scene.tree import Node, Tree
 from scenetree.storage.annotation import Annotation, AnnotationFile
-from scenetree.widgets.editor import interim
 from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.gestures import MissingRegionError, Performer
 from scenetree.widgets.editor.messages import Drawn, Edit, Outgoing, Part, Screen, Seen
@@ -63,8 +62,11 @@ class QueuedEdits(Feature):
         annotation, is_its_photo = self._drawn_on(edit, visit)
         if not self._is_whole(edit) or annotation is None:
             return
+        proposals = LiveProposals.of(annotation).all
+        if not proposals and annotation is not visit.annotation and annotation.path:
+            proposals = read_proposals(proposals_path(annotation.path), edit.shape).proposals
         try:
-            apply_edit(annotation, interim.proposals(annotation), edit, is_its_photo=is_its_photo)
+            apply_edit(annotation, proposals, edit, is_its_photo=is_its_photo)
         except StrandedError:
             which = {"author": edit.author, "number": edit.number}
             self.controller.post(Outgoing({"type": "stranded", **which}))

@@ -74,7 +74,10 @@ class Recovery(Feature):
                 self._describe(visit, "rivals", files)
 
     def _describe(self, visit: Visit, type: str, files: Mapping[str, Path]) -> None:
-        reply, photo = self.controller.reply_to(visit), visit.media and visit.media.thumbnail
+        reply, photo = (
+            self.controller.reply_to(visit),
+            visit.media.thumbnail if visit.media else None,
+        )
 
         def send() -> None:
             picture = photo.result() if photo and not photo.cancelled() else None
