@@ -17,10 +17,6 @@ export class Ids {
   readonly localId = (id: number) => this.localIds.get(id) ?? id;
   readonly kernelId = (id: number) => this.kernelIds.get(id) ?? id;
 
-  get next() {
-    return -this.made - 1;
-  }
-
   newId() {
     return this.claim(`${this.maker}.${this.made + 1}`);
   }

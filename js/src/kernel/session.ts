@@ -1,7 +1,6 @@
 import type { AnyModel } from "@anywidget/types";
 import { batch, computed, effect, signal } from "@preact/signals";
 import { Classes, type ClassesMessage } from "../classes/classes";
-import type { Mask } from "../masks/mask";
 import { Outline } from "../scene/outline";
 import { namesIn, progressLetter, type Scene } from "../scene/scene";
 import { WaitingShape } from "../tools/waiting";
@@ -103,10 +102,6 @@ export class Session {
       this.lastMove = { token, gesture: gestures[0] };
     this.notice.value = undefined;
     return token;
-  }
-
-  submit(gesture: Gesture, mask?: Mask) {
-    return !!this.edit([{ mask, ...gesture }]);
   }
 
   open(index: number, region?: number) {

@@ -66,14 +66,6 @@ export class Visit {
     return this.ids.newId();
   }
 
-  get nextLocalId() {
-    return this.ids.next;
-  }
-
-  submit(gesture: Gesture, mask?: Mask) {
-    return this.edit([{ mask, ...gesture }]);
-  }
-
   /** Take in a change. Returns false if one before it was missed. */
   update(message: SceneMessage, buffer?: DataView): boolean {
     const { revision, scene } = this.confirmed.value;

@@ -33,11 +33,8 @@ export function withPending(scene: Scene, states: Map<string, Scene>, edits: Pen
 }
 
 /** The scene after some gestures. No rules are checked: the kernel may yet refuse them. */
-export function foresee(before: Scene, gestures: (Gesture | OldForm)[]): Scene {
+export function foresee(before: Scene, gestures: Gesture[]): Scene {
   const draft = new Draft(before);
-  for (const each of gestures)
-    draft.apply("gesture" in each ? { ...each.gesture, mask: each.mask, id: each.id } : each);
+  for (const gesture of gestures) draft.apply(gesture);
   return draft.finish();
 }
-
-type OldForm = { gesture: Gesture } & Pick<Gesture, "mask" | "id">;

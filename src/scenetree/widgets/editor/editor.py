@@ -239,11 +239,12 @@ class Editor(anywidget.AnyWidget):
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})
         media = self._controller.visit.media
-        rendering = self.scene.rendering
+        scene = self.scene
+        rendering = scene.rendering
         regions = rendering.regions()
         picture = media.thumbnail.result() if media else display.thumbnail(self.scene)
         if picture is not None:
-            still = display.jpeg(display.overlay(picture, rendering.tree, regions))
+            still = display.jpeg(display.overlay(picture, rendering.tree, regions, scene.class_colors))
             bundle["image/jpeg"] = base64.b64encode(still).decode()
             self._still = bundle["image/jpeg"]
         return bundle, metadata
