@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { type Keeper, type Queued, tokenOf } from "../src/kernel/outbox";
 import { Session } from "../src/kernel/session";
 import { Mask } from "../src/masks/mask";
-import { saveState } from "../src/panels/Header";
+import { saveState } from "../src/kernel/saveState";
 
 type Wire = [content: object, buffers: string[]];
 
@@ -78,7 +78,7 @@ class Page {
       layers: scene?.layers,
       undo: scene?.undo[0]?.token,
       redo: scene?.redo[0]?.token,
-      header: saveState(session)[2],
+      header: saveState(session)[1],
       status: session.status.value,
       notice: session.notice.value?.text,
       queued: session.outbox.queue.value.length,

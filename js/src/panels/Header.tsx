@@ -1,7 +1,10 @@
-import { CircleAlert, Cloud, CloudCheck, CloudOff, type LucideIcon, Users } from "lucide-preact";
+import { CircleAlert, Cloud, CloudCheck, CloudOff, Users } from "lucide-preact";
+import { saveState } from "../kernel/saveState";
 import type { Session } from "../kernel/session";
 import { Button, type Props } from "./controls";
 import { Toolbar } from "./Toolbar";
+
+const ICONS = { saved: CloudCheck, unsaved: Cloud, trouble: CircleAlert, "no-file": CloudOff };
 
 export function Header({ workspace }: Props) {
   const { session, visit, scene } = workspace;
@@ -48,29 +51,13 @@ function Others({ names }: { names: string[] }) {
 }
 
 function SaveState({ session }: { session: Session }) {
-  const [state, Icon, text] = saveState(session);
+  const [state, text] = saveState(session);
+  const isCutOff = session.connection.state.value === "silent";
+  const Icon = isCutOff ? CloudOff : ICONS[state];
   return (
     <span class="st-save" role="status" data-state={state} title={session.status.value?.message}>
       <Icon size={15} aria-hidden="true" />
       <span>{text}</span>
     </span>
   );
-}
-
-/** It says “Saved” only while all that is on screen is in the file. */
-export function saveState(session: Session): [string, LucideIcon, string] {
-  const status = session.status.value;
-  const waiting = session.outbox.queue.value.length;
-  const edits = `${waiting} unsaved edit${waiting === 1 ? "" : "s"}`;
-  if (session.connection.state.value === "silent")
-    return ["trouble", CloudOff, waiting ? `No kernel: ${edits}` : "No kernel"];
-  if (status?.state === "failed" || status?.state === "deleted")
-    return ["trouble", CircleAlert, "Not saved"];
-  if (status?.state === "blocked") return ["trouble", CircleAlert, "Read-only"];
-  if (session.shape.unsaved.value) return ["unsaved", Cloud, session.shape.unsaved.value];
-  if (waiting) return ["unsaved", Cloud, edits];
-  if (status?.state === "conflict" || status?.state === "unwritable")
-    return ["trouble", CircleAlert, "Saved to a copy"];
-  if (status?.state === "no file") return ["no-file", CloudOff, "No file"];
-  return status?.state === "saved" ? ["saved", CloudCheck, "Saved"] : ["unsaved", Cloud, "Saving…"];
 }

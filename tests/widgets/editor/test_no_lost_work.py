@@ -19,7 +19,7 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.scene import native
+from scenetree.scene import SceneWarning, native
 from scenetree.storage.folder import Folder
 from tests.widgets.editor.simulation import Kernel, Notebook, running_pages
 
@@ -78,7 +78,9 @@ class Ledger:
             self.excused |= lost
 
     def owed(self):
-        return {f for f, says in self.last_word.items() if says and all(says.values())} - self.excused
+        return {
+            f for f, says in self.last_word.items() if says and all(says.values())
+        } - self.excused
 
     def taken_back(self):
         gone = {f for f, says in self.last_word.items() if not all(says.values())}
@@ -329,7 +331,7 @@ def play(command, folder, steps, is_one_browser):
     shutil.rmtree(folder, ignore_errors=True)
     world = World(command, folder, is_one_browser)
     try:
-        with warnings.catch_warnings(action="ignore", category=st.SceneWarning):
+        with warnings.catch_warnings(action="ignore", category=SceneWarning):
             for name, side, pick in steps:
                 getattr(world, name)(world.notebooks[side], pick)
             world.finish()

@@ -244,7 +244,9 @@ class Editor(anywidget.AnyWidget):
         regions = rendering.regions()
         picture = media.thumbnail.result() if media else display.thumbnail(self.scene)
         if picture is not None:
-            still = display.jpeg(display.overlay(picture, rendering.tree, regions, scene.class_colors))
+            still = display.jpeg(
+                display.overlay(picture, rendering.tree, regions, scene.class_colors)
+            )
             bundle["image/jpeg"] = base64.b64encode(still).decode()
             self._still = bundle["image/jpeg"]
         return bundle, metadata

@@ -10,7 +10,7 @@ from PIL import Image
 from scenetree._support.errors import printable
 from scenetree._support.files import file_stamp
 from scenetree._support.jobs import failure_lines
-from scenetree.scene import SceneError, display
+from scenetree.scene import Scene, SceneError, display
 from scenetree.storage import pairing, versions
 from scenetree.storage.annotation import AnnotationFile
 from scenetree.widgets.editor.feature import Feature
@@ -81,7 +81,7 @@ class Recovery(Feature):
 
         def send() -> None:
             picture = photo.result() if photo and not photo.cancelled() else None
-            reply(_descriptions(type, files, picture))
+            reply(_descriptions(type, files, picture, visit.annotation.scene))
 
         workers.submit("folder", send, Urgency.WAITING, key=(self, type), after=photo)
 
@@ -119,7 +119,9 @@ class Recovery(Feature):
             self.controller.publisher.wake()
 
 
-def _descriptions(type: str, files: Mapping[str, Path], photo: Image.Image | None) -> Outgoing:
+def _descriptions(
+    type: str, files: Mapping[str, Path], photo: Image.Image | None, scene: Scene
+) -> Outgoing:
     """A row for each file that exists. Its ``preview`` says which buffer holds its JPEG."""
     picture = photo and photo.copy()
     if picture:
@@ -131,7 +133,7 @@ def _descriptions(type: str, files: Mapping[str, Path], photo: Image.Image | Non
             version, preview = versions.describe(file), b""
             if picture and len(rows) < _MOST_PREVIEWS:
                 with suppress(SceneError):
-                    preview = display.jpeg(versions.preview(file, picture))
+                    preview = display.jpeg(versions.preview(file, picture, scene.class_colors))
             previews += [preview] if preview else []
             rows.append(
                 {
