@@ -19,17 +19,17 @@ export interface Look {
   inside(value: number, isStripe: boolean): number;
   /** The colour of a pixel with a neighbour of another value. Dashed outlines skip gaps. */
   edge(value: number, neighbour: number, isGap: boolean): number;
+  isDashed(value: number): boolean;
 }
 
-/** Fill in each layer's slot. Layers that show as one share it, so no outline runs between them. */
-export function paintSlots(raster: Raster, { layers, view }: Picture, shift = 0) {
+/** Each layer's slot, from 1. Layers that show as one share it, so no outline runs between them. */
+export function slotsOf({ layers, view }: Picture): number[] {
   const slots = new Map<number, number>();
-  for (const [index, { mask, shown, depth }] of layers.entries()) {
+  return layers.map(({ shown, depth }, index) => {
     const key = view === "depth" ? depth : shown.id;
-    const slot = slots.get(key) ?? index + 1;
-    slots.set(key, slot);
-    raster.fill(mask, slot << shift);
-  }
+    if (!slots.has(key)) slots.set(key, index + 1);
+    return slots.get(key) as number;
+  });
 }
 
 export function lookOf(picture: Picture): Look {
@@ -48,8 +48,9 @@ export function lookOf(picture: Picture): Look {
   const belongsToSelection = (region: Region) =>
     [region, ...wholesOf(scene, region.id)].some(({ id }) => selectedIds.has(id));
 
+  const slots = slotsOf(picture);
   function paint(raster: Raster) {
-    paintSlots(raster, picture, FLAG_BITS);
+    for (let i = 0; i < layers.length; i++) raster.fill(layers[i].mask, slots[i] << FLAG_BITS);
     for (const { mask } of required) raster.flag(mask, REQUIRED);
     for (const { mask } of selected) raster.flag(mask, SELECTED);
     if (allowed) raster.flag(allowed.mask, ALLOWED);
@@ -87,7 +88,8 @@ export function lookOf(picture: Picture): Look {
     if (!layer) return tint(layer);
     if (view === "depth") return withAlpha(heat(layer.depth / picture.deepest), lineAlpha);
     // A part's outline is enough to set it off from its whole.
-    if (other && isWithin(scene, other.shown.id, layer.shown.id)) return tint(layer);
+    if (other && layer.shown.children.length && isWithin(scene, other.shown.id, layer.shown.id))
+      return tint(layer);
     if (isGap && layer.shown.proposed) return withAlpha(BLACK, lineAlpha * 0.55);
     const line = withAlpha(rgb(layer.color), view === "unlabelled" ? lineAlpha / 2 : lineAlpha);
     // A dark seam runs between touching regions of one colour.
@@ -105,7 +107,13 @@ export function lookOf(picture: Picture): Look {
 
   const inside = (value: number, isStripe: boolean) =>
     shade(tint(value & GAP ? undefined : layerOf(value)), value, isStripe);
-  return { slots: layers.length, paint, inside, edge };
+  return {
+    slots: layers.length,
+    paint,
+    inside,
+    edge,
+    isDashed: (value) => !!layerOf(value)?.shown.proposed,
+  };
 }
 
 function heat(nearness: number): Rgb {

@@ -2,7 +2,7 @@
 
 import { boxOf, distance, type Point } from "../masks/box";
 import { Camera } from "./camera";
-import { paintSlots } from "./look";
+import { slotsOf } from "./look";
 import type { Picture } from "./picture";
 import { Raster } from "./raster";
 
@@ -82,7 +82,7 @@ export function placeNames(
     camera.y / cell,
   );
   raster.clear(boxOf(grid), coarse);
-  paintSlots(raster, picture);
+  for (const [i, slot] of slotsOf(picture).entries()) raster.fill(picture.layers[i].mask, slot);
 
   const labels: Label[] = [];
   const named = new Set<string>();

@@ -8,15 +8,19 @@ type Visitor = (x: number, top: number, bottom: number) => void;
 
 /** Visit the runs of canvas pixels, within a frame, whose centres lie in a mask. */
 export function eachRun(mask: Mask, camera: Camera, frame: Box, visit: Visitor) {
-  const { top, left, bottom, right } = overlap(camera.project(mask.box), frame);
-  if (top >= bottom) return;
-  const { edges, height } = mask;
+  const { edges, height, box } = mask;
   const { scale } = camera;
+  if (box.right * scale + camera.x < frame.left || box.left * scale + camera.x > frame.right)
+    return;
+  const { top, left, bottom, right } = overlap(camera.project(box), frame);
+  if (top >= bottom) return;
   const shift = camera.y - 0.5;
-  for (let x = left; x < right; x++) {
-    const first = Math.floor((x + 0.5 - camera.x) / scale) * height;
-    for (let i = countUpTo(edges, first) & ~1; i < edges.length; i += 2) {
-      if (edges[i] >= first + height) break;
+  const startOf = (x: number) => Math.floor((x + 0.5 - camera.x) / scale) * height;
+  let start = countUpTo(edges, startOf(left)) & ~1;
+  for (let x = left | 0; x < right; x++) {
+    const first = startOf(x);
+    while (start < edges.length && edges[start + 1] <= first) start += 2;
+    for (let i = start; i < edges.length && edges[i] < first + height; i += 2) {
       const from = Math.max(Math.ceil((edges[i] - first) * scale + shift), top) | 0;
       const to = Math.min(Math.ceil((edges[i + 1] - first) * scale + shift), bottom) | 0;
       if (from < to) visit(x, from, to);
@@ -29,7 +33,8 @@ export function eachTouchedRun(mask: Mask, camera: Camera, frame: Box, visit: Vi
   if (camera.scale >= 1) return eachRun(mask, camera, frame, visit);
   const { edges, height } = mask;
   const { scale } = camera;
-  for (let i = 0; i < edges.length; i += 2) {
+  const [first, last] = [frame.left, frame.right].map((x) => ((x - camera.x) / scale) * height);
+  for (let i = countUpTo(edges, first - height) & ~1; edges[i] < last + height; i += 2) {
     for (let column = Math.floor(edges[i] / height); column * height < edges[i + 1]; column++) {
       const x = Math.floor((column + 0.5) * scale + camera.x);
       if (x < frame.left || x >= frame.right) continue;

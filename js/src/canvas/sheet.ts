@@ -21,11 +21,13 @@ export class Sheet {
     this.overlay = new Overlay(contextOf(overlay));
   }
 
-  draw(media: Media, picture: Picture, camera: Camera, line: number) {
+  /** It goes in steps, and only the last touches the canvases, so it can be given up. */
+  *draw(media: Media, picture: Picture, camera: Camera, line: number) {
     const isSame = camera === this.camera;
-    if (this.photoIsStale || !isSame) this.photo.draw(media, camera);
     const changed = isSame && this.picture ? changedBox(this.picture, picture) : undefined;
-    if (!changed || !isEmpty(changed)) this.overlay.draw(lookOf(picture), camera, line, changed);
+    if (!changed || !isEmpty(changed))
+      yield* this.overlay.draw(lookOf(picture), camera, line, changed);
+    if (this.photoIsStale || !isSame) this.photo.draw(media, camera);
     Object.assign(this, { camera, picture, photoIsStale: false });
   }
 
@@ -53,8 +55,8 @@ export class Backdrop {
     this.canvas.className = "st-backdrop-picture";
   }
 
-  draw(media: Media, picture: Picture) {
-    this.sheet.draw(media, picture, this.camera, 1);
+  *draw(media: Media, picture: Picture) {
+    yield* this.sheet.draw(media, picture, this.camera, 1);
     for (const layer of this.layers) contextOf(this.canvas).drawImage(layer, 0, 0);
   }
 }

@@ -5,6 +5,7 @@ import type { Stroke } from "../tools/stroke";
 import type { Workspace } from "../workspace";
 import { Camera } from "./camera";
 import { drawGuides, type Guide } from "./guides";
+import { finish, Job } from "./job";
 import { Names } from "./names";
 import { type Picture, pictureOf, withStroke } from "./picture";
 import { lineWidth, Preview } from "./preview";
@@ -46,7 +47,8 @@ export class Stage {
   /** The camera that the canvases are placed for, which is not the sheet's while it moves. */
   private shown?: Camera;
   private drawn: unknown[] = [];
-  private timers = { rest: 0, backdrop: 0 };
+  private readonly sharpening = new Job();
+  private readonly backdropping = new Job();
   private frame = 0;
 
   constructor(
@@ -119,7 +121,8 @@ export class Stage {
   dispose() {
     for (const stop of this.stops) stop();
     cancelAnimationFrame(this.frame);
-    for (const timer of Object.values(this.timers)) clearTimeout(timer);
+    this.sharpening.cancel();
+    this.backdropping.cancel();
     this.sheet.dispose();
   }
 
@@ -133,7 +136,7 @@ export class Stage {
     if (camera !== this.shown) this.slideTo(camera);
     // Paint must show under the hand at once.
     if (stroke) this.rest();
-    const isMoving = !!this.timers.rest;
+    const isMoving = this.sharpening.isUnderWay;
     if (!isMoving) this.drawSheet(withStroke(this.picture.value, stroke), camera);
     const ink = preview?.erasing ? "#000000" : workspace.ink;
     this.preview.draw(isMoving ? undefined : preview?.mask, ink, camera, density);
@@ -150,20 +153,18 @@ export class Stage {
 
   private drawSheet(picture: Picture, camera: Camera) {
     const { visit, settings } = this.workspace;
-    this.sheet.draw(visit.media, picture, camera, lineWidth(this.density));
+    finish(this.sheet.draw(visit.media, picture, camera, lineWidth(this.density)));
     const { view } = picture;
     const hasNames = settings.names.value && (view === "regions" || view === "outlines");
     const wanted = [picture, camera, hasNames, visit.media.preview.value];
     if (this.stroke.value || wanted.every((value, index) => value === this.drawn[index])) return;
     this.drawn = wanted;
     this.names.draw(hasNames ? picture : undefined, camera, this.density);
-    clearTimeout(this.timers.backdrop);
     if (!showsAll(camera))
-      this.timers.backdrop = setTimeout(() => this.drawBackdrop(), BACKDROP_DELAY_MS);
-  }
-
-  private drawBackdrop() {
-    this.backdrop.draw(this.workspace.visit.media, this.picture.value);
+      this.backdropping.start(
+        this.backdrop.sheet.camera ? BACKDROP_DELAY_MS : 0,
+        this.backdrop.draw(visit.media, picture),
+      );
   }
 
   private slideTo(camera: Camera) {
@@ -179,21 +180,25 @@ export class Stage {
       return `translate(${x / density}px, ${y / density}px) scale(${zoom / unit})`;
     };
     for (const element of this.sliding) element.style.transform = transform(drawn, 1);
-    if (!showsAll(drawn) && !backdrop.sheet.camera) this.drawBackdrop();
+    // Until there is a backdrop at all, moving does not put it off.
+    if (backdrop.sheet.camera) this.backdropping.cancel();
     backdrop.canvas.style.transform = transform(backdrop.camera, density);
     backdrop.canvas.hidden = showsAll(drawn);
     layers.frame.dataset.moving = camera.scale === drawn.scale ? "pan" : "zoom";
-    for (const timer of Object.values(this.timers)) clearTimeout(timer);
-    this.timers.rest = setTimeout(() => {
+    this.sharpening.start(REST_MS, this.sharpen(camera), () => {
       this.rest();
       this.beforeFrame();
       this.draw();
-    }, REST_MS);
+    });
+  }
+
+  private *sharpen(camera: Camera) {
+    const { media } = this.workspace.visit;
+    yield* this.sheet.draw(media, this.picture.value, camera, lineWidth(this.density));
   }
 
   private rest() {
-    clearTimeout(this.timers.rest);
-    this.timers.rest = 0;
+    this.sharpening.cancel();
     for (const element of this.sliding) element.style.transform = "";
     delete this.layers.frame.dataset.moving;
   }

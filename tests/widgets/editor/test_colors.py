@@ -45,4 +45,4 @@ def test_inside_and_outside_marks_differ(vision):
 
 
 def test_the_steps_from_far_to_near_differ(vision):
-    assert differences(colors_in("canvas/look.ts", "HEAT = .*"), vision).min() > 10
+    assert differences(colors_in("canvas/views.ts", "HEAT = .*"), vision).min() > 10
