@@ -45,7 +45,7 @@ def test_an_interrupted_export_resumes_and_redoes_what_changed(tmp_path, monkeyp
     with pytest.raises(KeyboardInterrupt):
         data.export(tmp_path / "out", val=0.5)
     data["0.jpg"].remove(4)
-    save_photo(tmp_path / "in" / "1.jpg", shade=99)
+    save_photo(tmp_path / "in" / "1.jpg", shade=2, orientation=1)
     report = data.export(tmp_path / "out", val=0.5)
     assert encoded[4:] == ["0.jpg", "1.jpg", "3.jpg", "4.jpg", "5.jpg"]
     assert report == data.export(tmp_path / "whole", val=0.5)
@@ -120,8 +120,9 @@ def test_class_numbers_survive_every_way_round(tmp_path, format, listing):
 
 
 def test_a_turned_photo_that_is_not_copied_is_reported(tmp_path):
-    data = street_folder(tmp_path / "in", "a.jpg", "b.jpg")
+    data = street_folder(tmp_path / "in", "b.jpg")
     save_photo(tmp_path / "in/a.jpg", (30, 20), orientation=6)
+    data["a.jpg"].done = True
     for report in (data.export(tmp_path / "a.json"), data.export(tmp_path / "out", photos=False)):
         assert [count for what, count in report.losses.items() if "EXIF" in what] == [1]
 

@@ -4,7 +4,7 @@ import pytest
 
 import scenetree as st
 from scenetree.storage import versions
-from tests.formats.scenes import box, files_in, save_json, save_photo, street_folder
+from tests.formats.scenes import box, files_in, nodes_of, save_json, save_photo, street_folder
 
 
 @pytest.fixture
@@ -14,19 +14,26 @@ def source(tmp_path):
     return tmp_path / "coco"
 
 
+def content_of(folder):
+    data = st.Dataset(folder)
+    scenes = {s.name: (s.image_path.read_bytes(), s.done, s.split, nodes_of(s)) for s in data}
+    return scenes, [(each.name, each.number) for each in data.vocabulary]
+
+
 def test_an_export_imports_to_the_same_folder_and_a_second_import_changes_nothing(source, tmp_path):
     data = st.Dataset(tmp_path / "ours")
     assert data.import_from(source).regions == 8
     assert data.names == ["a.jpg", "sub/b.jpg"]
-    assert files_in(tmp_path / "ours") == files_in(tmp_path / "theirs")
+    assert content_of(tmp_path / "ours") == content_of(tmp_path / "theirs")
+    before = files_in(tmp_path / "ours")
     again = data.import_from(source)
     assert (again.losses, again.failures) == ({"images that were already imported": 2}, {})
+    assert (again.images, files_in(tmp_path / "ours")) == (0, before)
 
 
 def test_one_folder_imports_into_another(source, tmp_path):
     st.Dataset(tmp_path / "ours").import_from(tmp_path / "theirs")
-    (tmp_path / "theirs/class_numbers.json").unlink()
-    assert files_in(tmp_path / "ours") == files_in(tmp_path / "theirs")
+    assert content_of(tmp_path / "ours") == content_of(tmp_path / "theirs")
 
 
 def test_annotations_are_replaced_only_when_asked_and_stay_recoverable(source, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 
+import msgspec
 import numpy as np
 from hypothesis import strategies as some
 from PIL import Image
@@ -75,6 +76,11 @@ def ragged_scene(seed):
 def regions_of(scene):
     """Names and pixels, whatever the ids and the order."""
     return sorted((region.name, region.extent.edges.tolist()) for region in scene.regions)
+
+
+def nodes_of(scene):
+    """The whole tree, without the keys that tell regions apart between editors."""
+    return {id: msgspec.structs.replace(node, key="") for id, node in scene.tree.nodes.items()}
 
 
 def overlap(one, other):

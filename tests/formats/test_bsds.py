@@ -5,7 +5,7 @@ import pytest
 from scipy.io import savemat
 
 import scenetree as st
-from scenetree.formats import bsds_files
+from scenetree.formats import bsds
 from scenetree.formats.bsds import read_annotations
 
 LABELS = np.array([[1, 1, 2], [3, 3, 3]], np.uint16)
@@ -17,7 +17,7 @@ def cells(*segmentations):
 
 def test_each_person_gives_a_scene_from_one_reading(tmp_path, monkeypatch):
     reader = Mock(wraps=read_annotations)
-    monkeypatch.setattr(bsds_files, "read_annotations", reader)
+    monkeypatch.setattr(bsds, "read_annotations", reader)
     savemat(tmp_path / "a.mat", {"groundTruth": cells(LABELS, LABELS * 0.0)})
     first, second = st.formats.read(tmp_path / "a.mat")
     assert [region.extent.area for region in first.regions] == [1, 2, 3]

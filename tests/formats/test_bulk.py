@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from pycocotools import mask as coco_mask
+from scipy import ndimage
 
 from scenetree.formats import bulk
 from scenetree.formats.reading import shapes
-from scenetree.formats.writing.outlines import join, piece_outlines
+from scenetree.formats.writing.outlines import join, outlines
 from scenetree.scene import Mask, SceneError
 from tests.formats.scenes import ragged_scene, seeds
 
@@ -89,9 +90,10 @@ def test_visible_extents_are_the_renderers(seed):
 
 @given(seeds)
 def test_outlines_fill_back_to_the_same_pixels(seed):
-    for mask in filter(None, noise(seed)):
-        outlines = piece_outlines(mask)
-        for polygons in (outlines, [join(outlines)]):
+    masks = list(filter(None, noise(seed)))
+    for mask, pieces in zip(masks, outlines(masks), strict=True):
+        assert len(pieces) == ndimage.label(mask.to_array())[1]
+        for polygons in (pieces, [join(pieces)]):
             flat = [polygon.ravel().tolist() for polygon in polygons]
             rle = coco_mask.merge(coco_mask.frPyObjects(flat, *mask.shape))
             assert Mask.from_coco(rle) == mask

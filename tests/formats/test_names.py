@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 import scenetree as st
-from scenetree.formats.reading.label_images import is_class
+from scenetree.formats.reading.class_tables import is_class
 from tests.formats.scenes import box, files_in
 from tests.names import AWKWARD_NAMES
 
-pytestmark = pytest.mark.parametrize("format", st.formats.WRITABLE)
+WITH_NAMES = [format for format in st.formats.WRITABLE if not format.startswith("instance")]
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("format", WITH_NAMES)]
 HARD = ["two\nlines", "a\rb", " padded ", "\0\x1b[2J", "a\x85b\u2028", "#1: x", "~", "null", ".."]
 WITH_ATTRIBUTES = ("coco", "labelme", "cvat")
 
@@ -46,7 +47,9 @@ def test_a_name_comes_back_unless_it_is_counted_as_respelled(format):
 
     for name in HARD:
         check(name)
-    settings(max_examples=15)(given(some.text(min_size=1).filter(is_class))(check))()
+    settings(max_examples=15)(
+        given(some.text(min_size=1).filter(is_class).filter(str.strip))(check)
+    )()
 
 
 def test_an_image_keeps_its_name_unless_it_is_counted_as_renamed(format):

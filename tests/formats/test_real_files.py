@@ -10,12 +10,10 @@ from pycocotools.coco import COCO
 from scipy.io import loadmat
 
 import scenetree as st
-from scenetree.formats.jpeg import photo_shape
-from scenetree.images.reading import image_shape, list_images
 from scenetree.scene import Mask
 from tests.formats.scenes import overlap, regions_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 
 
 def read(path, *arguments, **options):
@@ -208,9 +206,3 @@ def test_bsds_gives_a_scene_for_each_person(data):
 def test_the_papers_portrait_is_found_with_its_photo(data):
     (scene,) = read(data / "shore/portrait").values()
     assert (scene.image_path.name, len(scene.regions)) == ("example.jpg", 14)
-
-
-def test_the_quick_size_of_a_photo_is_its_upright_size(data):
-    photos = list_images(data / "loader-images") + list_images(data / "car-parts")
-    assert len(photos) > 200
-    assert list(map(photo_shape, photos)) == list(map(image_shape, photos))

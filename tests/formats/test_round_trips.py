@@ -11,7 +11,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 import scenetree as st
-from tests.formats.scenes import ragged_scene, regions_of, seeds
+from tests.formats.scenes import nodes_of, ragged_scene, regions_of, seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")
 few = settings(max_examples=25)
@@ -46,7 +46,7 @@ def exported(scene, masks, level):
 def test_the_whole_scene_comes_back(format, seed, masks, polygons):
     scene = ragged_scene(seed)
     back = round_trip(scene, format, masks=masks, polygons=polygons)
-    assert back.tree.nodes == scene.tree.nodes
+    assert nodes_of(back) == nodes_of(scene)
     assert back.name == scene.name
 
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 import scenetree as st
 from scenetree.formats import yolo
-from scenetree.formats.writing.splits import split
+from scenetree.formats.splits import split
 from tests.formats.scenes import box, files_in, save_json, save_photo, street
 from tests.interruptions import interrupt_once
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from scenetree.formats.jpeg import plain_jpeg_shape
 
 import scenetree as st
 from scenetree.formats import bulk
-from scenetree.formats.jpeg import plain_jpeg_shape
 from scenetree.formats.reading.embedded import EmbeddedScene
 from scenetree.formats.reading.label_images import read_class_list
 from scenetree.formats.writing import journal
@@ -190,6 +190,7 @@ def read_report(folder):
 
 def read_messages(folder):
     from scenetree.widgets.editor.album import Album
+
     from scenetree.widgets.editor.controller import Controller
 
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor, exit_status
 from scenetree.dataset.dataset import Dataset
-from scenetree.formats.reading.label_images import read_class_list
+from scenetree.formats.reading.class_tables import read_class_list
 from scenetree.formats.registry import WRITABLE
 
 
@@ -25,10 +25,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="leave out parts below this level; 1 is whole objects",
     )
     add("--classes", metavar="FILE", type=Path, help="write only these classes, in this order")
-    add("--polygons", action="store_true", help="outlines instead of masks, in COCO and labelme")
+    add(
+        "--polygons",
+        action=argparse.BooleanOptionalAction,
+        help="outlines or masks (default: outlines in COCO and a CVAT folder; masks in labelme)",
+    )
+    add("--crowds", choices=("objects", "omit"), help="write crowds as objects, or leave them out")
     add("--val", type=float, default=0, metavar="SHARE", help="set this share aside, such as 0.2")
     add("--seed", type=int, default=0, help="picks the images to set aside (default: 0)")
     add("--no-photos", action="store_true", help="do not copy the photos")
+    add("--keep-gps", action="store_true", help="leave the GPS position in the copied photos")
     add("--overwrite", action="store_true", help="write over files that are not an earlier export")
     add_batch_options(parser)
 
@@ -44,9 +50,11 @@ def run(args: argparse.Namespace) -> int:
             level=args.level,
             classes=listed,
             polygons=args.polygons,
+            crowds=args.crowds,
             val=args.val,
             seed=args.seed,
             photos=not args.no_photos,
+            keep_gps=args.keep_gps,
             overwrite=args.overwrite,
             executor=executor,
             progress=not args.quiet,

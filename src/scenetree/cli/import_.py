@@ -2,8 +2,10 @@
 
 import argparse
 
+from scenetree._support.files import make_folder
 from scenetree.cli.batch import add_batch_options, add_folder, chosen_executor, exit_status
 from scenetree.dataset.dataset import Dataset
+from scenetree.dataset.importing import ALREADY_IMPORTED
 from scenetree.formats.registry import READABLE
 
 
@@ -13,7 +15,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_folder(parser, "the folder of photos to import into; photos that it lacks are copied in")
     add("--format", choices=READABLE, help="by default, the files' content tells")
     add("--images", metavar="DIR", help="the source's photos, if they are not found")
-    add("--classes", metavar="FILE", help="the names of class numbers from 0: text or data.yaml")
+    add("--classes", metavar="FILE", help="a class table: text, CSV, JSON or data.yaml")
+    add(
+        "--values",
+        choices=("numbers", "colors", "instances"),
+        help="what the pixels of label images stand for; by default the table and the files tell",
+    )
     add("--nest", action="store_true", help="make each region a part of the one that contains it")
     add("--done", action="store_true", help="mark the images as done")
     add(
@@ -27,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder = args.folder.expanduser()
     is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     try:
         with chosen_executor(args) as executor:
             report = Dataset(folder, args.annotations).import_from(
@@ -35,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
                 args.format,
                 images=args.images,
                 classes=args.classes,
+                values=args.values,
                 nest=args.nest,
                 done=args.done,
                 overwrite=args.overwrite,
@@ -44,5 +52,7 @@ def run(args: argparse.Namespace) -> int:
     finally:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()
+    if report.losses[ALREADY_IMPORTED] and not report.images:
+        print("Nothing was written: the folder already has these annotations.")
     print(f"Imported {report.summary()}")
     return exit_status(report.failures)

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Literal
 
 from scenetree._support.batch import BatchReport
 from scenetree.dataset import check, exporting, importing, table
-from scenetree.formats.reading.source import PathArgument, open_source, photos_in
+from scenetree.formats.reading.source import PathArgument, open_source
 from scenetree.formats.report import Report, counted
 from scenetree.formats.writing.export import Export
-from scenetree.formats.writing.splits import split
 from scenetree.images.display import Display, display_near, save_display
 from scenetree.learning import prepare
 from scenetree.learning.class_renaming import rename_classes, undo_renaming
@@ -141,12 +140,14 @@ class Dataset:
     def split(self, val: float = 0.2, seed: int = 0) -> tuple["Dataset", "Dataset"]:
         """The images to train on and to validate on, as an export of the same images has them.
 
+        Images that were imported for validation stay so, and those for testing are in neither.
+
         Parameters
         ----------
         val, seed
             The share of images to set aside for validation, and the seed that picks them.
         """
-        subsets = split(names := self.names, val, seed)
+        subsets = exporting.subsets(self.folder, names := list(self.names), val, seed)
         training, validation = ([n for n in names if subsets[n] == s] for s in ("train", "val"))
         return self._subset(training), self._subset(validation)
 
@@ -253,6 +254,7 @@ class Dataset:
         *,
         images: PathArgument | None = None,
         classes: Sequence[str] | PathArgument | None = None,
+        values: Literal["numbers", "colors", "instances"] | None = None,
         nest: bool = False,
         done: bool = False,
         overwrite: bool = False,
@@ -263,19 +265,17 @@ class Dataset:
 
         Parameters
         ----------
-        path, format, images, classes, nest
+        path, format, images, classes, values, nest
             As in `scenetree.formats.read`.
         done : bool
-            Mark the images as done.
+            Mark the images as done, except those with a shape that could not be read.
         overwrite : bool
             Replace annotations that an image has already, which go among its earlier versions.
         executor, progress
             Where to run, by default on every core, and whether to show a bar.
         """
-        source = open_source(path, format, photos_in(images, self.folder.root), classes, nest)
-        report = importing.import_source(self.folder, source, done, overwrite, executor, progress)
-        self.folder.refresh(thorough=True)
-        return report
+        source = open_source(path, format, images, classes, values, nest, self.folder.root)
+        return importing.import_source(self.folder, source, done, overwrite, executor, progress)
 
     def export(
         self,
@@ -286,10 +286,12 @@ class Dataset:
         masks: Literal["visible", "full"] | None = None,
         level: int | None = None,
         classes: Sequence[str] | None = None,
-        polygons: bool = False,
+        polygons: bool | None = None,
+        crowds: Literal["objects", "omit"] | None = None,
         val: float = 0,
         seed: int = 0,
         photos: bool = True,
+        keep_gps: bool = False,
         overwrite: bool = False,
         executor: Executor | None = None,
         progress: bool = True,
@@ -298,20 +300,21 @@ class Dataset:
 
         Parameters
         ----------
-        target, format, masks, level, classes, polygons, val, seed, photos, overwrite
+        target, format, masks, level, classes, polygons, crowds, val, seed, photos, keep_gps
+            As in `scenetree.formats.write`.
+        overwrite
             As in `scenetree.formats.write`.
         done_only : bool
-            If false, every image that has regions is written.
+            If false, every image that has regions, or was imported as background, is written.
         executor, progress
             As in `import_from`.
         """
-        export = Export.checked(target, format, classes or (), masks, level, polygons, photos)
-        folder, report = self.folder, Report()
-        saved = saved_annotations(folder)
-        chosen = exporting.choose_images(self._names(), saved, done_only, report)
-        export = exporting.fitted(export, folder, chosen, report)
-        records = exporting.records_of(folder, chosen, saved)
-        return export.run(records, report, val, seed, overwrite, executor, progress)
+        export = Export.checked(
+            target, format, classes, masks, level, polygons, photos, crowds, keep_gps
+        )
+        return exporting.export_folder(
+            self.folder, self._only, export, done_only, val, seed, overwrite, executor, progress
+        )
 
     def check(self, *, executor: Executor | None = None, progress: bool = True) -> check.Findings:
         """Find damaged files, missing or resized images, conflicts and near-duplicate names.

@@ -1,32 +1,78 @@
 """A folder's finished images as the records of an export."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import Counter
+from concurrent.futures import Executor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from scenetree.formats.jpeg import photo_shape
+from scenetree.formats.reading.class_tables import ListedClass
 from scenetree.formats.reading.records import Record
 from scenetree.formats.report import Report, counted
+from scenetree.formats.splits import check_share, subsets_of
 from scenetree.formats.writing.export import Export
-from scenetree.formats.writing.selection import check_classes
 from scenetree.scene import FileError, Scene, SceneError, native
-from scenetree.storage.classes import class_list, number_classes
 from scenetree.storage.folder import Folder
-from scenetree.storage.scene_files import Saved, read_document
+from scenetree.storage.scene_files import Saved, read_scene, saved_annotations
 
 
-def choose_images(
+def export_folder(
+    folder: Folder,
+    only: list[str] | None,
+    export: Export,
+    done_only: bool,
+    val: float,
+    seed: int,
+    overwrite: bool,
+    executor: Executor | None,
+    progress: bool,
+) -> Report:
+    """Export a folder's images, or `only` these, as this kernel shows them."""
+    if not export.is_one_file and export.target.resolve().is_relative_to(folder.root):
+        raise FileError(
+            f"{export.target} is inside {folder.root}, where its pictures would count as images "
+            "to annotate. Export to a folder outside it."
+        )
+    report, saved = Report(), saved_annotations(folder)
+    chosen = _choose_images(folder.entries if only is None else only, saved, done_only, report)
+    names = Counter(r.name for each in chosen.values() for r in each.regions if not r.virtual)
+    export.check_names(names)
+    if not export.options.classes:
+        export = _with_classes(export, folder, set(names), report)
+    in_conflict = sum(saved[name].in_conflict for name in chosen)
+    report.lose(
+        "images with a conflict still to settle, written as this kernel has them", in_conflict
+    )
+    records, others = [], folder.photos_to_search
+    for name, summary in chosen.items():
+        path, photo = Path(saved[name].path), folder.image_path(name)
+        read = partial(_read, photo, path, others, name)
+        records.append(Record(name, read, saved[name].stamp, photo, summary.split, path))
+    return export.run(records, report, val, seed, overwrite, executor, progress)
+
+
+def subsets(folder: Folder, names: list[str], val: float, seed: int) -> dict[str, str]:
+    """The subset that an export of these images gives each of them."""
+    saved, stated = saved_annotations(folder), dict[str, str | None].fromkeys(names)
+    for name in saved.keys() & stated.keys():
+        with suppress(SceneError):
+            stated[name] = native.summary(Path(saved[name].path)).split
+    check_share(val)
+    return subsets_of(stated, val, seed)
+
+
+def _choose_images(
     names: list[str], saved: dict[str, Saved], done_only: bool, report: Report
-) -> dict[str, list[str]]:
-    """The images to export, with their labels. The rest are counted; an empty set is refused."""
+) -> dict[str, native.FileSummary]:
+    """The images to export. The rest are counted; an empty set is refused."""
     chosen = {}
     for name in names:
         with report.attempt(name):
-            glance = native.glance(Path(saved[name].path)) if name in saved else None
-            if glance and (glance.done or (glance.regions and not done_only)):
-                chosen[name] = [region.name for region in glance.regions if not region.virtual]
-            elif glance and glance.regions:
+            summary = native.summary(Path(saved[name].path)) if name in saved else None
+            is_started = summary and (summary.regions or summary.background)
+            if summary and (summary.done or (is_started and not done_only)):
+                chosen[name] = summary
+            elif is_started:
                 report.lose("images not marked done left out")
             else:
                 # Training would take an image that nobody annotated for one that shows nothing.
@@ -41,43 +87,17 @@ def choose_images(
     return chosen
 
 
-def fitted(export: Export, folder: Folder, chosen: dict[str, list[str]], report: Report) -> Export:
-    """The export with the folder's class numbers, unless it has classes of its own."""
-    if not export.is_one_file and export.target.resolve().is_relative_to(folder.root):
-        raise FileError(
-            f"{export.target} is inside {folder.root}, where its pictures would count as images "
-            "to annotate. Export to a folder outside it."
-        )
-    names = {name for in_image in chosen.values() for name in in_image}
-    if export.options.classes:
-        check_classes(export.options.classes, names)
-        return export
+def _with_classes(export: Export, folder: Folder, names: set[str], report: Report) -> Export:
     try:
-        classes = number_classes(folder, names)
-    except OSError:
+        classes = folder.vocabulary.fix_numbers(names)
+    except FileError:
+        classes = folder.vocabulary.completed(names)
         report.lose("class lists that could not be saved in the folder, so numbers may change")
-        classes = class_list(folder, names)
-    return replace(export, options=replace(export.options, classes=tuple(classes)))
+    listed = (ListedClass(each.name, each.color, each.coco_id) for each in classes.classes)
+    return export.with_classes(classes.names_by_number(), listed)
 
 
-def records_of(folder: Folder, chosen: Iterable[str], saved: dict[str, Saved]) -> list[Record]:
-    records = []
-    for name in chosen:
-        (path, stamp), photo = saved[name], folder.image_path(name)
-        records.append(Record(name, partial(_read, path, photo, name), stamp, photo))
-    return records
-
-
-def _read(path: str, photo: Path, name: str, report: Report) -> Scene:
-    tree = read_document(Path(path)).tree
-    if photo.exists() and (shape := photo_shape(photo)) != tree.shape:
-        raise FileError(resized(name, shape, tree.shape))
-    scene = Scene(photo, shape=tree.shape, name=name)
-    scene.adopt(tree)
+def _read(photo: Path, path: Path, others: Path | None, name: str, report: Report) -> Scene:
+    scene = read_scene(photo, path, others)
+    scene.name = name
     return scene
-
-
-def resized(name: str, shape: tuple[int, int], drawn: tuple[int, int]) -> str:
-    return (
-        f"{name} is {shape[1]} × {shape[0]} pixels, but was annotated at {drawn[1]} × {drawn[0]}."
-    )

@@ -1,9 +1,11 @@
 """Bring another tool's annotations into a folder, without overwriting any that it has."""
 
-import filecmp
+from collections import Counter
 from concurrent.futures import Executor
-from functools import partial
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from scenetree._support.jobs import run_jobs
@@ -13,14 +15,17 @@ from scenetree.formats.reading.paths import inside, safe_name, write_inside
 from scenetree.formats.reading.records import Record
 from scenetree.formats.reading.source import Source
 from scenetree.formats.report import Report
-from scenetree.scene import FileError, Scene, native
-from scenetree.scene.tree import ROOT
-from scenetree.storage import autosave, classes, store, versions
-from scenetree.storage.annotation_file import read_if_present
+from scenetree.formats.writing.gps import without_gps
+from scenetree.images.fingerprint import quick_fingerprint
+from scenetree.scene import FileError, native
+from scenetree.scene.tree import ROOT, Tree
+from scenetree.storage import scene_files, store
+from scenetree.storage.class_list import Class
 from scenetree.storage.folder import Folder
-from scenetree.storage.scene_files import editable
+from scenetree.storage.vocabulary import Vocabulary
 
-_SUBSETS = ("train", "val", "valid", "validation", "test")
+ALREADY_IMPORTED = "images that were already imported"
+_MOST_COMPARED = 8
 
 
 class _Converted(NamedTuple):
@@ -29,6 +34,7 @@ class _Converted(NamedTuple):
     name: str
     content: bytes
     photo: Path | bytes | None
+    split: str | None
     report: Report
 
 
@@ -41,10 +47,11 @@ def import_source(
     progress: bool,
 ) -> Report:
     """Workers read the records. This process stores them, so the first claim on an image wins."""
-    autosave.flush()
-    report = Report()
+    store.finish_saving()
+    folder.refresh(thorough=True)
+    report, splits = Report(), Counter[str]()
     report.include(source.first_report)
-    stored: set[str] = set()
+    own_photos, stored = _OwnPhotos(folder, source), set[str]()
     for outcome in run_jobs(
         partial(_convert, folder.root, folder.annotations, done),
         source.records,
@@ -54,46 +61,85 @@ def import_source(
     ):
         if outcome.error is not None:
             report.fail(outcome.item.name, outcome.error)
-        elif (image := outcome.result).name in stored:
-            report.lose("further annotations of one image left out")
-        else:
-            with report.attempt(image.name):
-                _store_photo(folder, image)
-                _store_annotation(folder, image, overwrite)
-                stored.add(image.name)
-                report.include(image.report)
-    if stored and source.class_order:
-        classes.number_classes(folder, source.class_order, in_order=True)
+            continue
+        with report.attempt(outcome.result.name):
+            image = own_photos.in_place_of_copy(outcome.result)
+            if image.name in stored:
+                report.lose("further annotations of one image left out")
+                continue
+            _store_photo(folder, image)
+            report.include(counts := _store_annotation(folder, image, overwrite))
+            stored.add(image.name)
+            splits.update([image.split] if image.split and counts.images else [])
+    report.splits = dict(splits)
+    if stored:
+        _take_in_classes(folder, source, report)
+    folder.refresh(thorough=True)
     return report
 
 
 def _convert(root: Path, annotations: Path, done: bool, record: Record) -> _Converted:
     report = Report(images=1)
-    scene = record.load(report)
+    scene = record.load(report, done)
     tree, found = scene.tree, scene.image_path
     report.regions = len(tree.nodes) - 1
     photo: Path | bytes | None = scene.photo if isinstance(scene, EmbeddedScene) else found
+    mark = None if photo is None else quick_fingerprint(photo)
     name = safe_name(scene.name)
     if found is not None and found.is_relative_to(root):
         name, photo = found.relative_to(root).as_posix(), None
     elif found is not None:
-        name = _name_in(root, name[: name.rfind("/") + 1] + found.name, found)
+        name = name[: name.rfind("/") + 1] + found.name
     elif photo is None:
         report.lose("images whose photo was not found")
-    if done:
-        tree.update(ROOT, attributes={"done": True})
     bulk.encode([node.mask for id, node in tree.nodes.items() if id != ROOT])
-    document = native.Document(tree, root / name)
-    content = native.encode(document, annotations / (name + native.SUFFIX))
-    return _Converted(name, content, photo, report)
+    document = native.Document(tree, root / name, fingerprint=mark)
+    content = native.encode(document, annotations / native.annotation_name(name))
+    return _Converted(name, content, photo, scene.split, report)
 
 
-def _name_in(root: Path, name: str, photo: Path) -> str:
-    """A split's copy of a photo that the folder has is that photo. Twins would leak into val."""
-    subset, _, rest = name.partition("/")
-    if subset.lower() not in _SUBSETS or (root / name).exists() or not (root / rest).is_file():
-        return name
-    return rest if filecmp.cmp(root / rest, photo, shallow=False) else name
+class _OwnPhotos:
+    """The photos that a folder had before an import. A copy of one would leak between splits."""
+
+    def __init__(self, folder: Folder, source: Source) -> None:
+        self.folder, self.source, self.names = folder, source, list(folder.names)
+
+    @cached_property
+    def _by_size(self) -> dict[int, list[str]]:
+        """Those that the source does not name itself."""
+        claimed = {record.name.rpartition(".")[0] for record in self.source.records}
+        by_size: dict[int, list[str]] = {}
+        for name in self.names:
+            if name.rpartition(".")[0] not in claimed:
+                with suppress(OSError):
+                    by_size.setdefault(self.folder.image_path(name).stat().st_size, []).append(name)
+        return by_size
+
+    def in_place_of_copy(self, image: _Converted) -> _Converted:
+        """The image on the folder's own photo, if that is the same file under another path."""
+        photo, folder = image.photo, self.folder
+        if photo is None or not self.names or folder.image_path(image.name).exists():
+            return image
+        size = len(photo) if isinstance(photo, bytes) else photo.stat().st_size
+        stated, sized = PurePosixPath(image.name), self._by_size.get(size, [])
+        # Where many have one size, as uncompressed photos do, only namesakes are compared.
+        namesakes = [name for name in sized if PurePosixPath(name).name == stated.name]
+        candidates = sorted(namesakes, key=lambda name: not image.name.endswith(name))
+        candidates += sized if len(sized) <= _MOST_COMPARED else []
+        twin = next((name for name in candidates if _is_same(folder.image_path(name), photo)), None)
+        if twin is None:
+            return image
+        image.report.lose("photos that the folder has under another path, not copied")
+        path = folder.annotation_path(twin)
+        document = native.decode(image.content, path, bulk.read_counts)
+        content = native.encode(replace(document, image_path=folder.image_path(twin)), path)
+        return image._replace(name=twin, content=content, photo=None)
+
+
+def _is_same(path: Path, photo: Path | bytes) -> bool:
+    """An export's copy of a photo, which lacks the GPS position, is that photo."""
+    ours, theirs = path.read_bytes(), photo if isinstance(photo, bytes) else photo.read_bytes()
+    return ours == theirs or without_gps(ours) == without_gps(theirs)
 
 
 def _store_photo(folder: Folder, image: _Converted) -> None:
@@ -101,35 +147,59 @@ def _store_photo(folder: Folder, image: _Converted) -> None:
         return
     path = folder.image_path(image.name)
     if not path.exists():
-        content = photo if isinstance(photo, bytes) else photo.read_bytes()
-        write_inside(folder.root, image.name, content)
-    elif not (path.read_bytes() == photo if isinstance(photo, bytes) else filecmp.cmp(path, photo)):
+        content, like = (photo, None) if isinstance(photo, bytes) else (photo.read_bytes(), photo)
+        write_inside(folder.root, image.name, content, like)
+    elif not _is_same(path, photo):
         raise FileError(
             f"{path} is not the same file as the source's photo of that name. If it is the same "
             f"picture, pass images= or --images {folder.root}; else import to another folder."
         )
 
 
-def _store_annotation(folder: Folder, image: _Converted, overwrite: bool) -> None:
-    name = image.name + native.SUFFIX
-    path = inside(folder.annotations, name)
-    earlier = read_if_present(path)
-    if earlier is None and store.live_annotation(path) is None:
-        write_inside(folder.annotations, name, image.content)
-        return
-    if earlier == image.content:
-        image.report.lose("images that were already imported")
-        return
-    annotation = editable(path)
-    if (annotation.scene.children or annotation.scene.done) and not overwrite:
-        raise FileError(
-            f"{image.name} already has annotations, which were kept. "
-            "Pass overwrite=True or --overwrite to replace them."
+def _store_annotation(folder: Folder, image: _Converted, overwrite: bool) -> Report:
+    """Returns what was written."""
+    path = inside(folder.annotations, native.annotation_name(image.name))
+    photo, content = folder.image_path(image.name), image.content
+    if path.exists() and native.read_bytes(path) != content:
+        earlier, new = (
+            scene_files.read_document(path),
+            native.decode(content, path, bulk.read_counts),
         )
-    tree = native.decode(image.content, path, bulk.read_counts).tree
-    imported = Scene(shape=tree.shape)
-    imported.adopt(tree)
-    if earlier is not None:
-        versions.keep(path, earlier, "replaced")
-    annotation.scene.replace(imported)
-    annotation.flush()
+        if _regions(earlier.tree) == _regions(new.tree):
+            # Only what the earlier import lacked is added, such as that the image is done.
+            root = earlier.tree[ROOT].attributes
+            if (facts := dict(new.tree[ROOT].attributes) | dict(root)) == root:
+                return _already_imported(image)
+            earlier.tree.update(ROOT, attributes=facts)
+            content, overwrite = native.encode(earlier, path), True
+            image.report.lose("images that were already imported, whose state was added")
+    if scene_files.put(path, content, overwrite=overwrite, photo=photo):
+        return image.report
+    return _already_imported(image)
+
+
+def _already_imported(image: _Converted) -> Report:
+    return Report(losses=Counter([ALREADY_IMPORTED]), failures=image.report.failures)
+
+
+def _regions(tree: Tree) -> list[object]:
+    """What an import says of each region, apart from its colour."""
+    return [(n.id, n.name, n.mask, n.parent, n.attributes) for n in tree.descendants()]
+
+
+def _take_in_classes(folder: Folder, source: Source, report: Report) -> None:
+    if source.format == "scenetree":
+        classes = list(
+            Vocabulary(source.path if source.path.is_dir() else source.path.parent).listed().classes
+        )
+    else:
+        classes = [
+            Class(each.name, color=each.color, coco_id=each.coco_id) for each in source.listed
+        ]
+    if classes:
+        folder.vocabulary.take_in(classes)
+        kept = folder.vocabulary.listed().by_name
+        changed = (
+            each.coco_id not in (None, kept.get(each.name, each).coco_id) for each in classes
+        )
+        report.lose("category ids changed, since the folder's classes have others", sum(changed))

@@ -23,7 +23,7 @@ class _Parts(msgspec.Struct):
     ispartof: int | list[int] = []
 
 
-class _Object(msgspec.Struct):
+class _AdeObject(msgspec.Struct):
     id: int
     name: str
     instance_mask: str
@@ -34,14 +34,14 @@ class _Object(msgspec.Struct):
     parts: _Parts = msgspec.field(default_factory=_Parts)
 
 
-class _Annotation(msgspec.Struct):
+class _AdeAnnotation(msgspec.Struct):
     imsize: Annotated[list[int], msgspec.Meta(min_length=2)]
     object: list[Any] | dict[str, Any] = []
     scene: list[str] | str = []
 
 
-class _File(msgspec.Struct):
-    annotation: _Annotation
+class _AdeFile(msgspec.Struct):
+    annotation: _AdeAnnotation
 
 
 def recognises(top: dict[str, msgspec.Raw]) -> bool:
@@ -55,7 +55,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
 def _read(path: Path, name: str, photo: Path | None, report: Report) -> Sheet:
     # A few files of the release have a stray Latin-1 byte in a comment.
     text = path.read_text("utf-8-sig", errors="replace")
-    annotation = decode_json(text.encode(), _File, path).annotation
+    annotation = decode_json(text.encode(), _AdeFile, path).annotation
     height, width, *_ = annotation.imsize
     sheet = Sheet(name, photo, (height, width))
     report.lose("tags of whole images left out", bool(annotation.scene))
@@ -63,7 +63,7 @@ def _read(path: Path, name: str, photo: Path | None, report: Report) -> Sheet:
     objects = annotation.object
     for place, fields in enumerate(objects if isinstance(objects, list) else [objects]):
         with report.attempt(f"{path.name}, object[{place}]"):
-            found = msgspec.convert(fields, _Object, strict=False)
+            found = msgspec.convert(fields, _AdeObject, strict=False)
             if (file := files.descend(path.parent, path_parts(found.instance_mask))) is None:
                 raise FileError(f"{found.instance_mask} is missing")
             if (pixels := read_pixels(file, "L")).shape != sheet.shape:
@@ -72,7 +72,7 @@ def _read(path: Path, name: str, photo: Path | None, report: Report) -> Sheet:
     return sheet
 
 
-def _draft(found: _Object, mask: Mask) -> Draft:
+def _draft(found: _AdeObject, mask: Mask) -> Draft:
     name, *synonyms = found.name.split(", ")
     wholes = _listed(found.parts.ispartof)
     attributes = {

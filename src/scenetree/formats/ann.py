@@ -9,6 +9,8 @@ name (uint32 length, that many bytes, a NUL) and a colour (four float64) follow.
 import math
 import struct
 from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -16,20 +18,27 @@ from typing import NamedTuple
 import numpy as np
 
 from scenetree._support.errors import FileError, LimitError, SceneError
-from scenetree.images.reading import ImageSource
+from scenetree.formats.reading.drafts import LOST_WHOLE, Draft, build_tree
+from scenetree.formats.reading.records import Record, Search
+from scenetree.formats.report import Report
+from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection, within
+from scenetree.images.reading import ImageSource, image_shape
 from scenetree.scene import rules
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.native import read_bytes
 from scenetree.scene.scene import Scene
-from scenetree.scene.tree import ROOT, Node, Tree
-from scenetree.scene.values import as_color, default_color
+from scenetree.scene.tree import ROOT
+from scenetree.scene.values import as_color
+
+SUFFIXES = (".ann",)
+HOLDS = frozenset({"tree", "whole scenes only", "unnamed regions"})
 
 _COUNT, _HEAD, _COLOR = struct.Struct("<I"), struct.Struct("<idI"), struct.Struct("<4d")
 # Shorter steps between runs come from fine texture within a row, not from the image's width.
 _NARROWEST = 16
 
 
-class _Record(NamedTuple):
+class _AnnRegion(NamedTuple):
     parent: int
     rank: float
     runs: np.ndarray  # (n, 2): each run's first pixel and the one past its last
@@ -52,8 +61,8 @@ def read_ann(
     image : path or array, optional
         The file stores no size, so one of these two is needed.
     losses : collections.Counter, optional
-        Counts the wholes that were grown to hold a part that reached outside them. A part paints
-        over its whole, so this changes nothing visible.
+        Counts the parts that reached outside their whole, which was grown to hold them. A part
+        paints over its whole, so this changes nothing visible.
     """
     path = Path(path).expanduser()
     if shape is None and image is None:
@@ -61,15 +70,20 @@ def read_ann(
     scene = Scene(image, shape=shape, name=path.stem if image is None else None)
     content = read_bytes(path)
     try:
-        records = _parse(content)
-        _check_size(records, scene.shape)
-        scene.adopt(_build_tree(records, scene.shape, Counter() if losses is None else losses))
+        regions = _parse(content)
+        _check_size(regions, scene.shape)
+        report = Report()
+        scene.adopt(build_tree(_drafts(regions, scene.shape), scene.shape, report))
+        if report.losses[LOST_WHOLE]:
+            raise SceneError("Some regions are parts of one another in a cycle.")
     except struct.error:
         raise FileError(f"{path} is cut short, or is not an .ann file.") from None
     except LimitError as error:
         raise LimitError(f"{path}: {error}") from None
     except SceneError as error:
         raise FileError(f"{path}: {error}") from None
+    if losses is not None:
+        losses.update(report.losses)
     return scene
 
 
@@ -102,12 +116,56 @@ def encode_ann(scene: Scene, losses: Counter[str] | None = None) -> bytes:
     return b"".join(parts)
 
 
-def _parse(content: bytes) -> list[_Record]:
+def recognises(path: Path) -> bool:
+    return True
+
+
+def find(path: Path, search: Search) -> Iterator[Record]:
+    # The paper's scenes come without photos, but with a contour map of the same size.
+    maps = ([path.stem + "_ucm.bmp"], ["ucm", path.stem + "_ucm.bmp"])
+    found = (search.photos.descend(folder, name) for folder in path.parents[:2] for name in maps)
+    yield search.record_for(path, partial(_read, path, next(filter(None, found), None)))
+
+
+def _read(path: Path, ucm: Path | None, name: str, photo: Path | None, report: Report) -> Scene:
+    if (sized := photo or ucm) is None:
+        raise FileError(
+            f"{path} stores no size and its photo was not found; "
+            "name the photos' folder with images= or --images"
+        )
+    scene = read_ann(path, image=photo, shape=image_shape(sized), losses=report.losses)
+    scene.name = name
+    return scene
+
+
+def spelled(name: str) -> str:
+    return name.rstrip("\0 ")
+
+
+def photo_path(name: str, subset: str) -> str:
+    return within(subset, name)
+
+
+def paths(stem: str, subset: str) -> list[str]:
+    return [within(subset, stem + ".ann")]
+
+
+def encode(selection: Selection) -> Encoded:
+    selection.report.regions += sum(not node.virtual for node in selection.tree.descendants())
+    content = encode_ann(selection.scene, selection.report.losses)
+    return Encoded([content])
+
+
+def index(entries: Entries, options: Options) -> dict[str, bytes]:
+    return {}
+
+
+def _parse(content: bytes) -> list[_AnnRegion]:
     (count,), at = _COUNT.unpack_from(content), _COUNT.size
     if count * (_HEAD.size + _COUNT.size) > len(content):
         raise struct.error
     rules.check_region_count(count)
-    records = []
+    regions = []
     for number in range(count):
         parent, rank, area = _HEAD.unpack_from(content, at)
         at += _HEAD.size + 4 * area
@@ -124,10 +182,10 @@ def _parse(content: bytes) -> list[_Record]:
             channels = np.nan_to_num(_COLOR.unpack_from(content, at)).clip(0, 1)
             color = as_color(np.rint(255 * channels).astype(int).tolist())
             at += _COLOR.size
-        records.append(_Record(parent, rank, runs, name, color))
+        regions.append(_AnnRegion(parent, rank, runs, name, color))
     if at != len(content):
         raise SceneError(f"{len(content) - at:,} bytes follow its last region.")
-    return records
+    return regions
 
 
 def _runs(pixels: np.ndarray) -> np.ndarray:
@@ -139,10 +197,10 @@ def _runs(pixels: np.ndarray) -> np.ndarray:
     return np.column_stack([firsts, lasts + np.int64(1)])
 
 
-def _check_size(records: list[_Record], shape: Shape) -> None:
+def _check_size(regions: list[_AnnRegion], shape: Shape) -> None:
     """Refuse a size that the pixels contradict. With a wrong width they would be scrambled."""
     height, width = shape
-    runs = np.concatenate([np.empty((0, 2), np.int64), *(record.runs for record in records)])
+    runs = np.concatenate([np.empty((0, 2), np.int64), *(region.runs for region in regions)])
     if runs.max(initial=0) > height * width:
         raise SceneError(f"It has pixels outside an image of {width} × {height}.")
     # Wherever an outline is upright, its runs begin or end exactly one width apart.
@@ -174,30 +232,10 @@ def _mask(runs: np.ndarray, shape: Shape) -> Mask:
     return Mask.from_crop(rows[::-1], (height - high, 0), shape)
 
 
-def _build_tree(records: list[_Record], shape: Shape, losses: Counter[str]) -> Tree:
-    children: list[list[int]] = [[] for _ in range(len(records) + 1)]
-    for index in sorted(range(len(records)), key=lambda index: (records[index].rank, -index)):
-        children[records[index].parent + 1].append(index + 1)
-    tree = Tree(shape)
-    tree.update(ROOT, children=tuple(children[ROOT]))
-    tree.next_id = len(records) + 1
-    for id, record in enumerate(records, 1):
-        node = Node(
-            id=id,
-            name=record.name,
-            mask=_mask(record.runs, shape),
-            color=record.color or default_color(id),
-            parent=record.parent + 1,
-            children=tuple(children[id]),
-        )
-        tree.put(id, node)
-    reached = [node.id for node in tree.descendants()]
-    if len(reached) != len(records):
-        raise SceneError("Some regions are parts of one another in a cycle.")
-    for id in reversed(reached):
-        part, whole = tree[id], tree[tree[id].parent]
-        if not part.mask <= whole.mask:
-            tree.update(whole.id, mask=whole.mask | part.mask)
-            losses["parts that reached outside their whole, which was grown to hold them"] += 1
-    rules.check(tree, dict.fromkeys(reached))
-    return tree
+def _drafts(regions: list[_AnnRegion], shape: Shape) -> list[Draft]:
+    nearest_first = sorted(range(len(regions)), key=lambda index: (regions[index].rank, -index))
+    depths = {index: depth for depth, index in enumerate(nearest_first)}
+    return [
+        Draft(name, _mask(runs, shape), {}, index + 1, parent + 1 or None, depths[index], color)
+        for index, (parent, _, runs, name, color) in enumerate(regions)
+    ]

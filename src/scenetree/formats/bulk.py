@@ -74,7 +74,7 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
 def measure(masks: Sequence[Mask]) -> None:
     """Work out `area` and `box` of masks of one size ahead of their use."""
     if kernels := compiled.kernels(masks := _lacking("box", masks)):
-        rows = kernels.measure(*_pack(masks), masks[0].shape[0]).tolist()
+        rows = kernels.measure(*pack(masks), masks[0].shape[0]).tolist()
         for mask, (area, top, left, bottom, right) in zip(masks, rows, strict=True):
             mask.area, mask.box = area, (top, left, bottom, right)
 
@@ -83,7 +83,7 @@ def encode(masks: Sequence[Mask]) -> None:
     """Work out the run-length text of masks of one size ahead of its use."""
     if kernels := compiled.kernels(masks := _lacking("counts_text", masks)):
         height, width = masks[0].shape
-        texts = kernels.encode(*_pack(masks), height * width).tobytes().decode().split()
+        texts = kernels.encode(*pack(masks), height * width).tobytes().decode().split()
         for mask, text in zip(masks, texts, strict=True):
             mask.counts_text = text
 
@@ -111,7 +111,7 @@ def _uncovered(masks: list[Mask], shape: Shape) -> list[Mask]:
     if (kernels := compiled.kernels(masks)) is None:
         on_top = stack(masks[::-1], shape).masks()
         return [on_top.get(label, Mask.empty(shape)) for label in range(len(masks), 0, -1)]
-    edges, ends = _pack(masks)
+    edges, ends = pack(masks)
     seen, seen_ends = kernels.uncover(edges, ends, shape[0] * shape[1], 2 * len(edges))
     if seen_ends[-1] > len(seen):
         seen, seen_ends = kernels.uncover(edges, ends, shape[0] * shape[1], seen_ends[-1])
@@ -127,7 +127,8 @@ def _lacking(fact: str, masks: Sequence[Mask]) -> list[Mask]:
     return list({id(mask): mask for mask in masks if fact not in mask.__dict__}.values())
 
 
-def _pack(masks: Sequence[Mask]) -> tuple[np.ndarray, np.ndarray]:
+def pack(masks: Sequence[Mask]) -> tuple[np.ndarray, np.ndarray]:
+    """The edges of all the masks in one array, and where those of each end."""
     undecoded = _lacking("edges", masks)
     decoded = read_counts([mask.counts_text for mask in undecoded], masks[0].shape)
     for mask, twin in zip(undecoded, decoded, strict=True):

@@ -1,6 +1,6 @@
 """COCO instances: polygons, both kinds of run-length mask, crowds, and our tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -12,30 +12,35 @@ import numpy as np
 from scenetree._support.errors import SceneError
 from scenetree._support.files import file_stamp
 from scenetree.formats import bulk, coco_index, placement
-from scenetree.formats.coco_index import Entry, Id
+from scenetree.formats.coco_index import Id, ListedImage
 from scenetree.formats.placement import Placement
 from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.parsing import count_unknown, numbers
 from scenetree.formats.reading.records import Record, Search, Sheet
 from scenetree.formats.reading.shapes import Polygon, Runs, box_polygon, fill_shapes, read_runs
 from scenetree.formats.report import BAD_INPUT, Report
-from scenetree.formats.writing.outlines import piece_outlines
+from scenetree.formats.writing.outlines import outlines
 from scenetree.formats.writing.selection import (
     Encoded,
     Entries,
     Options,
     Selection,
+    is_crowd,
     training_photo_path,
 )
 from scenetree.scene import Mask
 from scenetree.scene.mask import Shape
 
 SUFFIXES = (".json",)
-HOLDS = frozenset({"tree", "full masks", "polygons"})
+HOLDS = frozenset({"tree", "full masks", "polygons", "ids"})
+LISTS_IMAGES = True
 photo_path = training_photo_path
 
+_CROWDS = 'crowds, which trainers pass over unless they are written with crowds="objects"'
 
-class _Annotation(msgspec.Struct, gc=False):
-    category_id: Id
+
+class _CocoAnnotation(msgspec.Struct, gc=False):
+    category_id: Id | msgspec.UnsetType = msgspec.UNSET
     segmentation: list[list[float] | float] | Runs | None = None
     bbox: list[float] | None = None
     iscrowd: bool | float | None = None
@@ -43,6 +48,15 @@ class _Annotation(msgspec.Struct, gc=False):
     attributes: dict[str, Any] | list[Any] | None = None
     keypoints: list[float] | None = None
     scenetree: Placement | None = None
+
+
+class _UsualAnnotation(_CocoAnnotation, forbid_unknown_fields=True):
+    """With the other fields that need not be kept, so that any further one is noticed."""
+
+    id: Any = None
+    image_id: Any = None
+    area: Any = None
+    num_keypoints: Any = None
 
 
 class _Numbered(msgspec.Struct):
@@ -59,7 +73,8 @@ class _Written(msgspec.Struct, omit_defaults=True, gc=False):
     attributes: Any = None
 
 
-_decode = msgspec.json.Decoder(list[_Annotation], strict=False).decode
+_decode = msgspec.json.Decoder(list[_CocoAnnotation], strict=False).decode
+_decode_usual = msgspec.json.Decoder(list[_UsualAnnotation], strict=False).decode
 
 
 def recognises(top: dict[str, msgspec.Raw]) -> bool:
@@ -75,10 +90,10 @@ def find(path: Path, search: Search) -> Iterator[Record]:
         # One piece of text is much cheaper to send to a worker than many.
         annotations = b"[" + b",".join(entry.annotations) + b"]"
         entry.annotations.clear()
-        yield Record(entry.name, partial(_read, entry, annotations, names), stamp, entry.photo)
+        yield entry.record(partial(_read, entry, annotations, names), stamp)
 
 
-def _read(entry: Entry, annotations: bytes, names: dict[Id, str], report: Report) -> Sheet:
+def _read(entry: ListedImage, annotations: bytes, names: dict[Id, str], report: Report) -> Sheet:
     sheet = entry.sheet()
     attempt = Report()
     try:
@@ -101,7 +116,12 @@ def _read(entry: Entry, annotations: bytes, names: dict[Id, str], report: Report
 def _drafts(
     text: bytes, names: dict[Id, str], shape: Shape, report: Report
 ) -> list[tuple[Draft, Placement | None]]:
-    annotations = _decode(text)
+    try:
+        annotations: Sequence[_CocoAnnotation] = _decode_usual(text)
+    except msgspec.ValidationError:
+        annotations = _decode(text)
+        for fields in msgspec.json.decode(text, type=list[dict[str, msgspec.Raw]]):
+            count_unknown(fields, _UsualAnnotation.__struct_fields__, report)
     runs = [each.segmentation for each in annotations if isinstance(each.segmentation, Runs)]
     drawn = [_polygons(a, report) for a in annotations if not isinstance(a.segmentation, Runs)]
     decoded = iter(read_runs(runs, shape))
@@ -109,7 +129,7 @@ def _drafts(
     return [
         (
             Draft(
-                coco_index.category_of(annotation.category_id, names),
+                _name(annotation, names),
                 next(decoded if isinstance(annotation.segmentation, Runs) else filled),
                 _attributes(annotation, report),
             ),
@@ -119,7 +139,13 @@ def _drafts(
     ]
 
 
-def _polygons(annotation: _Annotation, report: Report) -> list[Polygon]:
+def _name(annotation: _CocoAnnotation, names: dict[Id, str]) -> str:
+    if annotation.category_id is msgspec.UNSET:
+        return ""
+    return coco_index.category_of(annotation.category_id, names)
+
+
+def _polygons(annotation: _CocoAnnotation, report: Report) -> list[Polygon]:
     polygons: Any = annotation.segmentation
     if polygons and not isinstance(polygons[0], list):
         return [msgspec.convert(polygons, Polygon)]
@@ -129,10 +155,13 @@ def _polygons(annotation: _Annotation, report: Report) -> list[Polygon]:
         raise SceneError("it has neither a segmentation nor a bbox of four numbers")
     report.lose("boxes without a mask filled as rectangles")
     left, top, width, height = annotation.bbox
-    return [box_polygon(left, top, left + width, top + height)]
+    # CVAT gives a turned box as the upright one and its rotation.
+    given = annotation.attributes if isinstance(annotation.attributes, dict) else {}
+    (turn,) = numbers([given.get("rotation") or 0], "its rotation")
+    return [box_polygon(left, top, left + width, top + height, turn)]
 
 
-def _attributes(annotation: _Annotation, report: Report) -> dict[str, Any]:
+def _attributes(annotation: _CocoAnnotation, report: Report) -> dict[str, Any]:
     given = annotation.attributes or {}
     attributes: dict[str, Any] = given if isinstance(given, dict) else {"attributes": given}
     if annotation.iscrowd:
@@ -149,44 +178,50 @@ def paths(stem: str, subset: str) -> list[str]:
 
 
 def encode(selection: Selection) -> Encoded:
-    bulk.encode([mask for each in selection.instances for mask in (each.mask, each.node.mask)])
+    instances, options = selection.instances, selection.options
+    masks = [instance.mask for instance in instances]
+    if options.polygons:
+        drawn: list[Any] = [[ring.ravel().tolist() for ring in each] for each in outlines(masks)]
+    else:
+        bulk.encode(masks)
+        drawn = [Runs(mask.shape, mask.counts_text) for mask in masks]
     places, notes = placement.describe(selection)
     entries = [coco_index.image_entry(selection, scenetree=notes)]
-    for (node, number, mask), place in zip(selection.instances, places, strict=True):
+    for (node, number, mask), place, segmentation in zip(instances, places, drawn, strict=True):
         top, left, bottom, right = mask.box
-        crowd = node.attributes.get("crowd") is True
+        crowd = selection.writes_as_crowd(node)
+        attributes = dict(node.attributes)
+        if is_crowd(node) and not crowd:
+            del attributes["crowd"]
+        selection.report.lose(_CROWDS, crowd)
         written = _Written(
-            number,
-            _segmentation(mask, crowd, selection.options.polygons),
+            options.coco_ids[number],
+            _plain_runs(mask) if crowd else segmentation,
             mask.area,
             (left, top, right - left, bottom - top),
             int(crowd),
             place,
-            node.attributes or None,
+            attributes or None,
         )
         entries.append(coco_index.to_text(written))
     selection.report.regions += len(places)
     return Encoded(entries=entries)
 
 
-def _segmentation(mask: Mask, crowd: bool, polygons: bool) -> Any:
-    if crowd:
-        counts = np.diff(mask.edges, prepend=0, append=mask.shape[0] * mask.shape[1])
-        return Runs(mask.shape, np.trim_zeros(counts, "b").tolist())
-    if polygons:
-        return [outline.ravel().tolist() for outline in piece_outlines(mask)]
-    return Runs(mask.shape, mask.counts_text)
+def _plain_runs(mask: Mask) -> Runs:
+    counts = np.diff(mask.edges, prepend=0, append=mask.shape[0] * mask.shape[1])
+    return Runs(mask.shape, np.trim_zeros(counts, "b").tolist())
 
 
-def index(entries: Entries, options: Options) -> dict[str, bytes]:
+def index(entries: Entries, options: Options) -> dict[str, Iterable[bytes]]:
     ids = count(1)
     return {
         f"annotations/instances_{subset or 'train'}.json": coco_index.write_index(
             images,
             (
-                coco_index.with_fields(annotation, f'"id":{next(ids)},"image_id":{image_id}')
-                for image_id, image in enumerate(images, 1)
-                for annotation in image[1:]
+                coco_index.with_fields(annotation, f'"id":{next(ids)},"image_id":{image.id}')
+                for image in images
+                for annotation in image.entries[1:]
             ),
             coco_index.categories_of(options),
         )

@@ -1,10 +1,10 @@
 """What COCO's instance and panoptic files share: their lists of images and of categories."""
 
-import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,22 +13,26 @@ import msgspec
 
 from scenetree._support.errors import FileError, SceneError
 from scenetree.formats.placement import ImageNotes
+from scenetree.formats.reading.class_tables import ListedClass
 from scenetree.formats.reading.parsing import read_json
 from scenetree.formats.reading.paths import safe_name
-from scenetree.formats.reading.records import Search, Sheet
-from scenetree.formats.writing.selection import Options, Selection
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
+from scenetree.formats.writing.selection import ImageEntries, Options, Selection
+from scenetree.scene.values import as_color
 
 Id = int | str
 
 
-class Category(msgspec.Struct):
+class CocoCategory(msgspec.Struct):
     id: Id
     name: str
     supercategory: str | None = None
     isthing: bool | float = True
+    color: Any = None
 
 
-class Image(msgspec.Struct, gc=False):
+class CocoImage(msgspec.Struct, gc=False):
     id: Id
     file_name: str = ""
     coco_url: str | None = None
@@ -37,28 +41,35 @@ class Image(msgspec.Struct, gc=False):
     scenetree: ImageNotes | None = None
 
 
-class _File(msgspec.Struct):
+class _CocoFile(msgspec.Struct):
     images: list[msgspec.Raw]
     annotations: list[msgspec.Raw]
-    categories: list[Category]
+    categories: list[CocoCategory]
 
 
 class _Owned(msgspec.Struct, gc=False):
     image_id: Id
+    category_id: Any = None
 
 
-class Entry(NamedTuple):
+class ListedImage(NamedTuple):
     """One image of a file, with its annotations still as text."""
 
     name: str
     photo: str | None
-    image: Image
+    image: CocoImage
     annotations: list[msgspec.Raw]
 
     def sheet(self) -> Sheet:
         height, width = self.image.height, self.image.width
         photo = None if self.photo is None else Path(self.photo)
-        return Sheet(self.name, photo, (height, width) if height and width else None)
+        sheet = Sheet(self.name, photo, (height, width) if height and width else None)
+        sheet.facts["image_id"] = _whole_number(self.image.id)
+        return sheet
+
+    def record(self, read: Callable[[Report], Sheet], stamp: object) -> Record:
+        notes = self.image.scenetree
+        return Record(self.name, read, stamp, self.photo, notes.split if notes else None)
 
 
 def first_annotation(top: dict[str, msgspec.Raw]) -> bytes:
@@ -66,25 +77,21 @@ def first_annotation(top: dict[str, msgspec.Raw]) -> bytes:
     return bytes(memoryview(top["annotations"])[:100_000])
 
 
-def read_index(path: Path, search: Search) -> tuple[dict[Id, Category], list[Entry]]:
+def read_index(path: Path, search: Search) -> tuple[dict[Id, CocoCategory], list[ListedImage]]:
     """The categories by id, and the images. Each id is there as a number and as text."""
-    file = read_json(path, _File)
-    categories: dict[Id, Category] = {}
+    file = read_json(path, _CocoFile)
+    categories: dict[Id, CocoCategory] = {}
     for category in file.categories:
         categories |= dict.fromkeys(_spellings(category.id), category)
-    search.list_classes([category.name for category in file.categories])
-    search.report.lose(
-        "supercategories left out", len({c.supercategory for c in file.categories} - {"", None})
-    )
 
-    images: list[Image] = []
-    decode_image = msgspec.json.Decoder(Image, strict=False).decode
+    images: list[CocoImage] = []
+    decode_image = msgspec.json.Decoder(CocoImage, strict=False).decode
     for place, text in enumerate(file.images):
         with search.report.attempt(f"{path.name}, images[{place}]"):
             images.append(decode_image(text))
     names = [image.file_name or image.coco_url or "" for image in images]
     uses = Counter(str(image.id) for image in images)
-    entries: list[Entry] = []
+    entries: list[ListedImage] = []
     by_id: dict[Id, list[msgspec.Raw]] = {}
     for image, name, photo in zip(
         images, names, search.photos.each_named(names, path), strict=True
@@ -95,18 +102,55 @@ def read_index(path: Path, search: Search) -> tuple[dict[Id, Category], list[Ent
             if uses[str(image.id)] > 1:
                 raise FileError("another image has the same id, so their annotations are mixed")
             entries.append(
-                Entry(safe_name(name), str(photo) if photo else None, image, annotations)
+                ListedImage(safe_name(name), str(photo) if photo else None, image, annotations)
             )
 
     decode_owner = msgspec.json.Decoder(_Owned, strict=False).decode
+    used = set()
     for place, text in enumerate(file.annotations):
         try:
-            by_id[decode_owner(text).image_id].append(text)
+            by_id[(owned := decode_owner(text)).image_id].append(text)
+            used.add(str(owned.category_id))
         except KeyError as error:
             search.report.fail(f"{path.name}, annotations[{place}]", f"no image has id {error}")
         except msgspec.ValidationError as error:
             search.report.fail(f"{path.name}, annotations[{place}]", str(error))
+    _list_classes(file.categories, used, search)
+    kept = sum(_whole_number(image.id) is not None for image in images)
+    search.report.lose("image ids that are not numbers left out", len(images) - kept)
     return categories, entries
+
+
+def _list_classes(categories: list[CocoCategory], used: set[str], search: Search) -> None:
+    """A category that nothing has is no class if it only heads the others, or is the background."""
+    is_panoptic = used == {"None"}
+    headings = {c.supercategory for c in categories if c.supercategory != c.name} - {"", None}
+    classes = [
+        ListedClass(each.name, _color(each.color), _whole_number(each.id))
+        for each in categories
+        if str(each.id) in used or is_panoptic or not (each.name in headings or _is_backdrop(each))
+    ]
+    search.list_classes(classes, are_all=bool(classes))
+    changed = sum(search.listed.get(each.name, each).coco_id != each.coco_id for each in classes)
+    search.report.lose("category ids changed, since their class has another", changed)
+    unlisted = {each.name for each in categories} - {each.name for each in classes}
+    supercategories = {each.supercategory for each in categories} - {"", None, "none", *unlisted}
+    search.report.lose("supercategories left out", len(supercategories))
+
+
+def _is_backdrop(category: CocoCategory) -> bool:
+    return category.name != "background" and category.name.strip("_") == "background"
+
+
+def _color(given: Any) -> str | None:
+    with suppress(SceneError):
+        return as_color(given)
+    return None
+
+
+def _whole_number(id: Id) -> int | None:
+    numbers = (each for each in _spellings(id) if isinstance(each, int) and 0 <= each < 2**63)
+    return next(numbers, None)
 
 
 def category_of(id: Id, categories: dict[Id, Any]) -> Any:
@@ -135,29 +179,30 @@ def with_fields(entry: str, fields: str) -> str:
 
 
 def categories_of(options: Options) -> list[dict[str, Any]]:
-    return [{"id": id, "name": name, "supercategory": ""} for name, id in options.numbers.items()]
+    return [
+        {"id": id, "name": options.classes[number - 1], "supercategory": ""}
+        for number, id in options.coco_ids.items()
+    ]
 
 
 def write_index(
-    images: list[list[str]], annotations: Iterable[str], categories: list[dict[str, Any]]
-) -> bytes:
-    """A whole file, a record to a line. Each image's first entry is its own, and ids count up."""
+    images: list[ImageEntries], annotations: Iterable[str], categories: list[dict[str, Any]]
+) -> Iterator[bytes]:
+    """A whole file, a record to a line. Each image's first entry is its own."""
     sections = {
         "categories": map(to_text, categories),
-        "images": (with_fields(each[0], f'"id":{id}') for id, each in enumerate(images, 1)),
+        "images": (with_fields(entries[0], f'"id":{id}') for id, entries in images),
         "annotations": annotations,
     }
-    content = io.BytesIO()
-    content.write(b'{"info":{"description":"Exported from scenetree"},"licenses":[]')
+    yield b'{"info":{"description":"Exported from scenetree"},"licenses":[]'
     for key, records in sections.items():
-        content.write(f',\n"{key}":['.encode())
+        yield f',\n"{key}":['.encode()
         for separator, record in zip(chain(["\n"], repeat(",\n")), records, strict=False):
             # pycocotools opens files in the system's encoding, so only ASCII is safe.
             text = record if record.isascii() else _NOT_ASCII.sub(_escaped, record)
-            content.write((separator + text).encode())
-        content.write(b"\n]")
-    content.write(b"}\n")
-    return content.getvalue()
+            yield (separator + text).encode()
+        yield b"\n]"
+    yield b"}\n"
 
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")

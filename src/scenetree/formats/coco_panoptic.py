@@ -1,6 +1,6 @@
 """COCO panoptic: a JSON file of segments, and a PNG of their ids for each image."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 from scenetree._support.errors import FileError, SceneError
 from scenetree._support.files import file_stamp
 from scenetree.formats import bulk, coco_index
-from scenetree.formats.coco_index import Category, Entry, Id
+from scenetree.formats.coco_index import CocoCategory, Id, ListedImage
 from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.label_images import masks_by_value, png
 from scenetree.formats.reading.parsing import read_pixels
@@ -24,9 +24,11 @@ from scenetree.formats.writing.selection import (
     Selection,
     training_photo_path,
 )
+from scenetree.scene.runs import label_runs
 
 SUFFIXES = (".json",)
-HOLDS = frozenset[str]()
+HOLDS = frozenset({"ids"})
+LISTS_IMAGES = True
 photo_path = training_photo_path
 
 # An odd factor spreads small numbers over distinct colours.
@@ -39,7 +41,7 @@ class _Segment(msgspec.Struct):
     iscrowd: bool | float = False
 
 
-class _Annotation(msgspec.Struct):
+class _PanopticAnnotation(msgspec.Struct):
     file_name: str
     segments_info: list[msgspec.Raw]
 
@@ -54,26 +56,26 @@ def find(path: Path, search: Search) -> Iterator[Record]:
         with search.report.attempt(entry.name):
             if len(entry.annotations) != 1:
                 raise FileError(f"it has {len(entry.annotations)} annotations, not one")
-            annotation = msgspec.json.decode(entry.annotations.pop(), type=_Annotation)
+            annotation = msgspec.json.decode(entry.annotations.pop(), type=_PanopticAnnotation)
             parts = [path.stem, *path_parts(annotation.file_name)]
             if (ids := search.photos.descend(path.parent, parts)) is None:
                 raise FileError(f"{path.parent.joinpath(*parts)} is missing")
             read = partial(_read, entry, ids, annotation.segments_info, categories)
-            yield Record(entry.name, read, (file_stamp(path), file_stamp(ids)), entry.photo)
+            yield entry.record(read, (file_stamp(path), file_stamp(ids)))
 
 
 def _read(
-    entry: Entry,
+    entry: ListedImage,
     path: Path,
     segments: list[msgspec.Raw],
-    categories: dict[Id, Category],
+    categories: dict[Id, CocoCategory],
     report: Report,
 ) -> Sheet:
     ids = read_pixels(path, "RGBX").view("<i4")[..., 0] & 0xFFFFFF
     sheet = entry.sheet()
     if ids.shape != sheet.shape:
         raise FileError(f"{path} has size {ids.shape}, not the image's {sheet.shape}")
-    masks = masks_by_value(ids)
+    masks = masks_by_value(label_runs(ids))
     for place, text in enumerate(segments):
         with report.attempt(f"{entry.name}, segments_info[{place}]"):
             segment = msgspec.json.decode(text, type=_Segment, strict=False)
@@ -103,10 +105,10 @@ def encode(selection: Selection) -> Encoded:
         segments.append(
             {
                 "id": int(ids[place]),
-                "category_id": number,
+                "category_id": selection.options.coco_ids[number],
                 "area": mask.area,
                 "bbox": [left, top, right - left, bottom - top],
-                "iscrowd": int(node.attributes.get("crowd") is True),
+                "iscrowd": int(selection.writes_as_crowd(node)),
             }
         )
         stuff += [str(number)] if node.attributes.get("stuff") is True else []
@@ -123,19 +125,20 @@ def encode(selection: Selection) -> Encoded:
     )
 
 
-def index(entries: Entries, options: Options) -> dict[str, bytes]:
-    stuff = {int(number) for images in entries.values() for each in images for number in each[2:]}
+def index(entries: Entries, options: Options) -> dict[str, Iterable[bytes]]:
+    stuff = {int(n) for images in entries.values() for each in images for n in each.entries[2:]}
     categories = [
-        category | {"isthing": int(category["id"] not in stuff)}
-        for category in coco_index.categories_of(options)
+        category
+        | {"isthing": int(number not in stuff)}
+        | {"color": list(bytes.fromhex(options.colors[category["name"]][1:]))}
+        for number, category in zip(
+            options.coco_ids, coco_index.categories_of(options), strict=True
+        )
     ]
     return {
         f"{_stem(subset)}.json": coco_index.write_index(
             images,
-            (
-                coco_index.with_fields(image[1], f'"image_id":{id}')
-                for id, image in enumerate(images, 1)
-            ),
+            [coco_index.with_fields(each[1], f'"image_id":{id}') for id, each in images],
             categories,
         )
         for subset, images in entries.items()

@@ -16,31 +16,32 @@ from scenetree.formats.report import Report
 from scenetree.scene.mask import Shape
 
 SUFFIXES = (".json",)
+LISTS_IMAGES = True
 
 
-class _Region(msgspec.Struct):
+class _CocoaRegion(msgspec.Struct):
     name: str
     segmentation: Polygon | Runs
     order: float | None = None
     is_stuff: bool | float = msgspec.field(name="isStuff", default=False)
 
 
-class _Image(msgspec.Struct):
+class _CocoaImage(msgspec.Struct):
     id: int = 0
     file_name: str = ""
     height: int = 0
     width: int = 0
 
 
-class _Annotation(msgspec.Struct):
+class _CocoaAnnotation(msgspec.Struct):
     regions: list[msgspec.Raw] = []
     image_id: int = 0
     url: str = ""
 
 
-class _File(_Annotation):
-    annotations: list[_Annotation] | None = None
-    images: list[_Image] = []
+class _CocoaFile(_CocoaAnnotation):
+    annotations: list[_CocoaAnnotation] | None = None
+    images: list[_CocoaImage] = []
 
 
 def recognises(top: dict[str, msgspec.Raw]) -> bool:
@@ -51,7 +52,7 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
 
 
 def find(path: Path, search: Search) -> Iterator[Record]:
-    file, stamp = read_json(path, _File), file_stamp(path)
+    file, stamp = read_json(path, _CocoaFile), file_stamp(path)
     if file.annotations is None:
         photo = search.photos.matching(path, search.root) or search.photos.named(file.url, path)
         name = search.name_for(path, photo)
@@ -60,7 +61,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
     images = {image.id: image for image in file.images}
     for place, annotation in enumerate(file.annotations):
         with search.report.attempt(f"{path.name}, annotations[{place}]"):
-            image = images.get(annotation.image_id, _Image())
+            image = images.get(annotation.image_id, _CocoaImage())
             stated = image.file_name or annotation.url.rpartition("/")[2]
             name, photo = safe_name(stated), search.photos.named(stated, path)
             shape = (image.height, image.width) if image.height else None
@@ -73,7 +74,7 @@ def _read(
     sheet = Sheet(name, photo, shape)
     for place, text in enumerate(regions):
         with report.attempt(f"{name}, regions[{place}]"):
-            region = msgspec.json.decode(text, type=_Region, strict=False)
+            region = msgspec.json.decode(text, type=_CocoaRegion, strict=False)
             if isinstance(region.segmentation, list):
                 (mask,) = fill_shapes([[region.segmentation]], sheet.shape)
             else:

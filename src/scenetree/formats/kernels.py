@@ -11,8 +11,12 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from scenetree.formats.writing import outlines
+
 _ONE = np.uint64(1)
 _ALL = np.uint64(2**64 - 1)
+
+trace = njit(cache=True, nogil=True)(outlines.trace)
 
 
 @njit(cache=True, nogil=True)

@@ -1,16 +1,18 @@
-"""Label PNGs: each pixel holds a class number, or a class's colour."""
+"""Label images: each pixel holds a class's number or its colour. They are written as PNG."""
 
-from collections.abc import Iterator
+import re
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from scenetree._support.errors import FileError
-from scenetree.formats.reading import label_images
-from scenetree.formats.reading.drafts import Draft
-from scenetree.formats.reading.label_images import VOC_PALETTE, Names
-from scenetree.formats.reading.parsing import read_pixels
+from scenetree._support.files import file_stamp
+from scenetree.formats.reading import class_tables, label_images
+from scenetree.formats.reading.class_tables import ClassTable
+from scenetree.formats.reading.label_images import TIFF_SUFFIXES, VOID
+from scenetree.formats.reading.label_pairs import LabelPair, pair_label_images
+from scenetree.formats.reading.legend import Legend, choose_legend
+from scenetree.formats.reading.photos import LABEL_WORD, common_folder
 from scenetree.formats.reading.records import Record, Search, Sheet
 from scenetree.formats.report import Report
 from scenetree.formats.writing.selection import (
@@ -20,76 +22,72 @@ from scenetree.formats.writing.selection import (
     Selection,
     training_photo_path,
 )
-from scenetree.scene import Mask
-from scenetree.scene.runs import label_runs
 
-SUFFIXES = (".png",)
+SUFFIXES = label_images.SUFFIXES
 HOLDS = frozenset[str]()
 photo_path = training_photo_path
-spelled = label_images.one_line
+spelled = class_tables.one_line
 
-VOID = 255
-_MOST_COLORS = 1000
-_VOC_NUMBERS = {"#" + color.tobytes().hex(): number for number, color in enumerate(VOC_PALETTE)}
-
-
-def recognises(path: Path) -> bool:
-    return True
-
-
-def find(path: Path, search: Search) -> Iterator[Record]:
-    yield search.record_for(path, partial(_read, path, label_images.label_names(path, search)))
+# Cityscapes' labels by their ids, and those of them that have ids for training.
+_CITYSCAPES = (
+    "unlabeled,ego vehicle,rectification border,out of roi,static,dynamic,ground,road,sidewalk,"
+    "parking,rail track,building,wall,fence,guard rail,bridge,tunnel,pole,polegroup,traffic light,"
+    "traffic sign,vegetation,terrain,sky,person,rider,car,truck,bus,caravan,trailer,train,"
+    "motorcycle,bicycle"
+)
+_CITYSCAPES_TRAINED = (7, 8, 11, 12, 13, 17, *range(19, 29), 31, 32, 33)
+_CITYSCAPES_FILE = re.compile(r"_gt(?:Fine|Coarse)_(instance|label|labelTrain)Ids$", re.IGNORECASE)
 
 
-def _read(path: Path, names: Names | None, name: str, photo: Path | None, report: Report) -> Sheet:
-    masks = read_masks(path)
-    sheet = Sheet(name, photo, next(iter(masks.values())).shape)
-    sheet.drafts = [Draft(*pair) for pair in classes_in(masks, names, report)]
+def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
+    pairs = pair_label_images(files, search)
+    if not pairs:
+        return {}
+    search.root = common_folder(pair.labels for pair in pairs)
+    # Each split may have a copy of one table.
+    groups: dict[str, tuple[ClassTable | None, list[LabelPair]]] = {}
+    by_folder: dict[Path, list[LabelPair]] = {}
+    for pair in pairs:
+        by_folder.setdefault(pair.labels.parent, []).append(pair)
+    for folder, own in by_folder.items():
+        table = search.table_near(folder)
+        groups.setdefault(repr(table), (table, []))[1].extend(own)
+
+    by_file = {}
+    for table, own in groups.values():
+        legend = _legend([pair.labels for pair in own], table, search)
+        search.list_classes(legend.table.classes if legend.table else [], are_all=False)
+        for file, photo, stem in own:
+            folders = file.parts[len(search.root.parts) : -1]
+            kept = filter(None, (LABEL_WORD.sub("", each).strip("-_ ") for each in folders))
+            name = "/".join([*kept, photo.name if photo else stem + ".jpg"])
+            read = partial(_read, file, legend, name, photo)
+            by_file[file] = [Record(name, read, (file_stamp(file), legend), photo)]
+    return by_file
+
+
+def _legend(files: list[Path], table: ClassTable | None, search: Search) -> Legend:
+    if search.values is None and (cityscapes := _CITYSCAPES_FILE.search(files[0].stem)):
+        names, kind = _CITYSCAPES.split(","), cityscapes[1].lower()
+        names = [names[id] for id in _CITYSCAPES_TRAINED] if kind == "labeltrain" else names
+        table = table or ClassTable(dict(enumerate(names)))
+        return Legend("numbers", table, per_class=1000 * (kind == "instance"))
+    legend = choose_legend(files, table, search.values)
+    if legend.values == "instances":
+        suffix = files[0].suffix.lower()
+        kind = "tiff" if suffix in TIFF_SUFFIXES else "npy" if suffix == ".npy" else "png"
+        search.format = f"instance-{kind}"
+        if search.values is None:
+            what = 'label images read as one value for each object, not as values="numbers"'
+            search.report.lose(what, len(files))
+    return legend
+
+
+def _read(path: Path, legend: Legend, name: str, photo: Path | None, report: Report) -> Sheet:
+    shape, drafts = legend.read(path, report)
+    sheet = Sheet(name, photo, shape)
+    sheet.drafts = drafts
     return sheet
-
-
-def read_masks(path: Path) -> dict[int | str, Mask]:
-    """The mask of each number in a picture, or of each colour as ``#rrggbb``."""
-    pixels = read_pixels(path)
-    if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
-        pixels = pixels[..., :-1] * (pixels[..., -1:] > 0)
-    if pixels.ndim == 3 and (pixels == pixels[..., :1]).all():
-        pixels = pixels[..., 0]
-    if pixels.ndim == 2:
-        return {int(value): mask for value, mask in label_images.masks_by_value(pixels).items()}
-    colors = pixels[..., 0].astype(np.int32)
-    for hue in (1, 2):
-        colors <<= 8
-        colors |= pixels[..., hue]
-    runs = label_runs(colors)
-    if len(np.unique(runs.labels)) > _MOST_COLORS:
-        raise FileError(f"{path} has over {_MOST_COLORS:,} colours, so it is no label image")
-    return {f"#{color:06x}": mask for color, mask in runs.masks().items()}
-
-
-def number_of(value: int | str) -> int | str:
-    """The number that one of Pascal VOC's colours stands for. Anything else stays as it is."""
-    return _VOC_NUMBERS.get(value, value) if isinstance(value, str) else value
-
-
-def classes_in(
-    masks: dict[int | str, Mask], names: Names | None, report: Report
-) -> list[tuple[str, Mask]]:
-    """The name and the mask of each value that is a class."""
-    found = []
-    for value, mask in masks.items():
-        name = names and names.get(value, names.get(number_of(value)))
-        if name and label_images.is_class(name):
-            found.append((name, mask))
-        elif name:
-            report.lose(f"images whose {name!r} was left uncovered", number_of(value) != 0)
-        elif number_of(value) == 0:
-            report.lose("images whose value 0 has no name and was taken as background")
-        elif number_of(value) == VOID and names:
-            report.lose("images whose void pixels were left uncovered")
-        else:
-            found.append((f"class {value}", mask))
-    return found
 
 
 def paths(stem: str, subset: str) -> list[str]:
@@ -108,4 +106,4 @@ def encode(selection: Selection) -> Encoded:
 
 
 def index(entries: Entries, options: Options) -> dict[str, bytes]:
-    return {label_images.NAMES_FILE: label_images.names_file(map(spelled, options.classes))}
+    return {class_tables.NAMES_FILE: class_tables.names_file(map(spelled, options.classes))}

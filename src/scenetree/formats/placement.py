@@ -1,12 +1,13 @@
 """The extra field that lets COCO and labelme files carry a whole tree. Other tools pass it by."""
 
-from typing import Any
+from itertools import count
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from scenetree._support.errors import SceneError
 from scenetree.formats import bulk
-from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.drafts import NESTED_SHARE, Draft
 from scenetree.formats.reading.records import Sheet
 from scenetree.formats.report import Report
 from scenetree.formats.writing.selection import Selection
@@ -16,13 +17,15 @@ from scenetree.scene.tree import ROOT, Node
 from scenetree.scene.values import as_color
 
 VERSION = 1
+_FACTS = ("done", "split", "image_id", "background")
 
 
 class Placement(msgspec.Struct, omit_defaults=True, gc=False):
     """A region's place in the tree. `order` counts siblings from 0, the nearest.
 
     `extent` is the full mask as COCO run-length text, where the record's own mask is not that.
-    `area` is then that of the record's own mask, by which an edit in another tool shows.
+    `area` is then that of the record's own mask, by which an edit in another tool shows. `piece`
+    numbers the shapes of a region that labelme holds as several.
     """
 
     id: int
@@ -36,6 +39,7 @@ class Placement(msgspec.Struct, omit_defaults=True, gc=False):
     attributes: dict[str, Any] | None = None
     extent: str | None = None
     area: int | None = None
+    piece: int | None = None
 
 
 class ImageNotes(msgspec.Struct, omit_defaults=True):
@@ -44,6 +48,9 @@ class ImageNotes(msgspec.Struct, omit_defaults=True):
     version: int
     done: bool = False
     unlisted: list[Placement] = []
+    split: Literal["train", "val", "test"] | None = None
+    image_id: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    background: bool = False
 
 
 def describe(selection: Selection) -> tuple[list[Placement], ImageNotes]:
@@ -77,7 +84,15 @@ def describe(selection: Selection) -> tuple[list[Placement], ImageNotes]:
             areas.get(node.id),
         )
 
-    notes = ImageNotes(VERSION, selection.scene.done, [place(node) for node in unlisted])
+    facts = nodes[ROOT].attributes
+    notes = ImageNotes(
+        VERSION,
+        selection.scene.done,
+        [place(node) for node in unlisted],
+        selection.subset or facts.get("split"),  # type: ignore[arg-type]
+        facts.get("image_id"),
+        facts.get("background", False),
+    )
     return [place(instance.node) for instance in selection.instances], notes
 
 
@@ -88,10 +103,12 @@ def restore(
     if notes is not None:
         if notes.version > VERSION:
             raise SceneError(f"{sheet.scene.name} was written by a newer scenetree; upgrade")
-        sheet.done = notes.done
+        sheet.is_ours = True
+        sheet.facts = {key: getattr(notes, key) for key in _FACTS}
         unlisted = [(Draft("", Mask.empty(sheet.shape)), place) for place in notes.unlisted]
         sheet.drafts += [draft for draft, _ in unlisted]
         placed = placed + unlisted
+    _number_copies([place for _, place in placed])
     _restore_extents(placed, sheet.shape, report)
     for draft, place in placed:
         draft.id, draft.parent, draft.depth = place.id, place.parent, place.order
@@ -99,6 +116,34 @@ def restore(
         draft.color = place.color and as_color(place.color)
         draft.name = draft.name if place.name is None else place.name
         draft.attributes = place.attributes or draft.attributes
+    _follow_moved_parts([draft for draft, _ in placed], report)
+
+
+def _number_copies(places: list[Placement]) -> None:
+    """A shape that another tool has duplicated is a region of its own."""
+    fresh = count(max((place.id for place in places), default=0) + 1)
+    seen = set()
+    for place in places:
+        if place.id in seen:
+            place.id, place.in_front_of = next(fresh), None
+        seen.add(place.id)
+
+
+def _follow_moved_parts(drafts: list[Draft], report: Report) -> None:
+    """A part that another tool has copied or moved off its whole belongs where it now lies."""
+    by_id = {draft.id: draft for draft in reversed(drafts)}
+    for part in drafts:
+        whole = by_id.get(part.parent) if part.parent else None
+        if whole is None or not part.mask or part.mask <= whole.mask:
+            continue
+        if 2 * (part.mask & whole.mask).area < part.mask.area:
+            report.lose("parts that were moved off their whole elsewhere")
+            alike = (each for each in drafts if each.name == whole.name and each is not part)
+            holders = (
+                e for e in alike if (part.mask & e.mask).area >= NESTED_SHARE * part.mask.area
+            )
+            holder = min(holders, key=lambda each: each.mask.area, default=None)
+            part.parent, part.link = holder.id if holder else None, None
 
 
 def _restore_extents(placed: list[tuple[Draft, Placement]], shape: Shape, report: Report) -> None:

@@ -26,12 +26,15 @@ class Report:
         How often each kind of thing was left out or changed.
     failures : dict
         The reason for each file or record that could not be used.
+    splits : dict
+        How many images are for ``train``, ``val`` and ``test``, where there is a split.
     """
 
     images: int = 0
     regions: int = 0
     losses: Counter[str] = field(default_factory=Counter)
     failures: dict[str, str] = field(default_factory=dict)
+    splits: dict[str, int] = field(default_factory=dict)
 
     def lose(self, what: str, count: int = 1) -> None:
         if count:
@@ -60,6 +63,11 @@ class Report:
     def summary(self) -> str:
         """The counts, with a line for each kind of loss."""
         counts = [counted(self.images, "image"), counted(self.regions, "region")]
+        if self.splits.keys() - {"train"}:
+            splits = (
+                f"{self.splits[s]:,} {s}" for s in ("train", "val", "test") if s in self.splits
+            )
+            counts[0] += f" (split into {', '.join(splits)})"
         if self.failures:
             counts.append(f"{len(self.failures):,} failed")
         losses = [f"  {what}: {count:,}" for what, count in self.losses.most_common()]

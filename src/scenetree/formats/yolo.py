@@ -1,21 +1,34 @@
 """YOLO segmentation: a text file for each image, with a class and one polygon on each line."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import yaml
 
-from scenetree._support.errors import SceneError
+from scenetree._support.errors import FileError, SceneError
+from scenetree._support.files import file_stamp
+from scenetree.formats.reading.class_tables import (
+    TABLE_FILES,
+    ClassTable,
+    ListedClass,
+    read_data_file,
+)
 from scenetree.formats.reading.drafts import Draft
-from scenetree.formats.reading.label_images import Names, class_names, numbers_in
 from scenetree.formats.reading.parsing import numbers, read_text
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.paths import path_parts
+from scenetree.formats.reading.photos import common_folder, files_under, fold
+from scenetree.formats.reading.records import Record, Search, Sheet, spread
 from scenetree.formats.reading.shapes import Polygon, box_polygon, fill_shapes
 from scenetree.formats.report import Report
-from scenetree.formats.writing.outlines import join, piece_outlines
+from scenetree.formats.writing.outlines import join, outlines
+from scenetree.formats.writing.photo_files import HEIF_SUFFIXES, JPEG_SUFFIXES
 from scenetree.formats.writing.selection import (
     Encoded,
     Entries,
@@ -23,35 +36,208 @@ from scenetree.formats.writing.selection import (
     Selection,
     training_photo_path,
 )
+from scenetree.images.reading import IMAGE_SUFFIXES
 from scenetree.scene.mask import Shape
 
 SUFFIXES = (".txt",)
-HOLDS = frozenset({"full masks", "polygons"})
+HOLDS = frozenset({"full masks", "polygons", "no crowds"})
 photo_path = training_photo_path
 
 _LINE = re.compile(r"\s*\d+(\.0*)?([ \t,]+[-+.\deE]+){4}")
+_SAMPLED_FILES = 30
+# What every version of Ultralytics loads. It passes over other photos without a word.
+_LOADED = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+
+
+class _Labelled(NamedTuple):
+    """A label file, which for a background photo does not exist."""
+
+    file: Path
+    photo: Path | None = None
+    split: str | None = None
 
 
 def recognises(start: str) -> bool:
     return bool(_LINE.match(start))
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
-    names = class_names(path, search)
-    if names is not None and search.listed_classes is None:
-        search.list_classes([names[n] or f"class {n}" for n in numbers_in(names)])
-    yield search.record_for(path, partial(_read, path, names))
+def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
+    images = _named_by_data_file(files, search) or [*map(_Labelled, files), *_background(files)]
+    search.root = common_folder(image.file for image in images)
+    is_tracked = _is_tracked([image.file for image in images])
+    by_file, tables = {}, {}
+    for file, photo, split in sorted(images, key=lambda image: image.file):
+        if (folder := file.parent) not in tables:
+            table = tables[folder] = search.table_near(folder)
+            names = sorted(table.by_number.items()) if table else []
+            listed = (
+                ListedClass(name or f"class {number}") for number, name in names if number >= 0
+            )
+            search.list_classes(listed, are_all=table is not None)
+        with search.report.attempt(str(file)):
+            photo = photo or search.photos.matching(file, search.root)
+            name, stamp = search.name_for(file, photo), file_stamp(file)
+            read = partial(_read, file if stamp else None, tables[folder], is_tracked, name, photo)
+            by_file[file] = [Record(name, read, stamp or "no file", photo, split)]
+    return by_file
 
 
-def _read(path: Path, names: Names | None, name: str, photo: Path | None, report: Report) -> Sheet:
+def _named_by_data_file(files: list[Path], search: Search) -> list[_Labelled]:
+    """The images of the data file that was given, or that lies at the top of the folder."""
+    is_given = search.path.suffix.lower() in (".yaml", ".yml") and search.path.is_file()
+    found = (search.photos.descend(search.path, [name]) for name in ("data.yaml", "dataset.yaml"))
+    if (path := search.path if is_given else next(filter(None, found), None)) is None:
+        return []
+    table, content = read_data_file(path)
+    search.table = search.table or table
+    stated = {
+        split: [entries] if isinstance(entries, str) else entries
+        for split in ("train", "val", "test")
+        if (entries := content.get(split) or (split == "val" and content.get("validation")))
+    }
+    if not all(isinstance(each, str) for entries in stated.values() for each in entries):
+        raise FileError(f"{path}: `train`, `val` and `test` are paths, or lists of them")
+    images: dict[Path, _Labelled] = {}
+    for base in _bases(path, content.get("path")):
+        for split, entries in stated.items():
+            for entry in entries:
+                for image in _images_at(entry, base):
+                    images.setdefault(image.file, image._replace(split=split))
+        if images:
+            break
+    if not images:
+        if is_given and stated:
+            raise FileError(f"{path}: no images are where its `path`, `train` and `val` say")
+        files = (
+            [each for each in files_under(path.parent, SUFFIXES) if _is_label_file(each)]
+            if is_given
+            else files
+        )
+        if not files:
+            raise FileError(f"{path.parent} holds no yolo files.")
+        return [*map(_Labelled, files), *_background(files)]
+    absent = sum(not any(_images_at(each, base)) for entries in stated.values() for each in entries)
+    search.report.lose("folders that the data file names, which hold no images", absent)
+    left_out = 0 if is_given else len(set(files) - images.keys())
+    search.report.lose("label files that the data file does not name left out", left_out)
+    return list(images.values())
+
+
+def _is_label_file(path: Path) -> bool:
+    with suppress(SceneError):
+        return not (text := read_text(path)).strip() or recognises(text)
+    return False
+
+
+def _bases(data_file: Path, stated: Any) -> list[Path]:
+    """The folders that `path` may mean, though it was written for another place or machine."""
+    folder = data_file.parent
+    if not isinstance(stated, str) or not stated:
+        return [folder]
+    return [*_readings(stated, folder), *_readings(stated, folder / "datasets"), folder]
+
+
+def _readings(stated: str, base: Path) -> list[Path]:
+    """A path as it is written, and then if it starts elsewhere, its ever shorter ends."""
+    written = Path(os.path.normpath(base / stated.replace("\\", "/")))
+    parts = path_parts(stated)
+    starts_elsewhere = re.match(r"\.\.|[/\\~]|\w:|data/", stated)
+    ends = [base.joinpath(*parts[start:]) for start in range(len(parts))]
+    return [written, *(ends if starts_elsewhere else ends[:1])]
+
+
+def _images_at(stated: str, base: Path) -> Iterator[_Labelled]:
+    """The images of a folder of photos, or of a file that lists them."""
+    readings = _readings(stated, base)
+    # Roboflow's ../train/images means the folder beside the data file.
+    readings.sort(key=lambda path: not path.is_relative_to(base) and stated.startswith(".."))
+    for path in readings:
+        if os.path.isfile(path):  # noqa: PTH113 (false for an overlong name too)
+            for line in filter(None, map(str.strip, read_text(path).splitlines())):
+                options = [*_readings(line, path.parent), *_readings(line, base)]
+                photo = next(filter(os.path.isfile, options), None)
+                files = (_label_file(each) for each in ([photo] if photo else options))
+                yield _Labelled(
+                    next(filter(os.path.isfile, files), _label_file(photo or options[0])), photo
+                )
+            return
+        if os.path.isdir(path) or os.path.isdir(_twin(path, "images", "labels")):  # noqa: PTH112
+            labels = files_under(_twin(path, "images", "labels"), SUFFIXES)
+            labels = [each for each in labels if each.name.lower() not in TABLE_FILES]
+            yield from _with_photos(labels, files_under(path, tuple(IMAGE_SUFFIXES)))
+            return
+
+
+def _twin(path: Path, name: str, other: str) -> Path:
+    """A path with its last folder of one name called by the other."""
+    parts = list(path.parts)
+    for place in reversed(range(len(parts))):
+        if parts[place].lower() == name:
+            return Path(*parts[:place], other, *parts[place + 1 :])
+    return path
+
+
+def _label_file(photo: Path) -> Path:
+    return _twin(photo.parent, "images", "labels") / f"{photo.stem}.txt"
+
+
+def _with_photos(labels: list[Path], photos: list[Path]) -> list[_Labelled]:
+    """Each label file with its photo, then each photo that has none."""
+    expected = [(_label_file(photo), photo) for photo in photos]
+    uses = Counter(fold(str(file)) for file, _ in expected)
+    by_file = {fold(str(file)): _Labelled(file, photo) for file, photo in expected}
+    paired = []
+    for file in labels:
+        found = by_file.pop(key := fold(str(file)), None)
+        paired.append(_Labelled(file, found.photo if found and uses[key] == 1 else None))
+    return [*paired, *by_file.values()]
+
+
+def _background(files: list[Path]) -> list[_Labelled]:
+    """A photo in ``images`` that has no file in ``labels`` shows nothing, to YOLO."""
+    folders = {file.parent for file in files}
+    twins = {_twin(folder, "labels", "images") for folder in folders} - folders
+    photos = [
+        p for twin in twins for p in files_under(twin, tuple(IMAGE_SUFFIXES)) if p.parent == twin
+    ]
+    return _with_photos(files, photos)[len(files) :]
+
+
+def _is_tracked(files: list[Path]) -> bool | None:
+    """Whether lines end in a track's id. None if they all end in 1, which a corner may do too."""
+    lines = []
+    for file in spread(files)[:_SAMPLED_FILES]:
+        with suppress(SceneError):
+            lines += [
+                words for line in read_text(file).splitlines() if len(words := line.split()) > 5
+            ]
+    ends = [words[-1] for words in lines if words[-1].isdecimal() and words[-1] != "0"]
+    if 2 * len(ends) <= len(lines):
+        return False
+    if any(end != "1" for end in ends):
+        return True
+    # Outlines that run along the image's edges have more whole numbers.
+    return False if any(word in ("0", "1") for words in lines for word in words[1:-1]) else None
+
+
+def _read(
+    path: Path | None,
+    table: ClassTable | None,
+    is_tracked: bool | None,
+    name: str,
+    photo: Path | None,
+    report: Report,
+) -> Sheet:
     sheet = Sheet(name, photo)
+    report.lose("photos without a label file taken as background", path is None)
     labels, polygons = [], []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path).splitlines() if path else [], 1):
         if line.strip():
             with report.attempt(f"{path}, line {number}"):
-                label, *values = numbers(line.split(), "its values")
-                attributes = {"score": values.pop()} if len(values) % 2 else {}
-                label_name, polygon = _name(label, names), _polygon(values, sheet.shape, report)
+                label, *values = numbers(words := line.split(), "its values")
+                attributes = _take_extras(values, words[-1], is_tracked)
+                label_name, polygon = _name(label, table), _polygon(values, sheet.shape, report)
                 labels.append((label_name, attributes))
                 polygons.append([polygon])
     masks = fill_shapes(polygons, sheet.shape)
@@ -59,14 +245,35 @@ def _read(path: Path, names: Names | None, name: str, photo: Path | None, report
     return sheet
 
 
-def _name(label: float, names: Names | None) -> str:
+def _take_extras(values: list[float], last: str, is_tracked: bool | None) -> dict[str, float]:
+    """Remove the confidence and the track's id that may follow a line's shape."""
+    flags = values[6::3]
+    if len(values) % 3 == 1 and len(flags) > 1 and 2 in flags and set(flags) <= {0, 1, 2}:
+        raise SceneError("these are a pose's keypoints, which are no outline")
+    extras: dict[str, float] = {}
+    if len(values) > 4 and last.isdecimal() and values[-1] >= 1:
+        if is_tracked is None and len(values) % 2 == 0:
+            raise SceneError(
+                "its last value, 1, may be a track's id or a corner's y, and no other line tells. "
+                "Write a corner as 1.0, or remove the confidence and the id"
+            )
+        if is_tracked or values[-1] > 1:
+            extras["track_id"] = int(values.pop())
+    if len(values) % 2:
+        extras["score"] = values.pop()
+    return extras
+
+
+def _name(label: float, table: ClassTable | None) -> str:
     if not label.is_integer() or label < 0:
         raise SceneError(f"{label:g} is not a class number")
-    if names is None:
+    if table is None:
         return f"class {int(label)}"
-    if label not in names:
-        raise SceneError(f"class {int(label)} is not among the {len(names)} named classes")
-    return names[int(label)] or f"class {int(label)}"
+    if label not in table.by_number:
+        raise SceneError(
+            f"class {int(label)} is not among the {len(table.by_number)} named classes"
+        )
+    return table.by_number[int(label)] or f"class {int(label)}"
 
 
 def _polygon(values: list[float], shape: Shape, report: Report) -> Polygon:
@@ -81,6 +288,19 @@ def _polygon(values: list[float], shape: Shape, report: Report) -> Polygon:
     return box_polygon(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
 
 
+def photo_suffix(suffix: str) -> str:
+    if suffix.lower() in _LOADED:
+        return suffix
+    is_lossy = suffix.lower() in (*JPEG_SUFFIXES, *HEIF_SUFFIXES, ".avif")
+    return ".jpg" if is_lossy else ".tif" if suffix.lower() == ".btf" else ".png"
+
+
+def mended_photo(content: bytes) -> bytes:
+    """Ultralytics encodes a JPEG again, in place, unless its last bytes are the end marker."""
+    is_open = content.startswith(_JPEG_START) and not content.endswith(_JPEG_END)
+    return content + _JPEG_END * is_open
+
+
 def paths(stem: str, subset: str) -> list[str]:
     return [f"labels/{subset or 'train'}/{stem}.txt"]
 
@@ -89,12 +309,11 @@ def encode(selection: Selection) -> Encoded:
     height, width = selection.tree.shape
     # Enough digits to name a corner to a hundredth of a pixel.
     number_format = f" %.{max(6, len(str(max(height, width))) + 2)}f"
+    objects = [each for each in selection.instances if not selection.writes_as_crowd(each.node)]
+    selection.report.lose("crowds left out", len(selection.instances) - len(objects))
     lines = []
-    for node, number, mask in selection.instances:
-        if node.attributes.get("crowd") is True:
-            selection.report.lose("crowds left out")
-            continue
-        values = (join(piece_outlines(mask)) / (width, height)).ravel().tolist()
+    for (_, number, _), pieces in zip(objects, outlines([o.mask for o in objects]), strict=True):
+        values = (join(pieces) / (width, height)).ravel().tolist()
         lines.append(str(number - 1) + number_format * len(values) % tuple(values) + "\n")
     selection.report.regions += len(lines)
     return Encoded(["".join(lines).encode()])
@@ -104,6 +323,7 @@ def index(entries: Entries, options: Options) -> dict[str, bytes]:
     content = {
         "train": "images/train",
         "val": "images/val" if "val" in entries else "images/train",
+        **({"test": "images/test"} if "test" in entries else {}),
         "names": dict(enumerate(options.classes)),
     }
     # PyYAML garbles some line breaks unless it escapes them.

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import count
 from typing import Any
 
@@ -18,6 +18,9 @@ from scenetree.scene.values import as_attributes, default_color
 
 # Outlines drawn by hand rarely keep a part wholly inside its whole.
 NESTED_SHARE = 0.9
+
+LOST_WHOLE = "parts whose whole is missing moved to the top level"
+GROWN_WHOLE = "parts that reached outside their whole, which was grown to hold them"
 
 
 class Draft(msgspec.Struct):
@@ -36,7 +39,7 @@ class Draft(msgspec.Struct):
 
 
 def merge_groups(
-    drafts: Iterable[tuple[Draft, int | None]], shape: Shape, report: Report
+    drafts: Iterable[tuple[Draft, Hashable]], shape: Shape, report: Report
 ) -> list[Draft]:
     """Make one region of the shapes that share a name and a group. None is no group."""
     groups: dict[object, list[Draft]] = {}
@@ -116,7 +119,7 @@ def _mend_parts(drafts: dict[int, Draft], shape: Shape, report: Report) -> None:
         while id not in levels:
             draft = path[id] = drafts[id]
             if draft.parent and (draft.parent in path or draft.parent not in drafts):
-                report.lose("parts whose whole is missing moved to the top level")
+                report.lose(LOST_WHOLE)
                 draft.parent = None
             id = draft.parent or ROOT
         levels.update(zip(reversed(path), count(levels[id] + 1)))
@@ -125,7 +128,7 @@ def _mend_parts(drafts: dict[int, Draft], shape: Shape, report: Report) -> None:
     for id in sorted(drafts, key=levels.__getitem__, reverse=True):
         draft = drafts[id]
         if outside := [part for part in parts.get(id, []) if not part <= draft.mask]:
-            report.lose("wholes grown to hold their parts")
+            report.lose(GROWN_WHOLE, len(outside))
             draft.mask = Mask.union([draft.mask, *outside], shape)
         parts.setdefault(draft.parent or ROOT, []).append(draft.mask)
         draft.virtual &= bool(draft.parent)

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from scenetree._support.limits import check_size
+from scenetree.images.reading import image_header
 from scenetree.scene import FileError, Scene, read_image
 from scenetree.scene.tree import Tree
 
@@ -50,6 +51,14 @@ class EmbeddedScene(Scene):
 
     def copy(self) -> Scene:
         return _assemble(self.photo, self.name, self.rendering.tree)
+
+
+def orientation(scene: Scene) -> int:
+    """The EXIF orientation of a scene's photo. 1 is upright, as is a photo that is not there."""
+    if isinstance(scene, EmbeddedScene):
+        return scene.orientation
+    path = scene.image_path
+    return image_header(path)[1] if path and path.is_file() else 1
 
 
 def _assemble(photo: bytes, name: str, tree: Tree) -> Scene:

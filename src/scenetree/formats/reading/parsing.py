@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError, SubElement
@@ -16,12 +16,14 @@ from PIL import Image
 
 from scenetree._support.errors import FileError, SceneError
 from scenetree._support.limits import check_size
+from scenetree.formats.report import Report
 from scenetree.scene.native import read_bytes
 
 _TEXT_OR_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 # No data is compressed by more than this.
 _MOST_DEFLATED = 1032
 _LARGEST_SUM = 1e12
+_EMPTY = {b"null", b"false", b"0", b'""', b"[]", b"{}"}
 
 
 def read_json(path: Path, schema: Any = Any) -> Any:
@@ -81,8 +83,7 @@ def numbers(texts: Sequence[str | None], what: str) -> list[float]:
     raise SceneError(f"{what} must be numbers of a likely size, not {reprlib.repr(texts)}")
 
 
-def read_pixels(file: Path | IO[bytes], mode: str | None = None) -> np.ndarray:
-    """The stored values of a mask image: a palette's indices, not its colours."""
+def read_png(file: Path | IO[bytes]) -> Image.Image:
     try:
         with Image.open(file, formats=["PNG"]) as image:
             check_size((image.height, image.width))
@@ -90,7 +91,24 @@ def read_pixels(file: Path | IO[bytes], mode: str | None = None) -> np.ndarray:
             stored = file.stat().st_size if isinstance(file, Path) else file.seek(0, io.SEEK_END)
             if image.height * image.width > 8 * _MOST_DEFLATED * stored:
                 raise ValueError(f"it is too short for {image.width} × {image.height} pixels")
-            return np.asarray(image if mode in (None, image.mode) else image.convert(mode))
+            image.load()
+            return image
     except Exception as error:  # Pillow answers a damaged file with errors of many kinds
         name = file if isinstance(file, Path) else "its mask"
         raise FileError(f"{name} is not a PNG file that can be read: {error}") from None
+
+
+def read_pixels(file: Path | IO[bytes], mode: str) -> np.ndarray:
+    image = read_png(file)
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def count_unknown(fields: Mapping[str, Any], known: Container[str], report: Report) -> None:
+    """Say which of a record's fields hold something that is not understood."""
+    for key, value in fields.items():
+        if (
+            key not in known
+            and value
+            and not (type(value) is msgspec.Raw and bytes(value) in _EMPTY)
+        ):
+            report.lose(f"fields called {key[:40]!r}, which are not understood, left out")

@@ -1,11 +1,12 @@
 """Paths that a file states, from any system, kept inside the folder that they are meant for."""
 
 import os
+from collections.abc import Iterable
 from itertools import accumulate
 from pathlib import Path, PureWindowsPath
 
 from scenetree._support.errors import FileError
-from scenetree._support.files import write_atomically
+from scenetree._support.files import make_folder, write_atomically
 
 
 def as_path(given: str | os.PathLike[str], argument: str) -> Path:
@@ -48,9 +49,14 @@ def inside(folder: Path, name: str) -> Path:
     return path
 
 
-def write_inside(folder: Path, name: str, content: bytes, modified_ns: int | None = None) -> None:
-    """Write a file that can be made again from its source."""
+def write_inside(
+    folder: Path,
+    name: str,
+    content: bytes | Iterable[bytes],
+    like: Path | None,
+    modified_ns: int | None = None,
+) -> None:
+    """Write a file that can be made again from its source, `like`, and is no more open."""
     path = inside(folder, name)
-    if not (parent := path.parent).is_dir():
-        parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, content, durable=False, modified_ns=modified_ns)
+    make_folder(path.parent)
+    write_atomically(path, content, durable=False, modified_ns=modified_ns, like=like)

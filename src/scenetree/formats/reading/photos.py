@@ -1,17 +1,27 @@
 """Find the photo that an annotation file names, however its path was written."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from scenetree._support.errors import FileError
+from scenetree._support.walking import walk_files
 from scenetree.formats.reading.paths import path_parts
 from scenetree.images.reading import IMAGE_SUFFIXES
 
 PHOTO_FOLDERS = ("images", "jpegimages", "input_images", "image", "imgs", "img", "photos", "data")
+PHOTO_FOLDERS += ("leftimg8bit",)
 ANNOTATION_FOLDERS = {"labels", "annotations", "masks", "groundtruth"}
+# What marks a folder of label images, as in train_masks, ann_dir or trainannot.
+LABEL_WORD = re.compile(
+    r"(?<![a-z])(masks?|labels?|ann(otations?)?|gt(fine|coarse)?|ground_?truths?|segs?"
+    r"|segmentation(s|class|object)?|instances?|targets?)(?![a-z])|annot$",
+    re.IGNORECASE,
+)
 
 
 def fold(name: str) -> str:
@@ -28,6 +38,8 @@ class Photos:
     def __init__(self, folder: Path | None = None, fallback: Path | None = None) -> None:
         self.folder = folder
         self.fallback = fallback
+        self.not_photos: set[Path] = set()
+        self._stems: dict[Path, dict[str, list[str]]] = {}
         self._listings: dict[Path, dict[str, list[str]]] = {}
         self._places_of_file: dict[Path, list[Path]] = {}
         self._places: dict[tuple[Path, str], list[Path]] = {}
@@ -65,15 +77,15 @@ class Photos:
     def matching(self, source: Path, root: Path, stem: str | None = None) -> Path | None:
         """The photo with the same stem as `source`, an annotation file somewhere under `root`."""
         stem = stem or source.stem
-        names = [stem] if is_photo(stem) else [stem + suffix for suffix in sorted(IMAGE_SUFFIXES)]
-        subfolders = list(source.parent.relative_to(root).parts)
+        subfolders = list(source.parts[len(root.parts) : -1])
         for place in self._places_near(source.parent, ""):
             starts = range(len(subfolders) + 1) if place in (self.folder, self.fallback) else ()
             for tail in [subfolders[start:] for start in starts] or [[]]:
-                found = [self.descend(place, [*tail, name]) for name in names]
-                if photo := _only([path for path in found if path and path != source], source):
+                folder = self.descend(place, tail)
+                names = self._by_stem(folder).get(fold(stem), []) if folder else []
+                if folder and (photo := self._only((folder / name for name in names), source)):
                     return photo
-        return _only([path for name in names if (path := self._anywhere(name, source))], source)
+        return self._anywhere(stem, source)
 
     def descend(self, folder: Path, parts: list[str]) -> Path | None:
         """`folder` joined with `parts` as they are spelled on disk, if that exists."""
@@ -92,6 +104,15 @@ class Photos:
                     listing.setdefault(fold(name), []).append(name)
         return self._listings[folder]
 
+    def _by_stem(self, folder: Path) -> dict[str, list[str]]:
+        """The photos in a folder, by their names with and without the suffix."""
+        if folder not in self._stems:
+            stems = self._stems[folder] = {}
+            for folded, spellings in self._listing(folder).items():
+                for key in _keys(folded):
+                    stems.setdefault(key, []).append(spellings[0])
+        return self._stems[folder]
+
     def _places_for(self, source: Path) -> list[Path]:
         if source not in self._places_of_file:
             # instances_val2017.json names a subset; a_0001.json only counts files.
@@ -107,7 +128,8 @@ class Photos:
             routes: list[tuple[Path, list[str]]] = [(folder, [])]
             # labels/train/a.txt goes with images/train/a.jpg.
             for base in folders_around(folder, 5):
-                below = list(folder.relative_to(base).parts[1:])
+                first, *below = folder.relative_to(base).parts or [""]
+                routes += [(base, [twin, *below]) for twin in _twins(first)]
                 routes += [(base, [name, *below, subset]) for name in PHOTO_FOLDERS if subset]
                 routes += [(base, [name, *below]) for name in PHOTO_FOLDERS]
             # annotations/instances_val2017.json goes with val2017/.
@@ -119,15 +141,40 @@ class Photos:
         return self._places[folder, subset]
 
     def _anywhere(self, name: str, source: Path) -> Path | None:
-        return _only([path for path in self._by_name.get(fold(name), []) if path != source], source)
+        root = self.folder or self.fallback
+        names = self._by_name.get(fold(name), [])
+        return self._only((root / each for each in names), source) if root else None
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Path]]:
-        index: dict[str, list[Path]] = {}
+    def _by_name(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
         root = self.folder or self.fallback
-        for path in files_under(root, tuple(IMAGE_SUFFIXES)) if root else []:
-            index.setdefault(fold(path.name), []).append(path)
+        for name in sorted(name for name, _ in walk_files(root)) if root else []:
+            for key in _keys(fold(name.rpartition("/")[2])):
+                index.setdefault(key, []).append(name)
         return index
+
+    def _only(self, found: Iterable[Path], source: Path) -> Path | None:
+        photos = [path for path in found if path != source and path not in self.not_photos]
+        if len(photos) > 1:
+            raise FileError(f"{source}: its photo could be {photos[0]} or {photos[1]}")
+        return photos[0] if photos else None
+
+
+def _keys(name: str) -> tuple[str, ...]:
+    return (name, name.rpartition(".")[0]) if is_photo(name) else ()
+
+
+def _twins(folder: str) -> list[str]:
+    """The photos of train_masks may be in train_images, or in train."""
+    if not LABEL_WORD.search(folder):
+        return []
+    twins = (LABEL_WORD.sub(word, folder).strip("-_ ") for word in ("images", "img", "image", ""))
+    return list(filter(None, twins))
+
+
+def common_folder(files: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath({os.path.dirname(file) for file in files}))  # noqa: PTH120
 
 
 def folders_around(folder: Path, count: int) -> list[Path]:
@@ -141,16 +188,8 @@ def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """The file itself, or the files with these suffixes in a folder and its subfolders."""
     if path.is_file():
         return [path]
-    found = []
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MAC")))
-        parent = Path(folder)
-        found += [
-            parent / name
-            for name in sorted(names)
-            if name.lower().endswith(suffixes) and not name.startswith(".")
-        ]
-    return found
+    names = (name for name, _ in walk_files(path) if name.lower().endswith(suffixes))
+    return sorted(path / name for name in names)
 
 
 def is_photo(name: str) -> bool:
@@ -160,9 +199,3 @@ def is_photo(name: str) -> bool:
 def _ends_with(photo: Path | None, stated: str) -> bool:
     tail = "/".join(["", *path_parts(stated)])
     return photo is not None and fold(photo.as_posix()).endswith(fold(tail))
-
-
-def _only(photos: list[Path], source: Path) -> Path | None:
-    if len(photos) > 1:
-        raise FileError(f"{source}: its photo could be {photos[0]} or {photos[1]}")
-    return photos[0] if photos else None

@@ -74,7 +74,7 @@ def box_polygon(left: float, top: float, right: float, bottom: float, turn: floa
     corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
     if not turn:
         return corners.ravel().tolist()
-    return _turned(corners - corners.mean(axis=0), turn, *corners.mean(axis=0))
+    return turned(corners - corners.mean(axis=0), turn, *corners.mean(axis=0))
 
 
 def ellipse_polygon(x: float, y: float, radius_x: float, radius_y: float, turn: float) -> Polygon:
@@ -82,10 +82,11 @@ def ellipse_polygon(x: float, y: float, radius_x: float, radius_y: float, turn: 
     corners = int(min(32 + 16 * math.sqrt(max(abs(radius_x), abs(radius_y))), 4096))
     angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
     points = np.column_stack([radius_x * np.cos(angles), radius_y * np.sin(angles)])
-    return _turned(points, turn, x, y)
+    return turned(points, turn, x, y)
 
 
-def _turned(offsets: np.ndarray, degrees: float, x: float, y: float) -> Polygon:
+def turned(offsets: np.ndarray, degrees: float, x: float, y: float) -> Polygon:
+    """Corners given from the point (x, y), turned clockwise about it."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return (offsets @ np.array([[cos, sin], [-sin, cos]]) + (x, y)).ravel().tolist()
 

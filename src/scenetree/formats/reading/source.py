@@ -1,26 +1,34 @@
 """Read the annotations of other tools as scenes."""
 
-import os
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+from uuid import uuid4
 
-from scenetree._support.errors import FileError
+from scenetree._support.errors import FileError, SceneError
 from scenetree._support.jobs import failure_lines
 from scenetree.formats import registry
-from scenetree.formats.reading.label_images import Names, read_names
+from scenetree.formats.reading.class_tables import ClassTable, read_table
+from scenetree.formats.reading.detection import detect, no_annotations
 from scenetree.formats.reading.paths import as_path
-from scenetree.formats.reading.photos import Photos
-from scenetree.formats.reading.records import Record, Search
-from scenetree.formats.report import Report, counted
+from scenetree.formats.reading.photos import ANNOTATION_FOLDERS, Photos, common_folder
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import BAD_INPUT, Report, counted
+from scenetree.formats.splits import split_named
 from scenetree.formats.writing.selection import as_classes
+from scenetree.images.reading import image_header
 from scenetree.scene import Scene, SceneWarning
 
 PathArgument = str | PathLike[str]
+
+_EXIF_PROOFS = 20
 
 
 class Source:
@@ -40,8 +48,8 @@ class Source:
 
     def __init__(self, path: Path, format: str, records: list[Record], search: Search) -> None:
         self.path, self.format, self.records = path, format, records
-        self.classes = search.listed_classes
-        self.class_order = self.classes or search.numbered_classes
+        self.listed = list(search.listed.values())
+        self.classes = list(search.listed) if search.lists_all else None
         self.first_report = search.report
         self.report = deepcopy(search.report)
 
@@ -99,6 +107,7 @@ def read(
     *,
     images: PathArgument | None = None,
     classes: Sequence[str] | PathArgument | None = None,
+    values: Literal["numbers", "colors", "instances"] | None = None,
     nest: bool = False,
 ) -> Source:
     """Read another tool's annotations.
@@ -112,7 +121,9 @@ def read(
     images : path, optional
         The folder of photos, if it is not where the format's tools keep it.
     classes : list of str or path, optional
-        The names of class numbers, from 0, for YOLO, label PNGs and Pascal VOC.
+        The names of class numbers from 0, or a class table, for YOLO, label images and Pascal VOC.
+    values : {"numbers", "colors", "instances"}, optional
+        What the pixels of label images stand for. By default the table and the files tell.
     nest : bool
         Make each region a part of the smallest one that contains it.
 
@@ -121,53 +132,115 @@ def read(
     Source
         An iterable of scenes. A bad record costs only itself, and is named in its `report`.
     """
-    return open_source(path, format, photos_in(images), classes, nest)
-
-
-def photos_in(images: PathArgument | None, fallback: Path | None = None) -> Photos:
-    if images is None:
-        return Photos(fallback=fallback)
-    if not (folder := as_path(images, "images").resolve()).is_dir():
-        raise FileError(f"There is no folder {folder}.")
-    return Photos(folder)
+    return open_source(path, format, images, classes, values, nest)
 
 
 def open_source(
     path: PathArgument,
     format: str | None,
-    photos: Photos,
+    images: PathArgument | None,
     classes: Sequence[str] | PathArgument | None,
+    values: str | None,
     nest: bool,
+    fallback: Path | None = None,
 ) -> Source:
+    """`read`, which also looks for photos in the folder `fallback`."""
     path = as_path(path, "path")
     path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
-    if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
-        path, format, classes = path.parent, format or "yolo", classes or path
-    format, files = registry.detect(path, format)
-    search = Search(_common_folder(files), photos, _class_names(classes))
-    find = registry.module_of(format).find
-    by_file: dict[Path, list[Record]] = {}
-    for file in files:
-        with search.report.attempt(str(file)):
-            by_file[file] = list(find(file, search))
-    records = [record for found in by_file.values() for record in found]
-    if not records and search.report.failures:
-        raise FileError(failure_lines(search.report.failures)[0])
-    if search.listed_classes is not None:
-        _keep_names_apart(by_file, search.root)
-    for record in records:
-        record.nest = nest
-    return Source(path, format, records, search)
-
-
-def _class_names(classes: Sequence[str] | PathArgument | None) -> Names | None:
+    folder = None if images is None else as_path(images, "images").resolve()
+    if folder is not None and not folder.is_dir():
+        raise FileError(f"There is no folder {folder}.")
+    if values not in (None, "numbers", "colors", "instances"):
+        raise SceneError(f'values is "numbers", "colors" or "instances", not {values!r}.')
     if isinstance(classes, str | PathLike):
-        return read_names(as_path(classes, "classes"))
-    return None if classes is None else dict(enumerate(as_classes(classes)))
+        table = read_table(as_path(classes, "classes"))
+    else:
+        table = None if classes is None else ClassTable.of_names(as_classes(classes))
+    request = _Request(path, format, folder, fallback, values, table)
+    records, search = request.records()
+    for record in records:
+        record.nest, record.ignores_exif = nest, request.ignores_exif
+    return Source(path, search.format, records, search)
 
 
-def _common_folder(files: list[Path]) -> Path:
-    return Path(os.path.commonpath({file.parent for file in files}))
+@dataclass(frozen=True)
+class _Request:
+    """All that opens a source. It is small, so a worker that needs the other records gets this."""
+
+    path: Path
+    format: str | None
+    images: Path | None
+    fallback: Path | None
+    values: str | None
+    table: ClassTable | None = field(compare=False)
+    token: int = field(default_factory=lambda: uuid4().int)
+
+    def records(self) -> tuple[list[Record], Search]:
+        format, files, unknown = detect(self.path, self.format)
+        photos = Photos(self.images, None if self.images else self.fallback)
+        search = Search(self.path, common_folder(files), photos, format, self.table, self.values)
+        search.unknown = unknown
+        reader = registry.module_of(format)
+        if hasattr(reader, "find_all"):
+            by_file = reader.find_all(files, search)
+        else:
+            by_file = search.each(files, reader.find)
+        records = [record for found in by_file.values() for record in found]
+        if not records and search.report.failures:
+            raise FileError(failure_lines(search.report.failures)[0])
+        if not by_file:
+            raise no_annotations(self.path, unknown)
+        search.report.lose("files in no known format passed over", len(unknown))
+        _note_origins(by_file, search)
+        if search.lists_all:
+            _keep_names_apart(by_file, search.root)
+        return records, search
+
+    def ignores_exif(self) -> bool | None:
+        return _ignores_exif(self)
+
+
+@lru_cache(1)
+def _ignores_exif(request: _Request) -> bool | None:
+    """What the images with a quarter turn prove of the source's tool, if they agree."""
+    proofs: list[bool] = []
+    for record in request.records()[0]:
+        with suppress(*BAD_INPUT):
+            if record.photo is None or image_header(Path(record.photo))[1] > 4:
+                sheet = record.read(Report())
+                if isinstance(sheet, Sheet) and sheet.ignores_exif is not None:
+                    proofs.append(sheet.ignores_exif)
+        if len(proofs) == _EXIF_PROOFS:
+            break
+    return proofs[0] if len(set(proofs)) == 1 else None
+
+
+def _note_origins(by_file: dict[Path, list[Record]], search: Search) -> None:
+    """Give each record its file, and the split that a folder or that file is named after."""
+    top = search.top
+    around = _split_around(top)
+    for file, records in by_file.items():
+        names = list(file.parts[len(top.parts) : -1]) if file.is_relative_to(top) else []
+        if getattr(registry.module_of(search.format), "LISTS_IMAGES", False):
+            # Anyone may call a file test.json.
+            is_telling = not file.stem.isalpha() or _has_other_splits(file)
+            names += [file.stem] * is_telling
+        named = next(filter(None, map(split_named, names)), around)
+        for record in records:
+            record.file = record.file or file
+            record.split = record.split or named
+
+
+def _split_around(folder: Path) -> str | None:
+    """The split that a source is part of, if folders of the others lie beside it."""
+    folder = folder.parent if folder.name.lower() in ANNOTATION_FOLDERS else folder
+    return split_named(folder.name) if _has_other_splits(folder) else None
+
+
+def _has_other_splits(path: Path) -> bool:
+    if (own := split_named(path.stem)) is None:
+        return False
+    return any(split_named(each.stem) not in (None, own) for each in path.parent.glob("*"))
 
 
 def _keep_names_apart(by_file: dict[Path, list[Record]], root: Path) -> None:

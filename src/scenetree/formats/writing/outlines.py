@@ -1,27 +1,37 @@
 """Masks as polygons along the pixels' edges, which fill back to exactly the same pixels."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
+from scenetree.formats import bulk
 from scenetree.scene import Mask
 
+# Tracing this many edges in plain Python takes as long as one of `bulk`'s steps.
+_EDGES_A_STEP = 5
 
-def piece_outlines(mask: Mask, *, through_centres: bool = False) -> list[np.ndarray]:
-    """One (n, 2) polygon of x and y for each piece, its holes joined on by cuts of no width.
 
-    With `through_centres` the corners are the outermost pixels themselves, for tools that fill a
-    polygon's outline as well as its inside.
+def outlines(masks: Sequence[Mask]) -> list[list[np.ndarray]]:
+    """For each mask, an (n, 2) polygon of x and y for each piece.
+
+    Holes are joined on by upright cuts of no width.
     """
-    from scipy import ndimage
+    found: list[list[np.ndarray]] = [[] for _ in masks]
+    for index, _, polygon in _traced(masks, with_cuts=True):
+        found[index].append(polygon)
+    return found
 
-    if not mask.area:
-        return []
-    top, left = mask.box[:2]
-    pieces, _ = ndimage.label(mask.crop())
-    return [
-        join(_rings(pieces[rows, columns] == number, through_centres))
-        + np.array([left + columns.start, top + rows.start])
-        for number, (rows, columns) in enumerate(ndimage.find_objects(pieces), 1)
-    ]
+
+def inner_outlines(mask: Mask) -> list[np.ndarray]:
+    """A polygon through the outermost pixels of each piece, for tools that fill outlines too."""
+    pieces: dict[int, list[np.ndarray]] = {}
+    for _, piece, ring in _traced([mask], with_cuts=False):
+        # Right sides move left, and bottom sides up.
+        heading = np.roll(ring, -1, axis=0) - np.roll(ring, 1, axis=0)
+        inset = ring - np.column_stack([heading[:, 1] > 0, heading[:, 0] < 0])
+        pieces.setdefault(piece, []).append(inset)
+    return list(map(join, pieces.values()))
 
 
 def join(rings: list[np.ndarray]) -> np.ndarray:
@@ -45,38 +55,92 @@ def join(rings: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([*path, first[walked:]])
 
 
-def _rings(piece: np.ndarray, through_centres: bool) -> list[np.ndarray]:
-    """The closed boundaries of a piece, the outer one first, with the piece on their right."""
-    padded = np.zeros((piece.shape[0] + 2, piece.shape[1] + 2), np.int8)
-    padded[1:-1, 1:-1] = piece
-    # 1 at a corner, and 2 where two pixels meet diagonally and so two corners coincide.
-    steps = padded[1:] - padded[:-1]
-    turns = np.abs(steps[:, 1:] - steps[:, :-1]).ravel()
-    places = np.flatnonzero(turns != 0)
-    y, x = np.divmod(places.repeat(turns[places]), piece.shape[1] + 1)
-    # Along a row the corners pair up into edges, first with second; so too down a column.
-    by_column = np.argsort(x, kind="stable")
-    above_or_below = np.empty_like(by_column)
-    above_or_below[by_column] = by_column.reshape(-1, 2)[:, ::-1].ravel()
-    partners, corners = above_or_below.tolist(), np.column_stack([x, y])
-
-    rings = []
-    seen = bytearray(len(partners))
-    for start in range(0, len(partners), 2):
-        walk, corner = [], start
-        while not seen[corner]:
-            seen[corner] = seen[corner ^ 1] = True
-            walk += [corner, corner ^ 1]
-            corner = partners[corner ^ 1]
-        if walk:
-            if not padded[y[start] + 1, x[start] + 1]:
-                walk.reverse()
-            ring = corners.take(walk, axis=0)
-            rings.append(_inset(ring) if through_centres else ring)
-    return rings
+def _traced(masks: Sequence[Mask], with_cuts: bool) -> list[tuple[int, int, np.ndarray]]:
+    """Each polygon, after the index of its mask and a number for its piece."""
+    if not masks:
+        return []
+    height, width = masks[0].shape
+    # The masks stand side by side, with an empty column between them.
+    edges, ends = bulk.pack(masks)
+    offsets = np.arange(len(masks)) * (width + 1) * height
+    runs = (edges + offsets.repeat(np.diff(ends, prepend=0))).reshape(-1, 2)
+    columns, lasts = runs[:, 0] // height, (runs[:, 1] - 1) // height
+    if (spans := lasts - columns + 1).sum() > len(spans):
+        columns = np.repeat(lasts + 1 - spans.cumsum(), spans) + np.arange(spans.sum())
+        runs = runs.repeat(spans, axis=0)
+    rows = np.minimum(np.maximum(runs - (columns * height)[:, None], 0), height).ravel()
+    kernels = bulk.compiled.kernels(range(len(rows) // _EDGES_A_STEP + 1))
+    corners, polygons = (kernels.trace if kernels else trace)(columns, rows, width + 1, with_cuts)
+    bounds = pairwise([0, *polygons[:, 2].tolist()])
+    return [
+        (index, piece, corners[start:end])
+        for (index, piece, _), (start, end) in zip(polygons.tolist(), bounds, strict=True)
+    ]
 
 
-def _inset(ring: np.ndarray) -> np.ndarray:
-    """Move each edge onto the pixels that it borders: right sides left, bottom sides up."""
-    heading = np.roll(ring, -1, axis=0) - np.roll(ring, 1, axis=0)
-    return ring - np.column_stack([heading[:, 1] > 0, heading[:, 0] < 0])
+def trace(
+    columns: np.ndarray, rows: np.ndarray, stride: int, with_cuts: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """All corners, and for each polygon its mask, its piece and where its corners end.
+
+    Run `r` lies in `columns[r]`. Its top, edge `2 r`, is at `rows[2 r]` and heads right; its
+    bottom, the next edge, heads left. `kernels` compiles this very function.
+    """
+    count = len(rows)
+    after, before = np.empty(count, np.int64), np.empty(count, np.int64)
+    # Down the line between two columns, the edges that touch it pair up into upright sides.
+    left = right = arriving = leaving = 0
+    for end in range(2 * count):
+        is_right = False
+        if right < count:
+            ahead = columns[right >> 1] - columns[left >> 1] - 1
+            # Where two pixels only share a corner, the bottom comes first and keeps them apart.
+            lower = 2 * (rows[right] - rows[left]) - (right & 1) + (left & 1)
+            is_right = ahead < 0 or (ahead == 0 and lower < 0)
+        edge = right if is_right else left
+        left, right = (left, right + 1) if is_right else (left + 1, right)
+        if is_right == (edge & 1 == 1):
+            arriving = edge
+        else:
+            leaving = edge
+        if end & 1:
+            after[arriving], before[leaving] = leaving, arriving
+
+    piece = np.full(count, -1, np.int64)
+    for start in range(count):
+        edge = start
+        while piece[edge] < 0:
+            piece[edge] = start
+            edge = after[edge]
+    # A run whose ends lie on different rings joins them. Its left side is the cut.
+    for top in range(0, count, 2):
+        one, other = piece[top], piece[top + 1]
+        while piece[one] != one or piece[other] != other:
+            piece[one], piece[other] = piece[piece[one]], piece[piece[other]]
+            one, other = piece[one], piece[other]
+        if one != other:
+            piece[max(one, other)] = min(one, other)
+            if with_cuts:
+                arriving, leaving = before[top], after[top + 1]
+                after[arriving], before[leaving] = leaving, arriving
+                after[top + 1], before[top] = top, top + 1
+
+    corners, polygons = np.empty((2 * count, 2), np.int32), np.empty((count, 3), np.int64)
+    corner = polygon = 0
+    for start in range(count):
+        piece[start] = piece[piece[start]]
+        if after[start] < 0:
+            continue
+        edge, index = start, columns[start >> 1] // stride
+        while after[edge] >= 0:
+            following, after[edge] = after[edge], -1
+            if rows[following] != rows[edge]:
+                x = columns[edge >> 1] - index * stride + 1 - (edge & 1)
+                corners[corner, 0] = corners[corner + 1, 0] = x
+                corners[corner, 1], corners[corner + 1, 1] = rows[edge], rows[following]
+                corner += 2
+            edge = following
+        polygons[polygon, 0], polygons[polygon, 1] = index, piece[start]
+        polygons[polygon, 2] = corner
+        polygon += 1
+    return corners[:corner], polygons[:polygon]

@@ -1,9 +1,10 @@
 """What a writer is given: the regions and masks of one scene that an export asked for."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import count
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,10 @@ from scenetree.formats.report import Report
 from scenetree.scene import Mask, Scene, SceneError
 from scenetree.scene.runs import LabelRuns
 from scenetree.scene.tree import ROOT, Node
-from scenetree.scene.values import as_name
+from scenetree.scene.values import as_name, default_color
 
-UNNAMED = "unnamed"
-
-
-def class_of(name: str) -> str:
-    return name or UNNAMED
+if TYPE_CHECKING:
+    from scenetree.formats.reading.class_tables import ListedClass
 
 
 def as_classes(classes: Iterable[str]) -> list[str]:
@@ -29,25 +27,50 @@ def as_classes(classes: Iterable[str]) -> list[str]:
     raise SceneError(f"classes is a list of names, such as ['car'], not {classes!r:.60}.")
 
 
-def check_classes(classes: Sequence[str], names: Collection[str]) -> None:
-    """Refuse a choice of classes that would leave every region out."""
-    if names and set(classes).isdisjoint(map(class_of, names)):
-        wanted = " or ".join(map(repr, classes[:5])) + " or the others" * (len(classes) > 5)
-        raise SceneError(f"Nothing was written: no region is called {wanted or 'a chosen class'}.")
+def class_of(name: str) -> str:
+    """A region's name as lists and charts show it."""
+    return name or "unnamed"
+
+
+def is_crowd(node: Node) -> bool:
+    return node.attributes.get("crowd") is True
 
 
 @dataclass(frozen=True)
 class Options:
-    """The choices of an export that every writer obeys; see `scenetree.formats.write`."""
+    """The choices of an export that every writer obeys; see `scenetree.formats.write`.
+
+    `classes` has a name for each number from 1. `listed` has their colours and COCO ids.
+    `unnamed` keeps regions without a name, for formats that have no classes.
+    """
 
     classes: tuple[str, ...]
     masks: Literal["visible", "full"] = "visible"
     level: int | None = None
     polygons: bool = False
+    crowds: Literal["objects", "omit"] | None = None
+    listed: tuple["ListedClass", ...] = ()
+    unnamed: bool = False
 
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.classes, 1)}
+
+    @cached_property
+    def colors(self) -> dict[str, str]:
+        known = {each.name: each.color for each in self.listed}
+        return {name: known.get(name) or default_color(n) for name, n in self.numbers.items()}
+
+    @cached_property
+    def coco_ids(self) -> dict[int, int]:
+        """By number, the id that each class came with, or else one that no other class has."""
+        owners = {c.coco_id: c.name for c in reversed(self.listed) if c.coco_id is not None}
+        kept = {name: id for id, name in owners.items()}
+        fresh = count(max([len(self.classes), *owners]) + 1)
+        return {
+            number: kept[name] if name in kept else next(fresh) if number in owners else number
+            for name, number in self.numbers.items()
+        }
 
 
 class Instance(NamedTuple):
@@ -66,15 +89,24 @@ class Encoded:
     entries: list[str] = field(default_factory=list)
 
 
-# The entries of each image, by subset. Without a split, the one subset is "".
-Entries = dict[str, list[list[str]]]
+class ImageEntries(NamedTuple):
+    """An image's id within its subset, and the `entries` that were encoded for it."""
+
+    id: int
+    entries: list[str]
+
+
+# The images of each subset. Without a split, the one subset is "".
+Entries = dict[str, list[ImageEntries]]
 
 
 class Selection:
     """One scene as an export sees it."""
 
-    def __init__(self, scene: Scene, name: str, options: Options, report: Report) -> None:
-        self.scene, self.name = scene, name
+    def __init__(
+        self, scene: Scene, name: str, subset: str, options: Options, report: Report
+    ) -> None:
+        self.scene, self.name, self.subset = scene, name, subset
         self.options, self.report = options, report
         self.rendering = scene.rendering
         self.tree = self.rendering.tree
@@ -95,17 +127,24 @@ class Selection:
             if id != shown_as:
                 continue
             mask = node.mask if visible is None else visible[id]
-            number = options.numbers.get(class_of(node.name))
+            number = options.numbers.get(node.name) or options.numbers.get(node.name.strip(), 0)
             if options.level and len(tree.real_path(id)) > options.level:
                 lose("parts below the chosen level left out")
-            elif number is None:
+            elif not number and node.name.strip():
                 lose("regions of other classes left out")
+            elif not number and not options.unnamed:
+                lose("regions without a name left out")
+            elif options.crowds == "omit" and is_crowd(node):
+                lose("crowds left out")
             elif not mask:
                 lose("empty or wholly hidden regions left out")
             else:
                 instances.append(Instance(node, number, mask))
         bulk.measure([mask for each in instances for mask in (each.mask, each.node.mask)])
         return instances
+
+    def writes_as_crowd(self, node: Node) -> bool:
+        return self.options.crowds is None and is_crowd(node)
 
     def screen(self) -> LabelRuns:
         """Each pixel's place in `instances`, from 1. A part left out shows as its whole."""

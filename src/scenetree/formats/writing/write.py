@@ -1,5 +1,6 @@
 """Write scenes for another tool, or for training."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -8,11 +9,11 @@ from typing import Literal
 from natsort import natsorted
 
 from scenetree._support.errors import SceneError
+from scenetree.formats.reading.class_tables import ListedClass
 from scenetree.formats.reading.records import Record
 from scenetree.formats.reading.source import PathArgument, Source
 from scenetree.formats.report import Report
 from scenetree.formats.writing.export import Export
-from scenetree.formats.writing.selection import check_classes, class_of
 from scenetree.scene import Scene
 
 
@@ -24,10 +25,12 @@ def write(
     masks: Literal["visible", "full"] | None = None,
     level: int | None = None,
     classes: Sequence[str] | None = None,
-    polygons: bool = False,
+    polygons: bool | None = None,
+    crowds: Literal["objects", "omit"] | None = None,
     val: float = 0,
     seed: int = 0,
     photos: bool = True,
+    keep_gps: bool = False,
     overwrite: bool = False,
     executor: Executor | None = None,
     progress: bool = True,
@@ -49,15 +52,21 @@ def write(
         Leave out parts below this level; 1 gives whole objects.
     classes : list of str, optional
         The classes to write, in the order of their numbers. By default, the source's list, or
-        else every name in sorted order.
-    polygons : bool
-        Write exact outlines instead of masks, in COCO and labelme.
+        else every name in sorted order. Regions without a name are in no class.
+    polygons : bool, optional
+        Whether COCO, CVAT and labelme get exact outlines or masks. The default is outlines in
+        COCO and in a CVAT folder.
+    crowds : {"objects", "omit"}, optional
+        Write regions with the attribute ``crowd`` as plain objects, or leave them out.
     val : float
-        The share of images to set aside for validation.
+        The share of images to set aside for validation. Images that came as validation or test
+        images stay so.
     seed : int
         Picks those images.
     photos : bool
         Whether to copy the photos too.
+    keep_gps : bool
+        Leave the GPS position in the copies.
     overwrite : bool
         Whether to write over files that are not an untouched earlier export.
     executor : concurrent.futures.Executor, optional
@@ -70,31 +79,34 @@ def write(
     Report
         What was written, what the format could not carry, and which images failed.
     """
+    export = Export.checked(
+        target, format, classes, masks, level, polygons, photos, crowds, keep_gps
+    )
     report = Report()
     if isinstance(scenes, Source) and scenes.classes:
         # Workers read the records themselves, so the scenes never gather in one process.
-        records, names = scenes.records, scenes.classes
+        records, names = scenes.records, Counter(scenes.classes)
         report.include(scenes.first_report)
     else:
         given = (
             scenes if isinstance(scenes, Iterable) and not isinstance(scenes, Scene) else [scenes]
         )
-        listed = list(given.scenes(report) if isinstance(given, Source) else given)
-        records = [_record_of(scene) for scene in listed]
-        nodes = (node for scene in listed for node in scene.tree.descendants() if not node.virtual)
-        names = natsorted(sorted({node.name for node in nodes}))
-        names = [*given.class_order, *names] if isinstance(given, Source) else names
-    listed_classes = map(class_of, names) if classes is None else classes
-    export = Export.checked(target, format, listed_classes, masks, level, polygons, photos)
-    if classes is not None:
-        check_classes(export.options.classes, names)
+        gathered = list(given.scenes(report) if isinstance(given, Source) else given)
+        records = [_record_of(scene) for scene in gathered]
+        nodes = (node for scene in gathered for node in scene.tree.descendants())
+        names = Counter(node.name for node in nodes if not node.virtual)
+    export.check_names(names)
+    if not export.options.classes:
+        listed = {each.name: each for each in scenes.listed} if isinstance(scenes, Source) else {}
+        listed |= {n: ListedClass(n) for n in natsorted(sorted(names)) if n not in listed}
+        export = export.with_classes(listed, listed.values())
     return export.run(records, report, val, seed, overwrite, executor, progress)
 
 
 def _record_of(scene: Scene) -> Record:
     if not isinstance(scene, Scene):
         raise SceneError(f"Only scenes can be written, and scenes has a {type(scene).__name__}.")
-    return Record(scene.name, partial(_same, scene))
+    return Record(scene.name, partial(_same, scene), split=scene.split)
 
 
 def _same(scene: Scene, _: Report) -> Scene:

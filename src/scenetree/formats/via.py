@@ -1,0 +1,219 @@
+"""The VGG Image Annotator: projects and exports of versions 1 to 3, and the CSV of version 2."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scenetree._support.errors import FileError, SceneError
+from scenetree._support.files import file_stamp
+from scenetree.formats.reading import shapes
+from scenetree.formats.reading.drafts import Draft
+from scenetree.formats.reading.parsing import count_unknown, decode_json, read_json, read_text
+from scenetree.formats.reading.paths import safe_name
+from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.report import Report
+
+SUFFIXES = (".json", ".csv")
+LISTS_IMAGES = True
+
+_NAME_KEYS = ("label", "class", "name", "category", "class_name", "object", "object_name", "type")
+# Version 3 numbers its shapes, and lists their values in this order.
+_NUMBERED_SHAPES = {
+    1: ("point",),
+    2: ("rect", "x", "y", "width", "height"),
+    3: ("circle", "cx", "cy", "r"),
+    4: ("ellipse", "cx", "cy", "rx", "ry"),
+    5: ("polyline",),
+    6: ("polyline",),
+    7: ("polygon",),
+}
+
+
+class _ViaShape(msgspec.Struct):
+    name: str
+    all_points_x: list[float] | None = None
+    all_points_y: list[float] | None = None
+    x: float | None = None
+    y: float | None = None
+    width: float | None = None
+    height: float | None = None
+    cx: float | None = None
+    cy: float | None = None
+    r: float | None = None
+    rx: float | None = None
+    ry: float | None = None
+    theta: float = 0
+
+
+class _ViaRegion(msgspec.Struct):
+    shape_attributes: dict[str, Any] = {}
+    region_attributes: dict[str, Any] = {}
+
+
+class _ViaImage(msgspec.Struct):
+    filename: str
+    regions: list[_ViaRegion] | dict[str, _ViaRegion] = []
+    file_attributes: dict[str, Any] = {}
+
+    @property
+    def listed(self) -> list[_ViaRegion]:
+        return self.regions if isinstance(self.regions, list) else list(self.regions.values())
+
+
+class _ViaAttribute(msgspec.Struct):
+    aname: str
+    options: dict[str, str] = {}
+
+
+class _ViaEntry(msgspec.Struct):
+    vid: str | int
+    xy: list[float] = []
+    av: dict[str, Any] = {}
+
+
+class _ViaProject(msgspec.Struct):
+    file: dict[str, dict[str, Any]]
+    metadata: dict[str, _ViaEntry]
+    view: dict[str, dict[str, list[str | int]]] = {}
+    attribute: dict[str, _ViaAttribute] = {}
+
+
+def recognises(start: dict[str, msgspec.Raw] | str) -> bool:
+    if isinstance(start, str):
+        return "region_shape_attributes" in start
+    if "_via_img_metadata" in start or {"project", "file", "metadata"} <= start.keys():
+        return True
+    first = bytes(next(iter(start.values()), b""))
+    return b'"filename"' in first and b'"regions"' in first
+
+
+def find(path: Path, search: Search) -> Iterator[Record]:
+    images = []
+    for key, fields in _images_in(path).items():
+        with search.report.attempt(f"{path.name}, {key}"):
+            images.append(msgspec.convert(fields, _ViaImage))
+    keys = [k for i in images for r in i.listed for k, v in r.region_attributes.items() if v]
+    by_lower = {key.lower(): key for key in reversed(keys)}
+    name_key = next((by_lower[key] for key in _NAME_KEYS if key in by_lower), None)
+    if name_key is None and keys:
+        name_key = keys[0]
+        what = f"regions named after {name_key!r}, the first of several attributes"
+        search.report.lose(what, keys.count(name_key) * (len(by_lower) > 1))
+    photos = search.photos.each_named([image.filename for image in images], path)
+    stamp = file_stamp(path)
+    for image, photo in zip(images, photos, strict=True):
+        with search.report.attempt(f"{path.name}, {image.filename}"):
+            name = safe_name(image.filename)
+            yield Record(name, partial(_read, name, photo, image, name_key), stamp, photo)
+
+
+def _images_in(path: Path) -> dict[Any, Any]:
+    """Each image as version 2 exports it."""
+    if path.suffix.lower() == ".csv":
+        return _from_csv(path)
+    content = read_json(path, dict[str, Any] | list[Any])
+    if isinstance(content, list):
+        return dict(enumerate(content))
+    try:
+        if "metadata" in content and "file" in content:
+            return _from_version_3(msgspec.convert(content, _ViaProject))
+        return msgspec.convert(content.get("_via_img_metadata", content), dict)
+    except msgspec.ValidationError as error:
+        raise FileError(f"{path}: {error}") from None
+
+
+def _from_csv(path: Path) -> dict[Any, Any]:
+    lines = io.StringIO(read_text(path))
+    header = next((line for line in lines if "region_shape_attributes" in line), "").strip("#\r\n")
+    delimiter = max(",;\t", key=header.count)
+    images: dict[Any, Any] = {}
+    try:
+        columns = [each.strip() for each in next(csv.reader([header], delimiter=delimiter), [])]
+        for row in csv.DictReader(lines, columns, restval="", delimiter=delimiter):
+            tags, shape, answers = (
+                decode_json((row.get(column) or "{}").encode(), Any, path)
+                for column in ("file_attributes", "region_shape_attributes", "region_attributes")
+            )
+            if name := row.get("filename", "").strip():
+                image = {"filename": name, "file_attributes": tags, "regions": []}
+                regions = images.setdefault(name, image)["regions"]
+                regions += [{"shape_attributes": shape, "region_attributes": answers}] * bool(shape)
+    except csv.Error as error:
+        raise FileError(f"{path}: {error}") from None
+    return images
+
+
+def _from_version_3(project: _ViaProject) -> dict[Any, Any]:
+    images: dict[str, dict[str, Any]] = {
+        id: {"filename": file.get("fname"), "regions": [], "file_attributes": {}}
+        for id, file in project.file.items()
+    }
+    for key, entry in project.metadata.items():
+        file, *_ = project.view.get(str(entry.vid), {}).get("fid_list") or [entry.vid]
+        if (image := images.get(str(file))) is None:
+            raise FileError(f"the region {key} is on no file of the project")
+        answers = {}
+        for id, value in entry.av.items():
+            attribute = project.attribute.get(id) or _ViaAttribute(id)
+            answers[attribute.aname] = attribute.options.get(str(value), value)
+        if not entry.xy:
+            image["file_attributes"] |= answers
+            continue
+        kind, *values = entry.xy
+        name, *keys = _NUMBERED_SHAPES.get(kind, (f"shape {kind:g}",))  # type: ignore[call-overload]
+        corners = {"all_points_x": values[0::2], "all_points_y": values[1::2]}
+        shape = {"name": name} | (dict(zip(keys, values, strict=False)) or corners)
+        image["regions"].append({"shape_attributes": shape, "region_attributes": answers})
+    return images
+
+
+def _read(
+    name: str, photo: Path | None, image: _ViaImage, name_key: str | None, report: Report
+) -> Sheet:
+    sheet = Sheet(name, photo)
+    report.lose("tags of whole images left out", sum(map(bool, image.file_attributes.values())))
+    for place, region in enumerate(image.listed):
+        with report.attempt(f"{name}, region {place}"):
+            shape = msgspec.convert(region.shape_attributes, _ViaShape, strict=False)
+            if shape.name in ("point", "polyline"):
+                sheet.leave_out("points and lines left out", report)
+                continue
+            count_unknown(region.shape_attributes, _ViaShape.__struct_fields__, report)
+            (mask,) = shapes.fill_shapes([[_polygon(shape)]], sheet.shape)
+            answers = {key: _answer(value) for key, value in region.region_attributes.items()}
+            label = answers.pop(name_key or "", None)
+            if isinstance(label, list):
+                label, answers[name_key or ""] = next(iter(label), ""), label[1:]
+            attributes = {key: value for key, value in answers.items() if value not in ("", [])}
+            sheet.drafts.append(
+                Draft("" if label is None else str(label).strip(), mask, attributes)
+            )
+    return sheet
+
+
+def _answer(value: Any) -> Any:
+    """Check boxes are a mapping of the options to whether each is ticked."""
+    return [key for key, is_on in value.items() if is_on] if isinstance(value, dict) else value
+
+
+def _polygon(shape: _ViaShape) -> shapes.Polygon:
+    xs, ys = shape.all_points_x, shape.all_points_y
+    if shape.name == "polygon" and xs is not None and ys is not None and len(xs) == len(ys):
+        return [value for corner in zip(xs, ys, strict=True) for value in corner]
+    given: dict[str, tuple[Any, ...]] = {
+        "rect": (shape.x, shape.y, shape.width, shape.height),
+        "circle": (shape.cx, shape.cy, shape.r, shape.r),
+        "ellipse": (shape.cx, shape.cy, shape.rx, shape.ry),
+    }
+    if None in (values := given.get(shape.name, (None,))):
+        raise SceneError(f"this {shape.name!r} is no shape of VIA's")
+    x, y, across, down = values
+    if shape.name == "rect":
+        return shapes.box_polygon(x, y, x + across, y + down)
+    return shapes.ellipse_polygon(x, y, across, down, math.degrees(shape.theta))
