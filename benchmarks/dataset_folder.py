@@ -21,6 +21,7 @@ CELLS = {
     "regions table, in a new kernel": "st.Dataset(folder).regions",
     "regions table, after an edit": "data[0].rename(1, 'x'); data.regions",
     "query": "data.find('class 7').query('hidden > 0.5')",
+    "len(data) and data[i], 100 times": "data.names; [(len(data), data[i]) for i in range(100)]",
     "st.annotate, imports included": "st.annotate(folder)",
     "rename a label that an eighth of the images have": "data.rename('class 7', 'seven')",
 }

@@ -64,6 +64,30 @@ def measure(folder):
     }
 
 
+def bulk_edits(count):
+    """Batches of one edit for each region, on 12 megapixels."""
+    shape, square = (3000, 4000), np.ones((20, 20), bool)
+    masks = [st.Mask.from_crop(square, divmod(n, 120) * np.array(30), shape) for n in range(count)]
+
+    def batch(scene, edit, items):
+        with scene.batch():
+            for item in items:
+                edit(scene, item)
+
+    def add(scene):
+        batch(scene, lambda scene, mask: scene.add("window", mask), masks)
+
+    add(full := st.Scene(shape=shape))
+    jobs = {
+        "rename each": lambda s: batch(s, lambda scene, r: scene.rename(r, "door"), s.regions),
+        "remove each": lambda s: batch(s, st.Scene.remove, s.regions),
+        "shift all": lambda s: s.shift(s.regions, 1, 1),
+        "grow all": lambda s: s.grow(s.regions),
+    }
+    times = {name: median_ms(job, full.copy, repeats=3) for name, job in jobs.items()}
+    return {"add each": median_ms(add, lambda: st.Scene(shape=shape), repeats=3), **times}
+
+
 def import_ms(statement):
     code = f"import time; t = time.perf_counter(); {statement}; print(time.perf_counter() - t)"
     runs = [subprocess.check_output([sys.executable, "-c", code]) for _ in range(3)]
@@ -80,6 +104,9 @@ def main():
     print(f"{'ms':32}{'usual':>14}{'large':>14}")
     for job in results["large"]:
         print(f"{job:32}{results['usual'][job]:14.1f}{results['large'][job]:14.1f}")
+    few, many = bulk_edits(200), bulk_edits(2000)
+    for job in few:
+        print(f"{f'{job}, of 200 and 2,000':32}{few[job]:14.1f}{many[job]:14.1f}")
     for statement in ("import scenetree", "from scenetree import Scene"):
         print(f"{statement:32}{import_ms(statement):14.1f}")
     bundle = Path(st.__file__).with_name("widgets") / "static"

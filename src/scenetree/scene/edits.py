@@ -27,7 +27,7 @@ def fit(tree: Tree, id: int, *, clip: bool, grow: bool) -> None:
     """Make a region lie inside its parent, by clipping it and its parts or growing its wholes."""
     if clip and grow:
         raise SceneError("Ask to clip the part or to grow its wholes, not both.")
-    if clip:
+    if clip and tree[id].parent != ROOT:
         _clip(tree, id, tree[tree[id].parent].mask)
     if grow:
         needed = tree[id].mask
@@ -45,7 +45,8 @@ def _clip(tree: Tree, id: int, allowed: Mask) -> None:
 def reshape(tree: Tree, id: int, mask: Mask) -> None:
     """Give a region other pixels. Its parts keep those that they still lie on."""
     tree.update(id, mask=mask)
-    _clip(tree, id, mask)
+    for part in tree[id].children:
+        _clip(tree, part, mask)
 
 
 def take(tree: Tree, id: int, mask: Mask) -> list[str]:

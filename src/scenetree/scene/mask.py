@@ -121,9 +121,10 @@ class Mask:
         if not len(starts):
             return cls.empty(shape)
         starts, stops = np.sort(starts), np.sort(stops)
-        gap = starts[1:] > stops[:-1]
-        runs = (starts[np.append(True, gap)], stops[np.append(gap, True)])
-        return cls(np.column_stack(runs).ravel(), shape)
+        edges, is_edge = np.empty(2 * len(starts), np.int32), np.ones(2 * len(starts), bool)
+        edges[0::2], edges[1::2] = starts, stops
+        is_edge[1:-1:2] = is_edge[2::2] = starts[1:] > stops[:-1]
+        return cls(edges[is_edge], shape)
 
     @cached_property
     def area(self) -> int:

@@ -313,10 +313,14 @@ class Scene:
     ) -> None:
         """Replace a region's pixels; its parts are clipped. The options are as in :meth:`add`."""
         with self.history.edit("reshape") as change:
-            id, mask = self._id(region), as_mask(mask, self.shape)
-            gained = mask - self.tree[id].mask if take else None
-            edits.reshape(self.tree, id, mask)
-            self._settle(change, id, gained, clip, grow, take)
+            self._reshape(change, self._id(region), as_mask(mask, self.shape), clip, grow, take)
+
+    def _reshape(
+        self, change: Change, id: int, mask: Mask, clip: bool, grow: bool, take: bool
+    ) -> None:
+        gained = mask - self.tree[id].mask if take else None
+        edits.reshape(self.tree, id, mask)
+        self._settle(change, id, gained, clip, grow, take)
 
     def grow(self, regions: Regions, pixels: int = 1, *, take: bool = False) -> None:
         """Widen one region or several, inside their wholes. ``take`` is as in :meth:`add`."""
@@ -337,10 +341,10 @@ class Scene:
     def _reshape_each(
         self, action: str, regions: Regions, shaped: Callable[[Mask], Mask], take: bool
     ) -> None:
-        with self.batch(action):
+        with self.history.edit(action) as change:
             for id in self._ids(regions if isinstance(regions, Iterable) else [regions]):
                 if id in self:
-                    self.reshape(id, shaped(self.tree[id].mask), clip=True, take=take)
+                    self._reshape(change, id, shaped(self.tree[id].mask), True, False, take)
 
     def shift(
         self,

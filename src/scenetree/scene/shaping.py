@@ -103,11 +103,12 @@ def _strips(mask: Mask) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The column, top and bottom of each run, once those that span columns are divided."""
     height = mask.shape[0]
     starts, stops = mask.edges.reshape(-1, 2).T.astype(np.int64)
-    if mask.box[0] == 0 and mask.box[2] == height:
+    columns = starts // height
+    if (stops > (columns + 1) * height).any():
         heads = np.arange(mask.box[1], mask.box[3]) * height
         inside = heads[mask._holds(heads) & mask._holds(heads - 1)]
         starts, stops = np.sort(np.append(starts, inside)), np.sort(np.append(stops, inside))
-    columns = starts // height
+        columns = starts // height
     return columns, starts - columns * height, stops - columns * height
 
 

@@ -4,7 +4,7 @@ import os
 import threading
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from os import PathLike
@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from scenetree._support.files import Stamp, file_stamp
+from scenetree._support.files import Stamp, file_stamp, folder_lock
 from scenetree.scene import Change, FileError, Scene, SceneError, native
 from scenetree.scene.merging import ConflictError
 from scenetree.scene.native import Document, Receipt
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 _BROWSERS_REMEMBERED = 64
 _STEPS_NAMED = 64
-_MERGES_IN_A_ROW = 50
 _BUSY = "Someone else has saved meanwhile, and their edits cannot be merged during a batch."
 
 
@@ -308,29 +307,38 @@ class AnnotationFile(Annotation):
             return True
         before = self._trouble, self._base, self._safe, self._path
         try:
-            for _ in range(_MERGES_IN_A_ROW):
+            for insists in (False, False, True):
                 with self._saving:
                     theirs, base = self._save_or_read(rewrite), self._base
                 if theirs is None:
                     return True
-                if theirs is base:
-                    continue
                 with self.scene.history.turn(wait=wait) as has_turn:
                     if not has_turn or self.scene.history.is_editing:
                         return False
                     with self._saving:
-                        conflict = self._merge(theirs) if self._base is base else None
-                with self._saving:
-                    if conflict and self._base is base:
-                        self._keep_copy(conflict)
-                        return True
+                        if insists:
+                            return self._merge_and_save(rewrite)
+                        if self._base is base:
+                            self._merge(theirs)
             return False
         finally:
             now = self._trouble, self._base, self._safe, self._path
             if any(old is not new for old, new in zip(before, now, strict=True)):
                 self._tell_watchers()
 
-    def _save_or_read(self, rewrite: bool) -> FileState | None:
+    def _merge_and_save(self, rewrite: bool) -> bool:
+        """Both under the folder's lock, since another kernel that never pauses would always win."""
+        with ExitStack() as held:
+            has_lock = False
+            with suppress(OSError):
+                held.enter_context(folder_lock(self._path.resolve().parent))
+                has_lock = True
+            if theirs := self._save_or_read(rewrite, has_lock):
+                self._merge(theirs)
+                theirs = self._save_or_read(rewrite, has_lock)
+            return theirs is None
+
+    def _save_or_read(self, rewrite: bool, has_lock: bool = False) -> FileState | None:
         """Write what is new here, or return what is new in the file; the base, to look again."""
         try:
             self._follow_photo()
@@ -342,7 +350,7 @@ class AnnotationFile(Annotation):
                 if content is not None and content != base.content:
                     return FileState(self._decode(content), content, stamp)
                 self._base = base._replace(stamp=stamp)
-            self._write(rewrite, is_absent=stamp is None)
+            self._write(rewrite, has_lock, is_absent=stamp is None)
             return None
         except ChangedError:
             self._base = self._base._replace(stamp=None)
@@ -351,12 +359,12 @@ class AnnotationFile(Annotation):
             self._keep_copy(error)
             return None
 
-    def _write(self, rewrite: bool, is_absent: bool) -> None:
+    def _write(self, rewrite: bool, has_lock: bool, *, is_absent: bool) -> None:
         """Save the scene over the base, or over nothing if the file has been deleted."""
         base = self._base
         is_deleted = is_absent and base.content is not None
         if self.has_unsaved_edits or (is_deleted and rewrite):
-            self._replace_file(None if is_absent else base.content, "sitting")
+            self._replace_file(None if is_absent else base.content, "sitting", has_lock)
         elif is_deleted:
             if not (self._trouble and self._trouble.state == "deleted"):
                 self._keep_own_version(self._document())
@@ -366,14 +374,23 @@ class AnnotationFile(Annotation):
             return
         self._settle()
 
-    def _replace_file(self, replaces: bytes | None, reason: versions.Reason) -> None:
+    def _replace_file(
+        self, replaces: bytes | None, reason: versions.Reason, has_lock: bool = False
+    ) -> None:
         self.photo.take_fingerprint()
         document, path = self._document(), self._path
         if self.photo.path.parent == path.parent:
             # If the photo's own folder is gone, making it again would strand the file.
             path.parent.stat()
         content = native.encode(document, path)
-        stamp = saving.save(path, content, replaces=replaces, reason=reason, photo=self.photo.path)
+        stamp = saving.save(
+            path,
+            content,
+            replaces=replaces,
+            reason=reason,
+            photo=self.photo.path,
+            has_lock=has_lock,
+        )
         saved = self._base.document.tree.nodes
         self._worked_on.update(
             node.key or id for id, node in document.tree.nodes.items() if saved.get(id) is not node
@@ -393,18 +410,19 @@ class AnnotationFile(Annotation):
         except SceneError as error:
             raise ConflictError(str(error)) from None
 
-    def _merge(self, theirs: FileState) -> ConflictError | None:
-        """Call it in a turn, and while saving is locked."""
+    def _merge(self, theirs: FileState) -> None:
+        """Call it in a turn, and while saving is locked. A conflict is left for the next save."""
+        if theirs is self._base:
+            return
         try:
             if self._is_for_another_photo(theirs.document):
                 raise ConflictError("It is now the annotation of another photo.")
             self._take_in(theirs, keep_ours=True)
         except SceneError as error:
+            self._capture()
             who = theirs.document.saved_by
             conflict = ConflictError(f"{who} saved it last. {error}" if who else str(error))
             self._conflict = (theirs.stamp, self.committed.revision), conflict
-            return conflict
-        return None
 
     def _take_in(self, theirs: FileState, *, keep_ours: bool) -> None:
         base, document = self._base.document, theirs.document
