@@ -67,6 +67,19 @@ def test_one_edit_made_in_both_kernels_is_not_doubled(both):
     assert names(both[0].path) == ["once", "dog", "cat"]
 
 
+def test_edits_that_cancel_out_are_saved_and_never_half_merged(both):
+    for annotation, last in zip(both, (2, 1), strict=True):
+        with annotation.scene.batch():
+            slip = annotation.scene.add("slip")
+            if last == 2:
+                annotation.scene.remove(slip)
+            annotation.record("browser", Receipt(last))
+        assert annotation.safe_receipts == {}
+        annotation.sync()
+    assert st.scene.native.read(both[0].path).receipts == {"browser": Receipt(2)}
+    assert (both[1].status.state, names(both[0].path)) == ("conflict", ["dog", "cat"])
+
+
 def test_undo_after_a_reload_takes_back_only_ours(folder):
     annotation = folder.open("a.jpg")
     annotation.scene.add("mine")

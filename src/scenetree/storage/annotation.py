@@ -199,6 +199,8 @@ class AnnotationFile(Annotation):
         self._base = base
         # The latest state that would outlive this kernel, in the file or in a copy.
         self._safe = base.document
+        # The receipts that are in the file, or were before someone else replaced it.
+        self._saved_receipts = base.document.receipts
         self._trouble: SaveStatus | None = None
         self._conflict: tuple[object, ConflictError] | None = None
         self._conflict_label = ""
@@ -222,7 +224,10 @@ class AnnotationFile(Annotation):
 
     @property
     def has_unsaved_edits(self) -> bool:
-        return self.committed.tree.nodes != self._base.document.tree.nodes
+        """Edits that cancel out count too, or another kernel might apply only the first."""
+        committed = self.committed
+        has_new_receipts = bool(_ahead(committed.receipts, self._saved_receipts))
+        return has_new_receipts or committed.tree.nodes != self._base.document.tree.nodes
 
     @property
     def status(self) -> SaveStatus:
@@ -232,8 +237,7 @@ class AnnotationFile(Annotation):
 
     @property
     def safe_receipts(self) -> dict[str, Receipt]:
-        committed, safe = self.committed, self._safe
-        return committed.receipts if committed.tree.nodes == safe.tree.nodes else safe.receipts
+        return self._safe.receipts
 
     def block(self, reason: str) -> None:
         """Refuse every edit from now on, with these words. Earlier ones are still saved."""
@@ -397,11 +401,14 @@ class AnnotationFile(Annotation):
         )
         self._base = FileState(document, content, stamp)
         self._contents.add(hash(content))
+        self._saved_receipts = document.receipts
 
     def _settle(self) -> None:
         """The file now holds the scene."""
-        self._safe, self._trouble, self._conflict = self._base.document, None, None
-        self._conflict_label = ""
+        document, receipts = self._base.document, self._saved_receipts
+        if self._safe.tree is not document.tree or self._safe.receipts is not receipts:
+            self._safe = replace(document, receipts=receipts)
+        self._trouble, self._conflict, self._conflict_label = None, None, ""
         self._use_copy(None)
 
     def _decode(self, content: bytes) -> Document:
@@ -417,6 +424,8 @@ class AnnotationFile(Annotation):
         try:
             if self._is_for_another_photo(theirs.document):
                 raise ConflictError("It is now the annotation of another photo.")
+            if self._is_at_another_edit(theirs.document):
+                raise ConflictError("Both were given one browser's edits, and one got further.")
             self._take_in(theirs, keep_ours=True)
         except SceneError as error:
             self._capture()
@@ -439,9 +448,10 @@ class AnnotationFile(Annotation):
         self.scene.history.take_in(base.tree, document.tree, note, keep_ours=keep_ours)
         if alters_our_work:
             self._keep_own_version(base)
-        for browser, receipt in document.receipts.items():
-            if receipt.edit > self.receipts.get(browser, Receipt()).edit:
-                self.record(browser, receipt)
+        for browser, receipt in _ahead(document.receipts, self.receipts).items():
+            self.record(browser, receipt)
+        saved = self._saved_receipts
+        self._saved_receipts = saved | _ahead(document.receipts, saved)
         if document.fingerprint and document.fingerprint != base.fingerprint:
             self.photo.fingerprint = document.fingerprint
         # Shared nodes make the frequent comparison of the two trees instant.
@@ -451,6 +461,12 @@ class AnnotationFile(Annotation):
         self._capture()
         self._base, self._conflict = theirs, None
         self._contents.add(hash(theirs.content))
+
+    def _is_at_another_edit(self, theirs: Document) -> bool:
+        """A merge cannot see that the edits which only one has applied take back earlier ones."""
+        our, their = (_ahead(r, self._saved_receipts) for r in (self.receipts, theirs.receipts))
+        is_apart = any(their.get(browser, receipt) != receipt for browser, receipt in our.items())
+        return is_apart and theirs.tree.nodes != self.scene.tree.nodes
 
     def _is_for_another_photo(self, theirs: Document) -> bool:
         ours, mark, base = self.photo.fingerprint, theirs.fingerprint, self._base.document
@@ -529,9 +545,10 @@ class AnnotationFile(Annotation):
         else:
             problem = f"Cannot save {self._path}: {str(error).rstrip('.')}."
         try:
-            copy = self.copy
+            copy, safe = self.copy, self._safe
             is_kept = copy and copy.reason == reason and copy.path.exists()
-            if not (copy and is_kept and document.tree.nodes == self._safe.tree.nodes):
+            is_behind = document.tree.nodes != safe.tree.nodes or document.receipts != safe.receipts
+            if not (copy and is_kept) or is_behind:
                 label, base, photo = self._conflict_label, self._base.content, self.photo.key
                 copy = unsaved.keep(
                     self._path, document, reason, label=label, base=base, photo=photo
@@ -678,6 +695,12 @@ def read_file(path: Path, shape: tuple[int, int]) -> FileState:
     stamp, content = file_stamp(path), read_if_present(path)
     document = Document(Tree(shape), None) if content is None else native.decode(content, path)
     return FileState(document, content, stamp)
+
+
+def _ahead(receipts: dict[str, Receipt], of: dict[str, Receipt]) -> dict[str, Receipt]:
+    return {
+        b: receipt for b, receipt in receipts.items() if receipt.edit > of.get(b, Receipt()).edit
+    }
 
 
 def _by_identity(tree: Tree) -> Mapping[str | int, Node]:
