@@ -1,65 +1,79 @@
-"""How the photo strategies' times grow with regions, concepts and lessons, on drawn pictures.
+"""How the cost of proposals and of lessons grows with ten times as many, in processor time.
 
 python benchmarks/learning_scale.py
+
+The lessons are made up: twenty regions each, whose features scatter around their class's.
 """
 
 import tempfile
-from functools import partial
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from cite_speed import desk_with, gadget, seconds
-from learning import table
 
+from scenetree import Mask, Scene
 from scenetree.cite import KnowledgeBase
+from scenetree.cite.knowledge.lessons import Example, Lesson, pack
+from scenetree.cite.knowledge.taxonomy import WORLD
+from scenetree.learning import decisions
+from scenetree.learning.proposals import propose
 
-# Objects in a picture, kinds of object, lessons. An object has three parts.
-CASES = {
-    "40 regions, 40 concepts, 100 lessons": (10, 10, 100),
-    "400 regions": (100, 10, 100),
-    "400 concepts": (10, 100, 100),
-    "1,000 lessons": (10, 10, 1000),
-}
+REGIONS_A_LESSON = 20
 
 
-def timings(objects: int, kinds: int, lessons: int, folder: Path) -> dict[str, float]:
-    """Seconds for each job, once the networks have run. Ten lessons are repeated."""
-    random = np.random.default_rng(2000)
-    figures = [gadget(random, number) for number in range(kinds)]
-    *taught, new, asked = (
-        desk_with(random, [figures[(at * objects + n) % kinds] for n in range(objects)], False)
-        for at in range(12)
-    )
-    knowledge, path = KnowledgeBase(), folder / f"{objects}-{kinds}-{lessons}.json"
-    keys = [knowledge.learn(scene, refit=False) for scene in taught]
-    knowledge.lessons = {str(n): knowledge.lessons[keys[n % len(keys)]] for n in range(lessons)}
-    knowledge.save(path, split=True)
-    for scene in (new, asked):
-        KnowledgeBase().learn(scene, refit=False)
-        knowledge.interpret(scene)
-    jobs = {
-        "Learn": partial(knowledge.learn, new, key="0"),
-        "Save": partial(knowledge.save, path, split=True),
-        "Name": partial(knowledge.name, asked),
-        "Interpret": lambda: knowledge.interpret(asked).to_scene(),
-        "Doubtful": knowledge.doubtful,
-        "Load": partial(KnowledgeBase.load, path),
+def seconds(job: Callable[[], object]) -> float:
+    began = time.process_time()
+    job()
+    return time.process_time() - began
+
+
+def deciding(count: int) -> dict[str, float]:
+    scene, cell = Scene(shape=(3000, 3000)), np.ones((20, 20), bool)
+    slide = scene.add("slide", np.ones(scene.shape, bool))
+    masks = [Mask.from_crop(cell, (30 * (n // 100), 30 * (n % 100)), scene.shape) for n in range(count)]
+    proposals = [propose("cell", mask, 0.9, slide.id, 0) for mask in masks]
+    return {
+        "List": seconds(lambda: decisions.with_proposals(scene.tree, proposals)),
+        "Accept all": seconds(lambda: decisions.accept(scene, proposals, [0], parts=True)),
     }
-    # Only the latest few pictures keep what was measured in them.
-    for scene in taught[:3]:
-        knowledge.prepare(scene)
-    for scene in (new, asked):
-        knowledge.prepare(scene)
-    return {name: seconds(job) for name, job in jobs.items()}
+
+
+def knowing(lessons: int, classes: int, folder: Path) -> dict[str, float]:
+    random, knowledge = np.random.default_rng(0), KnowledgeBase()
+    width = sum(each.width for each in knowledge.strategies.unary.features)
+    centres = random.normal(0, 0.05, (classes, width))
+    with knowledge.changing(None) as contents:
+        concepts = [contents.taxonomy.resolve(f"class {n}", WORLD) for n in range(classes)]
+        for number in range(lessons):
+            examples = [
+                Example(concepts[at], pack(random.normal(centres[at], 0.02)), region=region)
+                for region, at in enumerate(random.integers(classes, size=REGIONS_A_LESSON), 1)
+            ]
+            contents.lessons[str(number)] = Lesson(examples, [])
+    path = folder / f"{lessons}-{classes}.json"
+    knowledge.save(path, split=True)
+    return {
+        "Doubtful": seconds(knowledge.doubtful),
+        "Rename and save": seconds(
+            lambda: (knowledge.rename("class 0", "other"), knowledge.save(path, split=True))
+        ),
+        "Load": seconds(lambda: KnowledgeBase.load(path)),
+    }
+
+
+def report(title: str, small: dict[str, float], large: dict[str, float]) -> None:
+    for job, few in small.items():
+        print(f"{title}: {job}: {few:.3f} s, {large[job]:.3f} s, {large[job] / few:.1f} times")
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        rows = {case: timings(*sizes, Path(folder)) for case, sizes in CASES.items()}
-    table(
-        ["Seconds", *next(iter(rows.values()))],
-        ([case, *row.values()] for case, row in rows.items()),
-    )
+    report("999 and 9,990 proposals", deciding(999), deciding(9990))
+    with tempfile.TemporaryDirectory() as name:
+        knowing(5, 5, folder := Path(name))
+        largest = knowing(500, 300, folder)
+        report("50 and 500 lessons of 300 classes", knowing(50, 300, folder), largest)
+        report("500 lessons of 30 and 300 classes", knowing(500, 30, folder), largest)
 
 
 if __name__ == "__main__":
