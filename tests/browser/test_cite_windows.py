@@ -40,6 +40,7 @@ def colors(locator):
 def test_step_select_teach_and_reload(lab, tmp_path):
     expect.set_options(timeout=PATIENCE_MS)
     lab.page.set_viewport_size({"width": 1400, "height": 1900})
+    lab.page.on("console", lambda log: "attribute" in log.text and lab.errors.append(log.text))
     page = lab.open(SETUP)
     windows = page.locator(".scenetree-cite")
     status, heading = windows.get_by_role("status"), windows.locator("h4").first

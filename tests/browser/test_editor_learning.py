@@ -18,7 +18,7 @@ WHEELS = [
 ]
 
 
-def test_a_finished_photo_teaches_the_next(lab):
+def test_a_finished_photo_teaches_the_next(lab, tmp_path):
     editor = open_photos(lab, "motorcycle_left", "motorcycle_right")
     editor.press("l")
     editor.name("n", "motorcycle")
@@ -35,7 +35,10 @@ def test_a_finished_photo_teaches_the_next(lab):
     wheel.click()
     editor.press("w")
     expect(editor.root.get_by_role("dialog")).to_contain_text("wheel")
-    expect(lab.page.locator(".jp-OutputArea").last).to_contain_text("CITE: why")
+    editor.root.screenshot(path=tmp_path / "why.png")
+    editor.button("Open the CITE windows").click()
+    expect(editor.root.locator(".st-drawer")).to_contain_text("Stable")
+    editor.root.screenshot(path=tmp_path / "windows.png")
     editor.press("Escape")
 
     # Touching up a proposal accepts it and its whole, in one step.
@@ -59,7 +62,7 @@ def test_a_finished_photo_teaches_the_next(lab):
     editor.press("q")
     expect(editor.root.get_by_role("dialog")).to_contain_text("Learned from 2 images")
     editor.button("Learning curve").click()
-    expect(lab.page.locator(".jp-OutputArea").last).to_contain_text("Accepted as proposed")
+    expect(editor.root.locator(".st-drawer")).to_contain_text("Accepted as proposed")
 
     lab.restart_kernel()
     lab.run(CELL)
@@ -83,6 +86,6 @@ def test_without_weights_the_published_strategies_are_offered(lab):
     expect(editor.banner).to_contain_text("DINOv2")
     assert not (lab.folder / "photos" / "scenetree-knowledge.json").exists()
     editor.button("Use the 1998 strategies").click()
-    expect(editor.notice).to_contain_text("1 done")
+    expect(editor.notice).to_contain_text("Learned from 1 finished image")
     assert lab.value("editor.knowledge.strategies.name") == "published"
     assert lab.errors == []
