@@ -49,7 +49,6 @@ def test_a_listener_may_use_the_knowledge_base(editor):
     thread.start()
     thread.join(60)
     assert sizes[-1] == "end" and sizes[:3] == [3, 4, 4] and editor.scene.find("peg")
-        sizes.append("end")
 
 
 def test_the_knowledge_base_is_given_only_once_a_running_lesson_has_ended(editor, monkeypatch):

@@ -4,7 +4,9 @@ import shutil
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pytest
+import skimage.data
 
 import scenetree as st
 from scenetree.cli import main
@@ -94,6 +96,21 @@ def test_a_truncated_lesson_is_seen_and_taught_again(hardware, command):
         saved(hardware)
     assert main([*command, str(root), "-q"]) == 0
     assert concepts_of(hardware) == before and knowledge_problems(root) == []
+
+
+@pytest.mark.parametrize("in_editor", [False, True])
+def test_an_annotation_is_never_learned_from_another_photo(tmp_path, in_editor):
+    learner = taught_folder(tmp_path, blocks(BOLT))
+    photo = skimage.data.astronaut()[::4, ::4]
+    put(tmp_path, "a.png", st.Scene(photo), done=False)
+    editor = editor_on(tmp_path, "a.png")
+    editor.scene.add("face", np.tri(128, dtype=bool))
+    editor.scene.save()
+    put(tmp_path, "a.png", st.Scene(photo[::-1]), done=False)
+    editor.scene.done = True
+    if not in_editor:
+        assert list(learner.learn(progress=False).failures) == ["a.png"]
+    assert "face" not in editor.knowledge
 
 
 def test_a_deleted_image_is_unlearned_and_that_can_be_undone(hardware):

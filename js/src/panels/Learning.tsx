@@ -59,10 +59,9 @@ export function LearningBanner({ workspace }: Props) {
   );
 }
 
-export function Why({ explanation, workspace }: Partial<Props> & { explanation: Explanation }) {
+export function Why({ explanation, workspace }: Props & { explanation: Explanation }) {
   const { picture, summary, examples, sections, hasWindows, region } = explanation;
   const openWindows = () => {
-    if (!workspace) return;
     workspace.session.learning.why.value = undefined;
     ask(workspace, "windows", region);
   };

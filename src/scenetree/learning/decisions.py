@@ -161,10 +161,6 @@ def regions_for(scene: Scene, proposals: Sequence[Proposal], ids: Sequence[int])
     return [accepted.get(id, id) for id in ids]
 
 
-def region_for(scene: Scene, proposals: Sequence[Proposal], id: int) -> int:
-    return regions_for(scene, proposals, [id])[0]
-
-
 def rejections(tree: Tree) -> list[Rejection]:
     """The proposals that were rejected outright."""
     rejected = tree[ROOT].attributes.get("rejected", [])

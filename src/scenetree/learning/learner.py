@@ -72,13 +72,14 @@ class Learner:
             Teach them even if they have not changed.
         """
         self._saved = saved_annotations(self.folder)
-        return [name for name in names if self.teach_scene(name, self.read(name), again=again)]
+        return [name for name in names if self.teach_one(name, again=again)]
 
-    def teach_scene(self, name: str, scene: Scene, *, again: bool = False) -> bool:
-        """:meth:`teach` for one image, whose annotation is given as a copy.
+    def teach_one(self, name: str, *, again: bool = False) -> bool:
+        """:meth:`teach` for one of :meth:`stale_images`, without listing the folder again.
 
         :meta private:
         """
+        scene = self._read(name)
         if not (again and scene.done) and self._is_current(name, scene):
             return False
         if scene.done:
@@ -88,11 +89,8 @@ class Learner:
             self._teach(contents, name, scene)
         return True
 
-    def read(self, name: str) -> Scene:
-        """A copy of an image's annotation. It raises if that was drawn on another photo.
-
-        :meta private:
-        """
+    def _read(self, name: str) -> Scene:
+        """A copy of an image's annotation. It raises if that was drawn on another photo."""
         photo, saved = self.folder.image_path(name), self._saved.get(name)
         if not photo.exists():
             raise FileError(f"There is no image {photo}.")
@@ -139,7 +137,7 @@ class Learner:
         for name, state in self._progress():
             if name in known or state in ("done", "damaged"):
                 try:
-                    scene = self.read(name)
+                    scene = self._read(name)
                     if (rebuild and scene.done) or not self._is_current(name, scene):
                         yield name
                     elif scene.done:
@@ -232,7 +230,7 @@ class Learner:
                 name = names.pop(0)
                 try:
                     with contents.changing():
-                        self._teach(contents, name, self.read(name))
+                        self._teach(contents, name, self._read(name))
                     report.results[name] = True
                 except SceneError as error:
                     report.failures[name] = str(error)

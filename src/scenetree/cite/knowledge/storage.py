@@ -250,7 +250,7 @@ class Store:
         if file is None or file.lesson.examples is not lesson.examples or not self._is_intact(file):
             text = msgspec.json.encode(_bare(lesson))
             path = make_folder(self._folder) / f"{_digest(text)}.json"
-            write_atomically(path, text)
+            write_atomically(path, text, like=self.path)
             file = self._files[key] = _LessonFile(path.name, file_stamp(path), lesson)
         return file.name
 

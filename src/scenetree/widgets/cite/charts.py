@@ -111,8 +111,15 @@ class ProfileWindow:
             padding=0.3,
         )
         scales = {"x": self.scale, "y": rows}
+        # On an ordinal scale, bqplot places labels once before it knows where they go.
+        heights = bqplot.LinearScale(min=0, max=len(names), allow_padding=False)
         self.notes = bqplot.Label(
-            scales=scales, colors=[MUTED], default_size=10, font_weight="normal", x_offset=5
+            y=np.arange(len(names))[::-1] + 0.5,
+            scales={"x": self.scale, "y": heights},
+            colors=[MUTED],
+            default_size=10,
+            font_weight="normal",
+            x_offset=5,
         )
         margin = {"top": 40, "bottom": 46, "left": 135, "right": 16}
         plot = figure(
@@ -132,7 +139,7 @@ class ProfileWindow:
         self.scale.max = 20 * np.ceil(1.45 * times.max() / 20 + 0.01)
         self.bars.y = times
         with self.notes.hold_sync():
-            self.notes.x, self.notes.y = times, list(profile)
+            self.notes.x = times
             self.notes.text = [_note(timing, times.sum() / 1000) for timing in profile.values()]
 
 

@@ -21,7 +21,7 @@ class KnowledgePanel(anywidget.AnyWidget):
     Every edit is saved, can be taken back, and holds when a finished image is taught again.
     """
 
-    _esm = Path(__file__).with_name("knowledge.js").read_text("utf-8")
+    _esm = (Path(__file__).parents[1] / "static" / "knowledge.js").read_text("utf-8")
     _css = Path(__file__).with_name("knowledge.css").read_text("utf-8")
 
     rows: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)

@@ -17,7 +17,6 @@ from scenetree.models.weights import DINO, SAM, WeightsError
 from scenetree.scene import Change, SceneError
 from scenetree.scene.mask import Box
 from scenetree.scene.tree import ROOT
-from scenetree.storage.annotation import Annotation
 from scenetree.widgets.editor.drawer import Drawer
 from scenetree.widgets.editor.explanations import explain
 from scenetree.widgets.editor.feature import Feature
@@ -48,8 +47,8 @@ class Learn(ImageRequest):
 class _Stay:
     """What learning keeps for one visit to an image."""
 
-    def __init__(self, visit: Visit, name: str, knowledge: KnowledgeFile | Unsaved) -> None:
-        self.visit, self.name = visit, name
+    def __init__(self, visit: Visit, knowledge: KnowledgeFile | Unsaved) -> None:
+        self.visit = visit
         self.proposer = Proposer(visit.annotation, knowledge)
         self.examples = ExampleSearch(self.proposer)
 
@@ -71,7 +70,7 @@ class Assistant(Feature):
         # Whoever comes first runs a job that is due: a worker, or a cell that needs its result.
         self._due: dict[Hashable, tuple[Lane, Callable[[], None]]] = {}
         self._running = {"folder": threading.RLock(), "learning": threading.RLock()}
-        self._untaught: dict[str, Annotation] = {}
+        self._untaught: set[str] = set()
         self._backlog: list[str] = []
         self._scan: Literal["not begun", "begun", "ended"] = "not begun" if folder else "ended"
         self._windows: object = None
@@ -97,7 +96,7 @@ class Assistant(Feature):
             self.drawer.clear()
         for name in list(self._untaught):
             self._teach_soon(name, 0)
-        self._stay = stay = _Stay(visit, self.controller.images.names[visit.index], self.file)
+        self._stay = stay = _Stay(visit, self.file)
         if visit.annotation.status.state != "blocked":
             stay.proposer.load()
             stay.examples.resume()
@@ -110,8 +109,9 @@ class Assistant(Feature):
             refine = partial(self._refine, stay)
             self._submit("examples", refine, Urgency.WAITING, doing="Looking…", stay=stay)
         if change.after and self.learner and (change.scene.done or was_done):
-            self._untaught[stay.name] = stay.visit.annotation
-            self._teach_soon(stay.name, _SETTLE_SECONDS if was_done == change.scene.done else 0)
+            self._teach_soon(
+                stay.visit.name, _SETTLE_SECONDS if was_done == change.scene.done else 0
+            )
 
     def refresh(self) -> None:
         """Act on what the knowledge base knows now."""
@@ -258,10 +258,10 @@ class Assistant(Feature):
 
     def _teach_soon(self, name: str, delay: float) -> None:
         def teach() -> None:
-            if (annotation := self._untaught.pop(name, None)) is not None:
-                scene = annotation.scene.detached(annotation.committed.tree)
-                self._folder_learner().teach_scene(name, scene)
+            self._untaught.discard(name)
+            self._folder_learner().teach(name)
 
+        self._untaught.add(name)
         self._submit(("teach", name), teach, Urgency.WAITING, doing="Learning…", delay=delay)
 
     def _find_backlog(self) -> None:
@@ -275,10 +275,9 @@ class Assistant(Feature):
         """One image a job, so that whatever the user asks for comes between."""
 
         def teach_next() -> None:
-            learner = self._folder_learner()
             for name in backlog[:1]:
                 try:
-                    learner.teach_scene(name, learner.read(name), again=again)
+                    self._folder_learner().teach_one(name, again=again)
                     report.results[name] = True
                 except WeightsError:
                     self._backlog = []
