@@ -29,7 +29,7 @@ def ask(editor, what, region=0):
         request = {"type": "learn", "image": controller.visit.image, "what": what, "region": region}
         controller.handle(request, [])
         assert editor.knowledge is not None
-    return [each for each in replies if each.get("type") != "learning"]
+    return [each for each in replies if each.get("type") in (None, "notice", "why")]
 
 
 def test_a_listener_may_use_the_knowledge_base(editor):

@@ -1,6 +1,7 @@
 """The paper's windows as one widget, with one selection."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from html import escape
 
 import ipywidgets
@@ -18,8 +19,8 @@ from scenetree.widgets.cite.selection import Selection
 from scenetree.widgets.cite.settings import Settings
 
 _LOG_LINES = 300
-# Hears the masks, in the image, that were taught as one thing, and its name; None for a rejection.
-Correction = Callable[[list[Mask], str | None], object]
+# Entered around teaching, with the masks in the image of one thing, and its name or None to reject.
+Correcting = Callable[[list[Mask], str | None], AbstractContextManager[object]]
 
 
 class Windows(StyledPanel):
@@ -36,9 +37,9 @@ class Windows(StyledPanel):
         self,
         result: Interpretation,
         node: NodeLike | None = None,
-        on_taught: Correction = lambda masks, name: None,
+        correcting: Correcting = lambda masks, name: nullcontext(),
     ) -> None:
-        self.result, self._on_taught = result, on_taught
+        self.result, self._correcting = result, correcting
         self.selection = Selection(result, self._on_selection)
         self.image, self.graph = ImageWindow(self.selection), GraphWindow(self.selection)
         self.weights, self.profile = WeightWindow(self.selection), ProfileWindow(result)
@@ -146,18 +147,17 @@ class Windows(StyledPanel):
 
     def _teach(self) -> None:
         name = self._typed_name()
-        masks = self._selected_masks()
-        node = self.result.teach(self.selection.nodes, name)
-        self._on_taught(masks, name)
+        with self._correcting(self._selected_masks(), name):
+            node = self.result.teach(self.selection.nodes, name)
         self.several.value, self.name.value = False, ""
         self.select(*[node] * (node in self.result.scene_graph))
         self.message.value = f"Taught <b>{escape(name)}</b>."
 
     def _reject(self) -> None:
         [node] = self.selection.nodes
-        label, masks = self.result.label(node), self._selected_masks()
-        self.result.correct(node, None)
-        self._on_taught(masks, None)
+        label = self.result.label(node)
+        with self._correcting(self._selected_masks(), None):
+            self.result.correct(node, None)
         self.message.value = f"Taught that it is not <b>{escape(label)}</b>."
 
     def _rename(self) -> None:

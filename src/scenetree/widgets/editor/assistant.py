@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,7 +14,7 @@ from scenetree.learning.knowledge_file import KnowledgeFile, Place, Unsaved
 from scenetree.learning.learner import Learner
 from scenetree.learning.proposer import Proposer
 from scenetree.models.weights import DINO, SAM, WeightsError
-from scenetree.scene import Change, SceneError
+from scenetree.scene import Change, Mask, SceneError
 from scenetree.scene.mask import Box
 from scenetree.scene.tree import ROOT
 from scenetree.widgets.editor.drawer import Drawer
@@ -185,8 +185,15 @@ class Assistant(Feature):
         with self._running["learning"]:
             proposal = stay.proposer.proposal(id)
             result, node = stay.proposer.why(proposal)
-        correct = partial(apply_correction, stay.proposer, result, proposal.within or ROOT)
-        self._windows = windows = Windows(result, node, on_taught=correct)
+
+        @contextmanager
+        def correcting(masks: list[Mask], name: str | None) -> Iterator[None]:
+            # Otherwise the new knowledge could replace the very proposal that is being corrected.
+            with self._running["learning"]:
+                yield
+                apply_correction(stay.proposer, result, proposal.within or ROOT, masks, name)
+
+        self._windows = windows = Windows(result, node, correcting)
         self.drawer.show("CITE: why this proposal?", windows)
 
     def _folder_learner(self) -> Learner:
