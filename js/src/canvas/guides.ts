@@ -15,19 +15,26 @@ export function boxGuide(box: Box, kind: Guide["kind"] = "path"): Guide {
   return { kind, points: [...points, points[0]] };
 }
 
+const shown = new WeakMap<SVGSVGElement, string>();
+
 export function drawGuides(svg: SVGSVGElement, guides: Guide[], camera: Camera, density: number) {
   if (!guides.length && !svg.firstChild) return;
-  const paths = guides.flatMap(({ kind, points, dotted }) => {
+  // One element for each look: an outline with holes has hundreds of lines.
+  const looks = new Map<string, string>();
+  const draw = (classes: string, d: string) => looks.set(classes, (looks.get(classes) ?? "") + d);
+  for (const { kind, points, dotted } of guides) {
     const onPage = points.map((point) => {
       const { x, y } = camera.toCanvas(point);
-      return { x: x / density, y: y / density };
+      return { x: Math.round((10 * x) / density) / 10, y: Math.round((10 * y) / density) / 10 };
     });
-    const spots = onPage.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`);
-    const line = `M${spots.join("L")}h0${kind === "link" ? arrowhead(onPage) : ""}`;
-    const dots = spots.map((spot) => `M${spot}h0`).join("");
-    const pieces = [[line, kind], ...(dotted ? [[dots, `${kind} st-dots`]] : [])];
-    return pieces.flatMap(([d, classes]) => [path(d, `${classes} st-casing`), path(d, classes)]);
-  });
+    const spots = onPage.map(({ x, y }) => `${x} ${y}`);
+    draw(kind, `M${spots.join("L")}h0${kind === "link" ? arrowhead(onPage) : ""}`);
+    if (dotted) draw(`${kind} st-dots`, spots.map((spot) => `M${spot}h0`).join(""));
+  }
+  const all = [...looks].join();
+  if (shown.get(svg) === all) return;
+  shown.set(svg, all);
+  const paths = [...looks].flatMap(([classes, d]) => [path(d, `${classes} st-casing`), path(d, classes)]);
   svg.replaceChildren(...paths);
 }
 
