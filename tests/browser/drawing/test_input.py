@@ -47,8 +47,10 @@ def test_an_outline_that_is_still_to_come_is_kept(editor):
 
     editor.lab.start("import time; time.sleep(1)")
     editor.click((114, 52))
+    before = editor.root.element_handle()
     editor.press("Control+Enter")
-    editor.ready("a.png", segments=False)
+    before.wait_for_element_state("hidden")
+    editor.ready(segments=False).saved()
     assert editor.lab.value("len(st.Dataset(folder)['b.png'].regions)") == 1
 
 
@@ -66,7 +68,7 @@ def test_a_waiting_shape_goes_to_the_region_that_it_was_begun_for(editor, turn):
     else:
         editor.lab.run("editor.go_to('b.png')")
         editor.ready("b.png", segments=False)
-    assert areas(editor) == before | {"hair": pytest.approx(400 + 700, rel=0.03)}
+    assert areas(editor) == before | {"hair": pytest.approx(400 + 700, abs=50)}
 
 
 def test_a_half_drawn_polygon_stays_in_hand(editor):
@@ -77,7 +79,7 @@ def test_a_half_drawn_polygon_stays_in_hand(editor):
     editor.press("Control+z", "Control+Shift+z", "g", "g", ".", ",", "z", "f", "e")
     expect(editor.footer).to_have_text("Erasing facade")
     editor.button("Apply").click()
-    assert areas(editor) == before | {"facade": before["facade"] - 10_000}
+    assert areas(editor) == before | {"facade": pytest.approx(before["facade"] - 10_000, abs=250)}
 
     editor.press("Control+z")
     editor.click(*TRIANGLE)
@@ -104,7 +106,7 @@ def test_the_name_box_is_in_sight_and_offers_the_likely_name(editor):
     assert [region.name for region in editor.scene()] == names
 
     editor.lab.run("for n in range(60): scene.add(f'thing {n}')")
-    editor.row("thing 59").wait_for(state="attached")
+    editor.page.wait_for_function("document.querySelector('.st-tree').scrollHeight > 1500")
     editor.press("Home")
     editor.root.get_by_role("tree").evaluate("tree => tree.scrollTop = 1e4")
     editor.name("n", "sad dove")

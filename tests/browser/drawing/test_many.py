@@ -130,7 +130,7 @@ def test_outlines_are_grown_split_and_dragged(facades):
 
     before = editor.scene()[2].extent
     editor.press("Shift+K")
-    editor.drag((160, 90), (160, 150))
+    editor.drag((140, 90), (140, 150))
     expect(editor.notice).to_contain_text("right across")
     editor.drag((160, 90), (160, 250))
     right, left = editor.scene().find("door")
