@@ -34,7 +34,10 @@ export function drawGuides(svg: SVGSVGElement, guides: Guide[], camera: Camera, 
   const all = [...looks].join();
   if (shown.get(svg) === all) return;
   shown.set(svg, all);
-  const paths = [...looks].flatMap(([classes, d]) => [path(d, `${classes} st-casing`), path(d, classes)]);
+  const paths = [...looks].flatMap(([classes, d]) => [
+    path(d, `${classes} st-casing`),
+    path(d, classes),
+  ]);
   svg.replaceChildren(...paths);
 }
 

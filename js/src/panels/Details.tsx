@@ -30,7 +30,7 @@ const show = (value: unknown) =>
   typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 
 /** The selected regions' colour, size and attributes. A change goes to all of them. */
-export function Details({ workspace }: Props & { region?: Region }) {
+export function Details({ workspace }: Props) {
   const { classes, settings, selectedIds: regions } = workspace;
   const selected = workspace.outline.selected.value;
   const [first] = selected;
