@@ -38,7 +38,7 @@ window.probe = { moves: [], handled: [], frames: [], peer: [], waiting: [] };
   /** Whether the camera has moved, and the picture has since been drawn anew. */
   probe.isSharpAgain = () => {
     const wasMoving = probe.isMoving;
-    probe.isMoving = !!probe.data().moving;
+    probe.isMoving = "moving" in probe.data();
     return wasMoving && !probe.isMoving;
   };
   /** The time of the first frame at which `test` holds. */

@@ -7,16 +7,22 @@ const TILES_KEPT = 9;
 /** Draws the picture: its preview, and over that the full-resolution tiles once they matter. */
 export class Photo {
   private readonly decoded = new Map<Tile, ImageBitmap | undefined>();
+  private readonly context = new OffscreenCanvas(1, 1).getContext(
+    "2d",
+  ) as OffscreenCanvasRenderingContext2D;
 
   /** `redraw` is called when a tile is ready. Without it, the preview alone is drawn. */
-  constructor(
-    private readonly context: CanvasRenderingContext2D,
-    private readonly redraw?: () => void,
-  ) {}
+  constructor(private readonly redraw?: () => void) {}
 
-  draw(media: Media, camera: Camera) {
+  draw(media: Media, camera: Camera): ImageBitmap {
+    const { canvas } = this.context;
+    Object.assign(canvas, camera.canvas);
+    this.paint(media, camera);
+    return canvas.transferToImageBitmap();
+  }
+
+  private paint(media: Media, camera: Camera) {
     const { context } = this;
-    context.clearRect(0, 0, camera.canvas.width, camera.canvas.height);
     const preview = media.preview.value;
     if (!preview) return;
     // From here on the user is looking at single pixels.

@@ -16,9 +16,13 @@ export class Sheet {
   private readonly overlay: Overlay;
   private photoIsStale = false;
 
-  constructor(photo: HTMLCanvasElement, overlay: HTMLCanvasElement, onStale?: () => void) {
-    this.photo = new Photo(contextOf(photo), onStale);
-    this.overlay = new Overlay(contextOf(overlay));
+  constructor(
+    private readonly showPhoto: (bitmap: ImageBitmap) => void,
+    overlay: HTMLCanvasElement,
+    onStale?: () => void,
+  ) {
+    this.photo = new Photo(onStale);
+    this.overlay = new Overlay(overlay.getContext("2d") as CanvasRenderingContext2D);
   }
 
   /** It goes in steps, and only the last touches the canvases, so it can be given up. */
@@ -27,7 +31,7 @@ export class Sheet {
     const changed = isSame && this.picture ? changedBox(this.picture, picture) : undefined;
     if (!changed || !isEmpty(changed))
       yield* this.overlay.draw(lookOf(picture), camera, line, changed);
-    if (this.photoIsStale || !isSame) this.photo.draw(media, camera);
+    if (this.photoIsStale || !isSame) this.showPhoto(this.photo.draw(media, camera));
     Object.assign(this, { camera, picture, photoIsStale: false });
   }
 
@@ -44,22 +48,30 @@ export class Sheet {
 export class Backdrop {
   readonly canvas = document.createElement("canvas");
   readonly camera: Camera;
-  private readonly layers = [document.createElement("canvas"), document.createElement("canvas")];
-  readonly sheet = new Sheet(this.layers[0], this.layers[1]);
+  private readonly overlay = document.createElement("canvas");
+  private photo?: ImageBitmap;
+  readonly sheet = new Sheet((bitmap) => {
+    this.photo?.close();
+    this.photo = bitmap;
+  }, this.overlay);
 
   constructor(image: Size) {
     const scale = BACKDROP_SIDE / Math.max(image.width, image.height);
     const size = { width: Math.ceil(image.width * scale), height: Math.ceil(image.height * scale) };
     this.camera = new Camera(image, size, scale, 0, 0);
-    for (const canvas of [this.canvas, ...this.layers]) Object.assign(canvas, size);
+    for (const canvas of [this.canvas, this.overlay]) Object.assign(canvas, size);
     this.canvas.className = "st-backdrop-picture";
   }
 
   *draw(media: Media, picture: Picture) {
     yield* this.sheet.draw(media, picture, this.camera, 1);
-    for (const layer of this.layers) contextOf(this.canvas).drawImage(layer, 0, 0);
+    const both = new OffscreenCanvas(this.canvas.width, this.canvas.height);
+    const context = both.getContext("2d", { alpha: false });
+    for (const layer of [this.photo, this.overlay]) if (layer) context?.drawImage(layer, 0, 0);
+    showBitmap(this.canvas, both.transferToImageBitmap());
   }
 }
 
-const contextOf = (canvas: HTMLCanvasElement) =>
-  canvas.getContext("2d") as CanvasRenderingContext2D;
+/** Without a GPU, Chromium copies a 2D canvas on every frame, changed or not; a bitmap only once. */
+export const showBitmap = (canvas: HTMLCanvasElement, bitmap: ImageBitmap) =>
+  canvas.getContext("bitmaprenderer")?.transferFromImageBitmap(bitmap);

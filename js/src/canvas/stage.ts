@@ -1,5 +1,5 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
-import { areaOf, around, boxOf, centerOf, isEmpty, NOWHERE } from "../masks/box";
+import { areaOf, around, type Box, boxOf, centerOf, isEmpty, NOWHERE, overlap } from "../masks/box";
 import { TOOLS } from "../tools";
 import type { Stroke } from "../tools/stroke";
 import type { Workspace } from "../workspace";
@@ -9,7 +9,7 @@ import { finish, Job } from "./job";
 import { Names } from "./names";
 import { type Picture, pictureOf, withStroke } from "./picture";
 import { lineWidth, Preview } from "./preview";
-import { Backdrop, Sheet } from "./sheet";
+import { Backdrop, Sheet, showBitmap } from "./sheet";
 import { ToneFilter } from "./tone";
 
 /** How long the camera must hold still before what it sees is drawn anew. */
@@ -57,7 +57,11 @@ export class Stage {
   ) {
     const { visit, outline, settings, camera } = workspace;
     const { media } = visit;
-    this.sheet = new Sheet(layers.photo, layers.overlay, () => this.invalidatePhoto());
+    this.sheet = new Sheet(
+      (bitmap) => showBitmap(layers.photo, bitmap),
+      layers.overlay,
+      () => this.invalidatePhoto(),
+    );
     this.backdrop = new Backdrop(visit);
     const added = [
       this.backdrop.canvas,
@@ -160,7 +164,7 @@ export class Stage {
     if (this.stroke.value || wanted.every((value, index) => value === this.drawn[index])) return;
     this.drawn = wanted;
     this.names.draw(hasNames ? picture : undefined, camera, this.density);
-    if (!showsAll(camera))
+    if (!shows(camera, boxOf(visit)))
       this.backdropping.start(
         this.backdrop.sheet.camera ? BACKDROP_DELAY_MS : 0,
         this.backdrop.draw(visit.media, picture),
@@ -176,15 +180,16 @@ export class Stage {
 
     const transform = (from: Camera, unit: number) => {
       const zoom = camera.scale / from.scale;
-      const [x, y] = [camera.x - from.x * zoom, camera.y - from.y * zoom];
+      const [x, y] = [camera.x - from.x * zoom, camera.y - from.y * zoom].map(Math.round);
       return `translate(${x / density}px, ${y / density}px) scale(${zoom / unit})`;
     };
-    for (const element of this.sliding) element.style.transform = transform(drawn, 1);
+    for (const element of [layers.photo, layers.overlay])
+      element.style.transform = transform(drawn, 1);
     // Until there is a backdrop at all, moving does not put it off.
     if (backdrop.sheet.camera) this.backdropping.cancel();
     backdrop.canvas.style.transform = transform(backdrop.camera, density);
-    backdrop.canvas.hidden = showsAll(drawn);
-    layers.frame.dataset.moving = camera.scale === drawn.scale ? "pan" : "zoom";
+    backdrop.canvas.hidden = shows(drawn, camera.visible);
+    layers.frame.toggleAttribute("data-moving", true);
     this.sharpening.start(REST_MS, this.sharpen(camera), () => {
       this.rest();
       this.beforeFrame();
@@ -199,12 +204,8 @@ export class Stage {
 
   private rest() {
     this.sharpening.cancel();
-    for (const element of this.sliding) element.style.transform = "";
-    delete this.layers.frame.dataset.moving;
-  }
-
-  private get sliding() {
-    return [this.layers.photo, this.layers.overlay, this.names.element];
+    for (const element of [this.layers.photo, this.layers.overlay]) element.style.transform = "";
+    this.layers.frame.toggleAttribute("data-moving", false);
   }
 
   private invalidatePhoto() {
@@ -247,4 +248,4 @@ function linkArrows({ scene: { regions }, outline }: Workspace): Guide[] {
   return guides;
 }
 
-const showsAll = (camera: Camera) => areaOf(camera.visible) === areaOf(boxOf(camera.image));
+const shows = (camera: Camera, box: Box) => areaOf(overlap(camera.visible, box)) === areaOf(box);
