@@ -145,9 +145,6 @@ def summary(path: Path, kind: type[Any] = FileSummary) -> Any:
         return msgspec.convert(msgspec.to_builtins(_parse(content, path)), kind)
 
 
-glance = summary
-
-
 def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:

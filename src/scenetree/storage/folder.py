@@ -12,7 +12,7 @@ from scenetree.scene import FileError, SceneError, native
 from scenetree.storage import unsaved
 from scenetree.storage.annotation import AnnotationFile
 from scenetree.storage.store import open_annotation
-from scenetree.storage.vocabulary import LABELS_FILE, Vocabulary  # noqa: F401
+from scenetree.storage.vocabulary import Vocabulary
 
 Progress = Literal["new", "started", "done", "damaged"]
 
@@ -164,9 +164,6 @@ class Folder:
             return Survey("damaged", [])
         labels = [region.name for region in summary.regions]
         return Survey(progress_of(summary.done, len(labels)), labels)
-
-    def preset_labels(self) -> list[str]:
-        return self.vocabulary.presets
 
     def __repr__(self) -> str:
         return f"<Folder {self.root}: {len(self.names):,} images>"

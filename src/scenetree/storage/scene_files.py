@@ -45,9 +45,6 @@ class Saved(msgspec.Struct, frozen=True, gc=False):
     stamp: str
     in_conflict: bool = False
 
-    def __iter__(self):  # type: ignore[no-untyped-def]  # GOING
-        return iter((self.path, self.stamp))
-
 
 def saved_annotations(folder: Folder) -> dict[str, Saved]:
     """The file that holds what this kernel would show of each annotated image, by its name.
@@ -185,9 +182,3 @@ def _edit_group(
     done = [count for image, count in counts.items() if count and image not in report.failures]
     report.images, report.regions = len(done), sum(done)
     return report
-
-
-# GOING
-def editable(path: Path):  # type: ignore[no-untyped-def]
-    photo = native.read(path).image_path if path.exists() else None
-    return store.live_annotation(path) or Folder(photo or "", path.parent).open(photo.name)  # type: ignore[union-attr]

@@ -3,6 +3,7 @@
 import atexit
 import os
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from scenetree.storage.folder import Folder
 
 _TRIES = 20
+_PATIENCE_SECONDS = 5
 _opening = threading.Lock()
 _by_photo: WeakValueDictionary[object, AnnotationFile] = WeakValueDictionary()
 
@@ -112,6 +114,11 @@ def finish_saving() -> list[AnnotationFile]:
     for each in live:
         each.catch_up()
     autosave.flush()
+    # A merge needs the scene. A cell may hold that for long, and may be waiting for this thread.
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    for each in live:
+        while each.has_unsaved_edits and not each.exchange() and time.monotonic() < deadline:
+            time.sleep(0.005)
     return [each for each in live if each.copy]
 
 

@@ -109,10 +109,3 @@ def image_name(path: Path) -> str:
 
 def now() -> str:
     return datetime.now().strftime("%Y-%m-%dT%H-%M-%S-%f")
-
-
-# GOING
-def folder_lock(path: Path, name: str = "lock", seconds: float = 5):  # type: ignore[no-untyped-def]
-    from scenetree._support import files
-
-    return files.folder_lock(path.parent, name, seconds)
