@@ -7,6 +7,7 @@ import subprocess
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from weakref import WeakValueDictionary
 
 import pytest
@@ -14,10 +15,12 @@ import pytest
 from scenetree.storage import annotation, autosave, presence, versions
 from scenetree.widgets.editor.controller import Controller
 from scenetree.widgets.editor.image_list import ImageList
+from scenetree.widgets.editor.media_cache import MediaCache
 from scenetree.widgets.editor.publisher import Publisher
 from scenetree.widgets.editor.workers import workers
 
 JS = Path(__file__).parents[3] / "js"
+NO_MEDIA = SimpleNamespace(messages=[], failure=None, thumbnail=None, segmented=None)
 
 
 @contextmanager
@@ -33,6 +36,10 @@ def running_pages(scratch):
         autosave.flush()
         patch.setattr(Publisher, "_start", lambda _: None)
         patch.setattr(workers, "submit", lambda *_, **__: Future())
+        # These bear on no edit, and take a third of the time.
+        patch.setattr(presence, "announce", lambda _: lambda: None)
+        patch.setattr(presence, "others", lambda _: [])
+        patch.setattr(MediaCache, "_media_of", lambda *_: NO_MEDIA)
 
         def command(**details):
             print(json.dumps(details), file=node.stdin, flush=True)
@@ -49,7 +56,6 @@ class Kernel:
         self._state = [
             (annotation, "live_annotations", WeakValueDictionary()),
             (versions, "sittings", {}),
-            (presence, "_own", set()),
             (autosave, "schedule", lambda save: self._saves.setdefault(save)),
             (autosave, "flush", self.autosave),
         ]

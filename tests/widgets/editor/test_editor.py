@@ -1,6 +1,5 @@
 """The editor's kernel half, with a stand-in for the page."""
 
-import queue
 import zlib
 
 import numpy as np
@@ -9,60 +8,7 @@ from PIL import Image
 
 import scenetree as st
 from scenetree.storage import annotation
-from scenetree.widgets.editor.image_list import photo_key
-from scenetree.widgets.editor.visit import history_of
-
-SHAPE = (6, 8)
-
-
-class Page:
-    def __init__(self, editor):
-        self.editor, self.inbox = editor, queue.Queue()
-        editor._send = lambda message, buffers=None: self.inbox.put((message["content"], buffers))
-        self.send(type="hello", page="page")
-
-    def send(self, *buffers, **content):
-        self.editor._handle_custom_msg(content, [memoryview(buffer) for buffer in buffers])
-
-    def edit(self, number, action, edges=(), *, image="a.png", first=False, parts=0, **gesture):
-        made = {"id": f"key{number}"} if action == "add" else {}
-        count = len(edges) + 2 * parts
-        controller = self.editor._controller
-        self.send(
-            np.array(edges, "<i4").tobytes(),
-            type="edit",
-            image=image,
-            photo=photo_key(controller.images.folder.image_path(image)),
-            author="browser",
-            number=number,
-            history=history_of(controller.images.open(image)),
-            revision=0,
-            shape=SHAPE,
-            first=first,
-            parts=parts,
-            action=action,
-            gestures=[{"action": action, "edges": count, **made, **gesture}],
-        )
-
-    def wait_for(self, type, test=lambda content: True):
-        while True:
-            content, buffers = self.inbox.get(timeout=60)
-            if content["type"] == type and test(content):
-                return content | {"buffers": buffers}
-
-
-@pytest.fixture
-def photos(tmp_path):
-    for name in ("a.png", "b.png"):
-        Image.new("RGB", SHAPE[::-1], "teal").save(tmp_path / name)
-    return tmp_path
-
-
-@pytest.fixture
-def page(photos):
-    editor = st.annotate(photos, segments="gradient")
-    yield Page(editor)
-    editor.close()
+from tests.widgets.editor.page import SHAPE, Page
 
 
 def test_edits_apply_once_and_in_order(page):
@@ -103,6 +49,7 @@ def test_a_big_mask_comes_in_parts(page):
     assert page.editor.scene[1].extent.area == 6
 
 
+@pytest.mark.slow
 def test_a_fast_loop_reaches_the_page_joined(page):
     page.wait_for("scene")
     for _ in range(2000):
@@ -192,6 +139,7 @@ def test_what_cannot_be_annotated_is_refused(photos):
             st.annotate(source, **options)
 
 
+@pytest.mark.slow
 def test_more_like_this_parts_and_advice_on_a_real_photo(tmp_path):
     st.samples.copy_photos(tmp_path, "coins")
     Image.fromarray(st.read_image(tmp_path / "coins.png")[:, ::-1]).save(tmp_path / "mirrored.png")

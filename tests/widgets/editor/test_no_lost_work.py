@@ -294,17 +294,19 @@ class World:
     # At the end
 
     def finish(self):
-        for notebook in self.notebooks * 2:
+        for notebook in self.notebooks:
             notebook.settle()
         for notebook in self.notebooks:
             self.exchange(notebook, 0)
-            notebook.restart()
-            notebook.settle()
-            assert notebook.screen["stored"] == 0 or notebook.browser == self.notebooks[1].browser
+            if notebook.screen["stored"]:
+                notebook.restart()
+                notebook.settle()
+                assert notebook.screen["stored"] == 0
+        folder = Folder(self.folder)
         ledger = self.ledger
         for photo, name in enumerate(self.photos):
             with Kernel():
-                copies = [copy.path for copy in Folder(self.folder).open(name).other_copies()]
+                copies = [copy.path for copy in folder.open(name).other_copies()]
             offered = [in_file(path) for path in (self.path(photo), *copies)]
             own = {fact for fact in ledger.made if self.photo_of[fact[0]] == photo}
             for facts in offered:
