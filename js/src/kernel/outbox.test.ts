@@ -31,7 +31,7 @@ async function page(keeper = browser().keeper, folder = "folder") {
   const author = outbox.authorOf(DRAWN);
   const draw = (edges: ArrayLike<number> = [0, 1], revision = 0) => {
     const packed = { gestures: [], edges: Int32Array.from(edges) };
-    return outbox.add(author, { ...DRAWN, revision }, packed, packed);
+    return outbox.add(author, { ...DRAWN, revision }, packed, packed, {});
   };
   const said = () => sent.splice(0).map((r) => `${r.type} ${"number" in r ? r.number : ""}`.trim());
   return { outbox, sent, said, draw, author: author.name };

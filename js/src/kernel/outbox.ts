@@ -10,6 +10,8 @@ export interface Queued extends Packed {
   edit: Edit;
   /** The whole scene as shown after it, which is kept as a copy if the edit cannot be made. */
   screen?: Packed;
+  /** The kernel's state that the screen rests on. */
+  base: string;
   folder: string;
   time: number;
 }
@@ -67,14 +69,23 @@ export class Outbox {
     return author;
   }
 
-  add(author: Author, details: Omit<Edit, "author" | "number">, packed: Packed, screen: Packed) {
-    const edit = { ...details, author: author.name, number: ++author.count };
-    const last = this.queue.value.findLast((other) => other.edit.author === edit.author);
+  add(
+    author: Author,
+    details: Omit<Edit, "author" | "number">,
+    packed: Packed,
+    screen: Packed,
+    applied: Receipts,
+  ) {
+    const last = this.editsOf(author.name).at(-1);
+    // The screen showed waiting edits on top of what came later, so that was not truly seen.
+    const { history, revision } = last && !isApplied(last.edit, applied) ? last.edit : details;
+    const edit = { ...details, history, revision, author: author.name, number: ++author.count };
     // A clock that is set back must not put an author's edits out of order.
     const time = Math.max(Date.now(), last?.time ?? 0);
-    const item = { edit, ...packed, screen, folder: this.folder, time };
+    const base = `${details.history}:${details.revision}`;
+    const item = { edit, ...packed, screen, base, folder: this.folder, time };
     // The new screen shows the last edit too, unless the kernel has changed the scene since.
-    const covered = last?.edit.history === edit.history && last.edit.revision === edit.revision;
+    const covered = last?.base === base;
     if (covered) last.screen = undefined;
     this.queue.value = [...this.queue.value, item];
     this.transmit(item);

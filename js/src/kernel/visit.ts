@@ -70,6 +70,11 @@ export class Visit {
   update(message: SceneMessage, buffer?: DataView): boolean {
     const { revision, scene } = this.confirmed.value;
     if (message.base !== null && message.base !== revision) return false;
+    const known = new Set([...scene.undo, ...this.pending.value].map(({ token }) => token));
+    // What was foreseen lacks a step that has come between, or still has one that was undone.
+    const isOvertaken = message.undo.some(({ token }) => !known.has(token));
+    if (isOvertaken || message.redo.length)
+      for (const { token } of this.pending.value) this.states.delete(token);
     this.name.value = message.image;
     this.confirmed.value = this.read(message, buffer, scene);
     return true;
@@ -83,10 +88,11 @@ export class Visit {
         ? { ...gesture, id: gesture.id ?? this.newId() }
         : gesture,
     );
-    const { scene, revision } = this.confirmed.peek();
+    const { scene, revision, receipts } = this.confirmed.peek();
+    const pending = this.pending.peek();
     const before = this.scene.peek();
     const planned = { action, step, token: "new", gestures: step ? [] : named };
-    const after = withPending(scene, this.states, [...this.pending.peek(), planned]);
+    const after = withPending(scene, this.states, [...pending, planned]);
     const gestures = step ? difference(before, after) : named;
     const { image, photo, history, ids } = this;
     const refOf = ids.refsIn(before, after);
@@ -94,7 +100,17 @@ export class Visit {
     const shape: [number, number] = [this.height, this.width];
     const details = { image, photo, shape, history, revision, action, step, seen };
     const screen = ids.pack(difference(undefined, after), refOf);
-    return tokenOf(this.outbox.add(this.author, details, ids.pack(gestures, refOf), screen));
+    const packed = ids.pack(gestures, refOf);
+    const token = tokenOf(this.outbox.add(this.author, details, packed, screen, receipts));
+    // The kernel may confirm several edits at once, and never send this state.
+    if (!step) this.remember(token, after);
+    return token;
+  }
+
+  private remember(token: string, scene: Scene) {
+    this.states.delete(token);
+    this.states.set(token, scene);
+    if (this.states.size > STATES_KEPT) this.states.delete([...this.states.keys()][0]);
   }
 
   private unpack(item: Queued): Pending {
@@ -146,10 +162,7 @@ export class Visit {
     // Earlier scenes lack what someone else has done since, which an undo leaves alone.
     if (reloads !== this.reloads) this.states.clear();
     this.reloads = reloads;
-    const last = undo[0]?.token ?? "";
-    this.states.delete(last);
-    this.states.set(last, scene);
-    if (this.states.size > STATES_KEPT) this.states.delete([...this.states.keys()][0]);
+    this.remember(undo[0]?.token ?? "", scene);
     return { scene, revision, receipts };
   }
 }

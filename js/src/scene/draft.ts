@@ -130,7 +130,9 @@ export class Draft {
   private add(gesture: Gesture) {
     const { id = Number.MIN_SAFE_INTEGER + this.nextId, parent = ROOT, target, farthest } = gesture;
     if (this.regions.has(id)) return;
-    this.make(id, gesture, parent, target ?? (farthest ? undefined : this.get(parent).children[0]));
+    const usual = farthest ? undefined : this.get(parent).children[0];
+    const isSibling = target && this.regions.get(target)?.parent === parent;
+    this.make(id, gesture, parent, isSibling ? target : usual);
     this.paint(id, this.nothing, gesture);
   }
 

@@ -25,7 +25,11 @@ export function withPending(scene: Scene, states: Map<string, Scene>, edits: Pen
   }
   const standing = new Set(undo.map((step) => step.token));
   const pending = new Set(edits.map((edit) => edit.token));
-  const base = states.get(undo.find(({ token }) => !pending.has(token))?.token ?? "") ?? scene;
+  const last = undo.find(({ token }) => !pending.has(token))?.token ?? "";
+  // An undo to a state that this page never saw shows once the kernel has made it.
+  const undone = scene.undo.filter(({ token }) => !standing.has(token)).toReversed();
+  const known = [last, ...undone.map(({ token }) => token)].find((token) => states.has(token));
+  const base = (known !== undefined && states.get(known)) || scene;
   return foresee(
     { ...base, undo, redo, nextId: scene.nextId },
     edits.flatMap((edit) => (standing.has(edit.token) ? edit.gestures : [])),

@@ -107,7 +107,7 @@ class Notebook:
 
     def page(self, **command):
         self.screen = self._command(page=self._number, **command)
-        self.to_kernel += self.screen["sent"]
+        self.to_kernel += [each for each in self.screen["sent"] if each[0]["type"] != "class names"]
         return self.screen
 
     def _send(self, content, buffers):

@@ -48,8 +48,9 @@ def test_both_sides_of_a_conflict_are_described(page):
     page.send(type="recover", image="a.png", choice="theirs")
     assert [region.name for region in scene.regions] == ["theirs"]
     page.send(type="recover", image="a.png", choice="list")
-    now, mine, *_ = page.wait_for("versions")["versions"]
-    assert (now["regions"], mine["regions"], mine["reason"]) == (1, 2, "conflict")
+    now, *earlier = page.wait_for("versions")["versions"]
+    assert (now["name"], now["regions"]) == ("file", 1)
+    assert (2, "conflict") in [(each["regions"], each["reason"]) for each in earlier]
 
 
 @pytest.mark.slow

@@ -151,7 +151,13 @@ class World:
         self.change(notebook, pick, "remove")
 
     def reorder(self, notebook, pick):
-        self.change(notebook, pick, "move")
+        regions = notebook.screen["regions"]
+        parents = {region["id"]: region["parent"] for region in regions}
+
+        def gesture(region, *_):
+            return region and {"action": "move", "regions": [region], "parent": parents[region]}
+
+        self.draw(notebook, pick, gesture)
 
     def travel(self, notebook, action):
         if token := notebook.screen.get(action):

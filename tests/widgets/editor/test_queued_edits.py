@@ -216,18 +216,19 @@ def random_gesture(rng, ids):
 def outline_of(screen):
     regions = {each["id"]: each for each in screen["regions"]}
     fields = ("name", "edges", "children", "attributes", "virtual", "locked")
-    return {id: [each[field] for field in fields] for id, each in regions.items()}, screen["layers"]
+    rows = {id: [each[field] for field in fields] for id, each in regions.items()}
+    return rows | {"layers": screen["layers"]}
 
 
 def test_the_page_foresees_what_the_kernel_makes_of_any_edit(notebook):
     one, rng, made = notebook(), random.Random(0), 0
     for _ in range(400):
         ids = [each["id"] for each in one.screen["regions"] if each["id"]]
-        foreseen = one.page(edit=[random_gesture(rng, ids)])
+        foreseen = one.page(edit=[gesture := random_gesture(rng, ids)])
         one.settle()
         if one.screen.get("undo") == foreseen["token"]:
             made += 1
-            assert outline_of(one.screen) == outline_of(foreseen)
+            assert outline_of(one.screen) == outline_of(foreseen), gesture
     assert made > 200 and in_copies(one) == []
 
 

@@ -20,6 +20,7 @@ from scenetree.storage import versions
 from scenetree.storage.annotation import AnnotationFile
 from scenetree.storage.vocabulary import Vocabulary
 from scenetree.widgets.editor.assistant import Assistant
+from scenetree.widgets.editor.classes import Classes
 from scenetree.widgets.editor.clicks import Clicks
 from scenetree.widgets.editor.controller import Controller
 from scenetree.widgets.editor.display import DisplaySettings
@@ -49,11 +50,11 @@ class Editor(anywidget.AnyWidget):
         self, images: ImageList, *, start: int, segments: Any, knowledge: Place | bool, height: int
     ) -> None:
         self._controller = controller = Controller(images, segments, self.send)
-        controller.features += [DisplaySettings(controller), Clicks(controller)]
-        if (Path(__file__).parent / "classes.py").exists():
-            from scenetree.widgets.editor.classes import Classes
-
-            controller.features.append(Classes(controller))
+        controller.features += [
+            DisplaySettings(controller),
+            Clicks(controller),
+            Classes(controller),
+        ]
         self._learning: Assistant | None = None
         if knowledge is not False:
             self._learning = Assistant(controller, None if knowledge is True else knowledge)
