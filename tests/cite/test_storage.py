@@ -143,6 +143,16 @@ def test_a_stale_save_of_other_edits_is_refused(path):
     assert "cap" in KnowledgeBase.load(path)
 
 
+def test_a_stale_save_does_not_mix_with_a_stranger(path):
+    mine = KnowledgeBase.load(path)
+    expected = repr(mine)
+    knowing(CUP).save(path)
+    mine.save(path)
+    assert repr(KnowledgeBase.load(path)) == expected
+    kept = max((path.parent / ".scenetree" / "versions" / path.name).iterdir())
+    assert "cup" in KnowledgeBase.load(kept)
+
+
 def test_every_change_is_taken_back_in_turn():
     knowledge, states = KnowledgeBase("published"), []
     changes = [("learn", PEN), ("learn", CUP), ("merge", "rim", "lid"), ("remove", "cup")]

@@ -65,6 +65,12 @@ def test_a_copy_saved_over_a_folders_file_keeps_the_lessons_since(hardware):
     assert not hardware.learn(progress=False).results
 
 
+def test_a_folders_knowledge_base_is_saved_beside_itself(hardware):
+    for path in (hardware.folder.root / "backup.json", hardware.file.path):
+        hardware.knowledge.save(path)
+        assert repr(st.cite.KnowledgeBase.load(path)) == repr(hardware.knowledge)
+
+
 def test_a_stranger_saved_over_a_folders_file_can_be_taken_back(hardware):
     before = concepts_of(hardware)
     knowing(PIN).save(hardware.file.path, split=True)

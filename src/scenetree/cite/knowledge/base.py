@@ -643,8 +643,11 @@ class KnowledgeBase:
             Keep the lessons in a folder beside it, named as the file with ``.lessons`` added.
             Saving again then writes only those that have changed.
         """
-        path = Path(path).expanduser()
-        store = self.stores.setdefault(path.resolve(), Store(path.resolve()))
+        path = Path(path).expanduser().resolve()
+        if path not in self.stores and not isinstance(self.keeper, InMemory):
+            # A copy of a folder's knowledge base never feeds back into it.
+            return _holding(self._contents).save(path, split=split)
+        store = self.stores.setdefault(path, Store(path))
         with self.keeper.exclusive():
             saved = store.save(self._contents, split=split)
             if saved is not self._contents:

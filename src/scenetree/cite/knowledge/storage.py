@@ -16,6 +16,7 @@ from msgspec import Meta, Struct, structs
 from scenetree._support.files import (
     HIDDEN_FOLDER,
     file_stamp,
+    fitting_name,
     folder_lock,
     hidden_folder,
     make_folder,
@@ -35,9 +36,10 @@ _PATIENCE_SECONDS = 300
 _LESSON_FILE = r"[0-9a-f]{32}\.json"
 
 
-class _Header(Struct):
+class _Header(Struct, kw_only=True):
     format: Literal["scenetree knowledge base"]
     version: int
+    origin: str = ""
 
 
 class _Concept(Struct, omit_defaults=True):
@@ -54,7 +56,7 @@ class _Step(Struct):
     renaming: str
 
 
-class _File(_Header, omit_defaults=True):
+class _File(_Header, omit_defaults=True, kw_only=True):
     strategies: str
     unary_features: list[str]
     binary_features: list[str]
@@ -113,7 +115,9 @@ class Store:
             return
         try:
             self.path.parent.stat()
-            with folder_lock(self.path.parent, "knowledge.lock", _PATIENCE_SECONDS):
+            with folder_lock(
+                self.path.parent, fitting_name(self.path.name, ".lock"), _PATIENCE_SECONDS
+            ):
                 try:
                     self._is_locked = True
                     yield
@@ -162,10 +166,10 @@ class Store:
         with self.locked():
             if self.has_changed() and self.path.exists() and self.path.stat().st_size:
                 try:
-                    _text(self.path)
+                    origin = msgspec.json.decode(_text(self.path), type=_Header).origin
                 except SceneError as error:
                     raise FileError(f"{error} It was not replaced.") from None
-                if self.seen is None:
+                if self.seen is None or origin != contents.taxonomy.origin:
                     self._keep_before(contents)
                 else:
                     theirs = Store(self.path).read(contents.strategies)
@@ -223,22 +227,25 @@ class Store:
 
     def _encode(self, contents: Contents, *, split: bool, before: _Step | None = None) -> bytes:
         graph, lessons = contents.taxonomy.graph, contents.lessons
+        unary, binary = _feature_names(contents.strategies)
         content = _File(
-            "scenetree knowledge base",
-            VERSION,
-            contents.strategies.name,
-            *_feature_names(contents.strategies),
-            [_Concept(concept, **attributes) for concept, attributes in graph.nodes.items()],
-            [(child, link, parent) for parent, child, link in graph.edges(data="link")],
-            {
+            format="scenetree knowledge base",
+            version=VERSION,
+            origin=contents.taxonomy.origin,
+            strategies=contents.strategies.name,
+            unary_features=unary,
+            binary_features=binary,
+            concepts=[_Concept(id, **attributes) for id, attributes in graph.nodes.items()],
+            links=[(child, link, parent) for parent, child, link in graph.edges(data="link")],
+            lessons={
                 key: self._file_of(key, each) if split and not each.withdrawn else _bare(each)
                 for key, each in lessons.items()
             },
-            list(lessons),
-            {key: each.source for key, each in lessons.items() if each.source},
-            contents.taxonomy.next_id,
-            contents.edits,
-            before,
+            order=list(lessons),
+            sources={key: each.source for key, each in lessons.items() if each.source},
+            next_id=contents.taxonomy.next_id,
+            edits=contents.edits,
+            before=before,
         )
         if len(text := msgspec.json.encode(content)) > MAX_FILE_BYTES:
             raise LimitError(f"{self.path} would be too large to read. Save it with split=True.")
@@ -359,7 +366,7 @@ def _without_lessons(content: _File, given: Strategies | None) -> Contents:
         raise ValueError("its links run in a circle")
     if nx.dag_longest_path_length(graph) > MAX_DEPTH:
         raise ValueError(f"it is past the limit of {MAX_DEPTH} levels")
-    taxonomy.next_id = max(content.next_id, max(graph) + 1)
+    taxonomy.origin, taxonomy.next_id = content.origin, max(content.next_id, max(graph) + 1)
     return Contents(strategies, taxonomy, edits=content.edits)
 
 

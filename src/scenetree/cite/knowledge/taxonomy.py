@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
+from uuid import uuid4
 
 import networkx as nx
 
@@ -31,10 +32,13 @@ class Taxonomy:
         self.next_id = 1
         self.merged: dict[int, int] = {}
         """Where each concept that was merged away went."""
+        self.origin = uuid4().hex[:12]
+        """Taxonomies that grew from one have it in common, and their older numbers agree."""
 
     def copy(self) -> "Taxonomy":
         twin = Taxonomy()
         twin.graph, twin.next_id, twin.merged = self.graph.copy(), self.next_id, dict(self.merged)
+        twin.origin = self.origin
         return twin
 
     def add(self, name: str) -> int:
