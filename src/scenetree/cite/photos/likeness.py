@@ -1,78 +1,267 @@
-"""More like this: the other instances in a picture, from one example."""
+"""More like this: the other instances in a photo, from a few examples in it.
+
+A head learns the examples' pixels against their rims. Its surest finds then join the examples, and
+it learns again, which carries it from how these few look to how the class does.
+"""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
-from scenetree.cite.photos.features import pooled, shape
-from scenetree.cite.photos.instances import Family, instances
-from scenetree.cite.photos.patches import CELLS, coverage, embeddings
-from scenetree.cite.photos.ridge import gaussian, solve
-from scenetree.cite.photos.samples import codes, points
-from scenetree.cite.photos.snapping import snapped
-from scenetree.cite.photos.tiles import Tiles
+from scenetree.cite.photos.head import Head
+from scenetree.cite.photos.lookalikes import (
+    CUTS,
+    ROUGH_CUTS,
+    Cuts,
+    LikenessMap,
+    Lookalikes,
+    Measures,
+)
+from scenetree.cite.photos.tiling import Crop, Tile, Tiling, train_noisily
 from scenetree.cite.picture import Picture
-from scenetree.cite.viewport import Viewport
-from scenetree.models.dino import CHANNELS, PATCH
-from scenetree.scene import Mask
+from scenetree.scene.mask import Box, Mask
 
-_PENALTY = 0.1
-_LEAST_SHARE = 0.35
-_LEAST_WEIGHT = 0.3
-_UNLIKE = 0.45
-"""A patch is taken for background if its likeness is below this share of the example's own."""
-_LEAST_PATCHES = 3
+LEAST_WEIGHT = 0.4
+_HIDDEN_UNITS = 48
+_STEPS = 50
+_NOISES = 1.8, 1.5
+_INSIDE, _RIM, _ANYWHERE, _AGAINST = 128, 96, 16, 16
+"""Pixels in a batch. Those from anywhere are few, because some of them are instances too."""
+_RIM_WIDTH = 0.2
+_SURE, _POSSIBLE = 0.45, 0.3
+_MOST_EXAMPLES = 48
+_MOST_FINDS = 40
+_MOST_TILES = 4
 
 
-def find_like(picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, float]]:
-    """Masks and weights, best first. What is ``known`` is not found again.
+def find_like(
+    picture: Picture,
+    examples: Sequence[Mask],
+    *,
+    rejected: Sequence[Mask] = (),
+    others: Sequence[Mask] = (),
+    known: Mask | None = None,
+    view: Box | None = None,
+) -> list[tuple[Mask, float]]:
+    """Other instances, each with its chance of being one, best first.
 
-    An example of less than a patch is sought only in a close-up of its surroundings.
+    Masks are at the size of ``picture.source``.
+
+    Parameters
+    ----------
+    examples, rejected : sequence of Mask
+        What is, and what is not, an instance.
+    others : sequence of Mask
+        Regions of other classes.
+    known : Mask, optional
+        Pixels that are not to be found again, besides the examples.
+    view : (top, left, bottom, right), optional
+        Of a photo that takes many tiles, only those nearest to this are searched.
     """
-    viewport = Viewport.of(picture)
-    if example.area * CELLS < picture.everything.area:
-        reach = max(math.sqrt(example.area * CELLS / _LEAST_PATCHES), 8 * PATCH) / 2
-        row, column = picture.outline(example).center
-        box = np.array([row - reach, column - reach, row + reach, column + reach]).round()
-        top, left, bottom, right = box.clip(0, picture.shape * 2).astype(int).tolist()
-        viewport = Viewport.cropped(picture, (top, left, bottom, right), CELLS * PATCH**2)
-    found = _search(
-        viewport.picture, viewport.enter(example, keep_small=True), viewport.enter(known)
-    )
-    return [(viewport.leave(mask), weight) for mask, weight in found]
-
-
-def _search(picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, float]]:
-    outline, grid = picture.outline(example), embeddings(picture).shape[:2]
-    vectors, inside = points(codes(picture)), coverage(picture, outline).ravel()
-    core = inside >= 0.5 * inside.max()
-    look = pooled(picture, outline)[:CHANNELS]
-    resemblance = vectors[:, :CHANNELS] @ look
-    low, high = np.quantile(resemblance, 0.1), np.median(resemblance[core])
-    likeness = (resemblance - low) / max(high - low, 1e-3)
-    # Nothing says what is not an instance, but for its surroundings and what is plainly unlike it.
-    around = ndimage.binary_dilation(core.reshape(grid), iterations=2).ravel()
-    sure = core | (likeness < _UNLIKE) | (around & (likeness < 0.8))
-    taught = vectors[sure]
-    coefficients = solve(gaussian(taught, taught), inside[sure] / inside.max(), _PENALTY)
-    tiles, shares = Tiles.of(picture), gaussian(vectors, taught) @ coefficients
-    known |= example
-    pixels = (tiles.spread(shares) > _LEAST_SHARE)[tiles.labels] & ~known.to_array()
-    pixels = ndimage.binary_opening(pixels, iterations=2)
-    if not pixels.any():
+    if not any(examples):
         return []
-    area, heights = picture.everything.area, tiles.interpolate(shares)
-    family = Family(2, False, np.array([shape(outline.crop, area)]), look[None])
+    search = Search.latest(picture, examples, rejected, others)
+    known = Mask.union([*examples, *filter(None, [known])], search.tiling.shape)
     found = []
-    for rough in instances(picture, Mask.from_array(pixels), family, area, in_world=True):
-        fitted = (rough - known, snapped(picture, rough, heights, tiles.labels) - known)
-        misfits = {mask: family.misfit(mask.crop(), area) for mask in fitted if mask}
-        if not misfits:
-            continue
-        mask = min(misfits, key=misfits.__getitem__)
-        alike = np.clip((family.likeness(picture, mask) - low) / max(1 - low, 1e-3), 0, 1)
-        if (weight := float(alike * np.exp(-misfits[mask] / 20))) >= _LEAST_WEIGHT:
-            found.append((mask, round(weight, 4)))
-            known |= mask
+    for box in search.tiling.near(view, _MOST_TILES) if view else search.tiling.shares:
+        lookalikes = search.lookalikes(box)
+        tile, chances = lookalikes.tile, lookalikes.chances
+        for at, crop in lookalikes.choose(tile.enter(known).to_array(), LEAST_WEIGHT).items():
+            if search.tiling.box_at(tile.place(lookalikes.centres[at])) == box:
+                mask = lookalikes.mask(at, crop, solid=search.is_solid) - known
+                if mask and not any(mask.iou(each) > 0.5 for each in _touching(mask, rejected)):
+                    found.append((mask, round(float(chances[at]), 4)))
     return sorted(found, key=lambda each: -each[1])
+
+
+def outline_like(
+    picture: Picture, examples: Sequence[Mask], pixel: tuple[int, int], others: Sequence[Mask] = ()
+) -> Mask | None:
+    """The outline of the instance at a (row, column), drawn as the examples are."""
+    search = Search.latest(picture, examples, (), others)
+    lookalikes = search.lookalikes(search.tiling.box_at(pixel))
+    around = lookalikes.holding(*lookalikes.tile.cell(pixel))
+    if not around:
+        return None
+    at = max(around, key=lookalikes.odds.__getitem__)
+    return lookalikes.mask(at, lookalikes.crop(at), solid=search.is_solid)
+
+
+@dataclass
+class _Marks:
+    """What the user's regions say of one tile."""
+
+    tile: Tile
+    examples: list[Crop]
+    rejected: list[Crop]
+    against: np.ndarray
+    taken: np.ndarray
+
+
+class Search:
+    """What some examples have taught about one photo.
+
+    Attributes
+    ----------
+    tiling : Tiling
+    is_solid : bool
+        Whether the examples have no holes.
+    """
+
+    def __init__(
+        self,
+        picture: Picture,
+        examples: Sequence[Mask],
+        rejected: Sequence[Mask],
+        others: Sequence[Mask],
+    ) -> None:
+        examples = [each for each in examples if each]
+        areas = np.array([each.area for each in examples])
+        self.tiling = Tiling.of(picture, math.sqrt(np.median(areas)))
+        self._as_boxes = np.median(areas / [_box_area(each.box) for each in examples]) > 0.97
+        # A much larger region may be the whole that holds the instances.
+        against = [*rejected, *(each for each in others if each.area < 4 * areas.max())]
+        homes = self.tiling.sorted_into_tiles(examples)
+        boxes = sorted(homes, key=lambda box: -len(homes[box]))[:_MOST_TILES]
+        self._marks = [self._mark(box, homes[box], examples, rejected, against) for box in boxes]
+        crops = [crop for marks in self._marks for crop in marks.examples]
+        self._width = math.sqrt(np.median([crop.area for crop in crops]))
+        holes = (ndimage.binary_fill_holes(crop.pixels).sum() / crop.area for crop in crops)
+        self.is_solid = max(holes) < 1.05
+
+        self._random = np.random.default_rng(0)
+        widths = self._marks[0].tile.points.shape[1], _HIDDEN_UNITS, 1
+        self._head = Head.untrained(widths, self._random)
+        self._learn([([], [])] * len(boxes), _NOISES[0])
+        self._learn([self._finds(marks) for marks in self._marks], _NOISES[1])
+        self._latest: Lookalikes | None = None
+
+    @classmethod
+    def latest(cls, picture: Picture, *regions: Sequence[Mask]) -> "Search":
+        """The search from these examples, rejected masks and others, which is kept for a while."""
+        kept: dict[object, Search] = picture.keep("search", dict)
+        key = tuple(map(tuple, regions))
+        if (search := kept.get(key)) is None:
+            search = cls(picture, *regions)
+            kept.clear()
+            kept[key] = search
+        return search
+
+    def lookalikes(self, box: Box) -> Lookalikes:
+        latest = self._latest
+        if latest is None or latest.tile.viewport.box != box:
+            latest = self._latest = self._cut(self.tiling.tile(box), CUTS)
+        return latest
+
+    def _mark(
+        self,
+        box: Box,
+        own: Sequence[Mask],
+        examples: Sequence[Mask],
+        rejected: Sequence[Mask],
+        against: Sequence[Mask],
+    ) -> _Marks:
+        tile, shape = self.tiling.tile(box), self.tiling.shape
+        taken, refused = (tile.enter(Mask.union(each, shape)) for each in (examples, against))
+        crops = [
+            [Crop.of(seen) for mask in _thinned_out(masks) if (seen := tile.enter(mask, keep=keep))]
+            for masks, keep in ((own, True), (rejected, False))
+        ]
+        return _Marks(tile, crops[0], crops[1], (refused - taken).to_array(), taken.to_array())
+
+    def _finds(self, marks: _Marks) -> tuple[list[Crop], list[Crop]]:
+        """What are surely, and what are possibly, further instances in a tile."""
+        lookalikes = self._cut(marks.tile, ROUGH_CUTS)
+        chosen, chances = lookalikes.choose(marks.taken, _POSSIBLE), lookalikes.chances
+        sure = [
+            crop
+            for at, crop in chosen.items()
+            if chances[at] > _SURE and marks.against[crop.slices][crop.pixels].mean() < 0.5
+        ]
+        return sure[:_MOST_FINDS], list(chosen.values())
+
+    def _learn(self, finds: Sequence[tuple[list[Crop], list[Crop]]], noise: float) -> None:
+        """Train the head further. The examples weigh as much as all the finds together."""
+        draws = []
+        for marks, (sure, possible) in zip(self._marks, finds, strict=True):
+            instances = _painted(marks.taken, sure)
+            pools: list[tuple[list[np.ndarray], float, bool]] = [
+                ([np.flatnonzero(~_painted(marks.taken, possible))], _ANYWHERE, False),
+                ([np.flatnonzero(marks.against)], _AGAINST, False),
+            ]
+            groups = [group for group in (marks.examples, sure) if group]
+            for group in groups:
+                insides, rims = zip(
+                    *(_inside_and_rim(each, instances) for each in group), strict=True
+                )
+                pools.append((list(insides), _INSIDE / len(groups), True))
+                pools.append((list(rims), _RIM / len(groups), False))
+            for parts, count, is_instance in pools:
+                pixels = self._draw(parts, _STEPS * math.ceil(count / len(finds)))
+                points = marks.tile.points[pixels.reshape(_STEPS, -1)]
+                draws.append((points, np.full((points.shape[1], 1), is_instance, np.float32)))
+        points, targets = zip(*draws, strict=True)
+        train_noisily(self._head, np.hstack(points), np.vstack(targets), noise, self._random)
+        self._maps = {marks.tile: self._map(marks.tile) for marks in self._marks}
+        self._examples = Measures.joined(
+            [self._maps[marks.tile].measure_crops(marks.examples) for marks in self._marks]
+        )
+        refused = [
+            self._maps[marks.tile].measure_crops(marks.rejected)
+            for marks in self._marks
+            if marks.rejected
+        ]
+        self._rejected = Measures.joined(refused) if refused else None
+
+    def _draw(self, parts: Sequence[np.ndarray], count: int) -> np.ndarray:
+        """Pixels, as many from a small part as from a large one."""
+        lengths = np.array([len(part) for part in parts])
+        if not lengths.any():
+            return np.empty(0, int)
+        which = self._random.choice(np.flatnonzero(lengths), count)
+        places = (lengths.cumsum() - lengths)[which] + self._random.integers(lengths[which])
+        return np.asarray(np.concatenate(parts)[places])
+
+    def _map(self, tile: Tile) -> LikenessMap:
+        return LikenessMap(tile, tile.answers(self._head)[..., 0], self._width)
+
+    def _cut(self, tile: Tile, cuts: Cuts) -> Lookalikes:
+        likeness = self._maps.get(tile) or self._map(tile)
+        return Lookalikes(likeness, cuts, self._examples, self._rejected, as_boxes=self._as_boxes)
+
+
+def _inside_and_rim(crop: Crop, instances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A region's pixels, and those around it that belong to no instance, as flat indices."""
+    width = max(_RIM_WIDTH * math.sqrt(crop.area), 1.5)
+    wider = crop.padded(math.ceil(width), instances.shape)
+    rim = (ndimage.distance_transform_edt(~wider.pixels) <= width) & ~instances[wider.slices]
+    rows, columns = np.ogrid[wider.slices]
+    numbers = rows * instances.shape[1] + columns
+    return numbers[wider.pixels], numbers[rim]
+
+
+def _painted(pixels: np.ndarray, crops: Sequence[Crop]) -> np.ndarray:
+    pixels = pixels.copy()
+    for crop in crops:
+        pixels[crop.slices] |= crop.pixels
+    return pixels
+
+
+def _thinned_out(masks: Sequence[Mask]) -> Sequence[Mask]:
+    return masks[:: math.ceil(len(masks) / _MOST_EXAMPLES) or 1]
+
+
+def _touching(mask: Mask, others: Sequence[Mask]) -> list[Mask]:
+    top, left, bottom, right = mask.box
+    return [
+        each
+        for each in others
+        if each.box[0] < bottom and top < each.box[2] and each.box[1] < right and left < each.box[3]
+    ]
+
+
+def _box_area(box: Box) -> int:
+    return (box[2] - box[0]) * (box[3] - box[1])

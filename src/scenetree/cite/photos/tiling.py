@@ -1,17 +1,24 @@
-"""Tiles of a photo, each with the few features that tell that photo's pixels apart.
+"""A photo as tiles of a few features each, for heads that learn from a handful of strokes.
 
-A head that learns from a handful of strokes would overfit the networks' hundreds of channels, so
-each map is reduced to its principal components within the photo.
+Such a head would overfit the networks' hundreds of channels, so each map is reduced to its
+principal components within the photo.
 """
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 from scipy.linalg import eigh
+from scipy.special import expit, softmax
 
+from scenetree.cite.photos.head import Batch, Head
 from scenetree.cite.photos.maps import feature_maps, resized
 from scenetree.cite.picture import Picture
 from scenetree.cite.viewport import Viewport
@@ -19,16 +26,46 @@ from scenetree.scene.mask import Box, Mask, Shape
 
 COMPONENTS = (24, 16, 12, 6, 6)
 """How many are kept of each of :func:`feature_maps`."""
-GRID_PIXELS = 320**2
-WHITENING = 0.5
+_SHARP = slice(COMPONENTS[0], sum(COMPONENTS[:3]))
+_WHITENING = 0.2
 _MOST_SAMPLES = 4096
+_GRID_SIDES = 320, 480
+_LEAST_GRID_WIDTH = 8
 _LEAST_TILE_SIDE = 512
 _MOST_WIDTHS_ACROSS = 64
 """The networks lose things of which more than so many fit across what they are shown."""
 _OVERLAP = 1 / 8
+_TILES_KEPT = 5
+_STRIP_PIXELS = 4096
 
-Basis = list[tuple[np.ndarray, np.ndarray]]
-"""For each map, its mean and the projection onto its components."""
+
+class Crop(NamedTuple):
+    """A region on a tile's grid."""
+
+    corner: tuple[int, int]
+    pixels: np.ndarray
+
+    @classmethod
+    def of(cls, mask: Mask) -> "Crop":
+        return cls(mask.box[:2], mask.crop())
+
+    @property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.pixels))
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        (top, left), (height, width) = self.corner, self.pixels.shape
+        return np.s_[top : top + height, left : left + width]
+
+    def padded(self, margin: int, shape: Sequence[int]) -> "Crop":
+        """With a margin, as far as a grid of that shape has room."""
+        rows, columns = self.slices
+        top, left = max(rows.start - margin, 0), max(columns.start - margin, 0)
+        bottom, right = min(rows.stop + margin, shape[0]), min(columns.stop + margin, shape[1])
+        pixels = np.zeros((bottom - top, right - left), bool)
+        pixels[Crop((rows.start - top, columns.start - left), self.pixels).slices] = self.pixels
+        return Crop((top, left), pixels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +75,10 @@ class Tile:
     Attributes
     ----------
     features : (rows, columns, channels) float32 array
-    basis : Basis
     """
 
     viewport: Viewport
     features: np.ndarray
-    basis: Basis
-
-    @classmethod
-    def of(cls, pixels: np.ndarray, box: Box, basis: Basis | None = None) -> "Tile":
-        """Tiles that are to be compared must share a ``basis``. By default it is this tile's."""
-        top, left, bottom, right = box
-        crop = np.ascontiguousarray(pixels[top:bottom, left:right])
-        scale = min(math.sqrt(GRID_PIXELS / crop[..., 0].size), 2)
-        rows, columns = (max(round(side * scale), 1) for side in crop.shape[:2])
-        small = np.asarray(Image.fromarray(crop).resize((columns, rows), reducing_gap=2))
-        maps = feature_maps(Picture(small, crop))
-        basis = basis or [_components(*each) for each in zip(maps, COMPONENTS, strict=True)]
-        reduced = [
-            resized(_projected(each, *projection), (rows, columns))
-            for each, projection in zip(maps, basis, strict=True)
-        ]
-        viewport = Viewport(Picture(small), box, (pixels.shape[0], pixels.shape[1]))
-        return cls(viewport, np.concatenate(reduced, axis=2), basis)
 
     @property
     def shape(self) -> Shape:
@@ -71,69 +89,205 @@ class Tile:
         """(pixels, channels)."""
         return self.features.reshape(-1, self.features.shape[2])
 
-    def enter(self, mask: Mask) -> Mask:
-        """A mask of the photo on the grid, with a pixel at least if it lies in the tile."""
-        top, left, bottom, right = self.viewport.box
-        above, before, below, after = mask.box
-        is_inside = top <= above and left <= before and below <= bottom and after <= right
-        return self.viewport.enter(mask, keep_small=is_inside)
+    @cached_property
+    def sums(self) -> np.ndarray:
+        return summed_areas(self.features)
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """How fast the sharper features change at each pixel."""
+        sharp, squares = self.features[..., _SHARP], np.full(self.shape, 1e-4, np.float32)
+        down, across = sharp[2:] - sharp[:-2], sharp[:, 2:] - sharp[:, :-2]
+        squares[1:-1] += np.einsum("rcf,rcf->rc", down, down)
+        squares[:, 1:-1] += np.einsum("rcf,rcf->rc", across, across)
+        return np.sqrt(squares)
+
+    def answers(self, head: Head) -> np.ndarray:
+        """(rows, columns, outputs)."""
+        starts = range(0, len(self.points), _STRIP_PIXELS)
+        strips = [head(self.points[start : start + _STRIP_PIXELS]) for start in starts]
+        return np.concatenate(strips).reshape(*self.shape, -1)
+
+    def enter(self, mask: Mask, *, keep: bool = False) -> Mask:
+        """A mask of the photo on the grid. ``keep`` leaves it a pixel at least."""
+        return self.viewport.enter(mask, keep_small=keep)
+
+    def cell(self, pixel: tuple[int, int]) -> tuple[int, int]:
+        """The row and column on the grid of one of the photo's pixels."""
+        row, column = ((np.add(pixel, 0.5) - self.viewport.box[:2]) // self._scale).tolist()
+        return int(row), int(column)
+
+    def place(self, points: ArrayLike) -> np.ndarray:
+        """Points of the grid, in the photo."""
+        return np.asarray(points * self._scale + self.viewport.box[:2])
+
+    def leave_box(self, corners: np.ndarray) -> Mask:
+        """The rectangle between two corners on the grid, in the photo's own pixels."""
+        (top, left), (bottom, right) = self.place(corners).round().astype(int).tolist()
+        pixels = np.ones((bottom - top, right - left), bool)
+        return Mask.from_crop(pixels, (top, left), self.viewport.shape)
+
+    def enlarged(self, values: np.ndarray, corner: tuple[int, int]) -> Crop:
+        """A patch of the grid, interpolated to the photo's own pixels."""
+        first = np.ceil(corner * self._scale - 1e-6).astype(int)
+        last = np.floor(np.add(corner, values.shape) * self._scale + 1e-6).astype(int)
+        (top, left), (bottom, right) = (
+            (edge / self._scale - corner).clip(0, values.shape).tolist() for edge in (first, last)
+        )
+        height, width = np.maximum(last - first, 1).tolist()
+        box = left, top, max(right, left), max(bottom, top)
+        smooth = Image.fromarray(values).resize((width, height), Image.Resampling.BILINEAR, box)
+        row, column = (first + self.viewport.box[:2]).tolist()
+        return Crop((row, column), np.asarray(smooth))
 
     def leave(self, heights: np.ndarray, corner: tuple[int, int] = (0, 0)) -> Mask:
-        """Where a patch of the grid, interpolated to the photo's own pixels, is above 0."""
+        """Where a patch of the grid is above 0, in the photo's own pixels."""
+        corner, smooth = self.enlarged(heights, corner)
+        return Mask.from_crop(smooth > 0, corner, self.viewport.shape)
+
+    @cached_property
+    def _scale(self) -> np.ndarray:
         origin, far = np.reshape(self.viewport.box, (2, 2))
-        scale = (far - origin) / self.shape
-        first = np.ceil(corner * scale - 1e-6).astype(int)
-        last = np.floor(np.add(corner, heights.shape) * scale + 1e-6).astype(int)
-        if (last <= first).any():
-            return Mask.empty(self.viewport.shape)
-        (top, left), (bottom, right) = (
-            (edge / scale - corner).clip(0, heights.shape).tolist() for edge in (first, last)
-        )
-        height, width = (last - first).tolist()
-        smooth = Image.fromarray(heights).resize(
-            (width, height), Image.Resampling.BILINEAR, (left, top, right, bottom)
-        )
-        row, column = (origin + first).tolist()
-        return Mask.from_crop(np.asarray(smooth) > 0, (row, column), self.viewport.shape)
+        return np.asarray((far - origin) / self.shape)
 
 
-def tile_boxes(shape: Shape, width: float) -> dict[Box, Box]:
-    """Overlapping tiles in which things of that width are seen well, each with its own share.
+class Tiling:
+    """Overlapping tiles of one size that cover a photo. Most photos are one tile.
 
-    Their sides are powers of two, so that examples of about one size are sought in the same
-    tiles, which are then encoded once. Most photos are one tile.
+    Attributes
+    ----------
+    shape : (height, width)
+        Of the photo.
+    shares : dict
+        For each tile's box, the part of the photo for which it answers.
     """
-    side = max(2 ** round(math.log2(width * _MOST_WIDTHS_ACROSS / 1.5)), _LEAST_TILE_SIDE)
-    if math.prod(shape) <= max(width * _MOST_WIDTHS_ACROSS, 2 * _LEAST_TILE_SIDE) ** 2:
-        side = max(shape)
-    spans = []
-    for length in shape:
-        count = max(math.ceil((length - side) / (side * (1 - _OVERLAP))), 0) + 1
-        starts = np.linspace(0, max(length - side, 0), count).round().astype(int).tolist()
-        cuts = [0, *((one + side + other) // 2 for one, other in pairwise(starts)), length]
-        ends = [min(start + side, length) for start in starts]
-        spans.append(list(zip(starts, ends, cuts[:-1], cuts[1:], strict=True)))
-    return {
-        (down[0], across[0], down[1], across[1]): (down[2], across[2], down[3], across[3])
-        for down, across in product(*spans)
-    }
+
+    def __init__(self, pixels: np.ndarray, side: int, grid_side: int) -> None:
+        self._pixels, self._grid_side = pixels, grid_side
+        self.shape: Shape = pixels.shape[0], pixels.shape[1]
+        self._spans = [_spans(length, side) for length in self.shape]
+        self.shares: dict[Box, Box] = {
+            (down[0], across[0], down[1], across[1]): (down[2], across[2], down[3], across[3])
+            for down, across in product(*self._spans)
+        }
+        self._basis: list[tuple[np.ndarray, np.ndarray]] = []
+        self.tile = lru_cache(_TILES_KEPT)(self._tile)
+
+    @classmethod
+    def of(cls, picture: Picture, width: float | None = None) -> "Tiling":
+        """The tiles in which things of that width are seen well; without one, a single tile."""
+        shape = picture.source.shape[:2]
+        side, across = max(shape), math.sqrt(math.prod(shape))
+        if width and across > max(width * _MOST_WIDTHS_ACROSS, 2 * _LEAST_TILE_SIDE):
+            # With powers of two, examples of about one size share tiles that are encoded once.
+            wanted = width * _MOST_WIDTHS_ACROSS / 2
+            across = side = max(2 ** round(math.log2(wanted)), _LEAST_TILE_SIDE)
+        is_small = width is not None and width * _GRID_SIDES[0] / across < _LEAST_GRID_WIDTH
+        sizes = side, _GRID_SIDES[is_small]
+        return picture.keep(("tiling", sizes), lambda: cls(picture.source, *sizes))
+
+    def box_at(self, pixel: ArrayLike) -> Box:
+        """The tile that answers for a (row, column)."""
+        down, across = (
+            next((span for span in spans if at < span[3]), spans[-1])
+            for spans, at in zip(self._spans, np.asarray(pixel).tolist(), strict=True)
+        )
+        return down[0], across[0], down[1], across[1]
+
+    def sorted_into_tiles(self, masks: Sequence[Mask]) -> dict[Box, list[Mask]]:
+        homes = defaultdict(list)
+        for mask in masks:
+            homes[self.box_at(_middle(mask.box))].append(mask)
+        return homes
+
+    def near(self, view: Box, most: int) -> list[Box]:
+        """The tiles that answer for some of a view, from its middle outward."""
+        top, left, bottom, right = view
+        seen = {
+            box: math.dist(_middle(box), _middle(view))
+            for box, (above, before, below, after) in self.shares.items()
+            if above < bottom and top < below and before < right and left < after
+        }
+        return sorted(seen, key=seen.__getitem__)[:most] or [self.box_at(_middle(view))]
+
+    def _tile(self, box: Box) -> Tile:
+        """All are reduced as the first one was, so that one head serves them."""
+        top, left, bottom, right = box
+        crop = np.ascontiguousarray(self._pixels[top:bottom, left:right])
+        scale = min(self._grid_side / math.sqrt(crop[..., 0].size), 2)
+        rows, columns = (max(round(side * scale), 1) for side in crop.shape[:2])
+        small = np.asarray(Image.fromarray(crop).resize((columns, rows), reducing_gap=2))
+        maps = feature_maps(Picture(small, crop))
+        if not self._basis:
+            self._basis = [_components(*each) for each in zip(maps, COMPONENTS, strict=True)]
+        reduced = [
+            resized(_projected(grid, *projection), (rows, columns))
+            for grid, projection in zip(maps, self._basis, strict=True)
+        ]
+        return Tile(Viewport(Picture(small), box, self.shape), np.concatenate(reduced, axis=2))
+
+
+def train_noisily(
+    head: Head, points: np.ndarray, targets: np.ndarray, noise: float, random: np.random.Generator
+) -> None:
+    """Train on (steps, batch, channels) points, whose (batch, classes) targets never change.
+
+    Strong noise on the inputs makes a head answer for all that lies near a point, and so carry a
+    few strokes over a whole photo.
+    """
+    noises = noise * random.standard_normal(2 * points[0].size, np.float32)
+    batches = zip(points, random.integers(points[0].size, size=len(points)), strict=True)
+
+    def slope(outputs: np.ndarray) -> np.ndarray:
+        chances = expit(outputs) if outputs.shape[1] == 1 else softmax(outputs, axis=1)
+        return np.asarray((chances - targets) / len(targets))
+
+    def draw() -> Batch:
+        batch, start = next(batches)
+        return batch + noises[start : start + batch.size].reshape(batch.shape), slope
+
+    head.train(draw, len(points), rate=0.02)
+
+
+def summed_areas(grid: np.ndarray) -> np.ndarray:
+    """At each corner between pixels, the sum of all above it and to its left."""
+    sums = np.zeros((grid.shape[0] + 1, grid.shape[1] + 1, *grid.shape[2:]), grid.dtype)
+    sums[1:, 1:] = grid
+    # Adding whole lines is several times as fast as cumsum, which walks one column at a time.
+    for lines in (sums, sums.swapaxes(0, 1)):
+        for before, line in pairwise(lines):
+            line += before
+    return sums
+
+
+def _spans(length: int, side: int) -> list[tuple[int, int, int, int]]:
+    """Along one axis, where each tile begins and ends, and where its share does."""
+    count = max(math.ceil((length - side) / (side * (1 - _OVERLAP))), 0) + 1
+    starts = np.linspace(0, max(length - side, 0), count).round().astype(int).tolist()
+    cuts = [0, *((one + side + other) // 2 for one, other in pairwise(starts)), length]
+    ends = [min(start + side, length) for start in starts]
+    return list(zip(starts, ends, cuts[:-1], cuts[1:], strict=True))
+
+
+def _middle(box: Box) -> tuple[float, float]:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
 def _components(grid: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A map's mean, and the projection onto components whose mean variance is 1."""
     points = grid.reshape(-1, grid.shape[2])
-    points = points[np.random.default_rng(0).permutation(len(points))[:_MOST_SAMPLES]]
+    if len(points) > _MOST_SAMPLES:
+        points = points[np.random.default_rng(0).integers(len(points), size=_MOST_SAMPLES)]
     mean, spread = points.mean(axis=0), points.std(axis=0) + 1e-4
     points = (points - mean) / spread
-    channels = len(mean)
-    variances, axes = eigh(
-        points.T @ points / len(points), subset_by_index=(channels - count, channels - 1)
-    )
+    greatest = len(mean) - count, len(mean) - 1
+    variances, axes = eigh(points.T @ points / len(points), subset_by_index=greatest)
     variances = variances.clip(1e-3)
-    gains = variances ** (-WHITENING / 2)
+    gains = variances ** (-_WHITENING / 2)
     gains /= np.sqrt(np.mean(variances * gains**2))
     return mean, (axes * gains / spread[:, None]).astype(np.float32)
 
 
 def _projected(grid: np.ndarray, mean: np.ndarray, projection: np.ndarray) -> np.ndarray:
     points = grid.reshape(-1, len(mean)) @ projection - mean @ projection
-    return points.reshape(*grid.shape[:2], -1)
+    return np.asarray(points.reshape(*grid.shape[:2], -1))

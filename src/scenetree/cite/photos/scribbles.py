@@ -1,0 +1,52 @@
+"""Fill a photo from a few scribbles for each class."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import softmax
+
+from scenetree._support.errors import SceneError
+from scenetree.cite.photos.head import Head
+from scenetree.cite.photos.tiling import Tiling, train_noisily
+from scenetree.cite.picture import Picture
+from scenetree.scene import Mask
+
+_HIDDEN_UNITS = 48
+_STEPS = 100
+_BATCH = 256
+_NOISE = 1.5
+_SMOOTHING = 1.0
+
+
+def fill_from_scribbles(
+    picture: Picture, scribbles: Mapping[str, Mask]
+) -> dict[str, tuple[Mask, float]]:
+    """Share all pixels out among the classes. Each gets a mask, and the share that is likely right.
+
+    Masks are at the size of ``picture.source``, and each holds its class's scribbles.
+    """
+    scribbles = {name: mask for name, mask in scribbles.items() if mask}
+    if len(scribbles) < 2:
+        raise SceneError("First scribble on two or more classes.")
+    tiling = Tiling.of(picture)
+    tile, random = tiling.tile((0, 0, *tiling.shape)), np.random.default_rng(0)
+    marked = [np.flatnonzero(tile.enter(mask, keep=True).to_array()) for mask in scribbles.values()]
+    count = max(_BATCH // len(marked), 8)
+    pixels = np.hstack([random.choice(each, (_STEPS, count)) for each in marked])
+    targets = np.eye(len(marked), dtype=np.float32).repeat(count, axis=0)
+    head = Head.untrained((tile.points.shape[1], _HIDDEN_UNITS, len(marked)), random)
+    train_noisily(head, tile.points[pixels], targets, _NOISE, random)
+    logits = ndimage.gaussian_filter(tile.answers(head), _SMOOTHING, axes=(0, 1))
+    chances, winners = softmax(logits, axis=2).max(axis=2), logits.argmax(axis=2)
+
+    drawn = Mask.union(scribbles.values(), tiling.shape)
+    left, filled = Mask([0, tiling.shape[0] * tiling.shape[1]], tiling.shape) - drawn, {}
+    for at, (name, scribble) in enumerate(scribbles.items()):
+        # Each class takes from what the earlier ones have left, so that no seam stays open.
+        rivals = logits[..., at + 1 :]
+        won = left & tile.leave(logits[..., at] - rivals.max(axis=2)) if rivals.size else left
+        left -= won
+        own = chances[winners == at]
+        filled[name] = won | scribble, round(float(own.mean()), 4) if own.size else 1.0
+    return filled
