@@ -72,6 +72,26 @@ def test_renumbered_photos_are_noticed_and_paired_again(folder, tmp_path, encode
     assert st.load(folder.annotation_path("1.jpg")).image_path == paths[0]
 
 
+@pytest.mark.slow
+def test_a_wrong_pair_is_never_exported_or_learned_even_straight_after_an_import(tmp_path):
+    source = photo_folder(tmp_path / "source", *PHOTOS)
+    for name in PHOTOS:
+        with elsewhere(source, name) as scene:
+            scene.add("thing", EVERYTHING)
+            scene.done = True
+    st.Dataset(source.root).export(tmp_path / "coco", "coco", progress=False)
+    (tmp_path / "photos").mkdir()
+    data = st.Dataset(tmp_path / "photos")
+    data.import_from(tmp_path / "coco", done=True, progress=False)
+    *swapped, _ = data.names
+    rotate(*map(data.folder.image_path, swapped))
+    exported = data.export(tmp_path / "out.json", progress=False)
+    learned = st.Learner(data.folder.root).learn(strategies="published", progress=False)
+    assert list(exported.failures) == list(learned.failures) == swapped
+    assert data.pair_again().images == 2
+    assert not data.check()
+
+
 def test_an_annotation_in_the_way_is_kept_under_a_name_of_its_own(folder):
     folder.image_path("2.jpg").replace(folder.image_path("1.jpg"))
     report = pairing.pair_again(folder)

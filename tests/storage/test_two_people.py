@@ -122,6 +122,20 @@ def test_during_a_conflict_a_data_set_has_what_is_on_screen(clashing, folder, tm
     assert "mine" in exported and "theirs" not in exported
 
 
+@pytest.mark.slow
+def test_names_of_people_stay_out_of_exports(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("SCENETREE_USER", "annotator-7")
+    with elsewhere(folder) as scene:
+        scene.add("cat", EVERYTHING)
+        scene.done = True
+    assert b"annotator-7" in folder.annotation_path("a.jpg").read_bytes()
+    for format in st.formats.WRITABLE:
+        st.Dataset(folder.root).export(tmp_path / "out" / format, format, progress=False)
+    st.load(folder.image_path("a.jpg")).save(tmp_path / "out" / "copy.json")
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert not any(b"annotator-7" in path.read_bytes() for path in files)
+
+
 def test_work_that_another_program_writes_over_is_kept(both):
     ours, _ = both
     earlier = ours.path.read_bytes()
