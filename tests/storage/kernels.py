@@ -50,7 +50,7 @@ def elsewhere(folder, name="a.jpg"):
     other = open_elsewhere(folder, name)
     yield other.scene
     other.flush()
-    versions.sittings.pop(other.path, None)
+    versions.sessions.pop(other.path, None)
 
 
 @contextmanager

@@ -105,7 +105,7 @@ def test_a_damaged_file_can_be_restored(folder, was_open):
     assert b"{" in [version.read_bytes() for version in versions.versions(path)]
 
 
-def test_the_version_before_a_sitting_can_be_restored(folder, monkeypatch):
+def test_the_version_before_a_session_can_be_restored(folder, monkeypatch):
     monkeypatch.setenv("SCENETREE_USER", "first")
     with elsewhere(folder) as scene:
         scene.add("yesterday", EVERYTHING)
@@ -116,13 +116,26 @@ def test_the_version_before_a_sitting_can_be_restored(folder, monkeypatch):
         annotation.scene.rename(1, name)
         annotation.flush()
     (version,) = map(versions.describe, versions.versions(annotation.path))
-    assert (version.reason, version.saved_by, version.regions) == ("sitting", "first", 1)
+    assert (version.reason, version.saved_by, version.regions) == ("session", "first", 1)
     assert version.path.stat().st_mode == annotation.path.stat().st_mode
     assert versions.preview(version.path, Image.new("RGB", (8, 6))).getpixel((4, 3)) != (0, 0, 0)
     annotation.restore()
     assert names(annotation.path) == ["yesterday"]
     annotation.scene.undo()
     assert names(annotation.scene) == ["later"]
+
+
+def test_only_the_last_ten_sessions_are_kept(folder):
+    path = folder.annotation_path("a.jpg")
+    for number in range(12):
+        with elsewhere(folder) as scene:
+            scene.add("thing")
+        if number == 1:
+            (oldest,) = versions.versions(path)
+            oldest.rename(oldest.with_name(oldest.name.replace("session", "sitting")))
+            versions.keep(path, b"{", "unreadable")
+    reasons = [versions.describe(each).reason for each in versions.versions(path)]
+    assert reasons == ["session"] * 10 + ["unreadable"]
 
 
 def test_a_deleted_file_is_not_called_saved_and_loses_nothing(folder):

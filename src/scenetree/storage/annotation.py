@@ -368,7 +368,7 @@ class AnnotationFile(Annotation):
         base = self._base
         is_deleted = is_absent and base.content is not None
         if self.has_unsaved_edits or (is_deleted and rewrite):
-            self._replace_file(None if is_absent else base.content, "sitting", has_lock)
+            self._replace_file(None if is_absent else base.content, "session", has_lock)
         elif is_deleted:
             if not (self._trouble and self._trouble.state == "deleted"):
                 self._keep_own_version(self._document())
@@ -644,7 +644,7 @@ class AnnotationFile(Annotation):
         self._tell_watchers()
 
     def restore(self, version: Path | None = None) -> None:
-        """Bring back a kept version as one edit; by default, the one from before this sitting.
+        """Bring back a kept version as one edit; by default, the one from before this session.
 
         A file that could not be opened is replaced, and must then be opened again.
         """
@@ -655,9 +655,9 @@ class AnnotationFile(Annotation):
             version = version or next(readable, None)
         elif version is None:
             self.exchange(wait=True)
-            version = versions.sittings.get(self._path)
+            version = versions.sessions.get(self._path)
         if version is None:
-            raise SceneError("There is no version from before this sitting's edits to go back to.")
+            raise SceneError("There is no version from before this session's edits to go back to.")
         earlier = native.read(version)
         if self.can_be_set_aside:
             content = native.encode(replace(earlier, image_path=self.photo.path), self._path)

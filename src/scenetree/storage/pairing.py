@@ -193,7 +193,7 @@ def confirm(folder: "Folder", name: str) -> None:
     document = replace(native.decode(content, path), image_path=photo, fingerprint=None)
     check_pair(document, path, photo, None)
     document.fingerprint = fingerprints.fingerprint(photo)
-    saving.save(path, native.encode(document, path), replaces=content, reason="sitting")
+    saving.save(path, native.encode(document, path), replaces=content, reason="session")
 
 
 def pair_again(folder: "Folder", progress: bool = True) -> Report:
@@ -237,7 +237,7 @@ def pair_again(folder: "Folder", progress: bool = True) -> Report:
             _rename(folder.annotation_path(sources[name]), path := folder.annotation_path(target))
             content = native.read_bytes(path)
             document = replace(native.decode(content, path), image_path=folder.image_path(target))
-            saving.save(path, native.encode(document, path), replaces=content, reason="sitting")
+            saving.save(path, native.encode(document, path), replaces=content, reason="session")
             report.images += 1
             report.regions += len(document.tree.nodes) - 1
     folder.refresh(thorough=True)

@@ -39,7 +39,7 @@ def save(
     replaces : bytes or None
         What the file must hold; None if there must be no file.
     reason : str
-        Under which that is kept. ``"sitting"`` keeps only what the file held when one began.
+        Under which that is kept. ``"session"`` keeps only what the file held when one began.
     photo : Path, optional
         If it is closed to some people, so is a new file.
     has_lock : bool
@@ -60,15 +60,15 @@ def save(
             write_atomically(path, content, durable=durable, like=private(photo), exclusive=True)
         except FileExistsError:
             raise ChangedError(path) from None
-        if reason == "sitting":
-            versions.sittings[path] = None
+        if reason == "session":
+            versions.sessions[path] = None
         return None
     # A link to the file may lie in another folder, whose writers must wait for the same lock.
     with nullcontext() if has_lock else folder_lock(path.resolve().parent):
         if read_if_present(path) != replaces:
             raise ChangedError(path)
         if content != replaces:
-            if replaces and (reason != "sitting" or not versions.is_sitting(path)):
+            if replaces and (reason != "session" or not versions.is_in_session(path)):
                 versions.keep(path, replaces, reason, dated_as=path)
             write_atomically(path, content, durable=durable)
         return file_stamp(path)

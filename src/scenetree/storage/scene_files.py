@@ -177,7 +177,7 @@ def _edit_group(
                 live.flush()
     if saves:
         with folder_lock(path.parent, seconds=60), ThreadPoolExecutor(_WRITERS) as pool:
-            writes = {i: pool.submit(s, reason="sitting", has_lock=True) for i, s in saves.items()}
+            writes = {i: pool.submit(s, reason="session", has_lock=True) for i, s in saves.items()}
         report.failures |= {i: describe(e) for i, w in writes.items() if (e := w.exception())}
     done = [count for image, count in counts.items() if count and image not in report.failures]
     report.images, report.regions = len(done), sum(done)

@@ -201,7 +201,7 @@ def _save_once(scene: Scene, path: Path, overwrite: bool) -> None:
         path,
         native.encode(document, path),
         replaces=content,
-        reason="sitting" if base else "replaced",
+        reason="session" if base else "replaced",
         photo=scene.image_path,
     )
     scene.files_seen[key] = document

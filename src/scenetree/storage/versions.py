@@ -12,14 +12,14 @@ from scenetree._support.files import HIDDEN_FOLDER, hidden_folder, write_atomica
 from scenetree.scene import FileError, SceneError, display, native
 from scenetree.scene.rendering import Rendering
 
-SITTINGS_KEPT = 10
-# A pause this long ends a sitting, as does the end of the kernel.
+SESSIONS_KEPT = 10
+# A pause this long ends a session, as does the end of the kernel.
 _PAUSE_SECONDS = 3600
 
-Reason = Literal["sitting", "replaced", "conflict", "unreadable"]
+Reason = Literal["session", "replaced", "conflict", "unreadable"]
 
 # The files that this kernel is working on, each with the version from before it began, if any.
-sittings: dict[Path, Path | None] = {}
+sessions: dict[Path, Path | None] = {}
 
 
 class Version(NamedTuple):
@@ -40,7 +40,7 @@ def versions(path: Path) -> list[Path]:
 
 def describe(file: Path) -> Version:
     """Describe a version, an unsaved copy or an annotation file. Only a version has a reason."""
-    reason = file.stem.rpartition(".")[2] if file.parent.parent.name == "versions" else ""
+    reason = _reason(file) if file.parent.parent.name == "versions" else ""
     try:
         when = datetime.fromtimestamp(file.stat().st_mtime).astimezone()
     except OSError as error:
@@ -61,23 +61,23 @@ def preview(
 
 
 def keep(path: Path, content: bytes, reason: Reason, *, dated_as: Path | None = None) -> Path:
-    """Keep one version of a file. Only those from the start of a sitting are ever pruned.
+    """Keep one version of a file. Only those from the start of a session are ever pruned.
 
     It has the time and the permissions of ``dated_as``, the file that it was read from.
     """
     folder = hidden_folder(path.parent, "versions", image_name(path))
-    if reason != "sitting":
+    if reason != "session":
         for earlier in versions(path)[:3]:
             with suppress(OSError):
-                if not earlier.name.endswith(".sitting.json") and earlier.read_bytes() == content:
+                if _reason(earlier) != "session" and earlier.read_bytes() == content:
                     return earlier
     kept = folder / f"{now()}.{reason}.json"
     saved_ns = dated_as.stat().st_mtime_ns if dated_as else None
-    durable, like = reason != "sitting", dated_as or path
+    durable, like = reason != "session", dated_as or path
     write_atomically(kept, content, durable=durable, modified_ns=saved_ns, like=like)
-    if reason == "sitting":
-        sittings[path] = kept
-        for old in sorted(folder.glob("*.sitting.json"))[:-SITTINGS_KEPT]:
+    if reason == "session":
+        sessions[path] = kept
+        for old in [each for each in versions(path) if _reason(each) == "session"][SESSIONS_KEPT:]:
             old.unlink(missing_ok=True)
     return kept
 
@@ -95,12 +95,17 @@ def move_versions(old: Path, new: Path) -> None:
         version.rename(hidden_folder(new.parent, "versions", image_name(new)) / version.name)
 
 
-def is_sitting(path: Path) -> bool:
-    return path in sittings and time.time() - path.stat().st_mtime < _PAUSE_SECONDS
+def is_in_session(path: Path) -> bool:
+    return path in sessions and time.time() - path.stat().st_mtime < _PAUSE_SECONDS
 
 
 def versions_folder(path: Path) -> Path:
     return path.parent / HIDDEN_FOLDER / "versions" / image_name(path)
+
+
+def _reason(version: Path) -> str:
+    """The first release called a session a sitting."""
+    return version.stem.rpartition(".")[2].replace("sitting", "session")
 
 
 def image_name(path: Path) -> str:
