@@ -37,11 +37,19 @@ def test_the_keyboard_alone_reaches_the_toolbars_and_the_tree(lab):
         expect(focused).to_have_accessible_name(name)
         expect(focused).to_have_css("outline-style", "solid")
 
+    def tab_to(name, key="Tab", most=12):
+        for _ in range(most):
+            editor.press(key)
+            expect(focused).to_have_count(1)
+            if focused.get_attribute("aria-label") == name:
+                return reach(name)
+        pytest.fail(f"{key} does not reach {name}.")
+
     def expect_current_row(name):
         row = editor.row(name).get_attribute("id")
         expect(editor.root.get_by_role("tree")).to_have_attribute("aria-activedescendant", row)
 
-    reach("View", "Shift+Tab", "ArrowDown", "ArrowUp")
+    reach("View", "Shift+Tab", "Shift+Tab", "ArrowDown", "ArrowUp")
     reach("Select", *["Shift+Tab"] * 4)
     reach("Fit the image", "ArrowUp")
     reach("Round brush", "Home", *["ArrowDown"] * 3, "Enter")
@@ -50,7 +58,7 @@ def test_the_keyboard_alone_reaches_the_toolbars_and_the_tree(lab):
     reach("Keys by group", "Space")
     reach("Keys", "Escape")
     reach("Round brush", "Tab")
-    reach("Regions, nearest first", *["Tab"] * 7)
+    tab_to("Regions, nearest first")
 
     editor.press("End")
     expect_current_row("hand")
@@ -62,8 +70,9 @@ def test_the_keyboard_alone_reaches_the_toolbars_and_the_tree(lab):
     editor.name("F2", "case")
     editor.expect_rows("man", "shirt", "arm", "case")
     reach("Regions, nearest first")
-    reach("New attribute", "Tab", "Tab")
-    reach("Remove, with its parts", "Tab", "Tab", "End", "Enter")
+    tab_to("New attribute")
+    tab_to("Rename")
+    reach("Remove, with its parts", "End", "Enter")
     # The button is now off, and still holds the keys.
     expect(focused).to_have_attribute("aria-disabled", "true")
     editor.press("Control+z")
@@ -76,7 +85,9 @@ def test_the_keyboard_alone_reaches_the_toolbars_and_the_tree(lab):
 
 @pytest.mark.skipif(not AXE.exists(), reason="needs `npm ci` in js/")
 def test_axe_finds_no_fault_in_either_theme(lab):
-    editor = open_squares(lab, MAN + "scene.link(arm, shirt); scene.set_attributes(bag, {'a': 1})")
+    more = "scene.link(arm, shirt); scene.set_attributes(bag, {'a': 1})\n"
+    more += "for n in range(9): scene.add('dot', box(0, 9 * n, 5, 9 * n + 5))"
+    editor = open_squares(lab, MAN + more)
     lab.page.evaluate(f"() => {{ {AXE.read_text('utf-8')} }}")
     (lab.folder / "squares.png").touch()
     expect(editor.banner).to_be_visible()
@@ -86,7 +97,7 @@ def test_axe_finds_no_fault_in_either_theme(lab):
             lab.set_theme(theme)
             editor.row("bag").click()
             found += editor.root.evaluate(VIOLATIONS)
-            for key in ("F2", "?", "j", "Shift+H", "q", "k"):
+            for key in ("F2", "?", "j", "Shift+H", "Shift+O", "Shift+V", "q", "k"):
                 editor.press(key)
                 if key == "F2":
                     editor.press("a")

@@ -78,7 +78,7 @@ test("names go in the middle of what is seen, and small regions share one", () =
     layer("", [220, 200, 280, 400], 12),
     ...cells,
   ];
-  const picture = { layers, view: "regions" } as unknown as Picture;
+  const picture = { layers, view: "regions", selected: [] } as unknown as Picture;
   const labels = placeNames(picture, new Camera(size, size, 1, 0, 0), 1, () => 40);
   const where = Object.fromEntries(labels.map(({ name, x, y }) => [name, [x, y]]));
   expect(labels.map(({ name }) => name).sort()).toEqual(["cell", "sky", "wall"]);

@@ -85,11 +85,13 @@ export function lookOf(picture: Picture): Look {
   function outline(layer?: DrawnLayer, other?: DrawnLayer, isGap = false): Rgba {
     if (layer === other) return tint(layer);
     if (strength) return over(tint(layer), WHITE, strength(layer, other));
-    if (!layer) return tint(layer);
+    // A dark rim sets a light outline off from a light photo.
+    const rimmed = () => over(tint(layer), BLACK, isTinted ? 0.7 * (1 - opacity) * lineAlpha : 0);
+    if (!layer) return rimmed();
     if (view === "depth") return withAlpha(heat(layer.depth / picture.deepest), lineAlpha);
     // A part's outline is enough to set it off from its whole.
     if (other && layer.shown.children.length && isWithin(scene, other.shown.id, layer.shown.id))
-      return tint(layer);
+      return rimmed();
     if (isGap && layer.shown.proposed) return withAlpha(BLACK, lineAlpha * 0.55);
     const line = withAlpha(rgb(layer.color), view === "unlabelled" ? lineAlpha / 2 : lineAlpha);
     // A dark seam runs between touching regions of one colour.

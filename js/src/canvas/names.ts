@@ -1,6 +1,7 @@
 /** Names on the canvas, set out as on a map: where there is room, and not too often. */
 
 import { boxOf, distance, type Point } from "../masks/box";
+import { titleOf } from "../scene/scene";
 import { Camera } from "./camera";
 import { slotsOf } from "./look";
 import type { Picture } from "./picture";
@@ -14,12 +15,15 @@ const BETWEEN_REPEATS = 320;
 /** In cells from the edge. A smaller region is never named. */
 const LEAST_DEPTH = 2;
 const MOST_NAMES = 60;
+/** Among this many layers, an outline is not enough to find the selected one by. */
+const CROWD = 20;
 const FONT = "600 11px system-ui, sans-serif";
 
 export interface Label extends Point {
   name: string;
   color: string;
   width: number;
+  isSelected?: boolean;
 }
 
 interface Spot {
@@ -45,10 +49,11 @@ export class Names {
   draw(picture: Picture | undefined, camera: Camera, density: number) {
     const labels = picture ? placeNames(picture, camera, density, this.widthOf) : [];
     this.element.replaceChildren(
-      ...labels.map(({ name, color, x, y, width }) => {
+      ...labels.map(({ name, color, x, y, width, isSelected }) => {
         const label = document.createElement("span");
         // As generated content, it is not found by a search of the page.
         label.dataset.name = name;
+        label.toggleAttribute("data-selected", !!isSelected);
         label.style.cssText = `left:${x - width / 2}px;top:${y - HEIGHT / 2}px;width:${width}px`;
         label.style.setProperty("--st-color", color);
         return label;
@@ -84,27 +89,58 @@ export function placeNames(
   raster.clear(boxOf(grid), coarse);
   for (const [i, slot] of slotsOf(picture).entries()) raster.fill(picture.layers[i].mask, slot);
 
-  const labels: Label[] = [];
+  const { layers } = picture;
+  const labels = selectionTag(picture, camera, density, widthOf);
   const named = new Set<string>();
   const namedSlots = new Set<number>();
-  for (const spot of roomiestSpots(raster)) {
-    const { shown, color, tint } = picture.layers[spot.slot - 1];
-    const { name } = shown;
-    // A whole shows between all of its parts, and once is enough to name it.
-    if (!name || (tint !== "full" && namedSlots.has(spot.slot))) continue;
-    const label = { name, color, width: widthOf(name), x: spot.x * CELL + 2, y: spot.y * CELL + 2 };
-    const fits = hasRoom(raster, spot, Math.floor(label.width / CELL / 2));
-    // Regions too small to hold their name get one label between them.
-    if (!fits && named.has(name)) continue;
-    if (label.x < label.width / 2 || label.x > width - label.width / 2) continue;
-    // A label that is wider than its region would hide it, so it stands on its upper edge.
-    if (!fits) label.y = Math.max(label.y - reachUp(raster, spot) * CELL - HEIGHT / 2, HEIGHT / 2);
-    if (labels.some((other) => crowds(label, other))) continue;
-    named.add(name);
-    namedSlots.add(spot.slot);
-    if (labels.push(label) === MOST_NAMES) break;
+  const spots = roomiestSpots(raster);
+  const isBare = (slot: number) => layers[slot - 1]?.tint !== "full";
+  // Only a name that finds no free place may cover other regions.
+  for (const mayCover of [false, true]) {
+    for (const spot of spots) {
+      const { shown, color } = layers[spot.slot - 1];
+      const { name } = shown;
+      // A whole shows between all of its parts, and once is enough to name it.
+      if (!name || (isBare(spot.slot) && namedSlots.has(spot.slot))) continue;
+      const reach = Math.floor(widthOf(name) / CELL / 2);
+      const fits = hasRoom(raster, spot, reach, (slot) => slot === spot.slot);
+      // Regions too small to hold their name get one label between them, on an upper edge.
+      const { x, y } = fits ? spot : above(raster, spot);
+      if (
+        !fits &&
+        (named.has(name) ||
+          !hasRoom(
+            raster,
+            { x, y },
+            reach,
+            (slot) => mayCover || slot === spot.slot || isBare(slot),
+          ))
+      )
+        continue;
+      const label = { name, color, width: widthOf(name), x: (x + 0.5) * CELL, y: (y + 0.5) * CELL };
+      if (labels.some((other) => crowds(label, other))) continue;
+      named.add(name);
+      namedSlots.add(spot.slot);
+      if (labels.push(label) === MOST_NAMES) return labels;
+    }
   }
   return labels;
+}
+
+function selectionTag(
+  { selected, layers, selectionColor: color }: Picture,
+  camera: Camera,
+  density: number,
+  widthOf: (name: string) => number,
+): Label[] {
+  const [region] = selected;
+  if (selected.length !== 1 || layers.length < CROWD || region.mask.isEmpty) return [];
+  const { top, left, bottom, right } = camera.project(region.mask.box);
+  const name = titleOf(region);
+  const offset = HEIGHT / 2 + 4;
+  const y = top / density > 2 * offset ? top / density - offset : bottom / density + offset;
+  const x = Math.round((left + right) / 2 / density);
+  return [{ name, color, width: widthOf(name), x, y: Math.round(y), isSelected: true }];
 }
 
 const crowds = (one: Label, other: Label) =>
@@ -112,16 +148,23 @@ const crowds = (one: Label, other: Label) =>
   (Math.abs(one.x - other.x) < (one.width + other.width) / 2 + 8 &&
     Math.abs(one.y - other.y) < HEIGHT + 8);
 
-function hasRoom({ values, rows }: Raster, { slot, x, y }: Spot, reach: number) {
+/** Whether a label about a cell lies on the canvas, and over none but the allowed slots. */
+function hasRoom(
+  { values, rows, columns }: Raster,
+  { x, y }: Point,
+  reach: number,
+  allows: (slot: number) => boolean,
+) {
+  if (x < reach || x + reach >= columns || y < 2 || y + 2 >= rows) return false;
   for (let column = x - reach; column <= x + reach; column++)
-    for (const row of [y - 2, y, y + 2]) if (values[column * rows + row] !== slot) return false;
+    for (const row of [y - 2, y, y + 2]) if (!allows(values[column * rows + row])) return false;
   return true;
 }
 
-function reachUp({ values, rows }: Raster, { slot, x, y }: Spot) {
+function above({ values, rows }: Raster, { slot, x, y }: Spot): Point {
   let top = y;
   while (top > 0 && values[x * rows + top - 1] === slot) top--;
-  return y - top + 0.5;
+  return { x, y: top - 3 };
 }
 
 /** The cells that are farther from their region's edge than those round them, farthest first. */

@@ -15,8 +15,8 @@ export function Display({ workspace }: Props) {
     <div class="st-list st-choices">
       <section aria-label="Regions">
         <Switch label="Colour by class" shortcut="Shift+C" state={settings.byClass} />
-        <Switch label="Names on the canvas" shortcut="Shift+W" state={settings.names} />
-        <Switch label="Fold like siblings in the tree" state={outline.folding} />
+        <Switch label="Show names" shortcut="Shift+W" state={settings.names} />
+        <Switch label="Fold like siblings" state={outline.folding} />
       </section>
       {display && <Picture workspace={workspace} display={display} />}
     </div>
@@ -27,7 +27,12 @@ function Switch(props: { label: string; shortcut?: string; state: Signal<boolean
   const { label, shortcut, state } = props;
   return (
     <label>
-      <input type="checkbox" aria-label={label} checked={state.value} onChange={() => (state.value = !state.value)} />
+      <input
+        type="checkbox"
+        aria-label={label}
+        checked={state.value}
+        onChange={() => (state.value = !state.value)}
+      />
       <span class="st-spacer">{label}</span>
       {shortcut && <kbd>{shortcut}</kbd>}
     </label>

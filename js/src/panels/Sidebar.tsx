@@ -9,6 +9,9 @@ import { TreeFilter } from "./TreeFilter";
 export function Sidebar({ workspace }: Props) {
   const selected = workspace.outline.selected.value;
   const region = workspace.outline.active.value;
+  const { regions, undo, redo } = workspace.scene;
+  // Once there, the buttons stay, since one of them may hold the focus.
+  const isBegun = regions.size > 1 || undo.length + redo.length > 0;
   return (
     <div class="st-sidebar">
       <Toolbar class="st-bar" label="New regions">
@@ -41,13 +44,15 @@ export function Sidebar({ workspace }: Props) {
           </Button>
         </Toolbar>
       )}
-      <Toolbar class="st-bar st-edits" label="Selected regions">
-        {(["rename", "virtual", "link", "group", "ungroup", "merge"] as const).map((name) => (
-          <Button key={name} workspace={workspace} name={name} />
-        ))}
-        <span class="st-spacer" />
-        <Button workspace={workspace} name="remove" disabled={!selected.length} />
-      </Toolbar>
+      {isBegun && (
+        <Toolbar class="st-bar st-edits" label="Selected regions">
+          {(["rename", "virtual", "link", "group", "ungroup", "merge"] as const).map((name) => (
+            <Button key={name} workspace={workspace} name={name} />
+          ))}
+          <span class="st-spacer" />
+          <Button workspace={workspace} name="remove" disabled={!selected.length} />
+        </Toolbar>
+      )}
     </div>
   );
 }
