@@ -147,8 +147,8 @@ class Vocabulary:
 
         :meta private:
         """
-        colors = self.colors(in_use := set(map(str.strip, in_use)))
-        classes = self.listed().including(natsorted(in_use)).numbered()
+        classes = self.listed().including(natsorted(set(in_use))).numbered()
+        colors = self.colors(classes.by_name)
         return classes.having(replace(each, color=colors[each.name]) for each in classes.classes)
 
     def fix_numbers(self, names: Iterable[str]) -> ClassList:
