@@ -76,7 +76,9 @@ class WeightWindow:
                 curve.x, curve.y = np.array(history, float).reshape(-1, 2).T
         cuts = [step.iteration for step in self.result.log if step.operator == "resegmentation"]
         with self.cuts.hold_sync():
-            self.cuts.x, self.cuts.y = np.repeat(cuts, 3), np.tile([0, 1, np.nan], len(cuts))
+            # bqplot places a label at a line's last point, so that must not be a gap.
+            self.cuts.x = np.repeat(cuts, 3)[:-1]
+            self.cuts.y = np.tile([0, 1, np.nan], len(cuts))[:-1]
         self.figure.axes[0].scale.max = max(self.result.state.iteration, 10)
         names = (self.choice.options[index][0] for index in chosen)
         key = color_key(dict(zip(names, COLORS, strict=False)))
@@ -111,15 +113,8 @@ class ProfileWindow:
             padding=0.3,
         )
         scales = {"x": self.scale, "y": rows}
-        # On an ordinal scale, bqplot places labels once before it knows where they go.
-        heights = bqplot.LinearScale(min=0, max=len(names), allow_padding=False)
         self.notes = bqplot.Label(
-            y=np.arange(len(names))[::-1] + 0.5,
-            scales={"x": self.scale, "y": heights},
-            colors=[MUTED],
-            default_size=10,
-            font_weight="normal",
-            x_offset=5,
+            scales=scales, colors=[MUTED], default_size=10, font_weight="normal", x_offset=5
         )
         margin = {"top": 40, "bottom": 46, "left": 135, "right": 16}
         plot = figure(
@@ -139,7 +134,7 @@ class ProfileWindow:
         self.scale.max = 20 * np.ceil(1.45 * times.max() / 20 + 0.01)
         self.bars.y = times
         with self.notes.hold_sync():
-            self.notes.x = times
+            self.notes.x, self.notes.y = times, list(profile)
             self.notes.text = [_note(timing, times.sum() / 1000) for timing in profile.values()]
 
 
