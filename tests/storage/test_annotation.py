@@ -125,6 +125,14 @@ def test_the_version_before_a_session_can_be_restored(folder, monkeypatch):
     assert names(annotation.scene) == ["later"]
 
 
+def test_saving_a_backup_again_and_again_keeps_one_version_of_it(folder, tmp_path):
+    scene, backup = folder.open("a.jpg").scene, tmp_path / "backup.json"
+    for _ in range(4):
+        scene.add("thing")
+        scene.save(backup)
+    assert (len(names(backup)), kept(backup)) == (4, [["thing"]])
+
+
 def test_only_the_last_ten_sessions_are_kept(folder):
     path = folder.annotation_path("a.jpg")
     for number in range(12):

@@ -1,6 +1,6 @@
 """Label images, as scikit-image, napari and Cellpose have them, to and from a tree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,8 @@ def tree_of(labels: ArrayLike, names: str | Mapping[int, str] | Sequence[str]) -
     masks.pop(ROOT, None)
     if isinstance(names, str):
         names = dict.fromkeys(masks, names)
+    elif not isinstance(names, Iterable):
+        raise SceneError(f"names is a name, a dict or a list of names, not {names!r}.")
     elif not isinstance(names, Mapping):
         names = dict(enumerate(names, 1))
     for id, mask in masks.items():

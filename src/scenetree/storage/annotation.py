@@ -148,7 +148,9 @@ class LiveScene(Scene):
         if path is None or Path(path).expanduser().resolve() == self.annotation.path.resolve():
             self.annotation.flush(overwrite=overwrite)
         else:
-            self.copy().save(path, overwrite=overwrite)
+            # What others did to a copy is kept as a version, and never merged into this file.
+            (twin := self.copy()).save(path, overwrite=True)
+            self.files_seen = twin.files_seen
 
     def copy(self) -> Scene:
         twin = super().copy()

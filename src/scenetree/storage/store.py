@@ -179,9 +179,9 @@ def _save_once(scene: Scene, path: Path, overwrite: bool) -> None:
         theirs = native.decode(content, path) if content else None
     except SceneError as error:
         raise FileError(f"{error} It was not overwritten.") from None
-    base = None if overwrite else scene.files_seen.get(key)
-    note = None
-    if base and theirs and theirs.tree.nodes != base.tree.nodes:
+    base, note = scene.files_seen.get(key), None
+    has_seen = base and theirs and theirs.tree.nodes == base.tree.nodes
+    if base and theirs and not has_seen and not overwrite:
         changed = f"{path} was changed since this scene last saw it"
         note = f"{changed}. The changes of both were kept; overwrite=True keeps only the scene's."
         try:
@@ -201,7 +201,7 @@ def _save_once(scene: Scene, path: Path, overwrite: bool) -> None:
         path,
         native.encode(document, path),
         replaces=content,
-        reason="session" if base else "replaced",
+        reason="session" if has_seen or note else "replaced",
         photo=scene.image_path,
     )
     scene.files_seen[key] = document
