@@ -3,7 +3,7 @@
 import { effect, untracked } from "@preact/signals";
 import * as icons from "lucide-preact";
 import type { Question, RankedName } from "../kernel/learning";
-import { clamp } from "../masks/box";
+import { clamp, sidesOf } from "../masks/box";
 import { type Region, ROOT } from "../scene/scene";
 import type { Workspace } from "../workspace";
 import { type Command, one, popup, repeating, some } from "./command";
@@ -65,7 +65,7 @@ export const PROPOSAL_COMMANDS = {
   scribbles: {
     label: "Fill the image from a scribble on each class",
     keys: ["Shift+T"],
-    icon: icons.PaintBucket,
+    icon: icons.Signature,
     enabled: learns,
     run: (w) => {
       const region = w.outline.selected.value.find(({ proposed }) => !proposed);
@@ -103,7 +103,7 @@ export const percent = (weight: number) => `${Math.round(100 * weight)}%`;
 
 export function ask({ session, visit, camera }: Workspace, what: Question, region = ROOT) {
   const box = camera.peek()?.visible;
-  const view = box && [box.top, box.left, box.bottom, box.right];
+  const view = box && sidesOf(box);
   session.ask({ type: "learn", what, region: visit.kernelId(region), view });
 }
 

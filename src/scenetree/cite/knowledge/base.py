@@ -603,23 +603,16 @@ class KnowledgeBase:
         rejected : iterable of masks
             Things that are not wanted.
         view : (top, left, bottom, right), optional
-            Where to search first in a large image.
+            Of a very large image, search only around this box.
         """
         picture = self.strategies.viewport(pixels_of(scene)).picture
         regions = list(region) if isinstance(region, Iterable) else [region]
-        if not (examples := [_seen(each, scene.shape) for each in regions]):
+        if not (examples := [_example(each, scene.shape) for each in regions]):
             raise SceneError("Give one or more regions as examples.")
         ids, names = {r.id for r in regions}, {folded(r.name) for r in regions if r.name}
         alike = [each for each in scene.regions if each.id in ids or folded(each.name) in names]
         others = [r.visible_extent for r in scene.regions if r.name and folded(r.name) not in names]
-        if "view" not in self.strategies.find_like.__code__.co_varnames:
-            port = self.strategies.viewport(pixels_of(scene))
-            known = Mask.union((each.extent for each in alike), scene.shape)
-            old = self.strategies.find_like(
-                picture, port.enter(examples[0], keep_small=True), port.enter(known)
-            )
-            return [(new, weight) for mask, weight in old if (new := port.leave(mask) - known)]
-        return self.strategies.find_like(  # type: ignore
+        return self.strategies.find_like(
             picture,
             examples,
             rejected=[as_mask(each, scene.shape) for each in rejected],
@@ -685,6 +678,12 @@ def _holding(contents: Contents) -> KnowledgeBase:
 
 def _read(image: ImageSource | Scene) -> np.ndarray:
     return pixels_of(image) if isinstance(image, Scene) else read_image(image)
+
+
+def _example(region: Region, shape: tuple[int, int]) -> Mask:
+    """A rectangle counts whole, even behind something, so that its likes are rectangles too."""
+    seen, (top, left, bottom, right) = _seen(region, shape), region.extent.box
+    return region.extent if region.extent.area == (bottom - top) * (right - left) else seen
 
 
 def _seen(region: Region, shape: tuple[int, int]) -> Mask:
