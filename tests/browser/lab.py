@@ -1,5 +1,6 @@
 """Real JupyterLab on loopback, driven in Chromium. The benchmarks use this too."""
 
+import copy
 import json
 import os
 import secrets
@@ -112,7 +113,7 @@ class Lab:
     """One page with one notebook. ``folder`` is the kernel's working folder."""
 
     def __init__(self, server, browser, **context):
-        self.server = server
+        self.server, self.notebook = server, "test"
         self.folder = Path(server.root, secrets.token_hex(4))
         self.folder.mkdir()
         self.context = browser.new_context(**{"viewport": {"width": 1400, "height": 950}} | context)
@@ -121,6 +122,13 @@ class Lab:
         self.errors = []
         self.page.on("pageerror", self._note)
 
+    def another(self):
+        """A second tab of this browser, for another notebook in this folder."""
+        other = copy.copy(self)
+        other.notebook, other.page = "other", self.context.new_page()
+        other.page.on("pageerror", self._note)
+        return other
+
     def _note(self, error):
         # anywidget says this of any widget that a busy machine takes two seconds to load.
         if "Failed to initialize model" not in error.message:
@@ -128,9 +136,9 @@ class Lab:
 
     def open(self, *cells, run=True):
         """Make a notebook of these cells, open it and run them all."""
-        write_notebook(self.folder / "test.ipynb", *cells)
+        write_notebook(self.folder / f"{self.notebook}.ipynb", *cells)
         name, server = self.folder.name, self.server
-        path = f"lab/workspaces/{name}/tree/{name}/test.ipynb"
+        path = f"lab/workspaces/{name}{self.notebook}/tree/{name}/{self.notebook}.ipynb"
         self.page.goto(f"{server.address}/{path}?token={server.token}")
         self.wait_until_idle()
         self.page.evaluate("jupyterapp.shell.collapseLeft()")

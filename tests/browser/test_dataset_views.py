@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import nbformat
+import numpy as np
 from playwright.sync_api import expect
 
+import scenetree as st
 from tests.browser.editor import EditorPage
 
 HOSTILE = '<img src=x onerror="window.hacked=1"> $x$'
@@ -51,3 +53,14 @@ def test_the_tutorial_with_a_pointer(lab):
     assert lab.value(f"data[{image!r}][{id}].name") == HOSTILE
     assert page.evaluate("window.hacked") is None
     assert lab.errors == []
+
+
+def test_a_gallery_says_when_its_kernel_is_gone(lab):
+    scene = st.Dataset(st.samples.copy_photos(lab.folder / "photos", "coins"))[0]
+    scene.add("coin", np.ones(scene.shape))
+    scene.save()
+    page = lab.open("import scenetree as st\nst.Dataset('photos').gallery()")
+    expect(page.locator(".st-gallery-picture[src]")).to_have_count(1)
+    lab.restart_kernel()
+    page.locator(".st-gallery-tile").click()
+    expect(page.locator(".st-gallery-notice")).to_contain_text("run this cell again")

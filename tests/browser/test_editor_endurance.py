@@ -12,12 +12,12 @@ from tests.browser.test_editor_tools import MAN, open_squares, saved_scene
 TOOLS = "vscbpli"
 KEYS = [
     "e", "g", "u", "[", "]", "Enter Escape", "Backspace", "Delete", "Shift+Delete", "Control+z",
-    "Control+z", "Control+Shift+z", "1 Home Shift+ArrowDown Control+e",
+    "Control+z", "Control+Shift+z", "Alt+1 Home Shift+ArrowDown Control+e",
     "ArrowUp", "ArrowDown", "ArrowDown", "ArrowLeft",
     "ArrowRight", "Home", "End", "Shift+ArrowDown", "Alt+ArrowUp", "Alt+ArrowDown",
     "Alt+ArrowLeft", "Alt+ArrowRight", "Control+x ArrowDown Control+v", "k ArrowUp Enter Escape",
     "n Escape", "n q Enter", "Shift+N Escape", "m Escape", "Control+g Escape", "Escape",
-    "Shift+L Delete Shift+L", "h h", ".", ",", "1", "0", "o", "+", "-", "f", "z",
+    "Shift+L Delete Shift+L", "h h", ".", ",", "1", "Alt+1", "Alt+0", "o", "+", "-", "f", "z",
 ]  # fmt: skip
 # Another opacity redraws everything, where an edit redraws only what it has changed.
 IS_AS_IF_DRAWN_AFRESH = """async editor => {
@@ -32,9 +32,9 @@ IS_AS_IF_DRAWN_AFRESH = """async editor => {
     return patched === afresh;
 }"""
 WAIT_FOR_CLICKS = """
-from scenetree.widgets.editor import clicks
-for thread in (clicks._encoder_thread, clicks._decoder_thread):
-    thread.submit(int).result()
+from scenetree.widgets.editor.workers import Urgency, workers
+for lane in ("encodings", "clicks"):
+    workers.submit(lane, int, Urgency.AHEAD).result()
 """
 
 
@@ -75,7 +75,7 @@ def test_2000_random_gestures_leave_the_canvas_equal_to_the_scene(lab):
             editor.saved()
             assert editor.root.evaluate(IS_AS_IF_DRAWN_AFRESH), f"after {count} gestures"
         if count % 250 == 0:
-            editor.press("v", "0", "f")
+            editor.press("v", "Alt+0", "f")
             editor.root.get_by_role("combobox", name="View").select_option("regions")
             editor.root.get_by_role("slider", name="Peel").fill("0")
             scene = saved_scene(editor)

@@ -84,7 +84,7 @@ def test_nothing_is_lost_behind_a_busy_cell(lab):
     scene = saved_scene(editor)
     editor.expect_rows(*rows)
     assert scene.find("bag")[0].mask[[85, 90], [140, 185]].tolist() == [True, False]
-    expect(editor.notice).to_have_count(0)
+    assert list(lab.folder.glob("*.stranded-*")) == []
 
 
 def test_the_editor_works_before_the_rest_of_run_all_has_run(lab):
@@ -177,7 +177,9 @@ def test_an_image_that_is_replaced_or_deleted_while_open(lab):
     editor = with_brush(lab)
 
     def replace(color, size=(200, 100)):
-        Image.new("RGB", size, color).save(image)
+        picture = Image.new("RGB", size, color)
+        picture.paste("white", (0, 0, 60, 40))
+        picture.save(image)
 
     def shown_color():
         photo = editor.ready("a.png").pixels("canvas")
@@ -187,23 +189,20 @@ def test_an_image_that_is_replaced_or_deleted_while_open(lab):
         editor.click((x, 50))
         editor.saved()
 
-    def step_away_and_back(meanwhile=lambda: None):
+    def step_away_and_back():
         editor.press("d")
         editor.ready("b.png")
-        meanwhile()
         editor.press("a")
 
     paint(20)
     replace("lime")
     expect(editor.banner).to_contain_text("a.png has been replaced")
     editor.button("Show the new one").click()
+    expect(editor.banner).to_contain_text("was drawn on another photo")
+    editor.button("It is the right photo").click()
     expect(editor.banner).to_have_count(0)
     assert shown_color() == 1
     editor.expect_rows("region 1")
-    editor.button("Dismiss").click()
-    step_away_and_back(lambda: replace("blue"))
-    expect(editor.notice).to_contain_text("Check that its regions still fit")
-    assert shown_color() == 2
 
     replace("blue", (100, 50))
     expect(editor.banner).to_contain_text("a.png has been replaced")
@@ -211,7 +210,7 @@ def test_an_image_that_is_replaced_or_deleted_while_open(lab):
     step_away_and_back()
     expect(editor.banner).to_contain_text("is 100 × 50 pixels, but")
     expect(editor.save_state).to_have_text("Read-only")
-    replace("red")
+    replace("lime")
     editor.button("Try again").click()
     editor.expect_rows("region 2", "region 1")
 
@@ -223,7 +222,6 @@ def test_an_image_that_is_replaced_or_deleted_while_open(lab):
     replace("lime")
     editor.button("Try again").click()
     editor.expect_rows("region 3", "region 2", "region 1")
-    assert shown_color() == 1
     paint(140)
     assert st.load(image).render()[50, [20, 60, 100, 140]].tolist() == [1, 2, 3, 4]
     assert lab.errors == []

@@ -8,9 +8,12 @@ from tests.browser.editor import EditorPage
 
 CELL = 'import scenetree as st\neditor = st.annotate("photos")\neditor'
 BUSY_UNTIL_RELEASED = """
-import pathlib, time
+import os, pathlib
 pathlib.Path("busy").touch()
 while not pathlib.Path("release").exists():
+    if pathlib.Path("die").exists():
+        pathlib.Path("die").unlink()
+        os.kill(os.getpid(), 9)
     sum(range(100_000))
 """
 
@@ -100,7 +103,7 @@ def test_a_scene_is_built_reordered_and_found_again(lab):
     assert after.done
     assert np.array_equal(np.where(after[6].mask, 0, after.render()), before.render())
     editor.expect_render(after)
-    editor.press("1")
+    editor.press("Alt+1")
     editor.expect_render(after, level=1)
 
     # Two presses of D would have deleted the cell, had they reached the notebook.

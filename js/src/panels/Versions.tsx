@@ -70,5 +70,5 @@ function Preview({ version }: { version?: Version }) {
   const picture = version?.picture;
   const url = useMemo(() => picture && URL.createObjectURL(picture), [picture]);
   useEffect(() => () => url && URL.revokeObjectURL(url), [url]);
-  return <span class="st-preview">{url && <img src={url} alt="Its regions" />}</span>;
+  return <span class="st-thumbnail">{url && <img src={url} alt="Its regions" />}</span>;
 }
