@@ -1,6 +1,7 @@
 """Two notebooks on one folder, with busy cells and kernels that are killed."""
 
 import os
+import re
 
 from playwright.sync_api import expect
 
@@ -153,7 +154,7 @@ def test_a_subfolder_with_a_long_name_is_renamed_while_open(lab):
     assert st.load(renamed / "chelsea.png")[1].mask[[100, 200], [100, 300]].all()
     editor.press("j")
     images = editor.root.get_by_role("dialog")
-    expect(images).to_contain_text("1 more cannot be opened, such as raw.cr2")
+    expect(images).to_contain_text(re.compile("1 more cannot be opened.*raw.cr2"))
     # The end of a path is what stays in view.
     row, name = (images.locator(part).first.bounding_box() for part in (".st-path", "bdi"))
     assert name["x"] < row["x"] and name["x"] + name["width"] <= row["x"] + row["width"] + 1

@@ -192,6 +192,7 @@ export interface Status {
   wrongPhoto: boolean;
   /** Edits that are not in the file, which nobody has decided about. */
   copy: { name: string; reason: "unwritable" | "conflict" | "stranded" } | null;
+  moreCopies: number;
   /** Who else has the image on screen. */
   others: string[];
   imageChange: "replaced" | "deleted" | null;

@@ -77,7 +77,7 @@ export function Banners({ workspace }: Props) {
       )}
       {status.copy && status.state !== "conflict" && status.state !== "blocked" && (
         <Banner
-          text={`${COPIES[status.copy.reason]} The one that you do not keep goes to Earlier versions.`}
+          text={`${COPIES[status.copy.reason]} The one that you do not keep goes to Earlier versions.${status.moreCopies ? ` Older copies that follow: ${status.moreCopies}.` : ""}`}
         >
           <div class="st-rivals">
             <Rival version={rival(status.copy.name)}>{offer("Use those edits", "use copy")}</Rival>

@@ -14,7 +14,9 @@ export function Header({ workspace }: Props) {
     <Toolbar class="st-bar st-header" label="Image">
       <Button workspace={workspace} name="previous" />
       <Button workspace={workspace} name="images">
-        <span class="st-title">{visit.image}</span>
+        <span class="st-title st-path">
+          <bdi dir="ltr">{visit.image}</bdi>
+        </span>
         <span class="st-muted st-number">
           {(session.index.value + 1).toLocaleString()} / {count.toLocaleString()}
           {index !== session.index.value && ` → ${index + 1}`}

@@ -112,8 +112,9 @@ export function Images({ workspace, close }: Props & { close(): void }) {
       </div>
       {!!progress?.passedOver && (
         <p class="st-passed-over st-muted">
-          {progress.passedOver.toLocaleString()} more cannot be opened, such as{" "}
-          {progress.passedOverNames[0]}. Convert them to JPEG, PNG or TIFF.
+          {progress.passedOver.toLocaleString()} more cannot be opened unless converted to JPEG, PNG
+          or TIFF: {progress.passedOverNames.join(", ")}
+          {progress.passedOver > progress.passedOverNames.length && ", …"}
         </p>
       )}
     </>

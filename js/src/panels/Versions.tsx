@@ -4,7 +4,7 @@ import type { Version } from "../kernel/protocol";
 import { Choice, type Props } from "./controls";
 
 const REASONS: Record<string, string> = {
-  sitting: "Before a sitting",
+  session: "Before a session",
   replaced: "Before it was replaced",
   conflict: "Not kept in a conflict",
   unreadable: "Set aside",
@@ -31,7 +31,7 @@ export function Versions(props: Props & { versions: Version[]; close(): void }) 
         </div>
       ))}
       {versions.every(({ name }) => name === "file") && (
-        <p class="st-empty">None yet. A version is kept before the first edit of each sitting.</p>
+        <p class="st-empty">None yet. A version is kept before the first edit of each session.</p>
       )}
     </div>
   );

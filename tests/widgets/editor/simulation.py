@@ -55,7 +55,7 @@ class Kernel:
         self._saves = {}
         self._state = [
             (annotation, "live_annotations", WeakValueDictionary()),
-            (versions, "sittings", {}),
+            (versions, "sessions", {}),
             (autosave, "schedule", lambda save: self._saves.setdefault(save)),
             (autosave, "flush", self.autosave),
         ]

@@ -19,7 +19,7 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.scene import SceneWarning, native
+from scenetree.scene import FileError, SceneWarning, native
 from scenetree.storage.folder import Folder
 from tests.widgets.editor.simulation import Kernel, Notebook, running_pages
 
@@ -61,7 +61,7 @@ class Ledger:
     def __init__(self):
         # For each fact, whether each person's last edit of it made it.
         self.last_word = defaultdict(dict)
-        self.made = set()
+        self.made, self.brought_back = set(), defaultdict(set)
         # Facts that need not stay, that need not stay away, and that a decision may displace.
         self.excused, self.revived, self.decided = set(), set(), set()
         self.steps = {}
@@ -69,7 +69,8 @@ class Ledger:
     def note(self, person, before, after, token=None, is_promised=True):
         gained, lost = after - before, before - after
         self.steps[token] = gained, lost
-        self.revived |= {f for f in gained & self.made if person not in self.last_word[f]}
+        for fact in gained & self.made:
+            self.brought_back[fact].add(person)
         self.made |= gained
         if is_promised:
             for fact in gained | lost:
@@ -83,7 +84,12 @@ class Ledger:
         } - self.excused
 
     def taken_back(self):
-        gone = {f for f, says in self.last_word.items() if not all(says.values())}
+        gone = {
+            fact
+            for fact, says in self.last_word.items()
+            for person, is_made in says.items()
+            if not is_made and self.brought_back[fact] <= {person}
+        }
         return gone - self.revived - self.decided
 
 
@@ -277,7 +283,7 @@ class World:
             with self.script:
                 try:
                     scene.save(path)
-                except st.FileError as error:
+                except FileError as error:
                     assert "left alone" in str(error)
                 else:
                     self.ledger.note(object(), before, after)

@@ -195,7 +195,7 @@ class Editor(anywidget.AnyWidget):
         Parameters
         ----------
         version : path, optional
-            One of :attr:`versions`; by default the one from before this sitting, or for a
+            One of :attr:`versions`; by default the one from before this session, or for a
             damaged file the newest that can be read.
         """
         if not isinstance(version, str | PathLike | None):

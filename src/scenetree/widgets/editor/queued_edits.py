@@ -111,13 +111,12 @@ def apply_edit(
 
         try:
             if not _travel(scene, edit):
+                put_back = {gesture.id for gesture in edit.gestures}
                 for seen in edit.seen:
-                    id = performer.find(seen.id)
-                    if (
-                        id is not None
-                        and may_differ([id])
-                        and not _is_as_seen(scene.tree[id], seen)
-                    ):
+                    if (id := performer.find(seen.id)) is None:
+                        if seen.id in put_back:
+                            raise StrandedError
+                    elif may_differ([id]) and not _is_as_seen(scene.tree[id], seen):
                         raise StrandedError
                 _perform(scene, performer, edit)
         except SceneError as error:

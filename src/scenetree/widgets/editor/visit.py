@@ -38,7 +38,7 @@ class Visit:
     annotation: Annotation
     media: Media | None = None
     selected: list[int] = field(default_factory=list)
-    # Edits that are not in the file, which nobody has decided about.
+    # Edits that are not in the file, which nobody has decided about; newest first.
     copies: list[UnsavedCopy] = field(default_factory=list)
     # Who has it on screen in another kernel.
     others: list[str] = field(default_factory=list)
@@ -60,7 +60,8 @@ class Visit:
 
     def find_copies(self) -> None:
         if isinstance(self.annotation, AnnotationFile):
-            self.copies = self.annotation.other_copies()
+            copies = self.annotation.other_copies()
+            self.copies = sorted(copies, key=lambda copy: file_stamp(copy.path) or (), reverse=True)
 
     def status_message(self, shown: Committed) -> dict[str, Any]:
         """Where the edits of a state are, and any trouble with the file or the photo."""
@@ -78,6 +79,7 @@ class Visit:
             "canSetAside": isinstance(annotation, AnnotationFile) and annotation.can_be_set_aside,
             "wrongPhoto": isinstance(annotation, AnnotationFile) and annotation.wrong_photo,
             "copy": copy and {"name": printable(copy.path.name), "reason": copy.reason},
+            "moreCopies": len(self.copies[1:]),
             "others": self.others,
             "imageChange": None
             if stamp == self.image_stamp
