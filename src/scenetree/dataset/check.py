@@ -17,8 +17,8 @@ from scenetree._support.jobs import run_jobs
 from scenetree.dataset.table import Contents, Summary
 from scenetree.formats.reading.photos import fold
 from scenetree.formats.report import counted
-from scenetree.images.fingerprint import fingerprint
-from scenetree.images.reading import image_shape
+from scenetree.images.display import Display
+from scenetree.images.reading import image_shape, read_picture
 from scenetree.learning.knowledge_file import knowledge_problems
 from scenetree.scene.mask import Shape
 from scenetree.scene.tree import ROOT
@@ -142,8 +142,8 @@ def _odd_images(
 
 def _examine(pair: _Pair, root: Path | None) -> tuple[Shape, bool]:
     """A photo's size, and whether it is the annotation's own."""
-    # Only decoding shows that a file was cut short.
-    fingerprint(pair.photo)
+    # Only decoding shows that a file was cut short. A JPEG need not be decoded at full size.
+    read_picture(pair.photo, Display(), least_scale=1 / 8)
     is_own = not pair.fingerprint or is_its_photo(pair.fingerprint, pair.photo, root)
     return image_shape(pair.photo), is_own
 
