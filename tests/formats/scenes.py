@@ -1,6 +1,7 @@
 """Small scenes and files for the tests of formats and data sets."""
 
 import json
+from itertools import groupby
 
 import msgspec
 import numpy as np
@@ -35,6 +36,29 @@ def save_json(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
     return path
+
+
+def save_text(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+def brush_rle(mask):
+    """A mask as Label Studio's brush stores it: repeated zeros, and its pixels one by one."""
+    values = (mask[..., None] * np.uint8([200, 30, 90, 255])).ravel()
+    bits = f"{len(values):032b}{7:05b}" + "".join(f"{size - 1:04b}" for size in (3, 4, 8, 16))
+    for is_painted, run in groupby(values.tolist(), bool):
+        run = list(run)
+        bits += f"{not is_painted:d}11{len(run) - 1:016b}"
+        bits += "".join(f"{value:08b}" for value in (run if is_painted else [0]))
+    return np.packbits(list(map(int, bits))).tolist()
+
+
+def areas(path, *arguments, **options):
+    """The name and the area of each region that is read, by image."""
+    scenes = st.formats.read(path, *arguments, **options)
+    return {scene.name: sorted((r.name, r.extent.area) for r in scene) for scene in scenes}
 
 
 def street(image=None):

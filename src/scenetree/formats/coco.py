@@ -157,7 +157,7 @@ def _polygons(annotation: _CocoAnnotation, report: Report) -> list[Polygon]:
     left, top, width, height = annotation.bbox
     # CVAT gives a turned box as the upright one and its rotation.
     given = annotation.attributes if isinstance(annotation.attributes, dict) else {}
-    (turn,) = numbers([given.get("rotation") or 0], "its rotation")
+    (turn,) = numbers([str(given.get("rotation") or 0)], "its rotation")
     return [box_polygon(left, top, left + width, top + height, turn)]
 
 

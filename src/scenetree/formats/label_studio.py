@@ -82,8 +82,8 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
         first = bytes(top["[0]"])
         is_task = b'"data"' in first and re.search(rb'"(annota|predic|comple)tions"', first)
         return bool(is_task or b'"annotation_id"' in first or b'"original_width"' in first)
-    is_task = "data" in top and top.keys() & {"annotations", "predictions", "completions"}
-    return bool(is_task) or {"task", "result"} <= top.keys()
+    lists = top.keys() & {"annotations", "predictions", "completions"}
+    return ("data" in top and bool(lists)) or {"task", "result"} <= top.keys()
 
 
 def find(path: Path, search: Search) -> Iterator[Record]:
@@ -138,7 +138,7 @@ def _task(fields: dict[str, Any]) -> _StudioTask:
 
 def _stated_photo(data: dict[str, Any]) -> str:
     for value in filter(lambda each: isinstance(each, str), [data.get("image"), *data.values()]):
-        url = urlsplit(value)
+        url = urlsplit(str(value))
         # Files on the server's own disk are named in the query.
         if is_photo(stated := parse_qs(url.query).get("d", [unquote(url.path)])[0]):
             return stated

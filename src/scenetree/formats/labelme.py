@@ -123,7 +123,7 @@ def _open_sheet(file: _LabelmeFile, path: Path, search: Search) -> Sheet:
     photos = _candidate_photos(file, path, search)
     if not file.image_data:
         fitting = [p for p in photos if len(photos) == 1 or not stated or _fits(p, stated)]
-        if len(fitting) > 1 and not filecmp.cmp(*fitting, shallow=False):
+        if len(fitting) > 1 and not filecmp.cmp(fitting[0], fitting[1], shallow=False):
             raise FileError(
                 f"{path} is named after {photos[1].name}, but its imagePath is {photos[0].name}. "
                 "Correct whichever is wrong."

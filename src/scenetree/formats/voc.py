@@ -103,7 +103,7 @@ def _find_in_set(top: Path, images: dict[str, Path], search: Search) -> dict[Pat
         for stem in images
     }
     legend = _legend([each for each in found.values() if each.classes], top, search)
-    splits, by_file = _splits(top, search), {}
+    splits, by_file = _splits(top, search), dict[Path, list[Record]]()
     for stem, path in images.items():
         with search.report.attempt(str(path)):
             photo = _photo_of(path, found[stem].boxes, folder_of(path) or top, search)
@@ -122,7 +122,7 @@ def _photo_of(path: Path, boxes: Path | None, root: Path, search: Search) -> Pat
 
 
 def _splits(top: Path, search: Search) -> dict[str, str]:
-    splits = {}
+    splits: dict[str, str] = {}
     for task in ("Main", "Segmentation"):
         folder = search.photos.descend(top, ["ImageSets", task])
         lists = {file: split_named(file.stem) for file in (folder.glob("*.txt") if folder else [])}

@@ -24,8 +24,8 @@ _CANDIDATES = {
     ".csv": ("via",),
     ".ann": ("ann",),
 }
-_LISTS = (*TABLE_FILES, "train.txt", "val.txt", "test.txt")
-_LISTS += ("scenetree-classes.json", "class_numbers.json", "dataset_meta.json")
+_LISTS = {*TABLE_FILES, "train.txt", "val.txt", "test.txt"}
+_LISTS |= {"scenetree-classes.json", "class_numbers.json", "dataset_meta.json"}
 _ROOT_TAG = re.compile(r"<([A-Za-z]\w*)")
 _DAMAGED, _UNKNOWN, _OTHER = "damaged", "unknown", "other"
 

@@ -78,7 +78,7 @@ def _has_palette(path: Path) -> bool:
 
 def _read_array(path: Path) -> np.ndarray:
     try:
-        stored = np.lib.format.open_memmap(path, "r")
+        stored: np.ndarray = np.lib.format.open_memmap(path, "r")
     except Exception as error:  # numpy answers a damaged header with errors of many kinds
         if "Python objects" in str(error):
             raise FileError(
@@ -96,7 +96,7 @@ def _read_array(path: Path) -> np.ndarray:
 def _from_picture(path: Path, image: Image.Image) -> LabelImage:
     if image.mode in ("P", "1"):
         given = (image.getpalette() or [])[:768] if image.mode == "P" else [0, 0, 0, 255, 255, 255]
-        palette = _packed(np.pad(np.uint8(given), (0, 768 - len(given))).reshape(256, 3))
+        palette = _packed(np.pad(np.array(given, np.uint8), (0, 768 - len(given))).reshape(256, 3))
         return LabelImage(path, np.asarray(image).astype(np.uint8, copy=False), palette)
     pixels = np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
     return _from_array(path, pixels)._replace(is_lossy=image.format in ("JPEG", "MPO"))

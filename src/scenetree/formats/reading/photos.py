@@ -13,8 +13,17 @@ from scenetree._support.walking import walk_files
 from scenetree.formats.reading.paths import path_parts
 from scenetree.images.reading import IMAGE_SUFFIXES
 
-PHOTO_FOLDERS = ("images", "jpegimages", "input_images", "image", "imgs", "img", "photos", "data")
-PHOTO_FOLDERS += ("leftimg8bit",)
+PHOTO_FOLDERS = (
+    "images",
+    "jpegimages",
+    "input_images",
+    "image",
+    "imgs",
+    "img",
+    "photos",
+    "data",
+    "leftimg8bit",
+)
 ANNOTATION_FOLDERS = {"labels", "annotations", "masks", "groundtruth"}
 # What marks a folder of label images, as in train_masks, ann_dir or trainannot.
 LABEL_WORD = re.compile(

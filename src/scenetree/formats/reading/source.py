@@ -153,7 +153,7 @@ def open_source(
     if values not in (None, "numbers", "colors", "instances"):
         raise SceneError(f'values is "numbers", "colors" or "instances", not {values!r}.')
     if isinstance(classes, str | PathLike):
-        table = read_table(as_path(classes, "classes"))
+        table: ClassTable | None = read_table(as_path(classes, "classes"))
     else:
         table = None if classes is None else ClassTable.of_names(as_classes(classes))
     request = _Request(path, format, folder, fallback, values, table)

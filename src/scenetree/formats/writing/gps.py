@@ -74,7 +74,7 @@ def _places_of(sign: bytes, content: bytes) -> Iterator[int]:
 
 def _blank_exif(tiff: memoryview, layout: str) -> None:
     """Erase each GPS directory with its values, and the entry that points to it."""
-    order, counter, offset = layout
+    order, counter, offset = list(layout)
     entry, width = struct.Struct(f"{order}HH{offset}{offset}"), struct.calcsize(order + offset)
 
     def entries_at(start: int) -> dict[int, tuple[int, ...]]:
