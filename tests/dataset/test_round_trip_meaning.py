@@ -4,6 +4,7 @@ import json
 import os
 import stat
 
+import numpy as np
 import pytest
 import yaml
 from PIL import Image
@@ -105,8 +106,19 @@ def test_cocos_ids_and_background_photos_are_kept(data, tmp_path, format, file):
         assert format == "coco" or all(len(each["color"]) == 3 for each in written["categories"])
 
 
+def test_a_class_tables_numbers_are_kept(data, tmp_path):
+    Image.fromarray(box(0, 0, 5, 5) * np.uint8(5)).save(save_photo(tmp_path / "in/a_mask.png"))
+    save_photo(tmp_path / "in/a.jpg")
+    save_text(tmp_path / "in/classes.txt", "1: road\n5: car")
+    data.import_from(tmp_path / "in", done=True)
+    data.export(tmp_path / "out", "label-png")
+    st.formats.write(st.formats.read(tmp_path / "in"), tmp_path / "converted", "label-png")
+    for way in ("out", "converted"):
+        assert st.read_image(tmp_path / way / "labels/train/a.png").max() == 5
+
+
 def test_an_id_that_cannot_be_kept_is_reported(data, tmp_path):
-    for name in "ab":
+    for name in ("a", "bb"):
         path = tmp_path / name / "a.json"
         report = data.import_from(coco(path, {1: f"{name}.jpg"}, [{"id": 1, "name": name}], [(1, 1)]))
     assert [n for what, n in report.losses.items() if "category ids changed" in what] == [1]
@@ -189,7 +201,7 @@ def test_photos_that_the_folder_has_are_not_copied(roboflow, data):
         (data.folder.root / own).write_bytes((roboflow / theirs).read_bytes())
     for _ in range(2):
         assert not data.import_from(roboflow).failures
-        assert [s.name for s in data if s.split == "test"] == ["2024/test0.jpg", "renamed.jpg"]
+        assert [name for name in data.names if data[name].split == "test"] == ["2024/test0.jpg", "renamed.jpg"]
 
 
 def test_photos_that_changed_places_are_never_exported(roboflow, data, tmp_path):

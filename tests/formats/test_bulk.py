@@ -1,5 +1,7 @@
 """The compiled loops, against the plain code and pycocotools."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,7 +10,7 @@ from scipy import ndimage
 
 from scenetree.formats import bulk
 from scenetree.formats.reading import shapes
-from scenetree.formats.writing.outlines import join, outlines
+from scenetree.formats.writing.outlines import coco_polygons, join, outlines
 from scenetree.scene import Mask, SceneError
 from tests.formats.scenes import ragged_scene, seeds
 
@@ -92,6 +94,8 @@ def test_visible_extents_are_the_renderers(seed):
 def test_outlines_fill_back_to_the_same_pixels(seed):
     masks = list(filter(None, noise(seed)))
     for mask, pieces in zip(masks, outlines(masks), strict=True):
+        (text,) = coco_polygons([mask])
+        assert json.loads(bytes(text)) == [piece.ravel().tolist() for piece in pieces]
         assert len(pieces) == ndimage.label(mask.to_array())[1]
         for polygons in (pieces, [join(pieces)]):
             flat = [polygon.ravel().tolist() for polygon in polygons]

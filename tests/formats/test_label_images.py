@@ -226,7 +226,8 @@ def test_thin_classes_are_not_taken_for_soft_edges(tmp_path):
 def test_instance_labels_keep_their_numbers(tmp_path, photo, labels, kind, format):
     save_photo(tmp_path / photo)
     save(tmp_path / labels, CELLS.astype(kind))
-    np.save(tmp_path / "a_seg.npy", {"masks": CELLS})
+    if "masks" in labels:
+        np.save(tmp_path / "a_seg.npy", {"masks": CELLS})
     source = st.formats.read(tmp_path, classes=["cell"])
     (scene,) = source
     assert (source.format, scene.image_path) == (format, tmp_path / photo)

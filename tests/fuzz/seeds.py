@@ -4,12 +4,16 @@ import base64
 import json
 
 import numpy as np
+import tifffile
 from PIL import Image
+from scipy import ndimage
 
 import scenetree as st
+from scenetree.images.fingerprint import fingerprint
 from scenetree.scene import Mask
-from tests.formats.scenes import box, save_json, save_photo, street
-from tests.fuzz.mutations import matlab_bytes
+from tests.formats.scenes import box, brush_rle, save_json, save_photo, street
+from tests.formats.test_gps import FILES as LOCATED_FILES
+from tests.fuzz.mutations import PNG, matlab_bytes
 
 SQUARE = [2, 2, 10, 2, 10, 8, 2.5, 8]
 RUNS = Mask.from_array(box(2, 2, 8, 10)).to_coco()
@@ -95,6 +99,14 @@ def cvat(folder):
 def voc(folder):
     exported(folder, "voc")
     sides = "<bndbox><xmin>3</xmin><ymin>3</ymin><xmax>10</xmax><ymax>8</ymax></bndbox>"
+    turned = "<robndbox><cx>9</cx><cy>9</cy><w>8</w><h>4</h><angle>1</angle></robndbox>"
+    polygon = "<polygon><x1>1</x1><y1>1</y1><x2>9</x2><y2>2</y2><x3>5</x3><y3>9</y3></polygon>"
+    objects = "".join(f"<object><name>a</name>{each}</object>" for each in (sides, turned, polygon))
+    save(folder / "custom/Annotations/a.xml", f"<annotation>{objects}</annotation>")
+    save(folder / "custom/ImageSets/Main/val.txt", "a\n")
+    save_png(folder / "custom/SegmentationClass/a.png", LABELS)
+    save(folder / "outlines/a.xml", f"<annotation><filename>b.jpg</filename>{objects}</annotation>")
+    save_photo(folder / "outlines/b.jpg")
     save(
         folder / "boxes/a.xml",
         "<annotation><size><width>30</width><height>20</height></size><object><name>a</name>"
@@ -107,9 +119,79 @@ def label_png(folder):
     save_png(folder / "deep/a.png", LABELS * np.uint16(700))
     save_png(folder / "colors/a.png", np.dstack([LABELS * 64, 0 * LABELS, LABELS]))
     save(folder / "colors/labelmap.txt", "# name:color\nbackground:0,0,0::\ncat:64,0,1::\n")
+    save_png(
+        folder / "soft/a_mask.png", ndimage.gaussian_filter((LABELS == 2) * np.uint8(255), 0.7)
+    )
+    save_photo(folder / "soft/a.jpg")
+    save_png(folder / "binary/masks/a.png", LABELS == 1)
+    save(folder / "binary/_classes.csv", "Pixel Value, Class\n0, background\n1, cat\n")
+    save_png(folder / "city/a_gtFine_instanceIds.png", np.uint16([7, 26000, 26001])[LABELS])
+
+
+def instance_labels(folder):
+    for kind in ("png", "tiff", "npy"):
+        exported(folder / kind, f"instance-{kind}")
+    tifffile.imwrite(folder / "tiff/b_masks.tif", LABELS.astype(np.int32))
+
+
+def label_studio(folder):
+    values = [
+        {"points": [[10, 10], [50, 10], [50, 50.5]], "polygonlabels": ["a", "b"], "closed": True},
+        {"x": 5, "y": 25, "width": 30, "height": 20, "rotation": 30, "rectanglelabels": ["a"]},
+        {"x": 50, "y": 50, "radiusX": 20, "radiusY": 30, "ellipselabels": ["b"]},
+        {"format": "rle", "rle": brush_rle(box(2, 2, 4, 5)), "brushlabels": ["c"]},
+        {"x": 5, "y": 5, "choices": ["d"]},
+    ]
+    size = {"original_width": 30, "original_height": 20}
+    results = [
+        {
+            "id": f"{n}",
+            "parentID": f"{n - 1}",
+            "score": 0.5,
+            "from_name": "e",
+            "value": value,
+            **size,
+        }
+        for n, value in enumerate(values)
+    ]
+    data = {"image": "/data/upload/1/0a1b2c3d-a.jpg"}
+    task = {"data": data, "annotations": [{"result": results}], "predictions": [1]}
+    save_json(folder / "full/a.json", [task])
+    save_photo(folder / "full/a.jpg")
+    save_json(folder / "min/a.json", [data | {"label": [value | size for value in values]}])
+    save_json(folder / "stored/a.json", {"task": {"data": data}, "result": results[:2]})
+
+
+def via(folder):
+    shapes = [
+        {"name": "polygon", "all_points_x": [2, 10, 10], "all_points_y": [2, 2, 8]},
+        {"name": "rect", "x": 2, "y": 2, "width": 8, "height": 6},
+        {"name": "ellipse", "cx": 15, "cy": 10, "rx": 6, "ry": 3, "theta": 0.5},
+    ]
+    answers = {"label": {"a": True}, "size": "big"}
+    regions = [{"shape_attributes": shape, "region_attributes": answers} for shape in shapes]
+    image = {"filename": "a.jpg", "regions": regions, "file_attributes": {"day": "yes"}}
+    save_json(folder / "second/a.json", {"_via_img_metadata": {"a.jpg9": image}})
+    third = {
+        "project": {},
+        "file": {"1": {"fname": "a.jpg"}},
+        "view": {"1": {"fid_list": [1]}},
+        "attribute": {"1": {"aname": "class", "options": {"0": "a"}}},
+        "metadata": {"x": {"vid": "1", "xy": [7, *SQUARE], "av": {"1": "0"}}},
+    }
+    save_json(folder / "third/a.json", third)
+    row = ",".join('"' + json.dumps(each).replace('"', '""') + '"' for each in (shapes[1], answers))
+    save(folder / "table/a.csv", f"filename,region_shape_attributes,region_attributes\na.jpg,{row}")
+    for name in ("second", "third", "table"):
+        save_photo(folder / name / "a.jpg")
 
 
 def yolo(folder):
+    save(folder / "listed/data.yaml", "path: ../listed\ntrain: [images/a]\nval: val.txt\nnc: 2\n")
+    save(folder / "listed/val.txt", "./images/b/b.jpg\n")
+    save(folder / "listed/labels/a/a.txt", "0 .25 .25 .2 .2 .9 1\n1 .1 .1 .5 .1 .5 .5 .8 2")
+    for name in "ab":
+        save_photo(folder / f"listed/images/{name}/{name}.jpg")
     exported(folder, "yolo")
     save(folder / "foreign/a.txt", "1 .1 .1 .5 .1 .5 .5 .1 .5\r\n\r\n0\t0.75 0.5 0.1 0.2 0.9")
     save_photo(folder / "foreign/a.jpg")
@@ -178,7 +260,9 @@ def scene_file(folder):
     content["regions"][0]["origin"] = {"proposal": 2**30, "name": "a", "weight": 0.5}
     content["accepted"] = [2**30]
     content["rejected"] = [{"proposal": 2**30 + 1, "whole": "", "name": "b", "mask": RUNS}]
-    content["receipts"] = {"browser": {"edit": 2, "made": {"1": 1}}}
+    content["receipts"] = {"browser": {"edit": 2}}
+    content |= {"saved_by": "a", "split": "val", "image_id": 7}
+    content["image"]["fingerprint"] = fingerprint(save_photo(folder / "reviewed/a.jpg"))
     save_json(folder / "reviewed/a.jpg.scenetree.json", content)
 
 
@@ -193,23 +277,26 @@ def class_lists(folder):
     save(folder / "colors/labelmap.txt", "# name:color\nbackground:0,0,0::\ncat:64,0,1::\n")
     save(folder / "list/data.yaml", "train: images\nnames: [no, 'a b', 犬]\n")
     save(folder / "mapping/data.yaml", "names:\n  0: &a cat\n  2: *a\n")
+    save(folder / "numbered/classes.txt", "1: cat\n5: 猫\n")
+    save(folder / "columns/classes.csv", 'Title\nid;name;r;g;b\n1;"cat";1;2;3\n')
+    save_json(
+        folder / "rows/classes.json", {"classes": [{"id": 1, "title": "a", "color": "#010203"}]}
+    )
+    save_json(folder / "keys/classes.json", {"cat": [1, 2, 3], "#040506": "dog"})
 
 
-def jpeg(folder):
-    for orientation in (None, 6):
-        content = save_photo(folder / "a.jpg", (8, 16), orientation).read_bytes()
-        save(folder / f"{orientation}/a.jpeg", content)
-    Image.new("L", (16, 8)).save(folder / "a.jpg", progressive=True, comment="a", optimize=True)
-    save(folder / "progressive/a.jpeg", (folder / "a.jpg").read_bytes())
+def located_photos(folder):
+    for number, content in enumerate(LOCATED_FILES.values()):
+        save(folder / f"{number}/a.{'png' if content.startswith(PNG) else 'photo'}", content)
 
 
 def editor_messages(folder):
     runs = base64.b64encode(np.array([0, 3, 84, 90], "<i4").tobytes()).decode()
     gestures = [
-        {"action": "add", "name": "a", "parent": 1, "fit": "grow", "color": "#123456"},
-        {"action": "paint", "regions": [-1], "fit": "clip"},
-        {"action": "undo", "token": "browser:2"},
-        {"action": "redo", "token": "browser:2"},
+        {"action": "add", "id": "new", "name": "a", "parent": 1, "fit": "grow", "color": "#123456"},
+        {"action": "paint", "regions": ["new"], "fit": "clip", "take": True},
+        {"action": "reshape", "regions": ["new"]},
+        {"action": "put", "id": "other", "name": "d", "parent": 1, "number": 9},
         {"action": "erase", "regions": [1]},
         {"action": "group", "regions": [2, 3], "name": "b"},
         {"action": "move", "regions": [2], "parent": 1, "target": 3},
@@ -223,15 +310,20 @@ def editor_messages(folder):
         {"action": "reject", "regions": [2**30 + 1]},
         {"action": "remove", "regions": [1], "on": True},
     ]
-    edit = {"type": "edit", "browser": "browser", "revision": 0, "shape": [20, 30], "oldest": 1}
+    drawn = {"author": "browser", "photo": "", "history": "current", "shape": [20, 30]}
+    edit = drawn | {"type": "edit", "revision": 0, "action": "paint", "first": True}
+    masked = [each | {"edges": 4} for each in gestures]
     others = [
         {"type": "ping", "token": "a"},
         {"type": "select", "regions": [1]},
         {"type": "open", "region": 1},
         {"type": "part", "token": "browser:1", "index": 0},
-        edit | {"number": 1, "first": True, "parts": 1, "gesture": {"action": "done"}},
+        edit | {"number": 1, "parts": 1, "gestures": [{"action": "done", "on": True}]},
+        edit | {"number": 2, "action": "undo", "step": "browser:1", "gestures": []},
+        drawn | {"type": "screen", "number": 3, "since": 3, "gestures": masked[3:4]},
     ]
-    edits = [edit | {"number": n, "first": True, "gesture": g} for n, g in enumerate(gestures, 1)]
+    seen = [{"id": 1, "name": "car", "parts": 2}]
+    edits = [edit | {"number": n, "gestures": [g], "seen": seen} for n, g in enumerate(masked, 1)]
     for number, messages in enumerate([others, *(edits[at : at + 4] for at in range(0, 16, 4))]):
         sent = [[message | {"image": "street.png"}, runs] for message in messages]
         save_json(folder / f"{number}/messages.json", sent)

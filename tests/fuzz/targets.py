@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -10,16 +11,14 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from scenetree.formats.jpeg import plain_jpeg_shape
 
 import scenetree as st
 from scenetree.formats import bulk
+from scenetree.formats.reading.class_tables import read_class_list
 from scenetree.formats.reading.embedded import EmbeddedScene
-from scenetree.formats.reading.label_images import read_class_list
 from scenetree.formats.writing import journal
-from scenetree.images.reading import image_shape
+from scenetree.formats.writing.gps import without_gps
 from scenetree.learning import decisions, proposals
-from scenetree.learning.ledger import Entry, Ledger
 from scenetree.scene import Mask, SceneError, native
 from scenetree.storage.folder import Folder
 from tests.formats.scenes import box, save_json, street
@@ -77,13 +76,13 @@ def read_map(folder):
 
 
 def read_scene_file(folder):
-    (path,) = folder.iterdir()
+    (path,) = folder.glob("*.json")
     with suppress(SceneError):
-        native.glance(path)
+        native.summary(path)
         assert_sound(native.decode(path.read_bytes(), path, bulk.read_counts).tree)
     scene = st.load(path)
     assert_sound(scene.tree)
-    proposals.was_rejected(scene.tree, "b", Mask.empty(scene.shape))
+    decisions.turned_down(scene.tree, proposed())
     return read_format("scenetree", folder)
 
 
@@ -119,15 +118,15 @@ def read_knowledge(folder):
 
 def read_list(folder):
     (path,) = folder.iterdir()
-    for name in [*Folder(folder).preset_labels(), *read_class_list(path)]:
+    for name in [*Folder(folder).vocabulary.presets, *read_class_list(path)]:
         name.encode()
 
 
-def read_jpeg(folder):
-    """The quick look at a header never contradicts Pillow."""
-    if (shape := plain_jpeg_shape(folder / "a.jpeg")) is not None:
-        assert shape == image_shape(folder / "a.jpeg")
-    return shape and "plain"
+def remove_gps(folder):
+    (path,) = folder.iterdir()
+    cleaned = without_gps(content := path.read_bytes())
+    assert len(cleaned) <= len(content)
+    return "same" if cleaned == content else "cleaned"
 
 
 def write_journal(folder):
@@ -161,16 +160,25 @@ def proposed():
 
 
 def write_records(folder):
-    Ledger(folder / "ledger").write({"a.jpg": Entry("a", "b", decisions.Tally(1), {1: "car"})}, {})
-    stored = proposals.Stored(proposals=proposed())
-    proposals.write_proposals(folder / "proposals/a.jpg.scenetree.json", stored)
+    path = proposals.proposals_path(folder / "proposals/a.jpg.scenetree.json")
+    proposals.write_proposals(path, proposals.Stored(proposals=tuple(proposed())))
     save_json(folder / "numbers/class_numbers.json", {"version": 1, "classes": ["car", "猫"]})
+    car = {"name": "car", "number": 2, "color": "red", "key": "c", "wholes": ["a"], "coco_id": 0}
+    listed = {"version": 1, "closed": True, "classes": [car, "猫"], "unused": {"b": 1}}
+    save_json(folder / "classes/scenetree-classes.json", listed)
+
+
+def write_released_lessons(folder):
+    shutil.copytree(Path(__file__).parents[1] / "learning/version_1/published", folder / "one")
+
+
+def read_released_lessons(folder):
+    return repr(st.Dataset(folder).knowledge)
 
 
 def read_records(folder):
-    Ledger(folder).write(*Ledger(folder).read_all())
-    scene = street()
-    waiting = proposals.read_proposals(folder / "a.jpg.scenetree.json", scene.shape).proposals
+    scene, path = street(), proposals.proposals_path(folder / "a.jpg.scenetree.json")
+    waiting = proposals.read_proposals(path, scene.shape).proposals
     decisions.with_proposals(scene.tree, waiting)
     decisions.accept(scene, waiting, [each.id for each in waiting], parts=True)
     assert_sound(scene.tree)
@@ -224,6 +232,9 @@ TARGETS = {
     **_format("cvat", seeds.cvat),
     **_format("voc", seeds.voc),
     **_format("label-png", seeds.label_png),
+    **_format("instance-png", seeds.instance_labels),
+    **_format("label-studio", seeds.label_studio),
+    **_format("via", seeds.via),
     **_format("yolo", seeds.yolo),
     **_format("ann"),
     **_format("ade20k", seeds.ade20k),
@@ -233,7 +244,8 @@ TARGETS = {
     "counts": Target(seeds.counts, read_counts),
     "knowledge": Target(write_knowledge, read_knowledge),
     "class-lists": Target(seeds.class_lists, read_list),
-    "jpeg": Target(seeds.jpeg, read_jpeg),
+    "gps": Target(seeds.located_photos, remove_gps),
+    "lessons-1": Target(write_released_lessons, read_released_lessons),
     "journal": Target(write_journal, read_journal),
     "maps": Target(seeds.maps, read_map),
     "records": Target(write_records, read_records),

@@ -193,9 +193,7 @@ def _take_in_classes(folder: Folder, source: Source, report: Report) -> None:
             Vocabulary(source.path if source.path.is_dir() else source.path.parent).listed().classes
         )
     else:
-        classes = [
-            Class(each.name, color=each.color, coco_id=each.coco_id) for each in source.listed
-        ]
+        classes = [Class(**each._asdict()) for each in source.listed]
     if classes:
         folder.vocabulary.take_in(classes)
         kept = folder.vocabulary.listed().by_name

@@ -19,7 +19,7 @@ from scenetree.formats.reading.parsing import count_unknown, numbers
 from scenetree.formats.reading.records import Record, Search, Sheet
 from scenetree.formats.reading.shapes import Polygon, Runs, box_polygon, fill_shapes, read_runs
 from scenetree.formats.report import BAD_INPUT, Report
-from scenetree.formats.writing.outlines import outlines
+from scenetree.formats.writing.outlines import coco_polygons
 from scenetree.formats.writing.selection import (
     Encoded,
     Entries,
@@ -181,7 +181,7 @@ def encode(selection: Selection) -> Encoded:
     instances, options = selection.instances, selection.options
     masks = [instance.mask for instance in instances]
     if options.polygons:
-        drawn: list[Any] = [[ring.ravel().tolist() for ring in each] for each in outlines(masks)]
+        drawn: list[Any] = coco_polygons(masks)
     else:
         bulk.encode(masks)
         drawn = [Runs(mask.shape, mask.counts_text) for mask in masks]

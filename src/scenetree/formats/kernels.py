@@ -15,6 +15,7 @@ from scenetree.formats.writing import outlines
 
 _ONE = np.uint64(1)
 _ALL = np.uint64(2**64 - 1)
+_OPEN, _COMMA, _CLOSE = b"[,]"
 
 trace = njit(cache=True, nogil=True)(outlines.trace)
 
@@ -124,3 +125,30 @@ def decode(text: np.ndarray, text_ends: np.ndarray, pixels: int) -> tuple[np.nda
         count -= (count - first) % 2
         ends[index], read = count, text_end
     return edges[:count], ends, regular
+
+
+@njit(cache=True, nogil=True)
+def spell(corners: np.ndarray, polygons: np.ndarray) -> np.ndarray:
+    """What `trace` found, as a JSON list of flat lists for each mask, followed by a space."""
+    values, text = corners.ravel(), np.empty(20 * len(corners) + 4 * len(polygons), np.uint8)
+    length = first = 0
+    for polygon in range(len(polygons)):
+        index, end = polygons[polygon, 0], 2 * polygons[polygon, 2]
+        is_first = polygon == 0 or polygons[polygon - 1, 0] != index
+        text[length], text[length + 1] = _OPEN if is_first else _COMMA, _OPEN
+        length += 2
+        for place in range(first, end):
+            value, power = values[place], 10
+            while power <= value:
+                power, length = power * 10, length + 1
+            at = length
+            while power > 1:
+                text[at] = 48 + value % 10
+                value, power, at = value // 10, power // 10, at - 1
+            text[length + 1] = _COMMA
+            length += 2
+        text[length - 1], first = _CLOSE, end
+        if polygon + 1 == len(polygons) or polygons[polygon + 1, 0] != index:
+            text[length], text[length + 1] = _CLOSE, 32
+            length += 2
+    return text[:length]

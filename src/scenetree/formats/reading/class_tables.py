@@ -61,6 +61,7 @@ class ListedClass(NamedTuple):
     name: str
     color: str | None = None
     coco_id: int | None = None
+    number: int | None = None
 
 
 @dataclass
@@ -82,9 +83,16 @@ class ClassTable:
 
     @property
     def classes(self) -> list[ListedClass]:
-        """Those that are not background."""
+        """Those that are not background, with their numbers if label images can keep them."""
         colors = {name: f"#{color:06x}" for color, name in self.by_color.items()}
-        return [ListedClass(n, colors.get(n)) for n in dict.fromkeys(self.names) if is_class(n)]
+        numbers = {n: at for at, n in sorted(self.by_number.items())[::-1] if n and is_class(n)}
+        # An export needs 0 for the background, and a name for every number up to the last.
+        are_kept = all(0 < number <= 4 * len(numbers) for number in numbers.values())
+        return [
+            ListedClass(name, colors.get(name), number=numbers[name] if are_kept else None)
+            for name in dict.fromkeys(self.names)
+            if name in numbers
+        ]
 
 
 def is_class(name: str) -> bool:

@@ -57,8 +57,9 @@ def orientation(scene: Scene) -> int:
     """The EXIF orientation of a scene's photo. 1 is upright, as is a photo that is not there."""
     if isinstance(scene, EmbeddedScene):
         return scene.orientation
-    path = scene.image_path
-    return image_header(path)[1] if path and path.is_file() else 1
+    if (path := scene.image_path) is None or not path.is_file():
+        return 1
+    return image_header(path)[1]
 
 
 def _assemble(photo: bytes, name: str, tree: Tree) -> Scene:

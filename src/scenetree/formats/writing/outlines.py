@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import msgspec
 import numpy as np
 
 from scenetree.formats import bulk
@@ -55,22 +56,23 @@ def join(rings: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([*path, first[walked:]])
 
 
+def coco_polygons(masks: Sequence[Mask]) -> list[msgspec.Raw]:
+    """The outlines of each mask as JSON: a list with a flat list of x and y for each piece."""
+    if not masks or not (kernels := bulk.compiled.kernels(masks)):
+        lists = ([ring.ravel().tolist() for ring in each] for each in outlines(masks))
+        return [msgspec.Raw(msgspec.json.encode(each)) for each in lists]
+    corners, polygons = kernels.trace(*bulk.pack(masks), masks[0].shape[0], True)
+    return list(map(msgspec.Raw, kernels.spell(corners, polygons).tobytes().split()))
+
+
 def _traced(masks: Sequence[Mask], with_cuts: bool) -> list[tuple[int, int, np.ndarray]]:
     """Each polygon, after the index of its mask and a number for its piece."""
     if not masks:
         return []
-    height, width = masks[0].shape
-    # The masks stand side by side, with an empty column between them.
     edges, ends = bulk.pack(masks)
-    offsets = np.arange(len(masks)) * (width + 1) * height
-    runs = (edges + offsets.repeat(np.diff(ends, prepend=0))).reshape(-1, 2)
-    columns, lasts = runs[:, 0] // height, (runs[:, 1] - 1) // height
-    if (spans := lasts - columns + 1).sum() > len(spans):
-        columns = np.repeat(lasts + 1 - spans.cumsum(), spans) + np.arange(spans.sum())
-        runs = runs.repeat(spans, axis=0)
-    rows = np.minimum(np.maximum(runs - (columns * height)[:, None], 0), height).ravel()
-    kernels = bulk.compiled.kernels(range(len(rows) // _EDGES_A_STEP + 1))
-    corners, polygons = (kernels.trace if kernels else trace)(columns, rows, width + 1, with_cuts)
+    kernels = bulk.compiled.kernels(range(len(edges) // _EDGES_A_STEP + 1))
+    tracer = kernels.trace if kernels else trace
+    corners, polygons = tracer(edges, ends, masks[0].shape[0], with_cuts)
     bounds = pairwise([0, *polygons[:, 2].tolist()])
     return [
         (index, piece, corners[start:end])
@@ -79,14 +81,33 @@ def _traced(masks: Sequence[Mask], with_cuts: bool) -> list[tuple[int, int, np.n
 
 
 def trace(
-    columns: np.ndarray, rows: np.ndarray, stride: int, with_cuts: bool
+    edges: np.ndarray, ends: np.ndarray, height: int, with_cuts: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """All corners, and for each polygon its mask, its piece and where its corners end.
+    """All corners of packed masks, and each polygon's mask, piece and the end of its corners.
 
-    Run `r` lies in `columns[r]`. Its top, edge `2 r`, is at `rows[2 r]` and heads right; its
-    bottom, the next edge, heads left. `kernels` compiles this very function.
+    Run `r` lies in one column. Its top, edge `2 r`, is at `rows[2 r]` and heads right; its bottom,
+    the next edge, heads left. `kernels` compiles this very function.
     """
-    count = len(rows)
+    # The masks stand side by side, well apart: a column's upper bits are its mask's index.
+    room = len(edges)
+    for run in range(0, len(edges), 2):
+        if edges[run + 1] - edges[run] > height:
+            room += int(edges[run + 1] - edges[run]) // height
+    columns, rows = np.empty(room, np.int64), np.empty(2 * room, np.int32)
+    count = first = 0
+    for index in range(len(ends)):
+        column = int(edges[first]) // height if first < ends[index] else 0
+        head = column * height
+        for run in range(first, ends[index], 2):
+            start, stop = int(edges[run]), int(edges[run + 1])
+            while start < stop:
+                while start >= head + height:
+                    column, head = column + 1, head + height
+                columns[count >> 1] = index << 32 | column
+                rows[count], rows[count + 1] = start - head, min(stop - head, height)
+                start, count = head + height, count + 2
+        first = int(ends[index])
+
     after, before = np.empty(count, np.int64), np.empty(count, np.int64)
     # Down the line between two columns, the edges that touch it pair up into upright sides.
     left = right = arriving = leaving = 0
@@ -131,11 +152,11 @@ def trace(
         piece[start] = piece[piece[start]]
         if after[start] < 0:
             continue
-        edge, index = start, columns[start >> 1] // stride
+        edge, index = start, columns[start >> 1] >> 32
         while after[edge] >= 0:
             following, after[edge] = after[edge], -1
             if rows[following] != rows[edge]:
-                x = columns[edge >> 1] - index * stride + 1 - (edge & 1)
+                x = (columns[edge >> 1] & 0xFFFFFFFF) + 1 - (edge & 1)
                 corners[corner, 0] = corners[corner + 1, 0] = x
                 corners[corner, 1], corners[corner + 1, 1] = rows[edge], rows[following]
                 corner += 2

@@ -99,8 +99,16 @@ def write(
     if not export.options.classes:
         listed = {each.name: each for each in scenes.listed} if isinstance(scenes, Source) else {}
         listed |= {n: ListedClass(n) for n in natsorted(sorted(names)) if n not in listed}
-        export = export.with_classes(listed, listed.values())
+        export = export.with_classes(_by_number(listed.values()), listed.values())
     return export.run(records, report, val, seed, overwrite, executor, progress)
+
+
+def _by_number(classes: Iterable[ListedClass]) -> list[str]:
+    names: list[str] = []
+    for each in classes:
+        names += [f"unused {n}" for n in range(len(names) + 1, each.number or 0)]
+        names.append(each.name)
+    return names
 
 
 def _record_of(scene: Scene) -> Record:
