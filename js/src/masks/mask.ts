@@ -15,6 +15,7 @@ export function countUpTo(sorted: Int32Array, value: number): number {
 /** An immutable set of pixels, as in Python: starts and stops of runs, numbered down each column. */
 export class Mask {
   private knownBox?: Box;
+  private knownArea?: number;
 
   constructor(
     readonly edges: Int32Array,
@@ -33,8 +34,9 @@ export class Mask {
     return this.edges.length === 0;
   }
 
-  get area() {
-    return this.edges.reduce((sum, edge, index) => (index & 1 ? sum + edge : sum - edge), 0);
+  get area(): number {
+    this.knownArea ??= this.edges.reduce((sum, edge, i) => (i & 1 ? sum + edge : sum - edge), 0);
+    return this.knownArea;
   }
 
   get box(): Box {
@@ -67,16 +69,24 @@ export class Mask {
   }
 
   and(other: Mask) {
-    return this.combine(other, 0b1000);
+    return this.near(other).combine(other.near(this), 0b1000);
   }
 
   minus(other: Mask) {
-    return this.combine(other, 0b0010);
+    return this.combine(other.near(this), 0b0010);
   }
 
   /** The box round the pixels that are in just one of the two. */
   differenceBox(other: Mask): Box {
     return this === other ? NOWHERE : this.combine(other, 0b0110).box;
+  }
+
+  /** The runs between the other's first and last pixels, so that a small mask costs little. */
+  private near({ edges: span }: Mask): Mask {
+    const { edges, height } = this;
+    const first = countUpTo(edges, span[0] ?? 0) & ~1;
+    const stop = (countUpTo(edges, span[span.length - 1] ?? 0) + 1) & ~1;
+    return new Mask(edges.subarray(first, stop), height);
   }
 
   /** Bit `mine + 2 * theirs` of `table` says whether a pixel is kept. */

@@ -35,6 +35,13 @@ export function regionFor({ scene }: Workspace, { selected, drawn }: Aim, erasin
 export const regionsNamed = ({ scene }: Workspace, names: string[]) =>
   [...scene.regions.values()].filter(({ id, name }) => id && names.includes(name));
 
+/** The region of a class that was made last. */
+export function latestOf(workspace: Workspace, name: string, except?: number): Region | undefined {
+  return regionsNamed(workspace, [name])
+    .filter(({ id, proposed, mask }) => id !== except && !proposed && !mask.isEmpty)
+    .reduce<Region | undefined>((a, b) => (a && a.number > b.number ? a : b), undefined);
+}
+
 /** The classes that a class's regions go inside: as listed, or else as on this image so far. */
 export function wholeNamesOf(workspace: Workspace, { name, wholes }: Class): string[] | undefined {
   if (wholes.length) return wholes;

@@ -4,10 +4,10 @@ import type { Gesture } from "../kernel/protocol";
 import { around, NOWHERE, type Point } from "../masks/box";
 import type { Mask } from "../masks/mask";
 import { shifted } from "../masks/morphology";
-import { partsOf, type Region, ROOT, type Scene, titleOf, wholesOf } from "../scene/scene";
+import { type Region, ROOT, type Scene, titleOf, wholesOf } from "../scene/scene";
 import type { Workspace } from "../workspace";
 import { holderOf, regionsNamed } from "./aim";
-import { notListed } from "./stroke";
+import { notListed, realPartsOf } from "./stroke";
 
 /** Repeating stops at a copy that has less than this share inside the image and its whole. */
 const STILL_FITS = 0.9;
@@ -35,7 +35,7 @@ export function outermostSelected({ scene, outline, selectedIds }: Workspace): R
 
 export const withParts = (scene: Scene, region: Region): Region[] => [
   region,
-  ...partsOf(scene, region.id).flatMap((part) => withParts(scene, part)),
+  ...realPartsOf(scene, region).flatMap((part) => withParts(scene, part)),
 ];
 
 const clippingOf = (workspace: Workspace): Clipping => ({
@@ -52,7 +52,7 @@ function wholeFinder(workspace: Workspace, scene: Scene) {
     if (!whole?.id) return;
     const alike = named.get(whole.name) ?? regionsNamed(workspace, [whole.name]);
     named.set(whole.name, alike);
-    const own = alike.filter((other) => other === whole);
+    const own = scene === workspace.scene ? [whole] : [];
     return holderOf(workspace, mask, own) ?? holderOf(workspace, mask, alike);
   };
 }
@@ -156,7 +156,7 @@ function place(workspace: Workspace, { scene, regions }: Clipping, step: Point, 
     const color = workspace.colorAfter(gestures.length);
     const virtual = region.virtual && parent !== ROOT;
     gestures.push({ action: "add", id, name, color, attributes, virtual, parent, mask, ...fit });
-    for (const part of partsOf(scene, region.id).reverse()) add(part, offset, id, { fit: "clip" });
+    for (const part of realPartsOf(scene, region).reverse()) add(part, offset, id, { fit: "clip" });
     return id;
   }
 

@@ -8,7 +8,7 @@ import { reshapeSelected } from "./reshaping";
 import { REACH, Tool, type Touch } from "./tool";
 
 /** In CSS pixels: how far the line through the corners may stray from the outline. */
-const TOLERANCE = 1.5;
+const TOLERANCE = 2.5;
 
 /** A corner, and the exact outline from it to the next, which lasts until either of them moves. */
 interface Corner {

@@ -23,7 +23,7 @@ interface ToolKind {
 
 const BOXED = {
   hint: "Drag from corner to corner; Alt erases",
-  classHint: "Drag one out, then click for more of its size. Shift adds to the selected one",
+  classHint: "Drag one out, or click for another of the same size. Shift adds to the selected one",
 };
 
 export const TOOLS: Record<ToolName, ToolKind> = {
@@ -73,28 +73,36 @@ export const FAMILIES: ToolName[][] = [
 ];
 
 /**
- * Apply the waiting shape whenever the user turns to another region, class, tool, image or page,
- * by whatever means. Returns a function that applies it a last time and stops.
+ * Apply the waiting shape whenever the user turns to another region, tool, image or page, by
+ * whatever means. Returns a function that applies it a last time and stops.
  */
 export function followTurns(workspace: Workspace): () => void {
   const { session, settings, classes } = workspace;
   const apply = () => void session.shape.apply();
-  let last: string | undefined;
-  const stopPrompts = workspace.prompts.follow();
-  const stop = effect(() => {
-    const now = JSON.stringify([workspace.selectedIds, classes.current.value, settings.tool.value]);
-    if (last && last !== now) untracked(apply);
-    last = now;
-  });
-  const stopErasing = effect(() => {
-    if (classes.current.value) settings.erasing.value = false;
-  });
+  const stops = [
+    onChange(() => `${settings.tool.value} ${workspace.selectedIds}`, apply),
+    onChange(
+      () => classes.current.value,
+      () => {
+        session.shape.held.value?.followClass();
+        settings.erasing.value = false;
+      },
+    ),
+    () => removeEventListener("pagehide", apply),
+    apply,
+    workspace.prompts.follow(),
+  ];
   addEventListener("pagehide", apply);
   return () => {
-    stop();
-    stopErasing();
-    removeEventListener("pagehide", apply);
-    apply();
-    stopPrompts();
+    for (const stop of stops) stop();
   };
+}
+
+function onChange<T>(read: () => T, act: () => void): () => void {
+  let last = untracked(read);
+  return effect(() => {
+    const now = read();
+    if (now !== last) untracked(act);
+    last = now;
+  });
 }

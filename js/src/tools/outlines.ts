@@ -1,10 +1,11 @@
 /** Tools that fill an outline. */
 
+import { computed } from "@preact/signals";
 import { boxGuide } from "../canvas/guides";
 import { type Box, distance, type Point, type Size, spanned } from "../masks/box";
 import type { Mask } from "../masks/mask";
 import { ellipse, polygon, rectangle } from "../masks/shapes";
-import { aimOf } from "./aim";
+import { aimOf, latestOf } from "./aim";
 import { clipped, Stroke } from "./stroke";
 import { REACH, SLACK, SteppedTool, Tool, type Touch } from "./tool";
 
@@ -31,7 +32,16 @@ export class Lasso extends Tool {
 /** A shape that is dragged out from corner to corner. */
 abstract class Boxed extends Tool {
   private press?: { start: Touch; stroke: Stroke; box?: Box };
-  private last?: { box: Box; name: string };
+  /** While a class is current, a click makes another like the selected one, or else the last. */
+  private readonly model = computed(() => {
+    const { workspace } = this;
+    const { drawn } = aimOf(workspace);
+    const active = workspace.outline.active.value;
+    if (!drawn?.counted) return;
+    return active?.name === drawn.name && !active.mask.isEmpty
+      ? active
+      : latestOf(workspace, drawn.name);
+  });
 
   protected abstract fill(box: Box, size: Size): Mask;
 
@@ -53,10 +63,8 @@ abstract class Boxed extends Tool {
   override up() {
     const { press, workspace } = this;
     const box = press && (press.box ?? this.stampAt(press.start));
-    const name = workspace.classes.current.value;
     this.sketch = {};
     if (!box) return;
-    if (name && !press.start.shift && !this.erases(press.start)) this.last = { box, name };
     press.stroke.add(this.fill(box, workspace.visit));
     press.stroke.commit();
   }
@@ -66,12 +74,10 @@ abstract class Boxed extends Tool {
     this.sketch = { guides: box && [boxGuide(box, "frame")] };
   }
 
-  /** While a class is current, a click makes another of the size of the last. */
   private stampAt(touch: Touch): Box | undefined {
-    const { last, workspace } = this;
-    if (!last || last.name !== workspace.classes.current.value) return;
-    if (touch.shift || this.erases(touch)) return;
-    const [width, height] = [last.box.right - last.box.left, last.box.bottom - last.box.top];
+    const box = this.model.value?.mask.box;
+    if (!box || touch.shift || this.erases(touch)) return;
+    const [width, height] = [box.right - box.left, box.bottom - box.top];
     const left = Math.round(touch.point.x - width / 2);
     const top = Math.round(touch.point.y - height / 2);
     return { top, left, bottom: top + height, right: left + width };
@@ -120,7 +126,13 @@ export class Polygon extends SteppedTool<Point> {
   }
 
   override doubleClick() {
-    if (this.isReady) this.workspace.session.shape.apply();
+    // After a double click on the first corner, this drops the polygon that its second half began.
+    if (this.steps.length !== 2) this.workspace.session.shape.apply();
+  }
+
+  /** Until it is closed it is half drawn, so a class that is picked now is meant for it. */
+  override followClass() {
+    this.aim = aimOf(this.workspace);
   }
 
   override interrupt() {

@@ -5,12 +5,12 @@ import type { Point } from "../masks/box";
 import { Mask } from "../masks/mask";
 import { cutOff } from "../masks/morphology";
 import { between } from "../masks/shapes";
-import { partsOf, type Region, ROOT, titleOf, wholesOf } from "../scene/scene";
+import { type Region, ROOT, titleOf, wholesOf } from "../scene/scene";
 import { unlabelledMask } from "../scene/unlabelled";
 import type { Workspace } from "../workspace";
 import { aimOf, regionsNamed, wholeNamesOf } from "./aim";
 import { withParts } from "./arranging";
-import { gestureOfClass, mayDraw, underParts } from "./stroke";
+import { gestureOfClass, mayDraw, realPartsOf, underParts } from "./stroke";
 
 /** Give each selected region a new mask. It keeps its parts' pixels, and is never emptied. */
 export function reshapeSelected(workspace: Workspace, label: string, change: (mask: Mask) => Mask) {
@@ -27,8 +27,9 @@ export function reshapeSelected(workspace: Workspace, label: string, change: (ma
   const parents = fitting.take ? [...new Set(selected.map(({ parent }) => parent))] : [];
   const spared = new Map(parents.map((parent) => [parent, own(parent)]));
   const gestures = selected.flatMap((region): Gesture[] => {
-    const others = spared.get(region.parent)?.minus(region.mask) ?? Mask.empty(visit.height);
-    const changed = change(region.mask).minus(others).or(underParts(scene, region));
+    const wanted = change(region.mask);
+    const others = spared.get(region.parent)?.and(wanted).minus(region.mask);
+    const changed = (others ? wanted.minus(others) : wanted).or(underParts(scene, region));
     const mask = workspace.confinementOf(region)?.mask.and(changed) ?? changed;
     if (mask.isEmpty || mask.equals(region.mask)) return [];
     return [{ action: "reshape", regions: [region.id], mask, ...fitting }];
@@ -68,7 +69,7 @@ export function split(workspace: Workspace, path: Point[]) {
     const id = visit.newId();
     const color = workspace.colorAfter(gestures.length);
     gestures.push({ action: "add", id, name, color, attributes, virtual, parent, mask, ...place });
-    for (const part of partsOf(scene, region.id)) divide(part, piece, id, { farthest: true });
+    for (const part of realPartsOf(scene, region)) divide(part, piece, id, { farthest: true });
     masks.set(region.id, had.minus(piece));
     gestures.push({ action: "reshape", regions: [region.id], mask: had.minus(piece) });
     return [id];
@@ -97,8 +98,7 @@ function regionsAlong(workspace: Workspace, path: Point[]): Region[] {
 /** The pixels of a whole, or of the image, that none of its parts has. Proposals do not count. */
 function restOf({ scene, visit }: Workspace, whole?: Region): Mask {
   if (!whole) return unlabelledMask(scene, visit);
-  const parts = partsOf(scene, whole.id).flatMap((part) => (part.proposed ? [] : part.mask));
-  return whole.mask.minus(Mask.union(parts, visit.height));
+  return whole.mask.minus(underParts(scene, whole));
 }
 
 /** Give what is left to the current class, or the selected region, or else a new one. */

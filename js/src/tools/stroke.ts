@@ -15,17 +15,21 @@ import {
   wholesOf,
 } from "../scene/scene";
 import type { Workspace } from "../workspace";
-import { type Aim, aimOf, regionFor, wholeFor } from "./aim";
+import { type Aim, aimOf, latestOf, regionFor, wholeFor } from "./aim";
 
 /** A stroke is said to have landed behind something once this share of it is out of sight. */
 const NOTICEABLY_HIDDEN = 0.1;
 
 const partMasks = new WeakMap<Scene, Map<number, Mask>>();
 
+/** Proposals are left out: what is done to their whole must not accept them unseen. */
+export const realPartsOf = (scene: Scene, { id }: Region) =>
+  partsOf(scene, id).filter(({ proposed }) => !proposed);
+
 /** The pixels that a region cannot lose, because its parts have them. */
 export function underParts(scene: Scene, region: Region): Mask {
   const known = partMasks.get(scene) ?? new Map<number, Mask>();
-  const parts = () => partsOf(scene, region.id).map((part) => part.mask);
+  const parts = () => realPartsOf(scene, region).map((part) => part.mask);
   const mask = known.get(region.id) ?? Mask.union(parts(), region.mask.height);
   partMasks.set(scene, known.set(region.id, mask));
   return mask;
@@ -85,10 +89,11 @@ export class Stroke {
     const { outline } = workspace;
     const layers = outline.layers.value;
     const region = regionFor(workspace, aim, erasing);
-    // Paint must not vanish under the user's hand because its layer is peeled away.
+    // Paint must not vanish under the user's hand because its layer is peeled away or hidden.
     const layer = layers.find(({ shown }) => shown.id === region?.id);
     if (!region || (layer && layer.depth > depthOf(layers) - outline.peel.value))
       outline.peel.value = 0;
+    if (aim.drawn && !erasing) outline.setClassesHidden([aim.drawn.name], false);
     return new Stroke(workspace, aim, erasing);
   }
 
@@ -140,15 +145,13 @@ export class Stroke {
     const { scene, lastMade, session } = workspace;
     const stayed = workspace.isSelection(aim.selected) || workspace.isSelection(lastMade.ids);
     if (!stayed || session.shape.held.value) return;
-    const [last, made] = [lastMade.ids[0], id].map((each) => scene.regions.get(each));
+    const made = scene.regions.get(id);
+    const last = isNew && made ? latestOf(workspace, made.name, id) : undefined;
     workspace.lastMade = { ids: [id] };
-    if (isNew && last && made && last.name === made.name && lastMade.ids.length === 1) {
+    if (last && made) {
       const [from, to] = [centerOf(last.mask.box), centerOf(made.mask.box)];
-      workspace.lastMade = {
-        ids: [id],
-        offset: { x: to.x - from.x, y: to.y - from.y },
-        run: [last.id],
-      };
+      const offset = { x: to.x - from.x, y: to.y - from.y };
+      workspace.lastMade = { ids: [id], offset, run: [last.id] };
     }
     workspace.outline.select([id]);
   }
@@ -159,7 +162,9 @@ export class Stroke {
     if (refused.isEmpty) return;
     if (!this.erasing && whole)
       return workspace.say(`That is outside ${titleOf(whole)}. Press G to let strokes grow it.`);
-    const part = partsOf(workspace.scene, region.id).find(({ mask }) => !mask.and(refused).isEmpty);
+    const part = realPartsOf(workspace.scene, region).find(
+      ({ mask }) => !mask.and(refused).isEmpty,
+    );
     if (!part) return workspace.say(`${titleOf(region)} has nothing there to erase.`);
     const erase = () => workspace.edit({ ...this.gesture, mask: refused, on: true });
     workspace.say(`That is under ${titleOf(part)}, a part of ${titleOf(region)}, so it stays.`, {

@@ -87,6 +87,10 @@ export abstract class SteppedTool<Step> extends Tool implements Shape {
 
   abstract apply(): void;
 
+  followClass() {
+    this.workspace.session.shape.apply();
+  }
+
   /** Bring the sketch up to date with the steps. */
   protected abstract show(): void;
 

@@ -11,6 +11,8 @@ export interface Shape {
   /** Put it into the region that it was begun for. */
   apply(): void;
   discard(): void;
+  /** Another class has been picked. */
+  followClass(): void;
   /** Returns whether there was a step to take back. */
   stepBack(): boolean;
   stepForward(): void;

@@ -42,6 +42,8 @@ class Facades(EditorPage):
         lab.run(f"classes = Vocabulary(__import__('pathlib').Path(folder))\n{classes}")
         lab.command("notebook:run-all-cells")
         self.ready("a.png", segments=False)
+        if classes:
+            self.root.locator(".st-chip").first.wait_for()
         lab.run(regions)
         self.canvas.focus()
 

@@ -150,3 +150,38 @@ def test_refusals_say_why(editor):
     editor.expect_rows("facade", "window", "hair", "armchair")
     editor.press("Alt+ArrowDown")
     expect(editor.notice).to_be_visible()
+
+
+PANEL = """
+from scenetree.cite import KnowledgeBase
+from scenetree.learning.knowledge_file import KnowledgeFile
+from scenetree.samples import synthetic
+from scenetree.widgets.cite.knowledge import KnowledgePanel
+
+kb = KnowledgeBase(strategies="published")
+kb.learn(synthetic.draw("streets", 2))
+kb.move("path", "road", "view-of")
+kb.save("kb.json")
+KnowledgePanel(KnowledgeFile.at("kb.json"))
+"""
+
+
+def test_the_knowledge_panel_renames_as_the_editor_does_and_lifts_a_concept(lab):
+    panel = lab.open(PANEL).locator(".scenetree-knowledge")
+    keyboard = lab.page.keyboard
+
+    def row(name):
+        return panel.get_by_role("treeitem").filter(has=lab.page.get_by_text(name, exact=True))
+
+    row("path").click()
+    for text, key in (("lost", "Escape"), ("lane", "Enter")):
+        keyboard.press("F2")
+        keyboard.type(text)
+        keyboard.press(key)
+    expect(row("lane")).to_be_focused()
+    keyboard.press("Control+z")
+    panel.get_by_label("What a drop does").select_option("part-of")
+    row("path").drag_to(panel.locator(".top"))
+    expect(row("path")).to_have_attribute("aria-level", "1")
+    row("path").drag_to(panel.locator(".top"))
+    expect(panel.get_by_role("alert")).to_contain_text("on the top level already")

@@ -176,3 +176,15 @@ def test_a_closed_list_refuses_other_names(facades):
     expect(editor.root.get_by_role("alert")).to_contain_text("“widow” is not on this folder")
     editor.press("Backspace", "Backspace", "Backspace", "Tab")
     editor.expect_rows("facade", "window")
+
+
+def test_a_class_that_is_picked_in_the_middle_of_a_polygon_is_meant_for_it(facades):
+    editor = facades(FACADE, WINDOW + "classes.add('door', key='2')")
+    editor.expect_rows("facade")
+    editor.press("1", "p")
+    editor.click((100, 100), (200, 100), (200, 200))
+    editor.press("2")
+    editor.click((100, 200))
+    editor.page.mouse.dblclick(*editor.on_page((100, 100))[0])
+    editor.expect_rows("facade", "door")
+    expect(editor.button("Cancel")).to_have_count(0)
