@@ -83,7 +83,7 @@ def test_a_moving_camera_slides_the_picture_and_then_draws_it_anew(lab):
     moved = editor.canvas.evaluate(
         """canvas => {
             const {left, top} = canvas.getBoundingClientRect();
-            const at = {clientX: left, clientY: top, ctrlKey: true, deltaY: -20};
+            const at = {clientX: left, clientY: top, ctrlKey: true, deltaY: 20};
             canvas.dispatchEvent(new WheelEvent("wheel", at));
             const overlay = canvas.querySelector(".st-overlay");
             const behind = canvas.querySelector(".st-backdrop-picture");
@@ -91,7 +91,7 @@ def test_a_moving_camera_slides_the_picture_and_then_draws_it_anew(lab):
                 behind.checkVisibility({visibilityProperty: true})];
         }"""
     )
-    assert abs(moved[0] - np.exp(0.2)) < 0.01 and moved[1]
+    assert abs(moved[0] - np.exp(-0.2)) < 0.01 and moved[1]
     assert not np.array_equal(editor.pixels(), before)
     editor.expect_render(saved_scene(editor))
     assert lab.errors == []

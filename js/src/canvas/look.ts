@@ -64,7 +64,7 @@ export function lookOf(picture: Picture): Look {
     if (!layer) return withAlpha(BLACK, 0);
     if (view === "depth") return withAlpha(heat(layer.depth / picture.deepest), opacity);
     const alpha = { full: opacity, faint: opacity ** 3, none: 0 }[layer.tint];
-    const share = view === "outlines" ? 0 : layer.shown.proposed ? 0.6 : 1;
+    const share = view === "outlines" ? 0 : layer.shown.proposed ? 0.7 : 1;
     return withAlpha(rgb(layer.color), alpha * share);
   }
 
@@ -92,7 +92,7 @@ export function lookOf(picture: Picture): Look {
     // A part's outline is enough to set it off from its whole.
     if (other && layer.shown.children.length && isWithin(scene, other.shown.id, layer.shown.id))
       return rimmed();
-    if (isGap && layer.shown.proposed) return withAlpha(BLACK, lineAlpha * 0.55);
+    if (isGap && layer.shown.proposed) return withAlpha(WHITE, lineAlpha * 0.85);
     const line = withAlpha(rgb(layer.color), view === "unlabelled" ? lineAlpha / 2 : lineAlpha);
     // A dark seam runs between touching regions of one colour.
     const isSeam = other?.color === layer.color && other.depth < layer.depth;

@@ -39,9 +39,7 @@ export function Sidebar({ workspace }: Props) {
             Similar
           </Button>
           <Button workspace={workspace} name="scribbles" />
-          <Button workspace={workspace} name="why">
-            Why?
-          </Button>
+          <Button workspace={workspace} name="why" />
         </Toolbar>
       )}
       {isBegun && (
