@@ -1,169 +1,217 @@
-"""Naming, proposals, corrections and speed of the photo strategies, with ablations and baselines.
+"""How well the photo strategies propose and name, with their ablations and stand-ins for peers.
 
-python benchmarks/learning.py DATA [--only naming proposals speed]
+python benchmarks/learning.py DATA [--split val] [--kinds nuclei cars] [--only proposals peers]
 
-DATA holds car-parts/ (Pasupa et al. 2021) and camvid/ (Brostow et al. 2009). The first run
-computes the features of 250 photos, about a second each, and later runs find them in the cache.
+DATA holds few-shot/, car-parts/ and camvid/. The first run encodes about 250 photos, which takes
+most of its time; later runs find them in the cache. Settings are chosen on "val" alone.
 """
 
 import argparse
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from learning_baselines import Logistic, classify_patches, part_points, patch_classifier
-from learning_data import STREET_CLASSES, cars, streets
+from learning_data import KINDS, WHOLES, Photos, cars, photos
 from learning_speed import timings
 
 from scenetree.bench.proposals import Actions, ProposalScores, simulate_corrections
 from scenetree.cite import KnowledgeBase
-from scenetree.cite.knowledge.lessons import Lesson
-from scenetree.cite.knowledge.taxonomy import Taxonomy
-from scenetree.cite.photos.memory import PhotoMemory
-from scenetree.cite.photos.patches import hierarchy
-from scenetree.cite.photos.strategies import PhotoStrategies
+from scenetree.cite.photos.candidates import offer
+from scenetree.cite.photos.forms import in_form
 from scenetree.scene import Mask, Scene
+from scenetree.segmentation.cache import cached_hierarchy
 
-SIZES = (5, 20, 100)
-FULL, UNARY, BASELINE = "scenetree", "  unary matching alone", "Logistic regression"
-
-
-class Unmirrored(PhotoStrategies):
-    """The ablation that does not take a mirror image for another example."""
-
-    class Memory(PhotoMemory):
-        find_twins = staticmethod(lambda taxonomy: dict.fromkeys(taxonomy.graph))
-
-    def remember(self, taxonomy: Taxonomy, lessons: Mapping[str, Lesson]) -> PhotoMemory:
-        return self.Memory(taxonomy, self, lessons)
+Row = Sequence[object]
+TARGETS = {"facades": 0.75, "nuclei": 0.6, "cars": 0.7, "aerial": 0.6, "streets": 0.72}
+AFTER_ONE = {"facades": 0.5, "nuclei": 0.45}
+STAGES = ("relaxation", "binary_matching", "cliques", "resegmentation")
 
 
-def taught(scenes: Iterable[Scene]) -> KnowledgeBase:
+def table(heading: Row, rows: Iterable[Row]) -> None:
+    print("\n| " + " | ".join(map(str, heading)) + " |\n" + "|---" * len(heading) + "|")
+    for row in rows:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
+@cache
+def taught(*scenes: Scene) -> KnowledgeBase:
     knowledge = KnowledgeBase()
     for scene in scenes:
         knowledge.learn(scene, refit=False)
     return knowledge
 
 
-def unmirrored(knowledge: KnowledgeBase) -> KnowledgeBase:
-    ablated = KnowledgeBase(Unmirrored())
-    ablated.taxonomy, ablated.lessons = knowledge.taxonomy, knowledge.lessons
-    return ablated
+def proposer(lessons: Sequence[Scene], **parameters: bool) -> Callable[[np.ndarray], Scene]:
+    return lambda pixels: taught(*lessons).interpret(pixels, **parameters).to_scene()
 
 
-def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print("\n| " + " | ".join(heading) + " |\n" + "|---" * len(heading) + "|")
-    for row in rows:
-        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("| " + " | ".join(cells) + " |", flush=True)
+def new_scores(kind: Photos) -> ProposalScores:
+    return ProposalScores(() if kind.are_painted else WHOLES)
 
 
-def naming(train: list[Scene], test: list[Scene]) -> None:
-    """Given the true masks; for 5 and 20 photos, the mean over the first three disjoint sets."""
-    points, learners = [part_points(car) for car in train], []
-    for size in SIZES:
-        for start in range(0, min(3 * size, len(train)), size):
-            chosen = slice(start, start + size)
-            labels = [part.name for car in train[chosen] for part in car.regions[1:]]
-            knowledge = taught(train[chosen])
-            baseline = Logistic(np.concatenate(points[chosen]), labels, penalty=1)
-            learners.append((size, knowledge, unmirrored(knowledge), baseline))
-    right: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    asked: Counter[int] = Counter()
-    for car in test:
-        parts, measured = car.regions[1:], part_points(car)
-        for size, knowledge, ablated, baseline in learners:
-            ranked = {
-                FULL: knowledge.name(car),
-                "  without relations": knowledge.name(car, binary_matching=False),
-                UNARY: knowledge.name(car, relaxation=False),
-                "  without mirror images": ablated.name(car),
-            }
-            answers = {
-                row: [next((n for n, _ in names[p.id] if n != "car"), "") for p in parts]
-                for row, names in ranked.items()
-            }
-            answers[BASELINE] = baseline.names[baseline.scores(measured).argmax(axis=1)]
-            asked[size] += len(parts)
-            for row, names in answers.items():
-                right[row][size] += sum(n == p.name for n, p in zip(names, parts, strict=True))
-    shares = {row: np.array([each[n] / asked[n] for n in SIZES]) for row, each in right.items()}
-    removed = 1 - (1 - shares[FULL]) / (1 - shares[UNARY])
-    table(
-        [f"Naming {asked[100]} car parts, after", *(f"{size} photos" for size in SIZES)],
-        [
-            ["Target", 0.8, 0.93, 0.96],
-            *([row, *each] for row, each in shares.items()),
-            ["Share of unary errors removed (target 0.25)", *removed],
-        ],
-    )
-
-
-def proposals(title: str, target: float, train: list[Scene], test: list[Scene]) -> None:
-    are_cars = bool(train[0].children[0].children)
-    names = sorted({r.name for car in train + test for r in car.regions[1:]})
-    knowledge, baseline = taught(train), patch_classifier(train)
-    scores = defaultdict(lambda: ProposalScores(names if are_cars else STREET_CLASSES))
-    actions: defaultdict[str, list[Actions]] = defaultdict(list)
-    for truth in test:
-        result = knowledge.interpret(truth)
-        plain, voted = classify_patches(baseline, result.picture)
-        found = {
-            FULL: result.to_scene(),
-            "  without relaxation": knowledge.interpret(truth, relaxation=False).to_scene(),
-            "  without looking again": knowledge.interpret(truth, resegmentation=False).to_scene(),
-            f"{BASELINE} on patches": plain,
-            "  voted within small segments": voted,
-        }
+def scored(kind: Photos, *proposers: Callable[[np.ndarray], Scene]) -> list[ProposalScores]:
+    scores = [new_scores(kind) for _ in proposers]
+    for truth in kind.trials:
         labelled = Mask.union((region.extent for region in truth.children), truth.shape)
-        for row, scene in found.items():
-            scores[row].add(
-                scene, truth, None if are_cars else result.picture.everything - labelled
+        ignored = Mask.from_array(~labelled.to_array()) if kind.are_painted else None
+        for each, propose in zip(scores, proposers, strict=True):
+            each.add(propose(truth.image), truth, ignored)
+    return scores
+
+
+def headline(kind: Photos, scores: ProposalScores) -> float:
+    return scores.mean_iou if kind.are_painted else scores.f_score
+
+
+def title(kind: Photos, lessons: int) -> str:
+    return f"{kind.kind}, {'mean IoU' if kind.are_painted else 'F'}, after {lessons}"
+
+
+def proposals(kinds: Sequence[Photos]) -> Iterator[Row]:
+    for kind in kinds:
+        [scores] = scored(kind, proposer(kind.lessons))
+        yield title(kind, len(kind.lessons)), TARGETS[kind.kind], headline(kind, scores)
+        yield "  calibration error", 0.1, scores.calibration_error
+        if hidden := scores.hidden_ious.get("window"):
+            yield f"  full extent of {len(hidden)} partly hidden windows", 0.75, np.mean(hidden)
+        if kind.kind in AFTER_ONE:
+            [scores] = scored(kind, proposer(kind.lessons[:1]))
+            yield title(kind, 1), AFTER_ONE[kind.kind], headline(kind, scores)
+            yield "  calibration error", 0.1, scores.calibration_error
+
+
+def best_single_cut(kind: Photos) -> float:
+    """The F of the segmenter without the engine, with every choice made in hindsight.
+
+    That is its best way of cutting, and the best least mean probability for a region. Regions
+    still get their form and their names.
+    """
+    knowledge, cuts = taught(*kind.lessons), defaultdict(lambda: new_scores(kind))
+    segmenter = knowledge.memory.segmenter
+    for truth in kind.trials:
+        viewport = knowledge.strategies.viewport(truth.image)
+        found = offer(viewport.picture, segmenter.field(viewport.picture), segmenter.kinds)
+        for method in (
+            f"{how} over {t}" for how in ("connected", "split coarsely") for t in (0.5, 0.7)
+        ):
+            scene = Scene(truth.image)
+            own = [index for index, methods in enumerate(found.methods) if method in methods]
+            with scene.batch():
+                for index in own:
+                    each = found.kinds[found.kind[index]]
+                    mask = viewport.leave(in_form(found.mask(index), each.form))
+                    wholes = [r for r in scene.children if r.name in each.lineage[:-1]]
+                    whole = max(wholes, key=lambda r: (r.extent & mask).area, default=None)
+                    whole = whole if whole and whole.extent & mask else None
+                    weight = {"weight": float(found.measures[index, 0])}
+                    if mask:
+                        scene.add(each.family, mask, whole, attributes=weight, clip=True)
+            name_sides(knowledge, scene)
+            cuts[method].add(scene, truth)
+    return max(scores.best_f_score for scores in cuts.values())
+
+
+def name_sides(knowledge: KnowledgeBase, scene: Scene) -> None:
+    """The segmenter does not tell left from right, so the unary matcher does it that favour."""
+    memory = knowledge.memory
+    families = {memory.taxonomy.name(each): name for each, name in memory.family_of.items()}
+    if len(families) > len(set(families.values())):
+        for id, names in knowledge.name(scene, relaxation=False, hypotheses=100).items():
+            sides = (name for name, _ in names if families.get(name) == scene[id].name)
+            scene[id].name = next(sides, scene[id].name)
+
+
+def engine(kinds: Sequence[Photos]) -> Iterator[Row]:
+    for kind in kinds:
+        if not kind.are_painted:
+            without = (proposer(kind.lessons, **{stage: False}) for stage in STAGES)
+            every = scored(kind, proposer(kind.lessons), *without)
+            yield kind.kind, best_single_cut(kind), *(each.f_score for each in every)
+            yield "  right wholes", "", *(each.right_parents for each in every)
+
+
+def peers(kinds: Sequence[Photos]) -> Iterator[Row]:
+    """Their F is with the least weight that suits each best, in hindsight."""
+    from learning_peers import PEERS, PixelClassifier
+
+    for kind in kinds:
+        models = [PixelClassifier(peer, kind.lessons, painted=kind.are_painted) for peer in PEERS]
+        ours, *others = scored(kind, proposer(kind.lessons), *(each.propose for each in models))
+        theirs = [each.mean_iou if kind.are_painted else each.best_f_score for each in others]
+        own = headline(kind, ours)
+        yield title(kind, len(kind.lessons)), own, *theirs, (1 - own) / (1 - max(theirs))
+
+
+def actions(kinds: Sequence[Photos]) -> Iterator[Row]:
+    """On the first four photos, where one key accepts all that need no correction."""
+    ratios = []
+    for kind in (each for each in kinds if not each.are_painted):
+        rows: list[list[Actions]] = [[], []]
+        for truth in kind.trials[:4]:
+            true, found = (
+                [region for region in scene.regions if region.name not in WHOLES]
+                for scene in (truth, proposer(kind.lessons)(truth.image))
             )
-        for row, regions in (("With proposals", found[FULL].regions), ("Without", [])):
-            if are_cars:
-                parts = [region for region in regions if region.name != "car"]
-                segments = hierarchy(result.picture)
-                actions[row].append(simulate_corrections(truth.regions[1:], parts, segments))
-    table(
-        [f"Proposals, {title}", f"Mean IoU (target {target})", "Panoptic quality", "Right parents"],
-        ([row, s.mean_iou, s.panoptic_quality, s.right_parents] for row, s in scores.items()),
-    )
-    if are_cars:
-        _print_actions(actions)
+            for row, start in zip(rows, (found, []), strict=True):
+                row.append(simulate_corrections(true, start, cached_hierarchy(truth.image)))
+        helped, alone = (sum(a._replace(accepts=min(a.accepts, 1)).total for a in r) for r in rows)
+        ratios.append(helped / alone)
+        yield f"{kind.kind}: {helped} for {alone}", "", ratios[-1]
+    yield "Mean", 0.35, np.mean(ratios)
 
 
-def _print_actions(actions: Mapping[str, list[Actions]]) -> None:
-    rows = {}
-    for row, cars_ in actions.items():
-        at_once = np.mean([each._replace(accepts=min(each.accepts, 1)).total for each in cars_])
-        rows[row] = [*np.mean(cars_, axis=0), np.mean([each.total for each in cars_]), at_once]
-    ratios = np.divide(*(each[-2:] for each in rows.values()))
-    table(
-        ["Actions for a car", *Actions._fields, "total", "total with 'accept all'"],
-        [
-            *([row, *(f"{cell:.1f}" for cell in cells)] for row, cells in rows.items()),
-            ["Ratio (target 0.5)", *[""] * len(Actions._fields), *ratios],
-        ],
-    )
+def naming(lessons: Sequence[Scene], trials: Sequence[Scene]) -> Iterator[Row]:
+    """The share of car parts that are named rightly, given their true masks."""
+    settings = {"": {}, "  without binary_matching": {"binary_matching": False}}
+    settings["  without relaxation"] = {"relaxation": False}
+    right = defaultdict(list)
+    for car in trials:
+        for row, parameters in settings.items():
+            names = taught(*lessons).name(car, **parameters)
+            for part in car.regions[1:]:
+                right[row].append(
+                    next((n for n, _ in names[part.id] if n != "car"), "") == part.name
+                )
+    for row, each in right.items():
+        yield (
+            row or f"{len(each)} parts, after {len(lessons)} cars",
+            "" if row else 0.96,
+            np.mean(each),
+        )
 
 
 def main() -> None:
-    sections = ["naming", "proposals", "speed"]
+    sections = ["proposals", "engine", "peers", "actions", "naming", "examples", "speed"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
+    parser.add_argument("--split", choices=["val", "test"], default="test")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--only", nargs="+", choices=sections, default=sections)
     arguments = parser.parse_args()
-    data, only = arguments.data, arguments.only
-    train, test = cars(data, "train"), cars(data, "test", 100 if "naming" in only else 30)
-    if "naming" in only:
-        naming(train, test)
+    data, split, only = arguments.data, arguments.split, arguments.only
+    kinds = [photos(data, kind, split) for kind in arguments.kinds]
+    columns = ["Target", f"On {split}"]
     if "proposals" in only:
-        proposals("car-parts", 0.6, train[:20], test[:30])
-        proposals("camvid", 0.64, streets(data, "train")[:20], streets(data, "test")[:30])
+        table(["Proposals", *columns], proposals(kinds))
+    if "engine" in only:
+        without = [f"without {stage}" for stage in STAGES]
+        table(["F", "Best single cut", "With the engine", *without], engine(kinds))
+    if "peers" in only:
+        names = ["scenetree", "ilastik", "Convpaint", "FeatureForest"]
+        table(["Beside stand-ins", *names, "Share of the best one's error"], peers(kinds))
+    if "actions" in only:
+        table(["Actions with proposals over those without", *columns], actions(kinds))
+    if "naming" in only:
+        _, lessons, trials = photos(data, "cars", split)
+        table(
+            ["Naming", *columns], naming(lessons, cars(data, "test") if split == "test" else trials)
+        )
     if "speed" in only:
-        table(["Median time", "Target", "Measured"], timings(taught(train), test))
+        _, lessons, trials = photos(data, "facades", split)
+        table(["Median time", "Target", "Measured"], timings(taught(*lessons), trials))
 
 
 if __name__ == "__main__":

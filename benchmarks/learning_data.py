@@ -1,6 +1,7 @@
 """The photos and annotations of the learning benchmark, as scenes."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -11,6 +12,40 @@ from scenetree.scene import Mask, Scene, read_image
 
 CAR_SIDE = 512
 STREET_CLASSES = "sky building pole road pavement tree sign fence car pedestrian bicyclist".split()  # noqa: SIM905
+KINDS = ("facades", "nuclei", "cars", "aerial", "streets")
+WHOLES = ("facade", "car")
+"""They are left out of the scores of their parts. A street's cars are not wholes."""
+
+
+class Photos(NamedTuple):
+    """The lessons of one kind of photo, and those that they are tried on."""
+
+    kind: str
+    lessons: list[Scene]
+    trials: list[Scene]
+
+    @property
+    def are_painted(self) -> bool:
+        """Each class is one region, and unlabelled pixels do not count."""
+        return self.kind in ("aerial", "streets")
+
+
+def photos(data: Path, kind: str, split: str) -> Photos:
+    """For "val", cars and streets are tried on training photos that are held out."""
+    if kind == "cars":
+        train = cars(data, "train", 40 if split == "val" else 20)
+        return Photos(kind, train[:20], train[20:] or cars(data, "test", 30))
+    if kind == "streets":
+        train = streets(data, "train")
+        if split == "val":
+            return Photos(kind, train[::2], train[1::2])
+        return Photos(kind, train, streets(data, "test")[::2])
+    return Photos(kind, few_shot(data, kind, "teach"), few_shot(data, kind, split))
+
+
+def few_shot(data: Path, kind: str, split: str) -> list[Scene]:
+    paths = sorted((data / "few-shot" / kind / split).iterdir())
+    return [st.load(path) for path in paths if path.suffix != ".json"]
 
 
 def cars(data: Path, split: str, count: int = 100) -> list[Scene]:

@@ -1,29 +1,27 @@
-"""The photo strategies, on small drawn pictures and with the real networks."""
+"""The photo strategies, on small drawn pictures and with stand-ins for the networks."""
 
 import copy
 import json
 import shutil
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
 from skimage import draw
 
-from scenetree.cite import KnowledgeBase, Picture
-from scenetree.cite.photos import patches
-from scenetree.cite.photos.features import shape
-from scenetree.cite.photos.instances import Family, instances
-from scenetree.models.weights import DINO, WeightsError
+from scenetree.cite import KnowledgeBase
+from scenetree.cite.photos import scale
 from scenetree.scene import FileError, Mask, Scene, SceneError
+from tests.networks import stand_in_networks
 
+pytestmark = pytest.mark.slow
 SHAPE = (140, 168)
 
 
 @pytest.fixture(scope="module", autouse=True)
-def coarse_grids():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(patches, "CELLS", 400)
-        patch.setattr(patches, "CLOSE_UP_CELLS", 300)
+def networks():
+    with stand_in_networks():
         yield
 
 
@@ -123,6 +121,9 @@ def test_proposals_are_a_tree_in_the_taught_order_and_are_explained(kb):
         assert why.weight == pytest.approx(region.attributes["weight"], abs=1e-3)
         assert why.relations
         assert why.features[0].subject == "look"
+        assert why.outline[0].subject == "outline"
+        key, index, _ = why.examples[0]
+        assert kb[kb.lessons[key].examples[index].concept].name[-3:] == region.name[-3:]
 
 
 def test_parts_of_one_region(kb):
@@ -153,7 +154,8 @@ def test_wholes_that_touch_are_told_apart_by_their_parts(kb):
     [whole] = robot(1).children
     _, left, _, right = whole.extent.box
     pixels = robot(1).image
-    scene = kb.interpret(np.hstack((pixels[:, :right], pixels[:, left:]))).to_scene()
+    pixels = np.hstack((pixels[:, :right], pixels[:, left:]))
+    scene = kb.interpret(pixels).to_scene()
     assert [(each.name, len(each.children)) for each in scene.children] == [("robot", 3)] * 2
 
 
@@ -164,26 +166,72 @@ def test_touching_instances_come_apart():
     assert_same_regions(knowledge.interpret(truth).to_scene().regions, truth.regions)
 
 
-@pytest.mark.parametrize("strategies", ["photos", "published"])
-def test_more_like_one_example(strategies):
-    knowledge = KnowledgeBase(strategies)
-    truth = oranges(TOUCHING if strategies == "photos" else [(30, 30), (40, 125), (105, 70)])
-    scene = Scene(truth.image)
-    example, *others = truth.regions
-    found = knowledge.find_like(scene, scene.add("orange", example.extent))
-    assert len(found) == 2
-    assert all(max(mask.iou(each.extent) for mask, _ in found) > 0.75 for each in others)
-    assert not knowledge.lessons
+def test_a_class_that_is_first_drawn_on_the_last_photos_is_proposed():
+    knowledge = KnowledgeBase()
+    for seed in range(4):
+        knowledge.learn(robot(seed, mouth="mouth" if seed == 3 else ""), refit=False)
+    assert_same_regions(knowledge.interpret(robot(4)).to_scene().regions, robot(4).regions)
+
+
+def house(seed):
+    """Two windows, one of them partly behind a balcony."""
+    top, left = 15 + 3 * seed, 20 + 4 * seed
+    windows = [box(top, left + shift, top + 70, left + shift + 34) for shift in (0, 75)]
+    balcony = box(top + 46, left - 12, top + 70, left + 46)
+    scene = painted(seed, [(windows[0] | windows[1], (40, 60, 120)), (balcony, (150, 90, 30))])
+    for name, mask in (("window", windows[0]), ("window", windows[1]), ("balcony", balcony)):
+        scene.add(name, mask)
+    return scene
+
+
+def test_boxes_are_proposed_as_boxes_that_go_on_behind_what_hides_them():
+    knowledge = KnowledgeBase()
+    for seed in range(3):
+        knowledge.learn(house(seed), refit=False)
+    found = knowledge.interpret(house(3)).to_scene()
+    assert_same_regions(found.regions, house(3).regions, least=0.85)
+    assert all(region.extent.crop().all() for region in found.regions)
+    assert found.children[0].name == "balcony"
+
+
+def orchard(seed, side):
+    """Oranges every 48 pixels or so."""
+    random, centers = np.random.default_rng(seed), np.arange(24, side - 23, 48)
+    pixels = random.normal(205, 4, (side, side, 3)).clip(0, 255).astype(np.uint8)
+    masks = []
+    for center in product(centers, centers):
+        rows, columns = draw.disk(center + random.integers(-8, 9, 2), 8)
+        pixels[rows, columns] = 220, 110, 20
+        masks.append(Mask.from_pixels(rows, columns, (side, side)))
+    scene = Scene(pixels)
+    with scene.batch():
+        for mask in masks:
+            scene.add("orange", mask)
+    return scene
+
+
+def test_a_large_image_is_taught_and_searched_in_tiles(monkeypatch):
+    monkeypatch.setattr(scale, "_LEAST_SPAN", 200)
+    monkeypatch.setattr(scale, "_REGIONS_ACROSS", 12)
+    knowledge, truth = KnowledgeBase(), orchard(1, 480)
+    key = knowledge.learn(orchard(0, 1440))
+    assert len(knowledge.lessons[key].examples) < 50
+    whole = knowledge.interpret(truth).to_scene()
+    assert_same_regions(whole.regions, truth.regions)
+    windows = knowledge.windows(truth)
+    pieces = [knowledge.interpret(truth, window=window).to_scene() for window in windows]
+    assert len(windows) == 9
+    assert {r.extent for piece in pieces for r in piece.regions} == {
+        r.extent for r in whole.regions
+    }
 
 
 @pytest.mark.parametrize("strategies", ["photos", "published"])
-def test_uncertainty_and_doubtful_labels(strategies):
+def test_doubtful_labels(strategies):
     knowledge = KnowledgeBase(strategies)
-    assert knowledge.uncertainty(robot(3)) == 1
     assert knowledge.doubtful() == []
     for seed in range(3):
         knowledge.learn(robot(seed), refit=False)
-    assert 0 <= knowledge.uncertainty(robot(3)) < knowledge.uncertainty(oranges(TOUCHING)) <= 1
     wrong = robot(3, mouth="left eye")
     knowledge.learn(wrong, key="slip")
     assert ("slip", wrong.regions[1].id, "left eye", "mouth") in [
@@ -241,28 +289,10 @@ def test_a_split_save_writes_only_what_changed(kb, tmp_path):
         KnowledgeBase.load(path)
 
 
-def test_without_the_weights_it_says_so_and_learns_nothing(monkeypatch, tmp_path):
-    monkeypatch.setenv("SCENETREE_MODELS", str(tmp_path))
-    monkeypatch.setitem(vars(DINO), "_sessions", {})
-    knowledge = KnowledgeBase()
-    with pytest.raises(WeightsError, match="DINOv2"):
-        knowledge.learn(robot(4))
-    assert (len(knowledge), knowledge.lessons, knowledge.strategies.name) == (0, {}, "photos")
-
-
 def test_a_sliver_of_a_picture_and_a_lesson_with_nothing_in_it(kb):
     sliver = Scene(np.zeros((1, 40, 3), np.uint8))
     kb.learn(sliver)
-    dot = sliver.add("dot", Mask.from_pixels([0], [3], sliver.shape))
+    sliver.add("dot", Mask.from_pixels([0], [3], sliver.shape))
     kb.learn(sliver)
     assert best_names(kb, sliver) == ["dot"]
     assert kb.interpret(sliver).stable
-    assert all(not mask & dot.extent for mask, _ in kb.find_like(sliver, dot))
-
-
-def test_a_piece_too_small_to_be_an_instance_joins_the_one_that_it_completes():
-    body, end, far = box(20, 10, 60, 90), box(20, 95, 60, 115), box(100, 10, 120, 40)
-    picture, area = Picture(painted(0, []).image), body.size
-    family = Family(1, False, shape(box(20, 10, 60, 115), area)[None], np.zeros((1, 1)))
-    found = instances(picture, Mask.from_array(body | end | far), family, area, in_world=True)
-    assert found == [Mask.from_array(body | end)]

@@ -97,9 +97,10 @@ def strips(**spans):
 
 def test_scores_of_a_proposal():
     truth, proposal = strips(a=(0, 10), b=(10, 20)), strips(a=(0, 8), b=(30, 40))
-    scores = ProposalScores(["a", "b", "never seen"])
+    scores = ProposalScores()
     scores.add(proposal, truth)
-    assert (scores.mean_iou, scores.panoptic_quality, scores.right_parents) == (0.4, 0.4, 1)
+    assert (scores.mean_iou, scores.f_score, scores.right_parents) == (0.4, 0.5, 1)
+    assert scores.calibration_error == 0.5
 
 
 def test_actions_to_correct_a_proposal():

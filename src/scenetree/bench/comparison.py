@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from scenetree._support.errors import SceneError
+from scenetree.scene.matching import ious, match_masks
 from scenetree.scene.region import Region
 from scenetree.scene.scene import Scene
 
@@ -175,41 +176,26 @@ def _parent(region: Region) -> int:
     return region.parent.id if region.parent else 0
 
 
-def _ious(ones: list[Region], others: list[Region]) -> np.ndarray:
-    from pycocotools.mask import iou
-
-    if not ones or not others:
-        return np.zeros((len(ones), len(others)))
-    first, second = ([region.extent.to_coco() for region in side] for side in (ones, others))
-    return iou(first, second, [0] * len(second))
-
-
 def _match(
     ones: list[Region], others: list[Region], min_iou: float
 ) -> list[tuple[Region, Region, float]]:
-    from scipy.optimize import linear_sum_assignment
-
-    ious = _ious(ones, others)
-    ious[np.ix_(*([not region.extent for region in side] for side in (ones, others)))] = 1
-    gains = np.zeros_like(ious)
-    for row, column in np.argwhere(ious >= min_iou):
+    def tie_break(row: int, column: int) -> float:
+        """A part may fill its whole, so equal overlaps are common."""
         one, other = ones[row], others[column]
-        # A part may fill its whole, so equal overlaps are common.
         likeness = 2 * (_name(one) == _name(other)) + (one.level == other.level)
-        gains[row, column] = ious[row, column] + 1e-9 * (likeness + 0.1 / (1 + abs(row - column)))
-    rows, columns = linear_sum_assignment(gains, maximize=True)
-    return [
-        (ones[row], others[column], float(ious[row, column]))
-        for row, column in zip(rows, columns, strict=True)
-        if gains[row, column]
-    ]
+        return 1e-9 * (likeness + 0.1 / (1 + abs(row - column)))
+
+    first, second = ([region.extent for region in side] for side in (ones, others))
+    pairs = match_masks(first, second, min_iou, tie_break)
+    return [(ones[row], others[column], iou) for row, column, iou in pairs]
 
 
 def _occlusions(scene: Scene) -> set[tuple[int, int]]:
     """The (nearer, farther) ids of the regions that overlap or meet, and are not part and whole."""
     depth = {layer.region: place for place, layer in enumerate(scene.paint_order())}
     regions = [region for region in scene.regions if region.id in depth]
-    overlapping = np.argwhere(np.triu(_ious(regions, regions), 1))
+    extents = [region.extent for region in regions]
+    overlapping = np.argwhere(np.triu(ious(extents, extents), 1))
     pairs = {(regions[row].id, regions[column].id) for row, column in overlapping}
     ids = scene.render()
     for before, after in ((ids[:-1], ids[1:]), (ids[:, :-1], ids[:, 1:])):

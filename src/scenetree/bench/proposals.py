@@ -1,7 +1,7 @@
 """Scores a proposed scene against the true one, and counts the actions that would correct it."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,64 +10,87 @@ from scipy import ndimage
 
 from scenetree.bench.annotator import MAX_CLICKS, Brush, iou
 from scenetree.scene import Mask, Region, Scene
+from scenetree.scene.matching import match_masks
 from scenetree.segmentation.hierarchy import Hierarchy
 
-GOAL = 0.8
+HIT = 0.7
+"""The IoU from which an outline is right."""
+_SAME_THING = 0.5
+_PARTLY_HIDDEN = 0.95
 
 
 @dataclass
 class ProposalScores:
-    """Totals over photos, by name, of what is seen of each region.
+    """Totals over photos, of what is seen of each region.
 
     Attributes
     ----------
-    names : sequence of str
-        The names that count. Other regions matter only as parents.
+    left_out : collection of str
+        The names of regions that matter only as parents.
+    weights, hits : list
+        For each proposal, its weight, and whether it has a true region's name and outline.
+    hidden_ious : dict
+        By name: for each partly hidden region that was found, the IoU of the full extents.
     """
 
-    names: Sequence[str]
-    _totals: dict[tuple[str, str], float] = field(
-        default_factory=lambda: defaultdict(float), init=False
-    )
-    _parents: list[bool] = field(default_factory=list, init=False)
+    left_out: Collection[str] = ()
+    weights: list[float] = field(default_factory=list)
+    hits: list[bool] = field(default_factory=list)
+    hidden_ious: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    _true: int = 0
+    _shared: Counter[str] = field(default_factory=Counter)
+    _joint: Counter[str] = field(default_factory=Counter)
+    _parents: list[bool] = field(default_factory=list)
 
     def add(self, proposal: Scene, truth: Scene, ignored: Mask | None = None) -> None:
         """Count one photo, leaving out the ``ignored`` pixels."""
         ignored = ignored or Mask.empty(truth.shape)
-        for name in self.names:
+        names = {region.name for region in (*proposal.regions, *truth.regions)}
+        for name in sorted(names - {*self.left_out}):
             found, true = (
-                {r: mask for r in scene.find(name) if (mask := r.visible_extent - ignored)}
+                {
+                    r: mask
+                    for r in scene.regions
+                    if r.name == name and (mask := r.visible_extent - ignored)
+                }
                 for scene in (proposal, truth)
             )
             one, other = (Mask.union(each.values(), truth.shape) for each in (found, true))
-            self._totals[name, "shared"] += (one & other).area
-            self._totals[name, "joint"] += (one | other).area
-            self._totals[name, "regions"] += len(found) + len(true)
-            for region, mask in found.items():
-                for twin, true_mask in true.items():
-                    if (fit := mask.iou(true_mask)) > 0.5:
-                        self._totals[name, "overlap"] += fit
-                        self._parents.append(_same_parent(region, twin))
+            if name:
+                self._shared[name] += (one & other).area
+                self._joint[name] += (one | other).area
+            regions, twins, hits = [*found], [*true], [False] * len(found)
+            for index, at, fit in match_masks([*found.values()], [*true.values()], _SAME_THING):
+                region, twin, hits[index] = regions[index], twins[at], fit >= HIT
+                self._parents.append(_same_parent(region, twin))
+                if twin.visible_extent.area < _PARTLY_HIDDEN * twin.extent.area:
+                    self.hidden_ious[name].append(region.extent.iou(twin.extent))
+            self.weights += [region.attributes.get("weight", 1) for region in regions]
+            self.hits += hits
+            self._true += len(true)
 
     @property
-    def ious(self) -> dict[str, float]:
-        """Of each name that was proposed or true anywhere."""
-        totals = self._totals
-        return {
-            n: totals[n, "shared"] / totals[n, "joint"] for n in self.names if totals[n, "joint"]
-        }
+    def f_score(self) -> float:
+        """Twice the hits, over the number proposed plus the number true."""
+        return 2 * sum(self.hits) / max(len(self.hits) + self._true, 1)
+
+    @property
+    def best_f_score(self) -> float:
+        """F if the proposals under some weight are dropped, with that weight chosen in hindsight."""
+        hits = np.array(self.hits, int)[np.argsort(self.weights, kind="stable")[::-1]].cumsum()
+        return float((2 * hits / (np.arange(len(hits)) + 1 + self._true)).max(initial=0))
 
     @property
     def mean_iou(self) -> float:
-        return float(np.mean([*self.ious.values()]))
+        """Over the names that were proposed or true anywhere."""
+        return float(np.mean([self._shared[name] / area for name, area in (+self._joint).items()]))
 
     @property
-    def panoptic_quality(self) -> float:
-        """As Kirillov et al. (2019) define it, averaged over the names."""
-        qualities = [
-            2 * self._totals[name, "overlap"] / self._totals[name, "regions"] for name in self.ious
-        ]
-        return float(np.mean(qualities))
+    def calibration_error(self) -> float:
+        """The mean gap between weight and share of hits, in ten bins of weight."""
+        bins = (np.array(self.weights) * 10).astype(int).clip(0, 9)
+        gaps = np.bincount(bins, np.subtract(self.weights, self.hits))
+        return float(np.abs(gaps).sum() / max(len(bins), 1))
 
     @property
     def right_parents(self) -> float:
@@ -79,7 +102,7 @@ def _same_parent(region: Region, twin: Region) -> bool:
     if region.parent is None or twin.parent is None:
         return region.parent is twin.parent
     fit = region.parent.visible_extent.iou(twin.parent.visible_extent)
-    return region.parent.name == twin.parent.name and fit > 0.5
+    return region.parent.name == twin.parent.name and fit > _SAME_THING
 
 
 class Actions(NamedTuple):
@@ -97,21 +120,18 @@ class Actions(NamedTuple):
 
 
 def simulate_corrections(
-    truths: Iterable[Region], proposals: Iterable[Region], hierarchy: Hierarchy, goal: float = GOAL
+    truths: Iterable[Region], proposals: Iterable[Region], hierarchy: Hierarchy, goal: float = HIT
 ) -> Actions:
     """Bring each true region to the goal's IoU by clicks, and name it.
 
     Each click is the better of a snap to the hierarchy and a dab of the round brush.
-    A region starts from the proposal that overlaps it most, unless deleting that and starting
+    A region starts from the proposal that is matched to it, unless deleting that and starting
     afresh is cheaper. Editing a proposal accepts it; each untouched one costs an accept, and each
     unused one a deletion. With no proposals, this is the cost of annotating from nothing.
     """
     waiting, unused = [each for each in truths if each.visible_extent], list(proposals)
-    pairs = [(t.visible_extent.iou(p.visible_extent), t, p) for t in waiting for p in unused]
-    starts: dict[Region, Region] = {}
-    for fit, truth, proposal in sorted(pairs, key=lambda pair: -pair[0]):
-        if fit and truth not in starts and proposal not in starts.values():
-            starts[truth] = proposal
+    first, second = ([each.visible_extent for each in side] for side in (waiting, unused))
+    starts = {waiting[one]: unused[other] for one, other, _ in match_masks(first, second, 1e-9)}
     rows = [Actions()]
     for truth in waiting:
         pixels, kept = truth.visible_mask, None

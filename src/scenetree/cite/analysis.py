@@ -51,7 +51,8 @@ class Analysis:
         within = None
         if self._within is not None:
             within = Within(self._viewport.enter(self._within[0], keep_small=True), self._within[1])
-        self.state = State(self.picture, self.knowledge.memory, self.parameters, within)
+        window = self._window and self._viewport.enter_box(self._window)
+        self.state = State(self.picture, self.knowledge.memory, self.parameters, within, window)
         self._scheduler, self._revision = Scheduler(self.state), self.knowledge.revision
         self._notify()
 

@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from scenetree._support.errors import printable
-from scenetree.cite.engine.nodes import Hypothesis, SceneNode
+from scenetree.cite.engine.nodes import Hypothesis, Reason, SceneNode
 from scenetree.cite.engine.state import State
 from scenetree.cite.knowledge.taxonomy import UNKNOWN, WORLD
 
 _LEAST_RIVAL = 0.005
 
 
-class Reason(NamedTuple):
-    """One thing that bears on a label, and how well it fits, from 0 to 1."""
+class TaughtExample(NamedTuple):
+    """An example, by its lesson's key and its index there, and its likeness from 0 to 1."""
 
-    subject: str
-    fit: float
-    detail: str = ""
+    lesson: str
+    example: int
+    likeness: float
 
 
 @dataclass
@@ -38,6 +38,10 @@ class Explanation:
         Each has a ``subject``, a ``fit`` from 0 to 1 and a ``detail``.
     rivals : list of Reason
         The node's next best label, and any others that have some weight, best first.
+    outline, outlines : list of Reason
+        For photos: what speaks for its outline (a fit over 0.5) and against, and those it beat.
+    examples : list of (lesson's key, example's index, likeness)
+        For photos: the taught examples of the label that are most like it, nearest first.
     """
 
     node: int
@@ -49,6 +53,9 @@ class Explanation:
     parents: list[Reason] = field(default_factory=list)
     children: list[Reason] = field(default_factory=list)
     rivals: list[Reason] = field(default_factory=list)
+    outline: list[Reason] = field(default_factory=list)
+    outlines: list[Reason] = field(default_factory=list)
+    examples: list[TaughtExample] = field(default_factory=list)
 
     @property
     def second(self) -> Reason | None:
@@ -58,6 +65,8 @@ class Explanation:
     def sections(self) -> dict[str, list[Reason]]:
         """The lists of reasons that are not empty, by heading."""
         sections = {
+            "Outline": self.outline,
+            "Other outlines": self.outlines,
             "Other labels": self.rivals,
             "Parents": self.parents,
             "Children": self.children,
@@ -77,8 +86,11 @@ class Explanation:
 def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanation:
     taxonomy, concept = state.memory.taxonomy, hypothesis.concept
     explanation = Explanation(
-        node.id, taxonomy.title(concept), hypothesis.weight, hypothesis.evidence
+        node.id, taxonomy.title(concept), node.confidence(hypothesis), hypothesis.evidence
     )
+    if node.role == "region" and (offer := node.region.offer):
+        matched = [Reason("match to the examples", offer.match)] if offer.beliefs else []
+        explanation.outline, explanation.outlines = offer.reasons + matched, offer.rivals
     rivals = [
         Reason(taxonomy.title(each.concept), each.weight, f"match {each.evidence:.3f}")
         for each in node.ranked()
@@ -102,6 +114,9 @@ def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanatio
     by_look = not explanation.children or state.memory.strategies.matches_in_place
     if by_look and state.memory.knows(concept):
         explanation.features = _features(state, node, concept)
+        if node.region.features is not None:
+            nearest = state.memory.nearest_examples(node.region.features, concept)
+            explanation.examples = [TaughtExample(*each) for each in nearest]
     for parent in state.graphs.scene.pred[node]:
         if parent.belief > 0.5 and node in parent.members and parent.role == "region":
             explanation.relations += _relations(state, parent, parent.best, node)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from scenetree.cite import corrections
 from scenetree.cite.analysis import Analysis, NodeLike
-from scenetree.cite.engine.nodes import SceneNode
+from scenetree.cite.engine.nodes import Offer, SceneNode
 from scenetree.cite.knowledge.names import REST_NAME, UNKNOWN_NAME, check_name
 from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.scene import Mask, Region, Scene, SceneError
@@ -25,10 +25,12 @@ class Interpretation(Analysis):
     def to_scene(self, *, as_taught: bool = False) -> Scene:
         """The winners as regions, each with its ``weight`` and ``node`` among its attributes.
 
-        Masks are of what is seen, at the image's full size. With the photo strategies, siblings
-        are in the order that they were taught in, and what matches nothing is left out. With the
-        published ones, it is named ``unknown``. The result of ``interpret(within=)`` has the
-        parts of that region at its top level.
+        Masks are at the image's full size. With the photo strategies, they include what is
+        hidden, siblings are in the order that they were taught in, and a weight is the chance
+        that both name and outline are right. A clear thing that matches nothing has no name.
+        With the published ones, masks are of what is seen, and what matches nothing is named
+        ``unknown``. The result of ``interpret(within=)`` has the parts of that region at its top
+        level.
 
         Parameters
         ----------
@@ -41,11 +43,13 @@ class Interpretation(Analysis):
         def add(nodes: Sequence[SceneNode], parent: Region | None, bounds: Mask | None) -> None:
             nearness = memory.nearness([node.best.concept for node in nodes])
             for node in sorted(nodes, key=lambda n: (nearness[n.best.concept], -n.outline.area)):
-                mask = self._viewport.leave(node.mask)
+                offer = node.region.offer
+                mask = self._viewport.leave(offer.extent if offer else node.mask)
                 mask = mask if bounds is None else mask & bounds
                 label = node.given or memory.label(node.best.concept, as_taught=as_taught)
+                label = "" if offer and offer.unnamed and not node.given else label
                 if mask and label not in left_out:
-                    weight = 1.0 if node.given else round(node.best.weight, 4)
+                    weight = 1.0 if node.given else round(node.confidence(node.best), 4)
                     attributes = {"weight": weight, "node": node.id}
                     add(node.members, scene.add(label, mask, parent, attributes=attributes), mask)
 
@@ -60,6 +64,15 @@ class Interpretation(Analysis):
         with scene.batch():
             add(top, None, bounds)
         return scene.copy()
+
+    def mask_of(self, node: NodeLike) -> Mask:
+        """What is seen of a node, at the image's full size.
+
+        Parameters
+        ----------
+        node : SceneNode or int
+        """
+        return self._viewport.leave(self[node].mask)
 
     def _editable(self, node: NodeLike) -> SceneNode:
         """The node of a region; a level stands for the node below it."""
@@ -148,18 +161,19 @@ class Interpretation(Analysis):
             self.run()
             node = self._editable(node)
         specimens, taught = corrections.negative(state, node, name), node
-        before = node.given, node.region.beliefs
+        before = node.given, node.region.offer
         if name is not None:
-            node.given, node.region.beliefs = name, {}
+            offer = node.region.offer
+            node.given, node.region.offer = name, offer and Offer(offer.extent, 0, {}, [])
             taught = corrections.object_around(state, node)
             specimens.insert(0, corrections.positive(state, taught))
         region = blake2b(taught.mask.edges.tobytes(), digest_size=8).hexdigest()
         kind = "not " + self.label(node) if name is None else "corrected"
         key = f"{self.picture.lesson_key} {region} {kind}"
         try:
-            self.knowledge._take_lesson(key, self.picture, specimens, keep_negatives=True)
+            self.knowledge.correct(key, self.picture, specimens)
         except SceneError:
-            node.given, node.region.beliefs = before
+            node.given, node.region.offer = before
             raise
         # From here the knowledge base speaks for them.
         for each in state.winners([taught]):

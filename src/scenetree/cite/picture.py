@@ -1,16 +1,27 @@
 """An image under analysis, with whatever the strategies have worked out about it."""
 
+import math
+from bisect import bisect
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any, TypeVar
+from itertools import pairwise, product
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from scenetree._support.cache import content_key
-from scenetree.scene import Mask
+from scenetree.scene.mask import Box, Mask
 
 T = TypeVar("T")
+_TILE_MARGIN = 1 / 16
+
+
+class Tile(NamedTuple):
+    """The cores of a picture's tiles cover it once. Their boxes overlap, and are of one size."""
+
+    box: Box
+    core: Box
 
 
 class Picture:
@@ -21,6 +32,8 @@ class Picture:
     pixels : (H, W, 3) uint8 array
     source : array, optional
         The larger image that it was reduced from.
+    span : int, optional
+        The side of the tiles in which it is seen, if it is too large to be seen whole.
 
     Attributes
     ----------
@@ -29,7 +42,10 @@ class Picture:
         All its pixels.
     """
 
-    def __init__(self, pixels: np.ndarray, source: np.ndarray | None = None) -> None:
+    def __init__(
+        self, pixels: np.ndarray, source: np.ndarray | None = None, span: int | None = None
+    ) -> None:
+        self.span = span
         self.pixels, self.source = pixels, pixels if source is None else source
         self.shape: tuple[int, int] = (pixels.shape[0], pixels.shape[1])
         self.everything = Mask([0, self.shape[0] * self.shape[1]], self.shape)
@@ -49,6 +65,45 @@ class Picture:
         content = blake2b(np.ascontiguousarray(self.pixels).data, digest_size=12)
         content.update(repr(self.shape).encode())
         return content.hexdigest()
+
+    @cached_property
+    def _seams(self) -> list[list[int]]:
+        """Where the cores of its tiles begin and end, down and across."""
+        span = self.span or max(self.shape)
+        margin = round(_TILE_MARGIN * span)
+        counts = (max(math.ceil((n - 2 * margin) / (span - 2 * margin)), 1) for n in self.shape)
+        return [
+            [0, *(margin + (length - 2 * margin) * k // count for k in range(1, count)), length]
+            for length, count in zip(self.shape, counts, strict=True)
+        ]
+
+    @cached_property
+    def tiles(self) -> list[Tile]:
+        """Row by row.
+
+        :meta private:
+        """
+        axes = []
+        for length, seams in zip(self.shape, self._seams, strict=True):
+            span = min(self.span or length, length)
+            starts = np.linspace(0, length - span, len(seams) - 1).round().astype(int).tolist()
+            axes.append(
+                [((a, a + span), core) for a, core in zip(starts, pairwise(seams), strict=True)]
+            )
+        return [
+            Tile(
+                (rows[0], columns[0], rows[1], columns[1]), (down[0], across[0], down[1], across[1])
+            )
+            for (rows, down), (columns, across) in product(*axes)
+        ]
+
+    def tile_at(self, row: int, column: int) -> int:
+        """The index of the tile whose core has a pixel.
+
+        :meta private:
+        """
+        down, across = self._seams
+        return bisect(down[1:-1], row) * (len(across) - 1) + bisect(across[1:-1], column)
 
     def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
         """The result of ``compute()``, which runs once for each ``key``."""

@@ -1,12 +1,13 @@
 """Counts the scene elements that an interpretation got right."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass, field
 
 from scenetree.cite.knowledge.names import same, without_types
 from scenetree.scene import Region, Scene, SceneError
+from scenetree.scene.matching import match_masks
 
-_OVERLAP = 0.5
+_OVERLAP = math.nextafter(0.5, 1)
 
 
 @dataclass
@@ -54,30 +55,26 @@ def tally(found: Scene, truth: Scene) -> Tally:
     """
     if not (isinstance(found, Scene) and isinstance(truth, Scene)):
         raise SceneError("found and truth must be Scenes. An interpretation has to_scene().")
+    trues, others = [each for each in truth.regions if each.visible_extent], found.regions
+    first, second = ([each.visible_extent for each in side] for side in (trues, others))
+
+    def agree(one: int, other: int) -> bool:
+        return same(_name(trues[one]), _name(others[other]))
+
+    pairs = {one: other for one, other, _ in match_masks(first, second, _OVERLAP, agree)}
     result = Tally()
-    unpaired = {region.id: region for region in found.regions}
     correct: dict[int | None, int | None] = {None: None}
-    misnamed = []
-    for region in (each for each in truth.regions if each.visible_extent):
-        namesakes = [each for each in unpaired.values() if same(_name(each), _name(region))]
-        if (pair := _partner(region, namesakes)) is None:
-            misnamed.append(region)
-            continue
-        del unpaired[pair.id]
-        if correct.get(_whole(region), -1) == _whole(pair):
-            correct[region.id] = pair.id
-        (result.correct if region.id in correct else result.wrong).append(_name(region))
-    for region in misnamed:
-        if (pair := _partner(region, list(unpaired.values()))) is not None:
-            del unpaired[pair.id]
-        (result.missed if pair is None else result.wrong).append(_name(region))
-    result.spurious = [_name(region) for region in unpaired.values()]
+    for index, region in enumerate(trues):
+        if (pair := pairs.get(index)) is None:
+            result.missed.append(_name(region))
+        elif agree(index, pair) and correct.get(_whole(region), -1) == _whole(others[pair]):
+            correct[region.id] = others[pair].id
+            result.correct.append(_name(region))
+        else:
+            result.wrong.append(_name(region))
+    paired = set(pairs.values())
+    result.spurious = [_name(each) for index, each in enumerate(others) if index not in paired]
     return result
-
-
-def _partner(region: Region, others: Sequence[Region]) -> Region | None:
-    mask = region.visible_extent
-    return next((other for other in others if mask.iou(other.visible_extent) > _OVERLAP), None)
 
 
 def _name(region: Region) -> str:

@@ -1,6 +1,6 @@
 """What is interchangeable in the engine: segmenters, features and matchers."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
@@ -12,6 +12,7 @@ from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline, Picture
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, SceneError
+from scenetree.scene.mask import Box
 from scenetree.scene.runs import masks_by_label
 
 if TYPE_CHECKING:
@@ -138,8 +139,6 @@ class Strategies:
     """Larger images are reduced to about this, which bounds the time and the number of regions."""
     keeps_pictures: ClassVar[bool] = False
     """What was measured in the latest few pictures is worth its memory."""
-    sample_width: ClassVar[int] = 0
-    """The bytes of each of a lesson's samples."""
 
     def __post_init__(self) -> None:
         if not (self.matchers and self.segmenters):
@@ -193,15 +192,41 @@ class Strategies:
         :meta private:
         """
 
-    def find_like(self, picture: Picture, example: Mask, known: Mask) -> list[tuple[Mask, float]]:
+    def find_like(
+        self,
+        picture: Picture,
+        examples: Sequence[Mask],
+        *,
+        rejected: Sequence[Mask] = (),
+        others: Sequence[Mask] = (),
+        known: Mask | None = None,
+        view: Box | None = None,
+    ) -> list[tuple[Mask, float]]:
         from scenetree.cite.published.likeness import find_like
 
-        return find_like(picture, example, known, self)
+        return find_like(self, picture, examples, rejected=rejected, known=known)
+
+    def choose_examples(
+        self, picture: Picture, masks: Sequence[Mask], names: Sequence[Hashable]
+    ) -> Collection[int]:
+        """The indices of the regions that a lesson is to keep one by one.
+
+        :meta private:
+        """
+        return range(len(masks))
 
     def complete_lesson(
-        self, lesson: Lesson, picture: Picture, masks: Sequence[Mask], *, complete: bool
+        self,
+        lesson: Lesson,
+        picture: Picture,
+        masks: Sequence[Sequence[tuple[Mask, Mask]]],
+        earlier: Collection[Lesson],
+        *,
+        complete: bool,
     ) -> Lesson:
-        """Add what else is to be kept of a picture, given the mask of each example.
+        """Add what else is to be kept of a picture.
+
+        ``masks`` has what is seen and the full extent of each region that an example stands for.
 
         :meta private:
         """

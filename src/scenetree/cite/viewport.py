@@ -11,9 +11,10 @@ from PIL import Image
 from scenetree.cite.picture import Picture
 from scenetree.scene.mask import Box, Mask
 
+_RIM = 3
 _PICTURES_KEPT = 3
 _MOST_MEASUREMENTS = 20_000
-_recent: list["Viewport"] = []
+_recent: list[tuple["Viewport", tuple[int, int | None]]] = []
 _recent_lock = threading.Lock()
 
 
@@ -31,27 +32,27 @@ class Viewport:
         return cls(picture, (0, 0, *picture.shape), picture.shape)
 
     @classmethod
-    def reduced(cls, pixels: np.ndarray, most_pixels: int) -> "Viewport":
-        """All of an image, at no more than about that many pixels."""
+    def reduced(cls, pixels: np.ndarray, most_pixels: int, span: int | None = None) -> "Viewport":
+        """All of an image, at no more than about that many pixels, in tiles of ``span`` of those."""
         shape = (pixels.shape[0], pixels.shape[1])
-        return cls(Picture(_within(pixels, most_pixels), pixels), (0, 0, *shape), shape)
+        return cls(Picture(_within(pixels, most_pixels), pixels, span), (0, 0, *shape), shape)
 
     @classmethod
-    def recent(cls, pixels: np.ndarray, most_pixels: int) -> "Viewport":
+    def recent(cls, pixels: np.ndarray, most_pixels: int, span: int | None = None) -> "Viewport":
         """:meth:`reduced`, with all that was measured in it if it is one of the latest few."""
+        scale = most_pixels, span
         with _recent_lock:
-            same = [viewport for viewport in _recent if viewport.picture.source is pixels]
-            equal = (
-                viewport for viewport in _recent if np.array_equal(viewport.picture.source, pixels)
-            )
+            kept = [viewport for viewport, its_scale in _recent if its_scale == scale]
+            same = [viewport for viewport in kept if viewport.picture.source is pixels]
+            equal = (each for each in kept if np.array_equal(each.picture.source, pixels))
             if (found := next(iter(same or equal), None)) is not None:
-                _recent.remove(found)
+                _recent.remove((found, scale))
                 if found.picture.measurements < _MOST_MEASUREMENTS:
-                    _recent.append(found)
+                    _recent.append((found, scale))
                     return found
-        viewport = cls.reduced(pixels.copy() if pixels.flags.writeable else pixels, most_pixels)
+        viewport = cls.reduced(pixels.copy() if pixels.flags.writeable else pixels, *scale)
         with _recent_lock:
-            _recent[:] = [*_recent, viewport][-_PICTURES_KEPT:]
+            _recent[:] = [*_recent, (viewport, scale)][-_PICTURES_KEPT:]
         return viewport
 
     @classmethod
@@ -60,12 +61,27 @@ class Viewport:
         scales = np.divide(picture.source.shape[:2], picture.shape)
         top, left, bottom, right = (np.tile(scales, 2) * box).round().astype(int)
         pixels = np.ascontiguousarray(picture.source[top:bottom, left:right])
-        return cls(Picture(_within(pixels, most_pixels)), box, picture.shape)
+        return cls(Picture(_within(pixels, most_pixels), pixels), box, picture.shape)
 
     @property
     def windows(self) -> list[Box]:
         """Boxes of the outer image that can be searched one at a time. Most photos have one."""
-        return [self.box]
+        return [self._scaled(tile.core) for tile in self.picture.tiles]
+
+    def _scaled(self, box: Box) -> Box:
+        scales = np.subtract(self.box[2:], self.box[:2]) / self.picture.shape
+        corners = np.reshape(box, (2, 2)) * scales + self.box[:2]
+        top, left, bottom, right = corners.round().astype(int).ravel().tolist()
+        return top, left, bottom, right
+
+    def enter_box(self, box: Box) -> Box:
+        """A box of the outer image, as the pixels of the picture that it plainly covers."""
+        scales = self.picture.shape / np.subtract(self.box[2:], self.box[:2])
+        corner, far_corner = (np.reshape(box, (2, 2)) - self.box[:2]) * scales
+        corner = np.ceil(corner).clip(0, np.subtract(self.picture.shape, 1))
+        far_corner = np.floor(far_corner).clip(corner + 1, self.picture.shape)
+        top, left, bottom, right = map(int, (*corner, *far_corner))
+        return top, left, bottom, right
 
     @property
     def _changes_nothing(self) -> bool:
@@ -103,18 +119,33 @@ class Viewport:
         """A mask of the picture, in the outer image."""
         if self._changes_nothing or not mask:
             return mask if mask else Mask.empty(self.shape)
+        top, left, bottom, right = mask.box
+        if mask.area == (bottom - top) * (right - left):
+            # Smoothing would round the corners of a box.
+            top, left, bottom, right = self._scaled(mask.box)
+            return Mask.from_crop(
+                np.ones((bottom - top, right - left), bool), (top, left), self.shape
+            )
         corner, size, source = [], [], []
         for axis, count in enumerate(self.picture.shape):
             scale = (self.box[axis + 2] - self.box[axis]) / count
             first, last = math.floor(mask.box[axis] * scale), math.ceil(mask.box[axis + 2] * scale)
             corner.append(self.box[axis] + first)
             size.append(last - first)
-            source.append((first / scale, min(last / scale, count)))
+            start = mask.box[axis] - _RIM
+            source.append((max(first / scale - start, 0), min(last / scale, count) - start))
+        padded = np.pad(mask.crop().astype(np.uint8) * 255, _RIM)
+        # Past the picture's frame, a mask goes on as it ends.
+        for view, at_frame in (
+            (padded, top == 0),
+            (padded.T, left == 0),
+            (padded[::-1], bottom == self.picture.shape[0]),
+            (padded.T[::-1], right == self.picture.shape[1]),
+        ):
+            view[:_RIM] = view[_RIM] * at_frame
         (top, bottom), (left, right) = source
-        image = Image.fromarray(mask.to_array().astype(np.uint8) * 255)
-        crop = image.resize(
-            (size[1], size[0]), Image.Resampling.BILINEAR, (left, top, right, bottom)
-        )
+        box = left, top, min(right, padded.shape[1]), min(bottom, padded.shape[0])
+        crop = Image.fromarray(padded).resize((size[1], size[0]), Image.Resampling.BILINEAR, box)
         return Mask.from_crop(np.asarray(crop) > 127, (corner[0], corner[1]), self.shape)
 
 

@@ -24,8 +24,8 @@ from scenetree.scene import Scene
 _UNFIT_PARTS = math.log(0.05)
 """What a whole keeps of its look's match, at least, however badly its parts fit."""
 _TINY = 1e-30
-_LOOK_SAY, _PRIOR_SAY = 0.15, 0.7
-"""The powers on the matcher's and the segmenter's beliefs that a region is anything known."""
+_LOOK_SAY = 0.15
+"""The power on the matcher's belief that a region which the segmenter offers is anything known."""
 
 
 def rank_names(
@@ -92,7 +92,7 @@ def match_in_place(
         row = (row + _TINY) * np.isin(memory.concepts, among)
         row /= row.sum() + _TINY**2
     elif prior is not None and row.any():
-        row = row * prior / (row @ prior) * (row.sum() ** _LOOK_SAY * prior.max() ** _PRIOR_SAY)
+        row = row * prior / (row @ prior) * row.sum() ** _LOOK_SAY
     # Keep both the best parts and the best objects: its place in the tree decides between them.
     alone = np.array([concept in memory.alone for concept in memory.concepts], bool)
     own = matching.ranked(row * alone, 0) | matching.ranked(row * ~alone, 0)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -62,6 +62,57 @@ class Hypothesis:
     history: list[tuple[int, float]] = field(default_factory=list)
 
 
+class Reason(NamedTuple):
+    """One thing that bears on a label, and how well it fits, from 0 to 1."""
+
+    subject: str
+    fit: float
+    detail: str = ""
+
+
+@dataclass
+class Offer:
+    """What a trained segmenter says of a region that it has found.
+
+    Attributes
+    ----------
+    extent : Mask
+        With what is hidden.
+    score : float
+        The log odds that it is right, by its outline.
+    beliefs : dict
+        How much of it is each family of concepts; empty once the user has named it.
+    reasons, rivals : list of Reason
+        What its score rests on, and the outlines that it beat.
+    needed : bool
+        It is proposed however doubtful its outline is.
+    match : float
+        How well it matches its family's examples.
+    chance : float
+        That it is right, all things considered but which of the family's names it has.
+    unnamed : bool
+        It is offered as a thing that fits no concept.
+    """
+
+    extent: Mask
+    score: float
+    beliefs: dict[str, float]
+    reasons: list[Reason]
+    rivals: list[Reason] = field(default_factory=list)
+    needed: bool = False
+    match: float = 0.0
+    chance: float = 1.0
+    unnamed: bool = False
+
+    @property
+    def family(self) -> str:
+        return max(self.beliefs, key=self.beliefs.__getitem__)
+
+    def is_kept(self, least_weight: float) -> bool:
+        """Whether it is to have a name."""
+        return not self.unnamed and (self.needed or self.chance >= least_weight)
+
+
 class VisualNode:
     """A set of pixels: a segment, or a group of other nodes. It need not be connected.
 
@@ -78,8 +129,8 @@ class VisualNode:
         The segmenters that have been run on it.
     stack : list of (str, list of Mask)
         Segmentations waiting to take effect.
-    beliefs : dict
-        What a taught segmenter took it for: a belief in each family of concepts.
+    offer : Offer or None
+        What a trained segmenter says of it.
     """
 
     def __init__(
@@ -90,7 +141,7 @@ class VisualNode:
         self._mask = mask
         self.features: np.ndarray | None = None
         self.history: list[str] = []
-        self.beliefs: dict[str, float] = {}
+        self.offer: Offer | None = None
         self.stack: list[tuple[str, list[Mask]]] = []
         self.regroup(members)
 
@@ -170,6 +221,17 @@ class SceneNode:
         if not self.hypotheses:
             return Hypothesis(UNKNOWN, Match(REFUTED), 0.0)
         return max(self.hypotheses.values(), key=lambda each: each.weight)
+
+    def confidence(self, hypothesis: Hypothesis) -> float:
+        """The chance that a label is right, and with it an outline that a segmenter offered.
+
+        :meta private:
+        """
+        offer = self.region.offer if self.role == "region" else None
+        if offer is None or (hypothesis.concept == UNKNOWN and not offer.unnamed):
+            return hypothesis.weight
+        named = sum(each.weight for each in self.labels())
+        return offer.chance * (min(hypothesis.weight / named, 1) if named else 1)
 
     def labels(self) -> Iterable[Hypothesis]:
         """The hypotheses that name a concept and have evidence."""

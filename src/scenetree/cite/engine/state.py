@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import networkx as nx
 
@@ -16,7 +16,10 @@ from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.cite.neighbors import touching
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Picture
-from scenetree.scene import Mask
+from scenetree.scene.mask import Box, Mask
+
+if TYPE_CHECKING:
+    from scenetree.cite.photos.search import Search
 
 
 class Within(NamedTuple):
@@ -30,9 +33,16 @@ class State:
     """The graphs, and which operators have already seen them as they are."""
 
     def __init__(
-        self, picture: Picture, memory: Memory, parameters: Parameters, within: Within | None = None
+        self,
+        picture: Picture,
+        memory: Memory,
+        parameters: Parameters,
+        within: Within | None = None,
+        window: Box | None = None,
     ) -> None:
-        self.within = within
+        self.within, self.window = within, window
+        self.search: Search | None = None
+        """A trained segmenter's, until what it has found is in the graphs."""
         self.picture, self.memory, self.parameters = picture, memory, parameters
         self.matching = Matching(picture, memory, parameters)
         self.graphs = Graphs(picture)

@@ -132,9 +132,10 @@ class Contents:
         """Make some lessons as they are in ``other``, which grew from ``base`` as this did."""
         taxonomy = self.taxonomy
         taxonomy.next_id = max(taxonomy.next_id, other.taxonomy.next_id)
+        shared = base.taxonomy if other.taxonomy.origin == taxonomy.origin else Taxonomy()
         for key in keys:
             if key in other.lessons:
-                self.put(key, self._translated(other.lessons[key], other.taxonomy, base.taxonomy))
+                self.put(key, self._translated(other.lessons[key], other.taxonomy, shared))
         self.forget([key for key in keys if key in self.lessons and key not in other.lessons])
 
     def _translated(self, lesson: Lesson, theirs: Taxonomy, base: Taxonomy) -> Lesson:

@@ -105,7 +105,6 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
 
     examples: list[Example]
     relations: list[Relation]
-    samples: bytes = b""
     arrays: dict[str, bytes] = {}
     edition: str = ""
     source: Source | None = None

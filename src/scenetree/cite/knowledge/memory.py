@@ -9,7 +9,6 @@ import numpy as np
 
 from scenetree.cite.knowledge.lessons import NO_WHOLE, Example, Lesson, unpack
 from scenetree.cite.knowledge.taxonomy import WORLD, Taxonomy
-from scenetree.cite.picture import Picture
 from scenetree.cite.strategies import Matcher, Segmenter, Strategies
 
 _BEST_SEGMENTERS = 3
@@ -135,9 +134,9 @@ class Memory:
                 weights[:, columns] = others.match(points, in_context=True)
                 yield key, weights / weights.sum(axis=1, keepdims=True).clip(0.1)
 
-    def uncertainty(self, picture: Picture) -> float | None:
-        """How unfamiliar a picture is, from 0 to 1; None if only interpreting it can tell."""
-        return None
+    def nearest_examples(self, point: np.ndarray, concept: int) -> list[tuple[str, int, float]]:
+        """The lesson's key, index and likeness of a few, if the matcher keeps its examples."""
+        return []
 
     def nearness(self, siblings: list[int]) -> dict[int, float]:
         """Higher for a concept that was taught in front of the others; 0 if nothing is known."""

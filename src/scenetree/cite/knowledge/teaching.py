@@ -1,6 +1,6 @@
 """Turns annotated regions into a lesson."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,7 +21,7 @@ _MARGIN = 16
 _SAMPLE_SIDE = 160
 
 
-@dataclass
+@dataclass(eq=False)
 class Specimen:
     """A region to be learned or named, with its parts.
 
@@ -35,6 +35,8 @@ class Specimen:
         The whole to measure it in, where it is not learned as a part of that.
     name : str
         What the user called it.
+    extent : Mask or None
+        The mask with what is hidden, where that is known.
     """
 
     concept: str | int
@@ -44,6 +46,7 @@ class Specimen:
     region: int | None = None
     context: Mask | None = None
     name: str = ""
+    extent: Mask | None = None
 
 
 def pixels_of(scene: Scene) -> np.ndarray:
@@ -76,7 +79,11 @@ def specimens_of(
             rest = mask - Mask.union((part.mask for part in parts), mask.shape)
             if rest.area > _REST_SHARE * mask.area:
                 parts.append(Specimen(REST_NAME, rest))
-        specimens.append(Specimen(concept, mask, parts, region=region.id, name=region.name))
+        is_hidden = region.extent.area > region.visible_extent.area
+        extent = viewport.enter(region.extent) | mask if is_hidden else mask
+        specimens.append(
+            Specimen(concept, mask, parts, region=region.id, name=region.name, extent=extent)
+        )
     return specimens
 
 
@@ -100,9 +107,15 @@ def make_lesson(
     """Measure the specimens, and add the concepts and links that they imply to the taxonomy."""
     examples: list[Example] = []
     relations: list[Relation] = []
-    masks: list[Mask] = []
+    masks: list[list[tuple[Mask, Mask]]] = []
+    every = list(_walk(specimens))
+    names = [(each.concept, each.positive) for each in every]
+    chosen = strategies.choose_examples(picture, [each.mask for each in every], names)
+    kept = {every[index] for index in chosen}
+    firsts: dict[tuple[int, int, bool], int] = {}
+    places: dict[Specimen, int] = {}
 
-    def add(specimen: Specimen, whole: int, holder: Specimen | None, scored: bool) -> int:
+    def add(specimen: Specimen, whole: int, holder: Specimen | None, scored: bool) -> None:
         parent = WORLD if holder is None else taxonomy.current(examples[whole].concept) or WORLD
         if isinstance(specimen.concept, str):
             concept = taxonomy.resolve(specimen.concept, parent)
@@ -110,14 +123,24 @@ def make_lesson(
             concept = taxonomy.current(specimen.concept) or specimen.concept
             if specimen.positive and (holder is None or holder.positive):
                 concept = taxonomy.place(concept, parent)
+        seen_and_full = specimen.mask, specimen.extent or specimen.mask
+        index = firsts.setdefault((concept, parent, specimen.positive), len(examples))
+        if index < len(examples) and not (
+            specimen in kept and (holder is None or holder in places)
+        ):
+            # The first of its concept stands for it, so that its pixels still teach.
+            masks[index].append(seen_and_full)
+            for part in specimen.parts:
+                add(part, index, specimen, scored)
+            return
         outline = picture.outline(specimen.mask)
         # The lowest wholes are the objects that a segmenter is asked to take apart.
         is_lowest = not (scored or any(part.parts for part in specimen.parts))
         is_object = is_lowest and specimen.positive and not strategies.taught_segmenter
         outer = specimen.context if holder is None else holder.mask
         context = None if outer is None else picture.outline(outer)
-        index = len(examples)
-        masks.append(specimen.mask)
+        index = places[specimen] = len(examples)
+        masks.append([seen_and_full])
         examples.append(
             Example(
                 concept,
@@ -130,19 +153,25 @@ def make_lesson(
                 description=specimen.name if is_description(specimen.name) else "",
             )
         )
-        parts = [add(part, index, specimen, is_object) for part in specimen.parts]
-        outlines = [picture.outline(part.mask) for part in specimen.parts]
+        for part in specimen.parts:
+            add(part, index, specimen, is_object)
+        parts = [places[part] for part in specimen.parts if part in places]
+        outlines = [picture.outline(masks[part][0][0]) for part in parts]
         for pair in nearby_pairs(outlines, _RELATED_SIBLINGS):
             for first, second in (pair, pair[::-1]):
                 features = strategies.binary.measure(picture, outlines[first], outlines[second])
                 relations.append(Relation(parts[first], parts[second], pack(features)))
-        return index
 
     for specimen in specimens:
         add(specimen, NO_WHOLE, None, False)
-    return strategies.complete_lesson(
-        Lesson(examples, relations), picture, masks, complete=complete
-    )
+    lesson = Lesson(examples, relations)
+    return strategies.complete_lesson(lesson, picture, masks, earlier, complete=complete)
+
+
+def _walk(specimens: Sequence[Specimen]) -> Iterator[Specimen]:
+    for each in specimens:
+        yield each
+        yield from _walk(each.parts)
 
 
 def score_segmenters(

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
 
-from scenetree.cite.photos.patches import coverage, embeddings, unit
+from scenetree.cite.photos.maps import embeddings, unit
+from scenetree.cite.photos.scale import tile, tile_holding
 from scenetree.cite.picture import Outline, Picture
 from scenetree.cite.published.features import PublishedBinary, PublishedUnary
 from scenetree.cite.strategies import Feature
@@ -39,6 +41,11 @@ class PhotoUnary:
     )
 
     def measure(self, picture: Picture, region: Outline, whole: Outline | None) -> np.ndarray:
+        if picture.span is not None:
+            viewport = tile(picture, tile_holding(picture, region.mask))
+            picture, own = viewport.picture, viewport.enter(region.mask, keep_small=True)
+            region = picture.outline(own)
+            whole = whole and picture.outline(viewport.enter(whole.mask) | own)
         around = whole or picture.outline(picture.everything)
         top, left, bottom, right = around.box
         row, column = region.center
@@ -90,6 +97,21 @@ def pooled(picture: Picture, region: Outline) -> np.ndarray:
         return np.asarray(mean / np.linalg.norm(mean[:CHANNELS]))
 
     return picture.keep(("pooled", region), compute)
+
+
+def coverage(picture: Picture, region: Outline) -> np.ndarray:
+    """(rows, columns): the share of each of DINOv2's patches that a region covers."""
+    (rows, columns), (top, left, bottom, right) = embeddings(picture).shape[:2], region.box
+    down = _shares(picture.shape[0], rows)[:, top:bottom]
+    across = _shares(picture.shape[1], columns)[:, left:right]
+    return np.asarray(down @ region.crop.astype(np.float32) @ across.T)
+
+
+@lru_cache(maxsize=64)
+def _shares(pixels: int, cells: int) -> np.ndarray:
+    """(cells, pixels): how much of each cell each pixel is, along one axis."""
+    edges = np.arange(pixels + 1) * cells / pixels - np.arange(cells)[:, None]
+    return np.diff(edges.clip(0, 1)).astype(np.float32)
 
 
 def columns(features: Sequence[Feature], *names: str) -> np.ndarray:

@@ -82,9 +82,10 @@ class Head:
         of_weights = [layer.T @ error for layer, error in zip(inputs, errors, strict=True)]
         return of_weights + [error.sum(axis=0) for error in errors]
 
-    def after(self, mean: np.ndarray, projection: np.ndarray) -> "Head":
+    def after(self, mean: np.ndarray, projection: np.ndarray | None = None) -> "Head":
         """The head for raw features, if this one takes ``(features - mean) @ projection``."""
-        first = (projection @ self.weights[0]).astype(np.float32)
+        first = self.weights[0]
+        first = first if projection is None else (projection @ first).astype(np.float32)
         biases = (self.biases[0] - mean @ first).astype(np.float32)
         return Head([first, *self.weights[1:]], [biases, *self.biases[1:]])
 

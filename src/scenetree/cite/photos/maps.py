@@ -15,6 +15,7 @@ from scenetree.segmentation.cache import cached_encoding
 CELLS = 1024
 WIDTHS = (256, 64, 32, dino.CHANNELS, 12)
 """The channels of each of :func:`feature_maps`."""
+LOOKS = slice(sum(WIDTHS[:3]), sum(WIDTHS[:4]))
 _BLURS = (1.5, 4, 16)
 _FINEST_CELL = dino.PATCH / 4
 """In pixels. Enlarging a picture further shows the network nothing new."""
@@ -63,6 +64,11 @@ def _colors(picture: Picture) -> np.ndarray:
     bands = Image.frombytes("RGB", sharp.size, sharp.tobytes())  # Pillow blurs no YCbCr.
     blurred = (bands.filter(ImageFilter.GaussianBlur(radius)) for radius in _BLURS)
     return np.concatenate([np.asarray(each) for each in (bands, *blurred)], 2) / np.float32(255)
+
+
+def mean_features(maps: Sequence[np.ndarray]) -> np.ndarray:
+    """The mean of each channel of each map."""
+    return np.concatenate([each[:: len(each) // 64 + 1].mean(axis=0).mean(axis=0) for each in maps])
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

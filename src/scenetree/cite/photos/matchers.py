@@ -116,6 +116,11 @@ class KernelMatcher:
                 weights[:, column] *= expit(_VETO_SHARPNESS * nearer + 1)
         return np.asarray(weights[:, [fit.labels[label] for label in labels]], float)
 
+    def likeness_to_examples(self, point: np.ndarray) -> np.ndarray:
+        """From 0 to 1 for each positive example, in the order learned, or for its mirror image."""
+        points = (np.array([point, point * self._signs]) * self._scales).astype(np.float32)
+        return np.asarray(self._likeness(points, self.fit.points[: len(self._positives)]).max(0))
+
     def unaided(self, labels: Sequence[Hashable]) -> np.ndarray:
         """The weights of each positive example, in the order learned, without its own lesson."""
         fit = self.fit

@@ -11,20 +11,19 @@ import numpy as np
 from scenetree.cite.knowledge.lessons import Lesson, unpack
 from scenetree.cite.knowledge.memory import Memory, Whole
 from scenetree.cite.knowledge.taxonomy import WORLD, Taxonomy
-from scenetree.cite.photos.features import columns
-from scenetree.cite.photos.instances import Family
 from scenetree.cite.photos.matchers import KernelMatcher, RelationMatcher
-from scenetree.cite.photos.painter import Painter
+from scenetree.cite.photos.samples import sample_count
+from scenetree.cite.photos.segmenter import TrainedSegmenter
 from scenetree.cite.photos.sides import mirror_signs, twins
 from scenetree.cite.photos.views import Views, find_views
-from scenetree.cite.picture import Picture
 from scenetree.cite.strategies import Strategies
 
 _MOST_EXAMPLES = 850
 _MOST_NEGATIVES = 200
+_EXAMPLES_SHOWN = 3
 _RECENT_LESSONS = 60
 _EXAMPLES_IN_LESSONS = 8
-"""An older lesson still teaches outlines and relations if it has one of a concept's latest."""
+"""An older lesson still teaches relations and order if it has one of a concept's latest."""
 
 
 class PhotoMemory(Memory):
@@ -79,7 +78,9 @@ class PhotoMemory(Memory):
 
     def prepare(self) -> None:
         if self.concepts:
-            _ = self.matcher.fit, self.painter, self.families, self.wholes, self._precedence
+            _ = self.matcher.fit, self.wholes, self._precedence
+        if self.segmenter is not None:
+            _ = self.segmenter.trained, self.segmenter.looks
 
     def knows(self, concept: int) -> bool:
         twin = self.twins.get(concept)
@@ -100,13 +101,17 @@ class PhotoMemory(Memory):
             matched = iter(self.match(np.array([unpack(e.features) for e in rest])) if rest else ())
             yield key, np.array([next(matched) if row is None else row for row in rows])
 
-    def uncertainty(self, picture: Picture) -> float:
-        """How undecided the patches are, counting most those that may be more than background."""
-        if self.painter is None:
-            return 1.0
-        shares = np.pad(self.painter.paint(picture).clip(0, 1), ((0, 0), (0, 1)))
-        second, first = np.sort(shares, axis=1)[:, -2:].T
-        return float(np.average(1 - (first - second), weights=1.02 - shares[:, 0]))
+    def nearest_examples(self, point: np.ndarray, concept: int) -> list[tuple[str, int, float]]:
+        likeness, family = (
+            self.matcher.likeness_to_examples(point).tolist(),
+            self.family_of[concept],
+        )
+        examples = [
+            (key, index, value)
+            for (key, index), value in zip(self.held, likeness, strict=True)
+            if self.family_of[self.lessons[key].examples[index].concept] == family
+        ]
+        return sorted(examples, key=lambda each: -each[2])[:_EXAMPLES_SHOWN]
 
     def relate(self, whole: int, forth: np.ndarray, back: np.ndarray) -> np.ndarray:
         """Parts also match less the more rarely that a view shows them together."""
@@ -155,28 +160,10 @@ class PhotoMemory(Memory):
         return {concept: self.family(concept) for concept in self.taxonomy.graph}
 
     @cached_property
-    def painter(self) -> Painter | None:
-        return Painter.taught(self._recent, self.family_of.__getitem__)
-
-    @cached_property
-    def families(self) -> dict[str, Family]:
-        features = self.strategies.unary.features
-        points: defaultdict[str, list[np.ndarray]] = defaultdict(list)
-        most: Counter[str] = Counter()
-        for lesson in self._recent:
-            for each in lesson.examples:
-                if each.positive:
-                    points[self.family_of[each.concept]].append(unpack(each.features))
-            for _, parts in lesson.siblings:
-                most |= Counter(self.family_of[part] for part in parts)
-        shape, look = columns(features, "log area", "stretch", "fill"), columns(features, "look")
-        pieces = columns(features, "pieces")
-        families = {}
-        for name, vectors in points.items():
-            table = np.array(vectors)
-            scattered = bool(most[name] == 1 and (table[:, pieces] > 1).mean() > 0.25)
-            families[name] = Family(most[name], scattered, table[:, shape], table[:, look])
-        return families
+    def segmenter(self) -> TrainedSegmenter | None:
+        """None until a lesson has samples. It is trained when it is first used."""
+        lessons = [lesson for lesson in self.lessons.values() if sample_count(lesson)]
+        return TrainedSegmenter(lessons, self.family_of) if lessons and self.concepts else None
 
     @cached_property
     def _precedence(self) -> Counter[tuple[str, str]]:

@@ -1,74 +1,117 @@
-"""The operators that differ for photos, where the segmenter already knows wholes from parts."""
+"""The operators that differ for photos, where a trained segmenter offers competing outlines."""
 
+import math
 from collections.abc import Iterable
 from typing import cast
 
 import numpy as np
 
 from scenetree.cite.engine.naming import match_in_place
-from scenetree.cite.engine.nodes import SceneNode, VisualNode
+from scenetree.cite.engine.nodes import Match, Offer, Reason, SceneNode, VisualNode
 from scenetree.cite.engine.operators import OPERATORS, Operator, counted, unmatched_groups
 from scenetree.cite.engine.state import State
 from scenetree.cite.knowledge.taxonomy import UNKNOWN
+from scenetree.cite.photos.findings import Finding
+from scenetree.cite.photos.kinds import Kind
 from scenetree.cite.photos.memory import PhotoMemory
-from scenetree.cite.photos.patches import close_up
-from scenetree.cite.photos.segmenter import Found, TaughtSegmenter, find
-from scenetree.cite.viewport import Viewport
+from scenetree.cite.photos.odds import fitted_odds
+from scenetree.cite.photos.scale import tile, tiles_met
+from scenetree.cite.photos.search import Search
+from scenetree.cite.photos.segmenter import UntrainedSegmenter
+from scenetree.cite.photos.unfamiliar import unfamiliar_things
+from scenetree.cite.picture import Outline
+from scenetree.scene import Mask
 
 _LOOK_AGAIN = "looking again"
+_UNFAMILIAR = "unfamiliar things"
 _LEAST_BELIEF = 0.01
+_LEAST_MATCH = 0.01
 
 
 def _memory(state: State) -> PhotoMemory:
     return cast(PhotoMemory, state.memory)
 
 
+def _kind(state: State, family: str) -> Kind | None:
+    """The kind of whole that the segmenter knows a family as."""
+    segmenter = _memory(state).segmenter
+    kinds = segmenter.kinds if segmenter else []
+    wholes = {kind.lineage[:-1] for kind in kinds}
+    return next((kind for kind in kinds if kind.family == family and kind.lineage in wholes), None)
+
+
+def _tiles(state: State) -> list[int]:
+    box = state.within.mask.box if state.within else state.window
+    return tiles_met(state.picture, box or state.picture.everything.box)
+
+
 def segment(state: State) -> str | None:
-    graphs, memory, picture = state.graphs, _memory(state), state.picture
-    if graphs.image.history:
+    """Offer the candidates of the next tile."""
+    if not state.graphs.image.history:
+        state.graphs.image.history.append(UntrainedSegmenter.name)
+        segmenter, family_of = _memory(state).segmenter, _memory(state).family_of
+        kind = _kind(state, family_of[state.within.concepts[0]]) if state.within else None
+        if segmenter is None or (state.within and kind is None):
+            return "nothing has been taught to find"
+        within = (state.within.mask, kind) if state.within and kind else None
+        state.search = Search(state.picture, segmenter, _tiles(state), within)
+    if (search := state.search) is None or search.contest or not search.waiting:
         return None
-    graphs.image.history.append(TaughtSegmenter.name)
-    if state.within is None:
-        _add(state, find(Viewport.of(picture), memory, picture.everything, None))
-    else:
-        mask, concepts = state.within
-        family = memory.family_of[concepts[0]]
-        parts = find(close_up(picture, mask) or Viewport.of(picture), memory, mask, family)
-        if parts:
-            [whole] = _add(state, [Found(mask, {family: 1.0}, parts)])
-            whole.history.append(_LOOK_AGAIN)
-    return f"{counted(len(graphs.regions()), 'region') or 'nothing'} by {TaughtSegmenter.name}"
+    candidates = search.segment(state.parameters).candidates
+    return f"{counted(len(candidates), 'candidate') or 'no candidate'} by {UntrainedSegmenter.name}"
 
 
-def _add(state: State, found: Iterable[Found]) -> list[VisualNode]:
+def choose(state: State) -> str | None:
+    if (search := state.search) is None or search.contest is None:
+        return None
+    search.contest.parameters = state.parameters
+    return counted(len(search.decide(search.contest)), "outline") or "no outline"
+
+
+def group(state: State) -> str | None:
+    """Once every tile is decided, put the parts in their wholes and all of them in the graphs."""
+    if (search := state.search) is None:
+        return None
+    state.search, regions = None, _add(state, search.nested(state.parameters))
+    if state.within and regions:
+        state.graphs.add_region(state.within.mask, regions).history.append(_LOOK_AGAIN)
+    return counted(len(regions), "object") or "no object"
+
+
+def _add(state: State, found: Iterable[Finding]) -> list[VisualNode]:
     regions = []
     for each in found:
         region = state.graphs.add_region(each.mask, _add(state, each.parts))
-        region.history.append(TaughtSegmenter.name)
-        region.beliefs = each.beliefs
+        region.history.append(UntrainedSegmenter.name)
+        needed = each.kind.scattered or bool(each.parts)
+        region.offer = Offer(
+            each.extent, each.score, each.beliefs, each.reasons, each.rivals, needed
+        )
         regions.append(region)
     return regions
 
 
 def _match(state: State, nodes: list[SceneNode]) -> None:
     memory, graphs = _memory(state), state.graphs
-    families = [memory.family_of[concept] for concept in memory.concepts]
-    places = []
+    families = np.array([memory.family_of[concept] for concept in memory.concepts])
+    places: list[tuple[Outline, Outline | None]] = []
     for node in nodes:
         wholes = (each for each in graphs.visual.pred[node.region] if each is not graphs.image)
         places.append((node.outline, next((each.outline for each in wholes), None)))
-    state.matching.in_place(places)
-    for node, (_, whole) in zip(nodes, places, strict=True):
-        beliefs = node.region.beliefs
-        prior = np.array([beliefs.get(name, 0) for name in families]) if beliefs else None
-        given = state.within is not None and whole is None and bool(beliefs)
-        match_in_place(
-            node,
-            whole,
-            state.matching,
-            prior=None if prior is None else prior.clip(_LEAST_BELIEF),
-            among=state.within[1] if state.within and given else None,
-        )
+    rows = state.matching.in_place(places)
+    for node, (_, whole), row in zip(nodes, places, rows, strict=True):
+        offer, prior = node.region.offer, None
+        if offer is not None and offer.beliefs:
+            prior = np.array([offer.beliefs.get(name, 0) for name in families]).clip(_LEAST_BELIEF)
+            offer.match = float(row[families == offer.family].sum())
+            measures = np.array([offer.score, math.log(max(offer.match, _LEAST_MATCH))])
+            offer.chance = 1 / (1 + math.exp(-fitted_odds()["naming"](measures)))
+        given = state.within is not None and whole is None and node.mask == state.within.mask
+        among = state.within.concepts if state.within and given else None
+        match_in_place(node, whole, state.matching, prior=prior, among=among)
+        if offer is not None and not offer.is_kept(state.parameters.least_weight):
+            node.set_matches({UNKNOWN: Match(0.0)})
+            node.weigh_by_evidence()
 
 
 def match_unary(state: State) -> str | None:
@@ -84,38 +127,81 @@ def match_knowledge(state: State) -> str | None:
 
 
 def look_again(state: State) -> str | None:
-    """Find the parts of the largest small whole anew, in a close-up of it."""
-    parameters, memory, graphs = state.parameters, _memory(state), state.graphs
+    """Find the parts of a small whole anew, in a close-up at the scale that it was taught at."""
+    parameters, segmenter = state.parameters, _memory(state).segmenter
     if not parameters.resegmentation or state.resegmentations >= parameters.resegmentations:
         return None
     given = state.given_leaves()
     for node in sorted(state.winners(), key=lambda each: -each.outline.area):
-        region, concept = node.region, node.best.concept
-        wanted = concept != UNKNOWN and concept in memory.wholes and region.beliefs
-        if not wanted or _LOOK_AGAIN in region.history or given & set(state.leaves_of([node])):
+        region, offer = node.region, node.region.offer
+        if not (segmenter and offer and offer.beliefs) or _LOOK_AGAIN in region.history:
             continue
-        if (viewport := close_up(state.picture, node.mask)) is None:
+        kind = _kind(state, offer.family)
+        if kind is None or given & set(state.leaves_of([node])):
+            continue
+        if (search := Search(state.picture, segmenter, [], (node.mask, kind))).close_up is None:
             continue
         region.history.append(_LOOK_AGAIN)
         state.resegmentations += 1
-        parts = find(viewport, memory, node.mask, memory.family_of[concept])
+        parts = search.run(parameters)
         state.changed(leaves=True)
         note = f"[{node.id}] {len(node.members)} → {len(parts)} by {_LOOK_AGAIN}"
-        graphs.replace_members(region, _add(state, parts))
+        offer.needed = bool(parts)
+        state.graphs.replace_members(region, _add(state, parts))
         return note
     return None
 
 
+def offer_unfamiliar(state: State) -> str | None:
+    """Add the clear things that are like nothing taught, and that no named region accounts for."""
+    graphs, segmenter = state.graphs, _memory(state).segmenter
+    if segmenter is None or state.within or _UNFAMILIAR in graphs.image.history:
+        return None
+    graphs.image.history.append(_UNFAMILIAR)
+    named = [node.mask for node in state.winners() if node.best.concept != UNKNOWN]
+    count, taken = 0, Mask.empty(state.picture.shape)
+    for viewport in (tile(state.picture, index) for index in _tiles(state)):
+        for inner, weight in unfamiliar_things(
+            viewport.picture, segmenter.likeness(viewport.picture)
+        ):
+            mask = viewport.leave(inner) - taken
+            if 2 * mask.area > viewport.leave(inner).area and all(mask.iou(m) < 0.5 for m in named):
+                reason = Reason("outline", weight, "a clear thing, unlike all that was taught")
+                graphs.add_region(mask).offer = Offer(
+                    mask, 0, {}, [reason], chance=weight, unnamed=True
+                )
+                count, taken = count + 1, taken | mask
+    if count:
+        state.changed(leaves=True)
+    return counted(count, "unnamed region")
+
+
+def _is_idle(state: State) -> bool:
+    return state.is_at_rest() or not state.graphs.elements
+
+
 _CHANGED = {
-    "segmentation": segment,
     "unary matching": match_unary,
     "knowledge matching": match_knowledge,
     "resegmentation": look_again,
 }
-_NOT_NEEDED = ("connected components", "cliques", "occluded parts", "leftover joining")
+_NOT_NEEDED = (
+    "segmentation",
+    "unary features",
+    "connected components",
+    "cliques",
+    "occluded parts",
+    "leftover joining",
+)
 
-PHOTO_OPERATORS: tuple[Operator, ...] = tuple(
-    operator._replace(run=_CHANGED.get(operator.name, operator.run))
-    for operator in OPERATORS
-    if operator.name not in _NOT_NEEDED
+PHOTO_OPERATORS: tuple[Operator, ...] = (
+    Operator("segmentation", segment),
+    Operator("outline choice", choose),
+    Operator("cliques", group),
+    *(
+        operator._replace(run=_CHANGED.get(operator.name, operator.run))
+        for operator in OPERATORS
+        if operator.name not in _NOT_NEEDED
+    ),
+    Operator(_UNFAMILIAR, offer_unfamiliar, _is_idle),
 )

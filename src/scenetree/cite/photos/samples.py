@@ -1,101 +1,213 @@
-"""The patches that a lesson keeps, from which the segmenter learns what lies where."""
+"""The pixels that a lesson keeps, from which the segmenter learns what lies where."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
-from PIL import Image
+from scipy import ndimage
 
-from scenetree.cite.knowledge.lessons import NO_WHOLE, Lesson
-from scenetree.cite.photos.patches import close_up, coverage, embeddings, unit
-from scenetree.cite.picture import Picture
+from scenetree.cite.knowledge.lessons import Example, Lesson
+from scenetree.cite.photos.forms import FORMS, form_fits
+from scenetree.cite.photos.maps import WIDTHS, feature_maps, features_at, mean_features
+from scenetree.cite.photos.scale import richest_tiles, side_of, tile, tile_holding
+from scenetree.cite.picture import Picture, around
 from scenetree.cite.viewport import Viewport
-from scenetree.models.dino import CHANNELS
 from scenetree.scene import Mask
 
-WIDTH = CHANNELS + 3
-_SAMPLES = 384
-_COLOR_WEIGHT = 0.3
-_BALANCE = 0.8
-"""0 samples by area, and 1 takes as many patches from a small region as from a large one."""
+WIDTH = sum(WIDTHS)
+_ALL_SAMPLES, _MOST_SAMPLES, _LEAST_SAMPLES = 48_000, 12_000, 600
+"""The n-th lesson keeps an n-th of the first number, within the other two."""
+_NEW_CONCEPT_SAMPLES = 3000
+_BALANCE = 0.35
+"""0 samples by area, and 1 takes as many pixels of a rare concept as of a common one."""
+_RIM = 7
+_STEP = 0.4
+"""Between the sixteen levels of a feature, in standard deviations."""
+
+_OUTLINE = np.dtype([("share", "<f4"), ("fits", "<f4", len(FORMS))])
+_PIXEL = np.dtype([("sample", "<u2"), ("seen", "?"), ("depth", "u1"), ("offset", "i1", 2)])
+_SUMMARY = np.dtype([("span", "<f4"), ("mean", "<f4", WIDTH), ("steps", "<f4", WIDTH)])
 
 
-class Samples(NamedTuple):
-    """Patches, and the share of each that is each example's own, not counting its parts."""
+class Shown(NamedTuple):
+    """What a lesson keeps of one example's outline.
 
-    patches: np.ndarray
-    shares: np.ndarray
+    Attributes
+    ----------
+    share : float
+        Of its tile, that is seen of it.
+    fits : array
+        How well its full extent has each form.
+    pixels : structured array
+        For each ``sample`` in its full extent: whether it is ``seen``, its ``depth`` inside the
+        outline as a share of the greatest, and its ``offset`` from the middle toward the sides.
+    """
+
+    share: float
+    fits: np.ndarray
+    pixels: np.ndarray
 
 
-def codes(picture: Picture) -> np.ndarray:
-    """(patches, WIDTH) int8: each patch's look and colour."""
-
-    def compute() -> np.ndarray:
-        looks = embeddings(picture)[..., :CHANNELS]
-        colors = Image.fromarray(picture.pixels).resize(looks.shape[1::-1], Image.Resampling.BOX)
-        scaled = 127 * looks / np.abs(looks).max(axis=2, keepdims=True)
-        both = np.concatenate((scaled.round(), np.asarray(colors, float) - 128), axis=2)
-        return both.astype(np.int8).reshape(-1, WIDTH)
-
-    return picture.keep("codes", compute)
+def shown(example: Example) -> Shown | None:
+    if not example.shares:
+        return None
+    [(share, fits)] = np.frombuffer(example.shares, _OUTLINE, 1)
+    return Shown(share, fits, np.frombuffer(example.shares, _PIXEL, offset=_OUTLINE.itemsize))
 
 
-def points(patches: np.ndarray) -> np.ndarray:
-    """Coded patches as vectors whose distances mean something."""
-    vectors = patches.astype(np.float32)
-    vectors[:, :CHANNELS] = unit(vectors[:, :CHANNELS])
-    vectors[:, CHANNELS:] *= _COLOR_WEIGHT / 255
-    return vectors
+def sample_count(lesson: Lesson) -> int:
+    return len(lesson.arrays.get("samples", b"")) // (WIDTH // 2)
+
+
+def taught_span(lesson: Lesson) -> float:
+    """The side, in its image's pixels, of what the networks saw at once."""
+    return float(_summary(lesson)["span"])
+
+
+def sample_features(lesson: Lesson, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first samples' features less their picture's mean, and that mean."""
+    codes = np.frombuffer(lesson.arrays["samples"], np.uint8).reshape(-1, WIDTH // 2)[:count]
+    features = np.hstack((codes >> 4, codes & 15)).astype(np.float32)
+    features -= 7.5
+    features *= _summary(lesson)["steps"]
+    return features, _summary(lesson)["mean"]
+
+
+def _summary(lesson: Lesson) -> np.ndarray:
+    return np.asarray(np.frombuffer(lesson.arrays["summary"], _SUMMARY)[0])
+
+
+def check_samples(lesson: Lesson) -> None:
+    """Raise ValueError unless all that is kept for the segmenter can be read."""
+    count = sample_count(lesson)
+    if count:
+        if len(lesson.arrays["samples"]) % (WIDTH // 2):
+            raise ValueError("its samples are cut short")
+        summary = lesson.arrays.get("summary", b"")
+        if (
+            len(summary) != _SUMMARY.itemsize
+            or not np.isfinite(np.frombuffer(summary, "<f4")).all()
+        ):
+            raise ValueError("the summary of its samples is damaged")
+    for outline in filter(None, map(shown, lesson.examples)):
+        measured = outline.share > 0 and np.isfinite([outline.share, *outline.fits]).all()
+        if not measured or (outline.pixels["sample"] >= count).any():
+            raise ValueError("an example does not fit its samples")
 
 
 def with_samples(
-    lesson: Lesson, picture: Picture, masks: Sequence[Mask], *, complete: bool
+    lesson: Lesson,
+    picture: Picture,
+    masks: Sequence[Sequence[tuple[Mask, Mask]]],
+    earlier: Collection[Lesson],
+    *,
+    complete: bool,
 ) -> Lesson:
-    """The lesson with its patches. Only if ``complete`` are unlabelled pixels background."""
-    examples, nothing = lesson.examples, Mask.empty(picture.shape)
-    own = [mask if each.positive else nothing for each, mask in zip(examples, masks, strict=True)]
-    wholes = {each.whole for each in examples if each.positive} - {NO_WHOLE}
-    for each, mask in zip(examples, masks, strict=True):
-        if each.positive and each.whole != NO_WHOLE:
-            own[each.whole] -= mask
-    wrong = [mask for each, mask in zip(examples, masks, strict=True) if not each.positive]
-    rejected = Mask.union(wrong, picture.shape)
-    found = [_sample(Viewport.of(picture), own, rejected, _SAMPLES, complete)]
-    # The segmenter looks again at small wholes, so it must know how their parts look from close.
-    viewports = (close_up(picture, masks[i]) for i in sorted(wholes, key=lambda i: -masks[i].area))
-    if (viewport := next(filter(None, viewports), None)) is not None:
-        found.append(_sample(viewport, own, rejected, _SAMPLES // 2, complete))
-    patches, shares = (np.concatenate(each) for each in zip(*found, strict=True))
-    examples = [
-        structs.replace(each, shares=column.tobytes() if column.any() else b"")
-        for each, column in zip(examples, shares.T, strict=True)
+    """The lesson with its samples. Only if ``complete`` are unlabelled pixels background.
+
+    ``masks`` has what is seen and the full extent of each region that an example stands for.
+    """
+    examples, random = lesson.examples, np.random.default_rng(0)
+    homes = [tile_holding(picture, regions[0][0]) for regions in masks]
+    numbers = richest_tiles(homes, [each.concept for each in examples]) or [len(picture.tiles) // 2]
+    count = _budget(lesson, earlier) // len(numbers)
+    features: list[np.ndarray] = []
+    means = []
+    pixels: list[list[np.ndarray]] = [[np.empty(0, _PIXEL)] for _ in examples]
+    for number in numbers:
+        viewport = tile(picture, number)
+        inside = [_entered(viewport, regions) for regions in masks]
+        rows, columns = _drawn(viewport.picture, examples, inside, count, complete, random)
+        for example, regions, found in zip(examples, inside, pixels, strict=True):
+            for seen, extent in regions if example.positive else ():
+                found.append(_described(seen, extent, rows, columns))
+                found[-1]["sample"] += sum(map(len, features))
+        maps = feature_maps(viewport.picture)
+        means.append(mean_features(maps))
+        features.append(features_at(maps, rows, columns, viewport.picture.shape) - means[-1])
+    if not (total := sum(map(len, features))):
+        return lesson
+    # Shuffled, the first few samples are a fair draw from all the tiles.
+    order = random.permutation(total)
+    centered = np.concatenate(features)[order]
+    steps = _STEP * np.sqrt((centered**2).mean(axis=0)) + 1e-9
+    levels = np.floor(centered / steps + 8).clip(0, 15).astype(np.uint8)
+    summary = side_of(viewport.picture.source.shape), np.mean(means, axis=0), steps
+    arrays = {
+        "samples": (levels[:, : WIDTH // 2] << 4 | levels[:, WIDTH // 2 :]).tobytes(),
+        "summary": np.array(summary, _SUMMARY).tobytes(),
+    }
+    places, examples = order.argsort(), list(examples)
+    for index, found in enumerate(pixels):
+        if examples[index].positive:
+            (seen, extent), own = masks[index][0], np.concatenate(found)
+            own["sample"] = places[own["sample"]]
+            home = tile(picture, homes[index])
+            share = home.enter(seen, keep_small=True).area / home.picture.everything.area
+            outline = np.array((share, form_fits(home.enter(extent, keep_small=True))), _OUTLINE)
+            shares = outline.tobytes() + own.tobytes()
+            examples[index] = structs.replace(examples[index], shares=shares)
+    return structs.replace(lesson, examples=examples, arrays=arrays)
+
+
+def _budget(lesson: Lesson, earlier: Collection[Lesson]) -> int:
+    sampled = [each for each in earlier if sample_count(each)]
+    uses = Counter(part for each in sampled for _, part in each.links)
+    rarest = min((uses[part] for _, part in lesson.links), default=len(sampled))
+    count = max(_ALL_SAMPLES // (len(sampled) + 1), _NEW_CONCEPT_SAMPLES // (rarest + 1))
+    return min(max(count, _LEAST_SAMPLES), _MOST_SAMPLES)
+
+
+def _entered(viewport: Viewport, regions: Sequence[tuple[Mask, Mask]]) -> list[tuple[Mask, Mask]]:
+    return [
+        (inside, viewport.enter(extent) | inside)
+        for seen, extent in regions
+        if (inside := viewport.enter(seen))
     ]
-    return Lesson(examples, lesson.relations, patches.tobytes())
 
 
-def read_samples(lesson: Lesson) -> Samples:
-    patches = np.frombuffer(lesson.samples, np.int8).reshape(-1, WIDTH)
-    columns = b"".join(each.shares or bytes(len(patches)) for each in lesson.examples)
-    shares = np.frombuffer(columns, np.uint8).reshape(len(lesson.examples), len(patches))
-    return Samples(patches, shares.T)
+def _drawn(
+    picture: Picture,
+    examples: Sequence[Example],
+    masks: Sequence[Sequence[tuple[Mask, Mask]]],
+    count: int,
+    complete: bool,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns, more often of rare concepts, near outlines and in what was rejected."""
+    owners, concepts = np.zeros((2, *picture.shape), np.int32)
+    appeal, number = np.ones(picture.shape), 0
+    for example, regions in zip(examples, masks, strict=True):
+        for seen, _ in regions:
+            box, crop, number = around(seen), seen.crop(), number + 1
+            if example.positive:
+                owners[box][crop], concepts[box][crop] = number, example.concept
+            else:
+                appeal[box][crop] = 3
+    appeal *= ((np.bincount(concepts.ravel()) + 1.0) ** -_BALANCE)[concepts]
+    appeal *= 1 + (ndimage.maximum_filter(owners, _RIM) != ndimage.minimum_filter(owners, _RIM))
+    appeal *= complete | (owners > 0)
+    if not (count := min(count, np.count_nonzero(appeal))):
+        return np.empty(0, int), np.empty(0, int)
+    drawn = random.choice(appeal.size, count, p=appeal.ravel() / appeal.sum())
+    return np.divmod(drawn, picture.shape[1])
 
 
-def _sample(
-    viewport: Viewport, own: Sequence[Mask], rejected: Mask, count: int, complete: bool
-) -> Samples:
-    picture = viewport.picture
-    patches = codes(picture)
-    shares = np.zeros((len(patches), len(own) + 1))
-    for column, mask in enumerate([*own, rejected]):
-        if seen := viewport.enter(mask):
-            shares[:, column] = coverage(picture, picture.outline(seen)).ravel()
-    shares, mistaken = shares[:, :-1], shares[:, -1]
-    rest = (1 - shares.sum(axis=1, keepdims=True)).clip(0)
-    everything = np.hstack((shares, rest))
-    appeal = everything @ (everything.sum(axis=0) + 1) ** -_BALANCE * (1 + 3 * mistaken)
-    candidates = np.flatnonzero(complete | (rest[:, 0] < 0.5))
-    # Sorted by this race, every first few are themselves a fair sample.
-    race = np.random.default_rng(int(picture.digest, 16)).exponential(size=len(candidates))
-    chosen = candidates[np.argsort(race / appeal[candidates])[:count]]
-    return Samples(patches[chosen], (255 * shares[chosen]).round().astype(np.uint8))
+def _described(seen: Mask, extent: Mask, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    numbers = columns * seen.shape[0] + rows
+    top, left, bottom, right = extent.box
+    near = np.flatnonzero((rows >= top) & (rows < bottom) & (columns >= left) & (columns < right))
+    samples = near[extent.edges.searchsorted(numbers[near], side="right") % 2 == 1]
+    pixels, crop = np.zeros(len(samples), _PIXEL), seen.crop()
+    pixels["sample"] = samples
+    pixels["seen"] = seen.edges.searchsorted(numbers[samples], side="right") % 2
+    places = np.array([rows[samples] - seen.box[0], columns[samples] - seen.box[1]])
+    places = places.clip(0, np.array(crop.shape)[:, None] - 1)
+    step = math.isqrt(seen.area) // 128 + 1
+    depths = ndimage.distance_transform_edt(np.pad(crop[::step, ::step], 1))[1:-1, 1:-1]
+    pixels["depth"] = 255 * depths[tuple(places // step)] / max(depths.max(), 1)
+    pixels["offset"] = 127 * ((2 * places.T + 1) / crop.shape - 1)
+    return pixels

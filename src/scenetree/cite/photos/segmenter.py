@@ -1,154 +1,260 @@
-"""The knowledge-driven segmenter: wholes first, then the parts that each is expected to have."""
+"""The segmenter that is trained on the lessons: it says what lies at each pixel, and how deep."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from scipy import linalg, ndimage
+from scipy.special import softmax
 
-from scenetree.cite.photos.instances import Family, by_repeated_parts, instances
-from scenetree.cite.photos.painter import Painter, Path
-from scenetree.cite.photos.patches import hierarchy
-from scenetree.cite.photos.snapping import snapped
-from scenetree.cite.photos.tiles import Tiles
+from scenetree._support.cache import Arrays, cached
+from scenetree.cite.knowledge.lessons import Lesson
+from scenetree.cite.photos.head import Batch, Head
+from scenetree.cite.photos.kinds import Kind, Lineage, find_kinds, lineages
+from scenetree.cite.photos.maps import LOOKS, WIDTHS, embeddings, feature_maps, mean_features, unit
+from scenetree.cite.photos.samples import sample_count, sample_features, shown, taught_span
 from scenetree.cite.picture import Picture, around
-from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask
+from scenetree.segmentation.cache import cached_hierarchy
 
-if TYPE_CHECKING:
-    from scenetree.cite.photos.memory import PhotoMemory
+_TRAINING = 1
+"""Changes with the way that the head is trained, so that cached ones go out of date."""
+_SAMPLES = 48_000
+_COMPONENTS = (64, 32, 24, 64, 12)
+"""The principal components kept of each map."""
+_HIDDEN_UNITS = (128, 64)
+_STEPS, _BATCH, _RATE = 800, 512, 0.006
+_NOISE = 0.8
+_PICTURE_MEAN = 0.7
+"""How much of a picture's mean features the head sees, where classes are painted.
 
+Instances stand out from their picture, whose mean tells only of light, stain and camera.
+"""
+_DEPTH_SAY, _OFFSET_SAY = 8, 2
+_LEAST_HIDDEN = 0.01
+"""The share of a kind that one other must hide, for the head to learn it there."""
+_LOOKS_KEPT = 3000
+_FIELD_PIXELS = 320**2
 _WHOLE_REGIONS = 0.44
-_LEAST_BELIEF = 0.3
-_SURE_SHARE = 0.85
-_SMOOTHING = 5
-_FEW_PATCHES = 16
-_THIN_BONUS = 0.8
-"""How fully it is made up to a thin family that it never has much of a patch."""
-
-Remains = tuple[tuple[int, Path], ...]
-"""Columns of the painter, each with what is left of its path below some region."""
 
 
-@dataclass
-class Found:
-    """A region, with the belief that it is of each family."""
+class Label(NamedTuple):
+    """What a pixel can be: the innermost thing seen there, and what lies hidden behind it."""
 
-    mask: Mask
-    beliefs: dict[str, float]
-    parts: list["Found"] = field(default_factory=list)
+    seen: Lineage
+    hidden: Lineage = ()
+
+    def shows(self, kind: Kind) -> bool:
+        return self.seen[: len(kind.lineage)] == kind.lineage
 
 
-class TaughtSegmenter:
-    """Segments of the snapping hierarchy, cut and merged by what the knowledge base expects."""
+class Field(NamedTuple):
+    """The segmenter's answer for one picture, on a grid of its own.
+
+    Attributes
+    ----------
+    chances : (labels, rows, columns) array
+    depths : (levels, rows, columns) array
+        For objects, their parts and so on: 0 at the outline, and 1 where farthest from it.
+    """
+
+    labels: list[Label]
+    chances: np.ndarray
+    depths: np.ndarray
+
+    def seen(self, kind: Kind) -> np.ndarray:
+        return np.asarray(self.chances[[each.shows(kind) for each in self.labels]].sum(axis=0))
+
+    def hidden(self, kind: Kind) -> np.ndarray:
+        rows = [each.hidden == kind.lineage for each in self.labels]
+        return np.asarray(self.chances[rows].sum(axis=0))
+
+
+class UntrainedSegmenter:
+    """What stands for the segmenter where there are no lessons: the snapping hierarchy."""
 
     name = "taught segments"
 
     def __call__(self, picture: Picture, mask: Mask) -> np.ndarray:
-        """Without knowledge: the hierarchy at the height that best gives whole regions."""
-        segments = hierarchy(picture).cut(_WHOLE_REGIONS)[around(mask)]
+        segments = cached_hierarchy(picture.pixels).cut(_WHOLE_REGIONS)[around(mask)]
         return np.asarray((segments + 1) * mask.crop())
 
 
-def find(viewport: Viewport, memory: "PhotoMemory", mask: Mask, whole: str | None) -> list[Found]:
-    """The parts of a whole of that family, or with None the objects, inside ``mask``."""
-    if memory.painter is None or not (inside := viewport.enter(mask)):
-        return []
-    paths = memory.painter.paths
-    if whole is not None:
-        # What is painted as anything else may still be the bare surface of this whole.
-        paths = [path[path.index(whole) + 1 :] if whole in path else () for path in paths]
-    search = _Search(viewport, memory.painter, memory.families)
-    return search.divide(inside, tuple(enumerate(paths)), in_world=whole is None)
+class _Targets(NamedTuple):
+    """For each sample: its label, its depth at each level, and its offset in what is seen."""
+
+    labels: list[Label]
+    depths: np.ndarray
+    offsets: np.ndarray
 
 
-class _Search:
-    def __init__(self, viewport: Viewport, painter: Painter, families: dict[str, Family]) -> None:
-        self.viewport, self.painter, self.families = viewport, painter, families
-        self.tiles, self.shares = Tiles.of(viewport.picture), painter.paint(viewport.picture)
-        self._levels: dict[Remains, tuple[list[str], np.ndarray, np.ndarray]] = {}
+class TrainedSegmenter:
+    """A head on the frozen feature maps, trained on the samples of some lessons in taught order."""
 
-    def _level(self, paths: Remains, in_world: bool) -> tuple[list[str], np.ndarray, np.ndarray]:
-        """The families that come next ("" for none), and each tile's shares and winner."""
-        if paths not in self._levels:
-            heads = [path[0] if path else "" for _, path in paths]
-            names = list(dict.fromkeys(["", *heads]))
-            grouping = np.zeros((self.shares.shape[1], len(names)), np.float32)
-            grouping[[column for column, _ in paths], [*map(names.index, heads)]] = 1
-            # Objects tend to differ in colour, while the parts of one often share it.
-            totals = self.tiles.spread(self.shares @ grouping, by_color=in_world)
-            totals /= self.painter.fullness(grouping) ** _THIN_BONUS
-            self._levels[paths] = names, totals, totals.argmax(axis=1)
-        return self._levels[paths]
+    def __init__(self, lessons: Sequence[Lesson], family_of: Mapping[int, str]) -> None:
+        self.lessons, self._lineages = lessons, lineages(lessons, family_of)
+        self.kinds = find_kinds(lessons, self._lineages)
+        self._levels = max((len(kind.lineage) for kind in self.kinds), default=1)
+        self._mean_seen = _PICTURE_MEAN * (
+            2 * sum(k.scattered for k in self.kinds) > len(self.kinds)
+        )
+        # Each lesson has an equal say, but one that brings a new kind is heard in full.
+        known: set[Lineage] = set()
+        self._counts = []
+        for lesson, own in zip(lessons, self._lineages, strict=True):
+            share = max(_SAMPLES // len(lessons), 0 if known >= {*own} else _SAMPLES // 16, 1)
+            self._counts.append(min(sample_count(lesson), share))
+            known |= {*own}
 
-    def divide(self, mask: Mask, paths: Remains, *, in_world: bool = False) -> list[Found]:
-        if not any(path for _, path in paths):
-            return []
-        picture, (names, totals, _) = self.viewport.picture, self._level(paths, in_world)
-        small = _FEW_PATCHES * picture.everything.area / len(self.shares)
-        found, taken = [], Mask.empty(picture.shape)
-        for name, piece in sorted(self._pieces(mask, paths, in_world), key=lambda p: p[1].area):
-            areas = np.bincount(self.tiles.labels[around(piece)][piece.crop()])
-            own = np.flatnonzero(areas)
-            means = areas[own] @ totals[own] / piece.area
-            beliefs = dict(zip(names, (means / _SURE_SHARE).clip(0, 1).tolist(), strict=True))
-            if beliefs[name] < _LEAST_BELIEF:
-                continue
-            below = _below(paths, name)
-            if piece.area < small and not self.families[name].scattered:
-                shares = self.shares[:, [column for column, _ in below]].sum(axis=1)
-                piece = snapped(picture, piece, self.tiles.interpolate(shares), self.tiles.labels)
-            piece = (piece & mask) - taken
-            if outer := self.viewport.leave(piece):
-                taken |= piece
-                found.append(Found(outer, beliefs, self.divide(piece, below)))
-        return found
+    @cached_property
+    def span(self) -> float:
+        """The usual side, in its image's pixels, of what a lesson saw at once."""
+        return float(np.median([*map(taught_span, self.lessons)]))
 
-    def _pieces(self, mask: Mask, paths: Remains, in_world: bool) -> Iterator[tuple[str, Mask]]:
-        """The instances inside a mask, each with its family."""
-        picture, (names, totals, winners) = self.viewport.picture, self._level(paths, in_world)
-        tiles, inside = self.tiles.labels[around(mask)], mask.crop()
-        winners = winners[tiles]
-        if not in_world:
-            winners = _smoothed(totals, tiles, np.flatnonzero(np.bincount(winners[inside])))
-        winners = winners * inside
-        bare = Mask.from_crop(inside & (winners == 0), mask.box[:2], picture.shape)
-        for number, box in enumerate(ndimage.find_objects(winners), 1):
-            if box is None:
-                continue
-            name, corner = names[number], (mask.box[0] + box[0].start, mask.box[1] + box[1].start)
-            painted = Mask.from_crop(winners[box] == number, corner, picture.shape)
-            family, below = self.families[name], _below(paths, name)
-            has_parts = any(path for _, path in below) and not family.scattered
-            if has_parts:
-                painted |= _filled(painted) & bare
-            for piece in instances(picture, painted, family, mask.area, in_world=in_world):
-                wholes = self._wholes(piece, below) if has_parts else [piece]
-                yield from ((name, whole) for whole in wholes)
+    def familiarity(self, picture: Picture) -> float:
+        """How like their nearest in the lessons a picture's patches are."""
+        return float(self.likeness(picture).mean())
 
-    def _wholes(self, mask: Mask, paths: Remains) -> list[Mask]:
-        names, _, winners = self._level(paths, False)
-        winners = winners[self.tiles.labels[around(mask)]]
-        present = ((n, self.families[names[n]]) for n in np.unique(winners) if n)
-        parts = [(winners == n, family.most) for n, family in present if not family.scattered]
-        return by_repeated_parts(self.viewport.picture, mask, parts)
+    def likeness(self, picture: Picture) -> np.ndarray:
+        """(rows, columns): that of each patch to the nearest in the lessons."""
+        patches = unit(embeddings(picture)[..., : self.looks.shape[1]])
+        nearest = (patches.reshape(-1, patches.shape[2]) @ self.looks.T).max(axis=1)
+        return np.asarray(nearest.reshape(patches.shape[:2]))
+
+    def field(self, picture: Picture) -> Field:
+        labels, head = self.trained
+        maps, scale = feature_maps(picture), math.sqrt(_FIELD_PIXELS / picture.everything.area)
+        rows, columns = (max(round(length * min(scale, 1)), 1) for length in picture.shape)
+        centered = head.after((1 - self._mean_seen) * mean_features(maps))
+        outputs = centered.over(maps, (rows, columns)).transpose(2, 0, 1)[:-2]
+        outputs = ndimage.gaussian_filter(np.ascontiguousarray(outputs), (0, 1, 1), truncate=2)
+        return Field(labels, softmax(outputs[: len(labels)], axis=0), outputs[len(labels) :])
+
+    @cached_property
+    def looks(self) -> np.ndarray:
+        """A fair draw of all that the lessons showed, background included, as unit vectors."""
+        count = _LOOKS_KEPT // len(self.lessons) + 1
+        drawn = (np.add(*sample_features(lesson, count))[:, LOOKS] for lesson in self.lessons)
+        return unit(np.concatenate(list(drawn)))
+
+    @cached_property
+    def trained(self) -> tuple[list[Label], Head]:
+        """Training takes seconds, so its result is cached under all that it depends on."""
+        targets = [*map(self._targets, self.lessons, self._lineages, self._counts)]
+        labels, numbers = _numbered([label for each in targets for label in each.labels])
+        allowed = self._allowed(labels)
+        depths, offsets = (np.concatenate([each[at] for each in targets]) for at in (1, 2))
+        digest = blake2b(b"".join(lesson.arrays["summary"] for lesson in self.lessons))
+        for array in (
+            numbers,
+            allowed,
+            depths,
+            offsets,
+            np.array([*self._counts, self._mean_seen]),
+        ):
+            digest.update(array.tobytes())
+
+        def train() -> Arrays:
+            lesson_of = np.repeat(np.arange(len(self.lessons)), self._counts)
+            barred = np.where(allowed, 0, -1e4).astype(np.float32)
+            head = _fit(self._features(), numbers, lesson_of, barred, depths, offsets)
+            return {str(at): array for at, array in enumerate([*head.weights, *head.biases])}
+
+        arrays = list(cached(digest.hexdigest(), f"segmenter {_TRAINING}", train).values())
+        return labels, Head(arrays[: len(arrays) // 2], arrays[len(arrays) // 2 :])
+
+    def _features(self) -> np.ndarray:
+        each = map(sample_features, self.lessons, self._counts)
+        return np.concatenate([centered + self._mean_seen * mean for centered, mean in each])
+
+    def _targets(self, lesson: Lesson, own: Sequence[Lineage], count: int) -> _Targets:
+        names = [(), *own]
+        seen, hidden = np.zeros((2, count), int)
+        depths, offsets = np.zeros((count, self._levels)), np.full((count, 2), np.nan)
+        for number, outline in enumerate(map(shown, lesson.examples), 1):
+            if outline is not None:
+                pixels = outline.pixels[outline.pixels["sample"] < count]
+                hidden[pixels["sample"][~pixels["seen"]]] = number
+                pixels = pixels[pixels["seen"]]
+                seen[pixels["sample"]], offsets[pixels["sample"]] = number, pixels["offset"] / 127
+                depths[pixels["sample"], len(names[number]) - 1] = pixels["depth"] / 255
+        pairs = list(zip(seen.tolist(), hidden.tolist(), strict=True))
+        labels = {pair: Label(names[pair[0]], names[pair[1]]) for pair in set(pairs)}
+        return _Targets([labels[pair] for pair in pairs], depths, offsets)
+
+    def _allowed(self, labels: Sequence[Label]) -> np.ndarray:
+        """(lessons, labels): a lesson from before a kind was first used says nothing against it."""
+        known: set[Lineage] = {()}
+        rows = []
+        for own in self._lineages:
+            known |= {*own}
+            rows.append([label.seen in known and label.hidden in known for label in labels])
+        return np.array(rows)
 
 
-def _smoothed(totals: np.ndarray, tiles: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """Each pixel's winner, with outlines that do not follow every crinkle of the segments."""
-    planes = [ndimage.uniform_filter(totals[:, each][tiles], _SMOOTHING) for each in present]
-    return np.asarray(present[np.argmax(planes, axis=0)])
+def _numbered(labels: Sequence[Label]) -> tuple[list[Label], np.ndarray]:
+    """The labels that are worth learning, and the number of each sample's among them."""
+    counts, totals = Counter(labels), Counter(label.seen for label in labels)
+    kept: dict[Label, int] = {}
+    numbers = {}
+    for label, count in counts.items():
+        matters = label.hidden != label.seen and count > _LEAST_HIDDEN * totals[label.hidden] + 20
+        numbers[label] = kept.setdefault(label if matters else Label(label.seen), len(kept))
+    return list(kept), np.array([numbers[label] for label in labels])
 
 
-def _filled(mask: Mask) -> Mask:
-    """The mask without its holes and notches."""
-    box = around(mask, _SMOOTHING)
-    pixels = mask.to_array()[box]
-    rounded = ndimage.uniform_filter(pixels.astype(np.float32), _SMOOTHING) > 0.5
-    filled = ndimage.binary_fill_holes(pixels | rounded)
-    return Mask.from_crop(filled, (box[0].start, box[1].start), mask.shape)
+def _fit(
+    features: np.ndarray,
+    labels: np.ndarray,
+    lessons: np.ndarray,
+    barred: np.ndarray,
+    depths: np.ndarray,
+    offsets: np.ndarray,
+) -> Head:
+    """The outputs are a score for each label, the depths, and the offsets.
+
+    Nothing reads the offsets: learning them makes the hidden units attend to whole instances.
+    """
+    random, count = np.random.default_rng(0), barred.shape[1]
+    mean = features.mean(axis=0)
+    features -= mean
+    projection = _principal_components(features[:: len(features) // 8000 + 1])
+    points = features @ projection
+    numbers = np.hstack((depths, offsets)).astype(np.float32)
+    says = np.float32([_DEPTH_SAY] * depths.shape[1] + [_OFFSET_SAY] * 2) * ~np.isnan(numbers)
+    numbers = np.nan_to_num(numbers)
+    noise = _NOISE * random.standard_normal((8 * _BATCH, points.shape[1]), np.float32)
+
+    def draw() -> Batch:
+        chosen, start = random.integers(len(points), size=_BATCH), random.integers(7 * _BATCH)
+
+        def slope(outputs: np.ndarray) -> np.ndarray:
+            errors = softmax(outputs[:, :count].clip(-30, 30) + barred[lessons[chosen]], axis=1)
+            errors[np.arange(_BATCH), labels[chosen]] -= 1
+            misses = says[chosen] * (outputs[:, count:] - numbers[chosen])
+            return np.hstack((errors, misses)) / _BATCH
+
+        return points[chosen] + noise[start : start + _BATCH], slope
+
+    head = Head.untrained([points.shape[1], *_HIDDEN_UNITS, count + numbers.shape[1]], random)
+    head.train(draw, _STEPS, rate=_RATE)
+    return head.after(mean, projection)
 
 
-def _below(paths: Remains, name: str) -> Remains:
-    return tuple((column, path[1:]) for column, path in paths if path[:1] == (name,))
+def _principal_components(centered: np.ndarray) -> np.ndarray:
+    """Of each map on its own, half whitened: the strong ones stay above the noise in training."""
+    blocks = []
+    for block, count in zip(
+        np.split(centered, np.cumsum(WIDTHS)[:-1], 1), _COMPONENTS, strict=True
+    ):
+        spreads = block.std(axis=0) + 1e-3 * block.std() + 1e-6
+        block = block / spreads
+        variances, axes = np.linalg.eigh(block.T @ block / len(block))
+        variances, axes = variances[-count:].clip(1e-3), axes[:, -count:]
+        gains = variances**-0.25 / math.sqrt(np.sqrt(variances).mean())
+        blocks.append(axes * gains / spreads[:, None])
+    return np.asarray(linalg.block_diag(*blocks), np.float32)

@@ -1,0 +1,206 @@
+"""From the winning candidates to regions: their forms, hidden extents, and seams between tiles."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import networkx as nx
+import numpy as np
+from scipy import ndimage
+from scipy.special import expit, logit
+
+from scenetree.cite.engine.nodes import Reason
+from scenetree.cite.photos.choice import Contest
+from scenetree.cite.photos.forms import in_form
+from scenetree.cite.photos.kinds import Kind
+from scenetree.cite.photos.maps import resized
+from scenetree.cite.photos.odds import fitted_odds
+from scenetree.cite.picture import Tile, around
+from scenetree.cite.viewport import Viewport
+from scenetree.scene import Mask
+
+_HOPE = 0.5
+"""An outline goes on to be matched by its look if it has this share of the least weight."""
+_PLAINLY_THERE = 0.8
+_CRUMB = 0.03
+"""Of the smallest example."""
+_HIDDEN = 0.3
+_RIVALS_SHOWN = 4
+
+
+@dataclass(eq=False)
+class Finding:
+    """A region that the segmenter has found.
+
+    Attributes
+    ----------
+    mask, extent : Mask
+        What is seen of it, and that with what is hidden.
+    score : float
+        The log odds that it is right, by its outline.
+    beliefs : dict
+        How much of it is each family.
+    cut : bool
+        It goes on in another tile.
+    """
+
+    kind: Kind
+    mask: Mask
+    extent: Mask
+    score: float
+    beliefs: dict[str, float]
+    reasons: list[Reason] = field(default_factory=list)
+    rivals: list[Reason] = field(default_factory=list)
+    parts: list["Finding"] = field(default_factory=list)
+    cut: bool = False
+
+    def outside(self, viewport: Viewport) -> "Finding":
+        mask = viewport.leave(self.mask)
+        extent = mask if self.extent is self.mask else viewport.leave(self.extent) | mask
+        return replace(self, mask=mask, extent=extent)
+
+
+def findings(contest: Contest, inside: Mask | None = None) -> list[Finding]:
+    """The winners that are worth proposing, and all that is seen of each scattered kind."""
+    candidates, found = contest.candidates, []
+    if len(candidates):
+        wholes = {kind.lineage[:-1] for kind in candidates.kinds}
+        winners = contest.winners(contest.scores)
+        planes = np.array([candidates.field.seen(kind).ravel() for kind in candidates.kinds])
+        shares = candidates.pixels[winners] @ planes.T / candidates.areas[winners, None]
+        for index, row in zip(winners.tolist(), shares, strict=True):
+            kind = candidates.kinds[candidates.kind[index]]
+            # A whole with a doubtful outline is still needed, to hold its parts.
+            holds = kind.lineage in wholes and row[candidates.kind[index]] > _PLAINLY_THERE
+            if holds or expit(contest.scores[index]) >= _HOPE * contest.parameters.least_weight:
+                found.append(_finding(contest, index, row))
+    found = [each for each in (*found, *_scattered(contest, inside)) if each.mask]
+    _complete(found, contest)
+    return found
+
+
+def _finding(contest: Contest, index: int, shares: np.ndarray) -> Finding:
+    candidates, scores = contest.candidates, contest.scores
+    kinds, kind = candidates.kinds, candidates.kinds[candidates.kind[index]]
+    beliefs: defaultdict[str, float] = defaultdict(float)
+    for other, share in zip(kinds, shares.tolist(), strict=True):
+        beliefs[other.family] += share * (len(other.lineage) == len(kind.lineage))
+    how = f"{candidates.methods[index][0]}, as a {kind.form}"
+    reasons = [Reason("outline", float(expit(scores[index])), how)] + [
+        Reason(name, float(expit(term)), f"odds × {np.exp(term):.2f}")
+        for name, term in sorted(contest.reasons(index).items(), key=lambda pair: -abs(pair[1]))
+        if abs(term) > 0.05
+    ]
+    others = contest.rivals[index][contest.rivals[index] != index]
+    rivals = [
+        Reason(
+            f"{kinds[candidates.kind[other]].family}, {candidates.methods[other][0]}",
+            float(expit(scores[other])),
+            f"{candidates.areas[other] / candidates.areas[index]:.2f} times the area",
+        )
+        for other in others[np.argsort(-scores[others])[:_RIVALS_SHOWN]]
+    ]
+    mask = in_form(candidates.mask(index), kind.form)
+    return Finding(kind, mask, mask, float(scores[index]), dict(beliefs), reasons, rivals)
+
+
+def _scattered(contest: Contest, inside: Mask | None) -> Iterator[Finding]:
+    picture, field = contest.candidates.picture, contest.candidates.field
+    kinds = [kind for kind in contest.candidates.kinds if kind.scattered]
+    if not kinds:
+        return
+    chances = resized(np.ascontiguousarray(field.chances.transpose(1, 2, 0)), picture.shape)
+    winners = chances.argmax(axis=2)
+    for kind in kinds:
+        own = np.array([label.shows(kind) for label in field.labels])
+        pixels, plane = own[winners], chances @ own.astype(np.float32)
+        mask = Mask.from_array(pixels) & (inside or picture.everything)
+        if mask.area > _CRUMB * np.exp(kind.shapes[:, 0].min()) * pixels.size:
+            shared = plane[pixels].sum()
+            overlap = float(shared / (pixels.sum() + plane.sum() - shared))
+            score = float(fitted_odds()["scattered"](logit(np.clip([overlap], 0.02, 0.98))))
+            reason = Reason("outline", overlap, "the expected overlap of all its pixels")
+            yield Finding(kind, mask, mask, score, {kind.family: 1.0}, [reason])
+
+
+def _complete(found: Sequence[Finding], contest: Contest) -> None:
+    """Let each go on behind the others, as far as the segmenter expects its kind there."""
+    field, shape = contest.candidates.field, contest.candidates.picture.shape
+    for kind in contest.candidates.kinds:
+        fronts = {label.seen for label in field.labels if label.hidden == kind.lineage}
+        covers = Mask.union((each.mask for each in found if each.kind.lineage in fronts), shape)
+        if not covers:
+            continue
+        covering = field.chances[[label.seen in fronts for label in field.labels]].sum(axis=0)
+        share = field.hidden(kind) / covering.clip(0.2)
+        chances = resized(share[..., None], shape)[..., 0] * covers.to_array()
+        for each in (each for each in found if each.kind is kind):
+            grow = _grown_box if kind.form == "box" else _grown_outline
+            each.extent = in_form(grow(each.mask, chances), kind.form) | each.mask
+
+
+def _grown_box(mask: Mask, chances: np.ndarray) -> Mask:
+    top, left, bottom, right = mask.box
+    height, width = bottom - top, right - left
+
+    def reach(lines: np.ndarray) -> int:
+        return int(np.append(0, (lines - _HIDDEN).cumsum()).argmax())
+
+    rows, columns = chances[:, left:right].mean(axis=1), chances[top:bottom].mean(axis=0)
+    top, bottom = top - reach(rows[:top][::-1][:height]), bottom + reach(rows[bottom:][:height])
+    left, right = left - reach(columns[:left][::-1][:width]), right + reach(columns[right:][:width])
+    return Mask.from_crop(np.ones((bottom - top, right - left), bool), (top, left), mask.shape)
+
+
+def _grown_outline(mask: Mask, chances: np.ndarray) -> Mask:
+    box = around(mask, round(mask.area**0.5))
+    seen = mask.to_array()[box]
+    pieces, _ = ndimage.label(chances[box] > _HIDDEN)
+    touched = pieces[ndimage.maximum_filter(seen, 5)]
+    hidden = np.isin(pieces, touched[touched > 0])
+    return Mask.from_crop(seen | hidden, (box[0].start, box[1].start), mask.shape)
+
+
+def belonging(found: Sequence[Finding], tile: Tile) -> Iterator[Finding]:
+    """What a tile answers for: regions with their middle in its core, and its share of the cut."""
+    for each in found:
+        box, (top, left, bottom, right) = each.mask.box, tile.core
+        sides = zip(box, tile.box, tile.core, strict=True)
+        if each.kind.scattered or any(
+            abs(own - end) < 2 and end != core for own, end, core in sides
+        ):
+            core = Mask.from_crop(
+                np.ones((bottom - top, right - left), bool), (top, left), each.mask.shape
+            )
+            if mask := each.mask & core:
+                yield replace(each, mask=mask, extent=each.extent & core, cut=True)
+        elif top <= (box[0] + box[2]) // 2 < bottom and left <= (box[1] + box[3]) // 2 < right:
+            yield each
+
+
+def joined(found: Sequence[Finding]) -> list[Finding]:
+    """The findings of several tiles, with the pieces that meet at a seam made one."""
+    boxes = np.array([each.mask.box for each in found]).reshape(-1, 4)
+    seams = nx.empty_graph(index for index, each in enumerate(found) if each.cut)
+    firsts: dict[tuple[str, ...], int] = {}
+    for index in list(seams):
+        piece, box = found[index], boxes[index]
+        if piece.kind.scattered:
+            seams.add_edge(firsts.setdefault(piece.kind.lineage, index), index)
+            continue
+        near = np.flatnonzero((boxes[:, :2] <= box[2:]).all(1) & (boxes[:, 2:] >= box[:2]).all(1))
+        near = [at for at in near.tolist() if found[at].kind is piece.kind and at != index]
+        if any(2 * (found[at].mask & piece.mask).area > piece.mask.area for at in near):
+            seams.remove_node(index)
+            continue
+        wider = ndimage.binary_dilation(np.pad(piece.mask.crop(), 1))
+        rim = Mask.from_crop(wider, box[:2] - 1, piece.mask.shape)
+        seams.add_edges_from((index, at) for at in near if at in seams and rim & found[at].mask)
+    regions = [each for each in found if not each.cut]
+    for group in nx.connected_components(seams):
+        pieces = [found[at] for at in sorted(group)]
+        largest = max(pieces, key=lambda each: each.mask.area)
+        mask = Mask.union((each.mask for each in pieces), largest.mask.shape)
+        extent = Mask.union((each.extent for each in pieces), mask.shape)
+        regions.append(replace(largest, mask=mask, extent=extent))
+    return regions

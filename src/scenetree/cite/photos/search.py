@@ -1,0 +1,128 @@
+"""Searching a picture with the trained segmenter, a tile at a time."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scenetree.cite.parameters import Parameters
+from scenetree.cite.photos.candidates import offer
+from scenetree.cite.photos.choice import Contest
+from scenetree.cite.photos.findings import Finding, belonging, findings, joined
+from scenetree.cite.photos.forms import in_form
+from scenetree.cite.photos.kinds import Kind
+from scenetree.cite.photos.scale import TILE_PIXELS, tile, tile_holding
+from scenetree.cite.photos.segmenter import TrainedSegmenter
+from scenetree.cite.photos.wholes import nest
+from scenetree.cite.picture import Picture
+from scenetree.cite.viewport import Viewport
+from scenetree.scene import Mask
+
+_LEAST_ZOOM = 1.5
+_MARGIN = 1.1
+_SMALLEST_CLOSE_UP = 24
+
+
+class Search:
+    """Looks in some viewports of a picture for all kinds, or for the parts of one whole.
+
+    Attributes
+    ----------
+    waiting : list of (viewport, index of its tile or None)
+    contest : Contest or None
+        The candidates of the viewport that was last looked at, until they are decided.
+    """
+
+    def __init__(
+        self,
+        picture: Picture,
+        segmenter: TrainedSegmenter,
+        tiles: Sequence[int],
+        within: tuple[Mask, Kind] | None = None,
+    ) -> None:
+        self.picture, self.segmenter, self.within = picture, segmenter, within
+        self.close_up = close_up(picture, *within) if within else None
+        self.waiting = [0] if self.close_up else list(tiles)
+        self.contest: Contest | None = None
+        self.found: list[Finding] = []
+        above = within[1].lineage if within else ()
+        self.level = len(above) + 1
+        self.kinds = [
+            kind
+            for kind in segmenter.kinds
+            if kind.lineage[: len(above)] == above and kind.lineage != above
+        ]
+
+    @property
+    def viewport(self) -> Viewport:
+        return self.close_up or tile(self.picture, self.waiting[0])
+
+    def segment(self, parameters: Parameters) -> Contest:
+        viewport, inside = self.viewport, None
+        field = self.segmenter.field(viewport.picture)
+        if self.within:
+            grid = Picture(np.empty((*field.depths.shape[1:], 0), np.uint8))
+            inside = replace(viewport, picture=grid).enter(self.within[0]).to_array()
+        self.contest = Contest(offer(viewport.picture, field, self.kinds, inside), parameters)
+        return self.contest
+
+    def decide(self, contest: Contest) -> list[Finding]:
+        viewport = self.viewport
+        found = findings(contest, viewport.enter(self.within[0]) if self.within else None)
+        found = [outer for each in found if (outer := each.outside(viewport)).mask]
+        if self.picture.span is not None and not self.close_up:
+            found = list(belonging(found, self.picture.tiles[self.waiting[0]]))
+        self.found += found
+        self.contest, self.waiting = None, self.waiting[1:]
+        return found
+
+    def nested(self, parameters: Parameters) -> list[Finding]:
+        return nest(joined(self.found), parameters, self.level)
+
+    def run(self, parameters: Parameters) -> list[Finding]:
+        while self.waiting:
+            self.decide(self.segment(parameters))
+        return self.nested(parameters)
+
+
+def close_up(picture: Picture, mask: Mask, kind: Kind) -> Viewport | None:
+    """A second look at a region, at the scale at which its kind was taught, if that is closer."""
+    top, left, bottom, right = mask.box
+    sides = _MARGIN * np.array([bottom - top, right - left])
+    sides *= max(math.sqrt(mask.area / np.exp(np.median(kind.shapes[:, 0])) / sides.prod()), 1)
+    sides = np.minimum(sides.round(), picture.shape).astype(int)
+    seen_at_once = tile(picture, tile_holding(picture, mask)).picture.everything.area
+    if _LEAST_ZOOM**2 * sides.prod() > seen_at_once or sides.min() < _SMALLEST_CLOSE_UP:
+        return None
+    corner = ((np.array([top + bottom, left + right]) - sides) // 2).clip(0, picture.shape - sides)
+    top, left, bottom, right = np.concatenate((corner, corner + sides)).tolist()
+    return Viewport.cropped(picture, (top, left, bottom, right), TILE_PIXELS)
+
+
+def outlines_at(
+    picture: Picture, segmenter: TrainedSegmenter, family: str, row: int, column: int
+) -> Iterator[tuple[Mask, float]]:
+    """The candidates of one family that hold a pixel, best first, each with its log odds."""
+    viewport = tile(picture, picture.tile_at(row, column))
+    seen = viewport.picture
+
+    def decided() -> Contest:
+        return Contest(offer(seen, segmenter.field(seen), segmenter.kinds), Parameters())
+
+    latest = seen.keep("contest", dict[TrainedSegmenter, Contest])
+    if (contest := latest.get(segmenter)) is None:
+        latest.clear()
+        contest = latest[segmenter] = decided()
+    candidates, (top, left, bottom, right) = contest.candidates, viewport.box
+    height, width = candidates.grid
+    cell = (row - top) * height // (bottom - top) * width + (column - left) * width // (
+        right - left
+    )
+    holders = candidates.pixels.indptr.searchsorted(
+        np.flatnonzero(candidates.pixels.indices == cell), side="right"
+    )
+    for index in sorted(holders - 1, key=lambda index: -contest.scores[index]):
+        if (kind := candidates.kinds[candidates.kind[index]]).family == family:
+            mask = in_form(candidates.mask(index), kind.form)
+            yield viewport.leave(mask), float(contest.scores[index])
