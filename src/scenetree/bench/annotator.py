@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenetree._support.errors import SceneError
+from scenetree.scene.mask import Mask
 from scenetree.segmentation.hierarchy import Hierarchy
 
 if TYPE_CHECKING:
@@ -224,6 +225,8 @@ def iou(region: np.ndarray, truth: np.ndarray) -> float:
 
 def deepest_error(region: np.ndarray, truth: np.ndarray) -> tuple[int, int, bool]:
     """The pixel deepest inside the largest connected error, and whether it belongs in the truth."""
+    (near,) = ndimage.find_objects((region ^ truth).view(np.uint8))
+    region, truth = region[near], truth[near]
     missed, count = ndimage.label(truth & ~region)
     extra, _ = ndimage.label(region & ~truth)
     errors = np.where(extra, extra + count, missed)
@@ -231,7 +234,8 @@ def deepest_error(region: np.ndarray, truth: np.ndarray) -> tuple[int, int, bool
     rows, columns = box = ndimage.find_objects(errors, largest)[-1]
     depth = ndimage.distance_transform_edt(np.pad(errors[box] == largest, 1))
     row, column = np.unravel_index(depth.argmax(), depth.shape)
-    return int(rows.start + row - 1), int(columns.start + column - 1), bool(largest <= count)
+    top, left = near[0].start + rows.start - 1, near[1].start + columns.start - 1
+    return int(top + row), int(left + column), bool(largest <= count)
 
 
 def _snapping(brush: Brush, region: np.ndarray) -> Iterator[Move]:
@@ -241,13 +245,13 @@ def _snapping(brush: Brush, region: np.ndarray) -> Iterator[Move]:
 
 
 def _prompting(truth: np.ndarray, tool: "ClickTool", step: bool) -> Iterator[Move]:
-    outline, region = tool.start(), np.zeros_like(truth)
+    outline, region, wanted = tool.start(), np.zeros_like(truth), Mask.from_array(truth)
     while True:
         outline = outline.click(*deepest_error(region, truth))
         # The answers form a ring, and each is reached by the shorter way round.
         turns = (0, 1, -1, 2)[: outline.count if step else 1]
         answers = [outline.step(turn) for turn in turns]
-        best = int(np.argmax([iou(answer.mask.to_array(), truth) for answer in answers]))
+        best = int(np.argmax([answer.mask.iou(wanted) for answer in answers]))
         outline, region = answers[best], answers[best].mask.to_array()
         yield Move(region, abs(turns[best]))
 

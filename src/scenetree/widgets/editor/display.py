@@ -34,7 +34,7 @@ class DisplaySettings(Feature):
             if folder is None:
                 scene.display = display
             else:
-                path = folder.annotation_path(self.controller.images.names[visit.index])
+                path = folder.annotation_path(visit.name)
                 nearest = display_folder(path)
                 # A subfolder may have settings of its own. Those of a folder above are not ours.
                 is_inside = nearest and nearest.is_relative_to(folder.annotations)
