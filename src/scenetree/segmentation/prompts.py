@@ -17,6 +17,7 @@ from scenetree.segmentation.prompts_fitting import Segments, level_set, without_
 
 SAME_ANSWER = 0.95
 """Answers that overlap by more than this IoU are offered once."""
+_SURE = 8
 
 
 class Click(NamedTuple):
@@ -25,6 +26,12 @@ class Click(NamedTuple):
     row: int
     column: int
     positive: bool
+
+
+class _Answer(NamedTuple):
+    logits: np.ndarray
+    mask: Mask | None = None
+    """Its exact pixels, if it did not come from SAM."""
 
 
 class ClickTool:
@@ -75,7 +82,7 @@ class Outline:
     clicks: tuple[Click, ...] = ()
     box: Box | None = None
     index: int = 0
-    _answers: tuple[np.ndarray, ...] = field(default=(), repr=False)
+    _answers: tuple[_Answer, ...] = field(default=(), repr=False)
 
     @property
     def count(self) -> int:
@@ -87,7 +94,9 @@ class Outline:
         """The answer that is shown, at the image's size."""
         if not self._answers:
             return Mask.empty(self.tool.encoding.shape)
-        mask = self.tool._mask(without_specks(self._answers[self.index], self._clicked_cells()))
+        logits, mask = self._answers[self.index]
+        if mask is None:
+            mask = self.tool._mask(without_specks(logits, self._clicked_cells()))
         return mask if self.allowed is None else mask & self.allowed
 
     def click(self, row: float, column: float, positive: bool = True) -> "Outline":
@@ -112,6 +121,15 @@ class Outline:
         """The next larger answer, or smaller if `steps` is negative. It wraps round at the ends."""
         return replace(self, index=(self.index + steps) % max(self.count, 1))
 
+    def offering(self, mask: Mask) -> "Outline":
+        """With `mask` as one more answer, which is shown. The next click corrects it."""
+        mask = as_mask(mask, self.tool.encoding.shape)
+        logits = np.where(self._cells(mask), _SURE, -_SURE).astype(np.float32)
+        answers = [*self._answers, _Answer(logits, mask)]
+        order = np.argsort([np.count_nonzero(each.logits > 0) for each in answers]).tolist()
+        by_size = tuple(answers[at] for at in order)
+        return replace(self, _answers=by_size, index=order.index(len(answers) - 1))
+
     def _answered(self, refine: bool) -> "Outline":
         if self.box is None and not any(click.positive for click in self.clicks):
             return self
@@ -120,7 +138,7 @@ class Outline:
         if self.box is not None:
             points += [self.box[:2], self.box[2:]]
             labels += [sam.TOP_LEFT, sam.BOTTOM_RIGHT]
-        previous = self._answers[self.index] if refine and self._answers else None
+        previous = self._answers[self.index].logits if refine and self._answers else None
         logits, scores = sam.decode(
             self.tool.encoding, np.array(points), np.array(labels), previous
         )
@@ -133,21 +151,22 @@ class Outline:
         is_parent = sizes > SAME_ANSWER * allowed.sum()
         ranking = _distinct(shown, np.lexsort((-scores, is_parent, -obeyed)))
         by_size = sorted(ranking, key=sizes.__getitem__)
-        return replace(self, _answers=tuple(logits[by_size]), index=by_size.index(ranking[0]))
+        answers = tuple(map(_Answer, logits[by_size]))
+        return replace(self, _answers=answers, index=by_size.index(ranking[0]))
 
     def _allowed_cells(self) -> np.ndarray:
         """Which of the logits have their centre in the allowed mask; all, if none has."""
-        encoding, side = self.tool.encoding, sam.LOGIT_SIDE
-        if self.allowed is not None:
-            top, left, bottom, right = encoding.window
-            centres = (np.arange(side) + 0.5) / side
-            rows = (top + centres * (bottom - top)).astype(int)
-            columns = (left + centres * (right - left)).astype(int)
-            pixels = columns[:, None] * encoding.shape[0] + rows
-            cells = self.allowed.edges.searchsorted(pixels, side="right").T % 2 == 1
-            if cells.any():
-                return cells
-        return np.ones((side, side), bool)
+        if self.allowed is not None and (cells := self._cells(self.allowed)).any():
+            return cells
+        return np.ones((sam.LOGIT_SIDE, sam.LOGIT_SIDE), bool)
+
+    def _cells(self, mask: Mask) -> np.ndarray:
+        top, left, bottom, right = self.tool.encoding.window
+        centres = (np.arange(sam.LOGIT_SIDE) + 0.5) / sam.LOGIT_SIDE
+        rows = (top + centres * (bottom - top)).astype(int)
+        columns = (left + centres * (right - left)).astype(int)
+        pixels = columns[:, None] * mask.shape[0] + rows
+        return np.asarray(mask.edges.searchsorted(pixels, side="right").T % 2 == 1)
 
     def _clicked_cells(self) -> tuple[np.ndarray, np.ndarray]:
         """The clicks' rows and columns in the logits."""
