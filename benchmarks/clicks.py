@@ -1,79 +1,116 @@
-"""Clicks to outline a BSDS500 region, with each tool and with its peers.
+"""Clicks to outline a region, with each tool and with its peers, on six kinds of photo.
 
-python benchmarks/clicks.py DATA [--split val] [--every 8] [--encodings FOLDER]
+python benchmarks/clicks.py DATA [--split val] [--kinds KIND ...] [--rows PATTERN]
 
-DATA holds bsds500/ in its upstream layout. Clicks are counted to IoU 0.9, and capped at 20.
+Clicks are counted to IoU 0.9, and capped at 20. The regions of BSDS500 are the largest in every
+eighth photo. Of each other kind, 90 regions of 100 pixels or more are drawn at random.
 """
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatch
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from clicks_encodings import stored_encoding
+from learning_data import KINDS, photos
+from skimage.measure import label
 from skimage.segmentation import felzenszwalb, slic
 from tqdm import tqdm
 
 import scenetree as st
 from scenetree.bench.annotator import Attempt, Effort, simulate, target_regions
-from scenetree.formats.bsds import read_annotations, read_prediction
+from scenetree.formats.bsds import read_annotations
+from scenetree.scene import Mask
+from scenetree.segmentation.cache import cached_encoding, cached_hierarchy
 from scenetree.segmentation.prompts import ClickTool
 
 SCALES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
+REGIONS, PHOTOS, LEAST_AREA = 90, 10, 100
 
 
-def methods(image: np.ndarray, ucm_file: Path, encoding) -> Iterator[tuple[str, dict]]:
+def regions(data: Path, kind: str, split: str) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
+    """Photos, each with some regions to outline."""
+    if kind == "bsds":
+        for photo in sorted((data / "bsds500/data/images" / split).glob("*.jpg"))[::8]:
+            people = read_annotations(data / f"bsds500/data/groundTruth/{split}/{photo.stem}.mat")
+            yield st.read_image(photo), target_regions(people[0].segmentation)
+        return
+    trials = photos(data, kind, split)
+    scenes = trials.trials[: 2 * PHOTOS if kind == "cars" else PHOTOS]
+    for number, scene in enumerate(scenes):
+        masks = [each.visible_extent for each in scene.regions if not each.children]
+        if trials.are_painted:
+            masks = [piece for mask in masks for piece in pieces(mask)]
+        masks = [mask for mask in masks if mask.area >= LEAST_AREA]
+        drawn = np.random.default_rng(number).permutation(len(masks))[: -(-REGIONS // len(scenes))]
+        yield scene.image, [masks[at].to_array() for at in drawn]
+
+
+def pieces(mask: Mask) -> list[Mask]:
+    """The connected pieces of a class that cover 0.5% of the photo or more."""
+    labels = label(mask.to_array())
+    large = np.flatnonzero(np.bincount(labels.ravel())[1:] >= 0.005 * labels.size)
+    return [Mask.from_array(labels == at + 1) for at in large]
+
+
+def methods(image: np.ndarray) -> Iterator[tuple[str, Callable[[], dict]]]:
     """Each row's name and the annotator's arguments. Of rows with one name, the best is shown."""
-    flat = st.Hierarchy.from_labels
-    yield "SLIC, 200 segments", {"hierarchy": flat(slic(image, 200)), "scale": 0}
-    for scale in (100, 300, 1000):
-        segments = flat(felzenszwalb(image, scale, 0.8, 50))
-        yield "Felzenszwalb, best single scale", {"hierarchy": segments, "scale": 0}
-    ours = st.segment(image)
-    hierarchies = {"Gradient": st.segment(image, detector="gradient"), "Default detector": ours}
-    if ucm_file.exists():
-        hierarchies = {"gPb-UCM": st.Hierarchy.from_ucm(read_prediction(ucm_file))} | hierarchies
-    for name, hierarchy in hierarchies.items():
-        for scale in SCALES:
-            yield f"{name}, best single scale", {"hierarchy": hierarchy, "scale": scale}
-        yield f"{name}, any scale", {"hierarchy": hierarchy}
-    plain, fitted = ClickTool(encoding), ClickTool(encoding, ours)
-    yield "SAM unfitted, first answer", {"tool": plain, "step": False}
-    yield "SAM unfitted, stepping", {"tool": plain}
-    yield "Click tool, first answer", {"tool": fitted, "step": False}
-    yield "Click tool, stepping", {"tool": fitted}
-    yield "Both tools, first answer", {"hierarchy": ours, "tool": fitted, "step": False}
-    yield "Both tools, stepping", {"hierarchy": ours, "tool": fitted}
+
+    def flat(segmenter: Callable[..., np.ndarray], *options: float) -> dict:
+        return {"hierarchy": st.Hierarchy.from_labels(segmenter(image, *options)), "scale": 0}
+
+    @cache
+    def brush() -> dict:
+        return {"hierarchy": cached_hierarchy(image)}
+
+    @cache
+    def tool() -> dict:
+        return {"tool": ClickTool(cached_encoding(image))}
+
+    yield "SLIC, 200 segments", partial(flat, slic, 200)
+    for size in (100, 300, 1000):
+        yield "Felzenszwalb, best single scale", partial(flat, felzenszwalb, size, 0.8, 50)
+    for scale in SCALES:
+        yield "Brush, best single scale", lambda scale=scale: brush() | {"scale": scale}
+    yield "Brush, any scale", brush
+    yield "Gradient, any scale", lambda: {"hierarchy": st.segment(image, detector="gradient")}
+    yield "Click tool, first answer", lambda: tool() | {"step": False}
+    yield "Click tool, stepping", tool
+    yield "Both tools, stepping", lambda: brush() | tool()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", choices=["val", "test"], default="test")
-    parser.add_argument("--every", type=int, default=8, help="take every nth image by name")
-    parser.add_argument("--encodings", type=Path, help="keep SAM's encodings here between runs")
+    parser.add_argument("--kinds", nargs="+", choices=["bsds", *KINDS], default=["bsds", *KINDS])
+    parser.add_argument("--rows", default="*", help="such as '*stepping'")
     args = parser.parse_args()
-    bsds = args.data / "bsds500"
-    attempts: dict[tuple[str, int], list[Attempt]] = defaultdict(list)
-    photos = sorted((bsds / "data/images" / args.split).glob("*.jpg"))[:: args.every]
-    for photo in tqdm(photos, disable=None):
-        image, file = st.read_image(photo), Path(args.split, f"{photo.stem}.mat")
-        truths = target_regions(read_annotations(bsds / "data/groundTruth" / file)[0].segmentation)
-        encoding = stored_encoding(image, photo.stem, args.encodings)
-        for row, (name, tools) in enumerate(methods(image, bsds / "ucm2" / file, encoding)):
-            attempts[name, row] += [simulate(truth, **tools) for truth in truths]
+    attempts: dict[str, dict[int, list[Attempt]]] = defaultdict(lambda: defaultdict(list))
+    kinds = []
+    for kind in args.kinds:
+        for image, truths in tqdm(regions(args.data, kind, args.split), kind, disable=None):
+            kinds += [kind] * len(truths)
+            for setting, (name, tools) in enumerate(methods(image)):
+                if fnmatch(name, args.rows):
+                    arguments = tools()
+                    attempts[name][setting] += [simulate(truth, **arguments) for truth in truths]
 
-    rows = defaultdict(list)
-    for (name, _), tried in attempts.items():
-        rows[name].append(tried)
-    print(f"{len(tried)} regions in {len(photos)} {args.split} images\n")
-    print("| Tool | Clicks | ± | Changes of scale | Never reached |\n|---|---|---|---|---|")
-    for name, settings in rows.items():
-        best = min(settings, key=Effort.of)
-        clicks, changes, never = Effort.of(best)
-        error = np.std([attempt.clicks for attempt in best]) / len(best) ** 0.5
-        print(f"| {name} | {clicks:.2f} | {error:.2f} | {changes:.1f} | {never:.1%} |")
+    print(f"{len(kinds)} regions of {args.split} photos\n")
+    heads = ["Tool", "Clicks", "±", "Changes of scale", "Never reached", "To IoU 0.7", *args.kinds]
+    print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
+    for name, settings in attempts.items():
+        best = min(settings.values(), key=Effort.of)
+        clicks, effort = np.array([attempt.clicks for attempt in best]), Effort.of(best)
+        rough = [next((n for n, iou in enumerate(a.ious, 1) if iou >= 0.7), 20) for a in best]
+        cells = [
+            f"{effort.clicks:.2f} | {clicks.std() / len(best) ** 0.5:.2f}",
+            f"{effort.scale_changes:.1f} | {effort.never:.1%} | {np.mean(rough):.2f}",
+            *(f"{clicks[np.equal(kinds, kind)].mean():.1f}" for kind in args.kinds),
+        ]
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

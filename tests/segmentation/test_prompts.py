@@ -89,3 +89,11 @@ def test_bad_prompts_are_refused(tool):
         tool.start(np.ones((3, 3), bool))
     with pytest.raises(SceneError, match="outside"):
         ClickTool(encoding(), Hierarchy.from_labels(np.zeros((360, 240), int)))
+
+
+def test_an_offered_outline_is_shown_exactly_and_can_be_corrected_or_stepped_from(tool):
+    plain = tool.start().click(150, 100)
+    offered = plain.offering(Mask.from_array(HOUSE))
+    assert (offered.mask, offered.count) == (Mask.from_array(HOUSE), plain.count + 1)
+    assert plain.mask in {offered.step(steps).mask for steps in range(offered.count)}
+    assert overlap(offered.click(70, 100), HOUSE) > 0.9

@@ -5,12 +5,14 @@ it learns again, which carries it from how these few look to how the class does.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
+from scipy.special import logit
 
+from scenetree.cite.photos.forms import form_fits, usual_form
 from scenetree.cite.photos.head import Head
 from scenetree.cite.photos.lookalikes import (
     CUTS,
@@ -24,7 +26,7 @@ from scenetree.cite.photos.tiling import Crop, Tile, Tiling, train_noisily
 from scenetree.cite.picture import Picture
 from scenetree.scene.mask import Box, Mask
 
-LEAST_WEIGHT = 0.4
+LEAST_WEIGHT = 0.38
 _HIDDEN_UNITS = 48
 _STEPS = 50
 _NOISES = 1.8, 1.5
@@ -71,23 +73,21 @@ def find_like(
         tile, chances = lookalikes.tile, lookalikes.chances
         for at, crop in lookalikes.choose(tile.enter(known).to_array(), LEAST_WEIGHT).items():
             if search.tiling.box_at(tile.place(lookalikes.centres[at])) == box:
-                mask = lookalikes.mask(at, crop, solid=search.is_solid) - known
+                mask = lookalikes.mask(at, crop) - known
                 if mask and not any(mask.iou(each) > 0.5 for each in _touching(mask, rejected)):
                     found.append((mask, round(float(chances[at]), 4)))
     return sorted(found, key=lambda each: -each[1])
 
 
-def outline_like(
-    picture: Picture, examples: Sequence[Mask], pixel: tuple[int, int], others: Sequence[Mask] = ()
-) -> Mask | None:
-    """The outline of the instance at a (row, column), drawn as the examples are."""
-    search = Search.latest(picture, examples, (), others)
+def outlines_like(
+    picture: Picture, examples: Sequence[Mask], pixel: tuple[int, int]
+) -> Iterator[tuple[Mask, float]]:
+    """Outlines like the examples around a (row, column), best first, each with its log odds."""
+    search = Search.latest(picture, examples, (), ())
     lookalikes = search.lookalikes(search.tiling.box_at(pixel))
     around = lookalikes.holding(*lookalikes.tile.cell(pixel))
-    if not around:
-        return None
-    at = max(around, key=lookalikes.odds.__getitem__)
-    return lookalikes.mask(at, lookalikes.crop(at), solid=search.is_solid)
+    for at in sorted(around, key=lambda at: -lookalikes.odds[at]):
+        yield lookalikes.mask(at, lookalikes.crop(at)), float(logit(lookalikes.chances[at]))
 
 
 @dataclass
@@ -107,8 +107,6 @@ class Search:
     Attributes
     ----------
     tiling : Tiling
-    is_solid : bool
-        Whether the examples have no holes.
     """
 
     def __init__(
@@ -121,7 +119,7 @@ class Search:
         examples = [each for each in examples if each]
         areas = np.array([each.area for each in examples])
         self.tiling = Tiling.of(picture, math.sqrt(np.median(areas)))
-        self._as_boxes = np.median(areas / [_box_area(each.box) for each in examples]) > 0.97
+        self._form = usual_form(np.array([*map(form_fits, _thinned_out(examples, 5))]))
         # A much larger region may be the whole that holds the instances.
         against = [*rejected, *(each for each in others if each.area < 4 * areas.max())]
         homes = self.tiling.sorted_into_tiles(examples)
@@ -129,8 +127,6 @@ class Search:
         self._marks = [self._mark(box, homes[box], examples, rejected, against) for box in boxes]
         crops = [crop for marks in self._marks for crop in marks.examples]
         self._width = math.sqrt(np.median([crop.area for crop in crops]))
-        holes = (ndimage.binary_fill_holes(crop.pixels).sum() / crop.area for crop in crops)
-        self.is_solid = max(holes) < 1.05
 
         self._random = np.random.default_rng(0)
         widths = self._marks[0].tile.points.shape[1], _HIDDEN_UNITS, 1
@@ -230,7 +226,7 @@ class Search:
 
     def _cut(self, tile: Tile, cuts: Cuts) -> Lookalikes:
         likeness = self._maps.get(tile) or self._map(tile)
-        return Lookalikes(likeness, cuts, self._examples, self._rejected, as_boxes=self._as_boxes)
+        return Lookalikes(likeness, cuts, self._examples, self._rejected, self._form)
 
 
 def _inside_and_rim(crop: Crop, instances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -250,8 +246,8 @@ def _painted(pixels: np.ndarray, crops: Sequence[Crop]) -> np.ndarray:
     return pixels
 
 
-def _thinned_out(masks: Sequence[Mask]) -> Sequence[Mask]:
-    return masks[:: math.ceil(len(masks) / _MOST_EXAMPLES) or 1]
+def _thinned_out(masks: Sequence[Mask], most: int = _MOST_EXAMPLES) -> Sequence[Mask]:
+    return masks[:: math.ceil(len(masks) / most) or 1]
 
 
 def _touching(mask: Mask, others: Sequence[Mask]) -> list[Mask]:
@@ -261,7 +257,3 @@ def _touching(mask: Mask, others: Sequence[Mask]) -> list[Mask]:
         for each in others
         if each.box[0] < bottom and top < each.box[2] and each.box[1] < right and left < each.box[3]
     ]
-
-
-def _box_area(box: Box) -> int:
-    return (box[2] - box[0]) * (box[3] - box[1])

@@ -10,6 +10,7 @@ from scipy.special import expit
 from skimage.measure import label
 from skimage.segmentation import watershed
 
+from scenetree.cite.photos.forms import in_form
 from scenetree.cite.photos.maps import unit
 from scenetree.cite.photos.tiling import Crop, Tile, summed_areas
 from scenetree.scene import Mask
@@ -27,30 +28,28 @@ CUTS: Cuts = [
 
 # The log odds that an outline is a good one. training/likeness_weights.py prints these.
 WEIGHTS = {
-    "height": -0.5,
-    "lowness": 0.96,
-    "contrast": 0.6,
-    "level": -0.7,
-    "steepness": 0.64,
-    "on an edge": 0.6,
-    "smaller": -0.86,
-    "larger": -0.36,
-    "far larger": -1.34,
-    "aspect": -1.43,
-    "elongation": -0.45,
-    "hollowness": -4.5,
-    "roughness": -1,
-    "look": 0.1,
-    "layout": 0.4,
-    "contrast of peers": 2.3,
-    "layout of peers": 2.7,
-    "size of peers": -0.3,
-    "like the rejected": -2,
-    "few examples": 0.4,
-    "bias": -3.4,
+    "lowness": 1.2,
+    "level": -0.4,
+    "steepness": 0.7,
+    "smaller": -0.18,
+    "larger": -0.12,
+    "far larger": -0.43,
+    "aspect": -0.91,
+    "elongation": -0.28,
+    "hollowness": -4.22,
+    "roughness": -1.31,
+    "layout": 1.0,
+    "contrast of peers": 1.8,
+    "layout of peers": 3.0,
+    "size of peers": -0.96,
+    "few peers": -4.11,
+    "likeness without peers": 1.9,
+    "like the rejected": -1.16,
+    "few examples": 0.9,
+    "bias": -1.2,
 }
 # From those odds to the odds that a chosen outline is an instance, at an IoU of 0.5.
-CALIBRATION = 1.0, 1.0
+CALIBRATION = 1.21, 0.97
 _AREAS = 0.12, 6
 _MOST_OVERLAP = 0.2
 _SAME_SIDE = 0.2
@@ -70,9 +69,8 @@ class Measures:
     height: np.ndarray
     contrast: np.ndarray
     level: np.ndarray
-    """The map's mean along the outline; likewise its slope, and that of the photo's features."""
+    """The map's mean along the outline; likewise its slope."""
     steepness: np.ndarray
-    edge: np.ndarray
     look: np.ndarray
     against_rim: np.ndarray
     layout: np.ndarray
@@ -143,7 +141,6 @@ class LikenessMap:
             contrast=height - (heights_around.ravel() - height * area) / rim_area,
             level=along_outline(self.heights),
             steepness=along_outline(self._slopes),
-            edge=along_outline(tile.edges),
             look=unit(look),
             against_rim=unit(look - (around[:, 0] - looks) / rim_area[:, None].astype(np.float32)),
             layout=unit((cells - cells.mean(axis=1, keepdims=True)).reshape(len(area), -1)),
@@ -167,10 +164,10 @@ class Lookalikes:
         cuts: Cuts,
         examples: Measures,
         rejected: Measures | None,
-        *,
-        as_boxes: bool,
+        form: str,
     ) -> None:
-        self.tile, self._heights, self._as_boxes = likeness.tile, likeness.heights, as_boxes
+        self.tile, self._heights = likeness.tile, likeness.heights
+        self._form, self._as_boxes = form, form == "box"
         self._step = _step(examples)
         self._outlines: list[tuple[np.ndarray, int, tuple[slice, ...], float]] = []
         parts = []
@@ -185,7 +182,9 @@ class Lookalikes:
         self.evidence, self.odds = dict[str, np.ndarray](), np.empty(0)
         if parts:
             found = Measures.joined(parts)
-            self.evidence = _evidence(found, examples, rejected)
+            self.evidence = _evidence(
+                found, examples, rejected, sum(len(steps) for _, steps in cuts)
+            )
             self.odds = np.sum([by * self.evidence[name] for name, by in WEIGHTS.items()], axis=0)
             self.centres, self._reach = found.centre, _like_examples(found.reach, examples.reach)
 
@@ -221,15 +220,15 @@ class Lookalikes:
         labels, number, (rows, columns), _ = self._outlines[at]
         return Crop((rows.start, columns.start), labels[rows, columns] == number)
 
-    def mask(self, at: int, crop: Crop, *, solid: bool) -> Mask:
-        """An outline in the photo's own pixels, as smooth as the map. ``solid`` fills its holes."""
+    def mask(self, at: int, crop: Crop) -> Mask:
+        """An outline in the photo's own pixels, as smooth as the map, and in the examples' form."""
         if self._as_boxes:
             return self.tile.leave_box(self._box(at))
         crop = crop.padded(2, self.tile.shape)
-        inside = ndimage.binary_fill_holes(crop.pixels) if solid else crop.pixels
         depth = np.abs(self._heights[crop.slices] - self._outlines[at][3]) / self._step
-        signed = np.where(inside, 1, -1) * depth.clip(0.02, 0.15)
-        return self.tile.leave(ndimage.gaussian_filter(signed, 0.6, output=np.float32), crop.corner)
+        signed = np.where(crop.pixels, 1, -1) * depth.clip(0.02, 0.15)
+        smooth = ndimage.gaussian_filter(signed, 0.6, output=np.float32)
+        return in_form(self.tile.leave(smooth, crop.corner), self._form)
 
     def _box(self, at: int) -> np.ndarray:
         return (self.centres[at] + [[-1], [1]] * self._reach[at]).clip(0, self.tile.shape)
@@ -282,7 +281,7 @@ def _like_examples(reach: np.ndarray, examples: np.ndarray) -> np.ndarray:
 
 
 def _evidence(
-    found: Measures, examples: Measures, rejected: Measures | None
+    found: Measures, examples: Measures, rejected: Measures | None, cut_count: int
 ) -> dict[str, np.ndarray]:
     step, count = _step(examples), len(found.area)
     areas, example_areas = np.log(found.area), np.log(examples.area)
@@ -290,24 +289,22 @@ def _evidence(
     height, contrast = (found.height - examples.height.mean()) / step, found.contrast / step
     # The clearest outlines show what is typical of the class, better than one example can.
     trust = expit(6 * height + 2) * np.exp(-(size**2)) * contrast.clip(0, 1) ** 2
-    trust = trust.astype(np.float32)
+    trust = (trust / cut_count).astype(np.float32)
 
     def like_peers(own: np.ndarray, of_examples: np.ndarray) -> np.ndarray:
-        return np.asarray(own @ unit(trust @ own + 3 * of_examples.sum(axis=0)))
+        return np.asarray(own @ unit(trust @ own + 0.3 * of_examples.sum(axis=0)))
 
     def likeness(others: Measures) -> np.ndarray:
         return np.max(found.look @ others.look.T + found.layout @ others.layout.T, axis=1) / 2
 
     aspect, aspects = (np.log(each.reach[:, 0] / each.reach[:, 1]) for each in (found, examples))
-    typical_area = (trust @ areas + example_areas.sum()) / (trust.sum() + len(example_areas))
+    typical_area = (trust @ areas + 0.1 * example_areas.mean()) / (trust.sum() + 0.1)
+    in_layout, solitude = like_peers(found.layout, examples.layout), 1 / (1 + trust.sum() / 2.5)
     refusal = likeness(rejected) - likeness(examples) if rejected else np.zeros(count)
     return {
-        "height": height.clip(-2, 0.3),
         "lowness": np.minimum(height + 0.3, 0),
-        "contrast": contrast.clip(0, 1.2),
         "level": ((found.level - examples.level.mean()) / step).clip(-1, 1),
         "steepness": np.log(found.steepness / (examples.steepness.mean() + 1e-6) + 0.05),
-        "on an edge": np.log(found.edge / examples.edge.mean()),
         "smaller": np.maximum(-size, 0),
         "larger": np.maximum(size, 0),
         "far larger": np.maximum(size, 0) ** 2,
@@ -315,11 +312,12 @@ def _evidence(
         "elongation": np.abs(_nearest(found.elongation, examples.elongation)),
         "hollowness": np.maximum(examples.solidity.mean() - found.solidity, 0),
         "roughness": np.maximum(found.roughness - examples.roughness.mean(), 0),
-        "look": np.max(found.look @ examples.look.T, axis=1),
         "layout": np.max(found.layout @ examples.layout.T, axis=1),
         "contrast of peers": like_peers(found.against_rim, examples.against_rim),
-        "layout of peers": like_peers(found.layout, examples.layout),
+        "layout of peers": in_layout - trust @ in_layout / (trust.sum() + 1e-6),
         "size of peers": np.abs(areas - typical_area),
+        "few peers": np.full(count, solitude),
+        "likeness without peers": 2 * solitude * likeness(examples),
         "like the rejected": np.maximum(refusal, 0),
         "few examples": np.full(count, 1 / math.sqrt(len(example_areas))),
         "bias": np.ones(count),

@@ -26,7 +26,6 @@ from scenetree.scene.mask import Box, Mask, Shape
 
 COMPONENTS = (24, 16, 12, 6, 6)
 """How many are kept of each of :func:`feature_maps`."""
-_SHARP = slice(COMPONENTS[0], sum(COMPONENTS[:3]))
 _WHITENING = 0.2
 _MOST_SAMPLES = 4096
 _GRID_SIDES = 320, 480
@@ -92,15 +91,6 @@ class Tile:
     @cached_property
     def sums(self) -> np.ndarray:
         return summed_areas(self.features)
-
-    @cached_property
-    def edges(self) -> np.ndarray:
-        """How fast the sharper features change at each pixel."""
-        sharp, squares = self.features[..., _SHARP], np.full(self.shape, 1e-4, np.float32)
-        down, across = sharp[2:] - sharp[:-2], sharp[:, 2:] - sharp[:, :-2]
-        squares[1:-1] += np.einsum("rcf,rcf->rc", down, down)
-        squares[:, 1:-1] += np.einsum("rcf,rcf->rc", across, across)
-        return np.sqrt(squares)
 
     def answers(self, head: Head) -> np.ndarray:
         """(rows, columns, outputs)."""

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from scenetree.models.weights import SAM
+from scenetree.models.weights import DINO, SAM
 from scenetree.scene import Mask
 from scenetree.scene.mask import Box
 from scenetree.segmentation.cache import cached_encoding
+from scenetree.widgets.editor.assistant import Assistant
 from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import ImageRequest, Outgoing
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _SMALL_SHARE = 0.25
 
 Reply = Callable[[Outgoing], None]
+Guide = Callable[[tuple[int, int]], Mask | None]
 
 
 class PromptStep(msgspec.Struct, frozen=True):
@@ -71,7 +73,28 @@ class Clicks(Feature):
         if outliner is None or outliner.media is not media:
             outliner = self._outliner = _Outliner(media)
         allowed = whole.mask if (whole := visit.node(prompt.within)) else None
-        outliner.handle(prompt, allowed, self.controller.reply_to(visit))
+        guide = self._guide(prompt.name, visit, media)
+        outliner.handle(prompt, allowed, guide, self.controller.reply_to(visit))
+
+    def _guide(self, name: str, visit: Visit, media: Media) -> Guide:
+        """What the lessons and this image's regions say of the current class."""
+        assistant = next((f for f in self.controller.features if isinstance(f, Assistant)), None)
+        tree = visit.annotation.committed.tree
+
+        def outline(pixel: tuple[int, int]) -> Mask | None:
+            # A click is no reason to download the network that learning needs.
+            if not (assistant and name.strip() and DINO.find()):
+                return None
+            from scenetree.cite.photos.clicks import class_outline
+
+            examples = [node.mask for node in tree.descendants() if node.name == name]
+            try:
+                return class_outline(assistant.knowledge, media.pixels, name, examples, pixel)
+            except Exception as error:
+                describe_failure("Outlining the current class", error)
+                return None
+
+        return outline
 
 
 class _Outliner:
@@ -84,7 +107,7 @@ class _Outliner:
         self._windows: deque[ClickTool] = deque(maxlen=2)
         self._outlines: dict[tuple[PromptStep, ...], Outline] = {}
 
-    def handle(self, prompt: Prompt, allowed: Mask | None, reply: Reply) -> None:
+    def handle(self, prompt: Prompt, allowed: Mask | None, guide: Guide, reply: Reply) -> None:
         submit = partial(workers.submit, wanted=lambda: not self.media.cancelled)
         has_failed = self._encoding and self._encoding.done() and not self._whole
         # After a failure, a click tries again and merely looking round does not.
@@ -93,11 +116,15 @@ class _Outliner:
             encode = partial(self._encode, None, reply)
             self._encoding = submit("encodings", encode, Urgency.WAITING)
         if prompt.steps:
-            answer = partial(self._answer, prompt, allowed, reply)
-            submit("clicks", answer, Urgency.WAITING, key=self, after=self._encoding)
+            answer = partial(self._answer, prompt, allowed, guide, reply)
+            submit("clicks", answer, Urgency.WAITING, after=self._encoding)
         else:
             if self._whole:
                 reply(_state("ready"))
+            top, left, bottom, right = prompt.view
+            # Asking once makes the first real click quick.
+            warm_up = partial(guide, ((top + bottom) // 2, (left + right) // 2))
+            submit("encodings", warm_up, key=(self, "class"), after=self._encoding)
             submit("encodings", partial(self._look_closer, prompt.view, reply), key=self)
 
     def _encode(self, window: Box | None, reply: Reply) -> None:
@@ -133,16 +160,19 @@ class _Outliner:
         close = [tool for tool in list(self._windows) if serves(tool.encoding.window)]
         return min(close, key=lambda tool: _area(tool.encoding.window), default=self._whole)
 
-    def _answer(self, prompt: Prompt, allowed: Mask | None, reply: Reply) -> None:
+    def _answer(self, prompt: Prompt, allowed: Mask | None, guide: Guide, reply: Reply) -> None:
+        """The page sends no further click until this one is answered, if only with nothing."""
+        details, edges = {"serial": prompt.serial, "index": 0, "count": 0}, b""
         try:
-            if outline := self._outline(prompt, allowed):
-                details = {"serial": prompt.serial, "index": outline.index, "count": outline.count}
-                reply(Outgoing({"type": "answer", **details}, [outline.mask.edges.tobytes()]))
+            if outline := self._outline(prompt, allowed, guide):
+                edges = outline.mask.edges.tobytes()
+                details |= {"index": outline.index, "count": outline.count}
         except Exception as error:
             text = describe_failure("Outlining", error)
             reply(Outgoing({"type": "notice", "text": text, "error": True}))
+        reply(Outgoing({"type": "answer", **details}, [edges]))
 
-    def _outline(self, prompt: Prompt, allowed: Mask | None) -> "Outline | None":
+    def _outline(self, prompt: Prompt, allowed: Mask | None, guide: Guide) -> "Outline | None":
         """Go on from the longest start of these steps that has been answered before."""
         steps = prompt.steps
         places = [step.box for step in steps if step.box]
@@ -155,10 +185,13 @@ class _Outliner:
         outline, outlines = tool.start(allowed), {}
         for count, step in enumerate(steps, 1):
             known = self._outlines.get(steps[:count])
-            if known and known.tool is tool and known.allowed == allowed:
+            if known and known.tool is tool and known.allowed == allowed and len(steps) > 1:
                 outline = known
             else:
                 outline = _take(outline, step)
+                is_first_click = count == 1 and step.kind == "inside"
+                if is_first_click and step.box and (expected := guide(step.box[:2])):
+                    outline = outline.offering(expected)
             outlines[steps[:count]] = outline
         self._outlines = outlines
         return outline
