@@ -1,24 +1,30 @@
 """What a photo's own regions teach: more like this, scribbles, and the click that knows the class.
 
-python benchmarks/learning_examples.py DATA [--split val]
-
-benchmarks/learning.py reports these rows too.
+These are rows of `python benchmarks/learning.py DATA --only examples`.
 """
 
-import argparse
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from learning_data import photos
+from learning_data import WHOLES, photos
 from scipy import ndimage
 
+from scenetree.bench.annotator import deepest_error
+from scenetree.cite import KnowledgeBase
+from scenetree.cite.photos.clicks import class_outline
 from scenetree.cite.photos.likeness import find_like
 from scenetree.cite.photos.scribbles import fill_from_scribbles
 from scenetree.cite.picture import Picture
-from scenetree.scene import Mask, Scene
+from scenetree.scene import Mask, Region, Scene
+from scenetree.segmentation.cache import cached_encoding
+from scenetree.segmentation.prompts import ClickTool
 
-SOUGHT = {"facades": "window", "nuclei": None}
+Row = tuple[str, object, float]
+SOUGHT = {"facades": ("window", 0.82, 0.92), "nuclei": (None, 0.62, 0.78)}
+CLICKED_PHOTOS, CLICKS_IN_EACH = 10, 10
 DRAWS = 2
 STROKES, STROKE_PIXELS, STROKE_WIDTH = 3, 60, 5
 
@@ -48,22 +54,62 @@ def best_ious(masks: Sequence[Mask], truths: Sequence[Mask]) -> np.ndarray:
     return np.array(ious)
 
 
-def more_like_this(scenes: Sequence[Scene], name: str | None) -> dict[str, float]:
-    """F at IoU 0.5 from one and from three examples, and the calibration error of the weights."""
-    weights, hits, true = {1: [], 3: []}, {1: [], 3: []}, {1: 0, 3: 0}
-    for number, scene in enumerate(scenes):
-        picture, truths = Picture(scene.image), instances(scene, name)
-        for count, draw in np.ndindex(2, DRAWS if len(truths) >= 6 else 0):
-            count = (1, 3)[count]
-            examples, rest = draw_examples(truths, count, number * DRAWS + draw)
-            found = find_like(picture, examples)
-            weights[count] += [weight for _, weight in found]
-            hits[count] += (best_ious([mask for mask, _ in found], rest) > 0.5).tolist()
-            true[count] += len(rest)
-    scores = {f"F from {n}": 2 * sum(hits[n]) / (len(hits[n]) + true[n]) for n in true}
-    weight, hit = np.array(weights[1] + weights[3]), np.array(hits[1] + hits[3])
-    gaps = np.bincount((weight * 10).astype(int), weight - hit)
-    return scores | {"calibration error": float(np.abs(gaps).sum() / len(hit))}
+def more_like_this(data: Path, split: str) -> Iterator[Row]:
+    """F at IoU 0.5 of all that is found, and how far the weights are from the share of hits."""
+    weights, hits = [], []
+    for kind, (name, *targets) in SOUGHT.items():
+        totals = {1: np.zeros(2), 3: np.zeros(2)}
+        for number, scene in enumerate(photos(data, kind, split).trials):
+            picture, truths = Picture(scene.image), instances(scene, name)
+            for count, draw in product(totals, range(DRAWS) if len(truths) >= 6 else ()):
+                examples, rest = draw_examples(truths, count, number * DRAWS + draw)
+                found = find_like(picture, examples)
+                is_hit = best_ious([mask for mask, _ in found], rest) > 0.5
+                totals[count] += 2 * is_hit.sum(), len(found) + len(rest)
+                weights += [weight for _, weight in found]
+                hits += is_hit.tolist()
+        for (count, (twice_the_hits, both)), target in zip(totals.items(), targets, strict=True):
+            yield f"More like this, {kind}, F from {count}", target, twice_the_hits / both
+    gaps = np.bincount(np.multiply(weights, 10).astype(int), np.subtract(weights, hits))
+    yield "More like this, calibration error", "≤ 0.1", float(np.abs(gaps).sum() / len(hits))
+
+
+def first_clicks(data: Path, split: str, taught: Callable[..., KnowledgeBase]) -> Iterator[Row]:
+    """How often one click, deepest inside what is seen of a region, reaches IoU 0.7."""
+    shares = defaultdict(list)
+    for kind in ("facades", "nuclei", "cars"):
+        _, lessons, trials = photos(data, kind, split)
+        reached = defaultdict(list)
+        for number, scene in enumerate(trials[:CLICKED_PHOTOS]):
+            for way, iou in _clicks(scene, taught(*lessons), np.random.default_rng(number)):
+                reached[way].append(iou >= 0.7)
+        for way, each in reached.items():
+            shares[way].append(float(np.mean(each)))
+            yield f"First click, {kind}, {way} ({len(each)} regions)", "", shares[way][-1]
+    for way, each in shares.items():
+        yield f"First click, mean, {way}", "" if way == "no class" else 0.8, float(np.mean(each))
+
+
+def _clicks(
+    scene: Scene, knowledge: KnowledgeBase, random: np.random.Generator
+) -> Iterator[tuple[str, float]]:
+    tool, untaught = ClickTool(cached_encoding(scene.image)), KnowledgeBase()
+    parts = [each for each in scene.regions if each.name not in WHOLES and each.visible_extent]
+    examples: dict[str, Region] = {}
+    for at in random.permutation(len(parts)):
+        examples.setdefault(parts[at].name, parts[at])
+    clicked = [parts[at] for at in random.permutation(len(parts))[:CLICKS_IN_EACH]]
+    for region in sorted(clicked, key=lambda region: region.name):
+        seen = region.visible_extent.to_array()
+        pixel = deepest_error(np.zeros_like(seen), seen)[:2]
+        plain, hidden = tool.start().click(*pixel), region.extent - region.visible_extent
+        ways = {"class taught": (knowledge, [])}
+        if (example := examples[region.name]) is not region:
+            ways["one example here"] = untaught, [example.extent]
+        masks = {"no class": plain.mask}
+        for way, (known, own) in ways.items():
+            masks[way] = class_outline(known, scene.image, region.name, own, pixel) or plain.mask
+        yield from ((way, (m - hidden).iou(region.visible_extent)) for way, m in masks.items())
 
 
 def scribbles(region: Mask, random: np.random.Generator) -> Mask:
@@ -78,37 +124,17 @@ def scribbles(region: Mask, random: np.random.Generator) -> Mask:
     return Mask.from_array(ndimage.maximum_filter(drawn, STROKE_WIDTH) & inside)
 
 
-def from_scribbles(scenes: Sequence[Scene]) -> dict[str, float]:
-    """Mean IoU over the classes, and the share of labelled pixels that get the right class."""
-    shared, joint, true = {}, {}, 0
-    for number, scene in enumerate(scenes):
-        truths = {each.name: each.visible_extent for each in scene.regions if each.visible_extent}
-        random, labelled = np.random.default_rng(number), Mask.union(truths.values(), scene.shape)
-        strokes = {name: scribbles(mask, random) for name, mask in truths.items()}
-        for name, (mask, _) in fill_from_scribbles(Picture(scene.image), strokes).items():
-            shared[name] = shared.get(name, 0) + (mask & truths[name]).area
-            joint[name] = joint.get(name, 0) + ((mask & labelled) | truths[name]).area
-        true += labelled.area
-    mean_iou = float(np.mean([shared[name] / joint[name] for name in shared]))
-    return {"mean IoU": mean_iou, "pixels right": sum(shared.values()) / true}
-
-
-def rows(data: Path, split: str) -> Iterator[tuple[str, dict[str, float]]]:
-    for kind, name in SOUGHT.items():
-        trials = photos(data, kind, split).trials
-        yield f"More like this, {name or kind}", more_like_this(trials, name)
+def from_scribbles(data: Path, split: str) -> Iterator[Row]:
+    """Mean IoU over the classes, from three strokes for each class in each photo."""
     for kind in ("aerial", "streets"):
-        yield f"Scribbles, {kind}", from_scribbles(photos(data, kind, split).trials)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--split", choices=["val", "test"], default="test")
-    args = parser.parse_args()
-    for title, scores in rows(args.data, args.split):
-        print(f"{title}: " + "; ".join(f"{name} {value:.2f}" for name, value in scores.items()))
-
-
-if __name__ == "__main__":
-    main()
+        shared, joint = Counter[str](), Counter[str]()
+        for number, scene in enumerate(photos(data, kind, split).trials):
+            truths = {each.name: seen for each in scene.regions if (seen := each.visible_extent)}
+            random = np.random.default_rng(number)
+            strokes = {name: scribbles(mask, random) for name, mask in truths.items()}
+            labelled = Mask.union(truths.values(), scene.shape)
+            for name, (mask, _) in fill_from_scribbles(Picture(scene.image), strokes).items():
+                shared[name] += (mask & truths[name]).area
+                joint[name] += ((mask & labelled) | truths[name]).area
+        ious = [shared[name] / joint[name] for name in joint]
+        yield f"Scribbles, {kind}, mean IoU", "", float(np.mean(ious))
