@@ -82,7 +82,7 @@ def test_one_drawn_window_becomes_a_finished_facade(lab, data, tmp_path):
     least = round(waiting[len(waiting) // 8], 2)
     editor.root.get_by_role("slider", name="Hide under").fill(f"{least:g}")
     sure = sum(weight >= least for weight in waiting)
-    expect(bar).to_contain_text(f"{sure} ")
+    expect(bar).to_contain_text(f"{sure} of {len(waiting)}")
     editor.canvas.focus()
     pictures(lab, editor, tmp_path / "slider")
     editor.press("Shift+A")

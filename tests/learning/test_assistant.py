@@ -18,6 +18,7 @@ from tests.learning.folders import (
     negatives_of,
     put,
 )
+from tests.networks import stand_in_networks
 
 
 def ask(editor, what, region=0):
@@ -162,3 +163,23 @@ def test_the_proposals_follow_their_only_example(following):
     assert following.knowledge is not None and names(following.proposals) == ["door"] * 3
     following.scene.remove(2)
     assert following.knowledge is not None and following.proposals == []
+
+
+@pytest.mark.slow
+@stand_in_networks()
+def test_scribbles_fill_the_image_and_a_new_one_refills_it(tmp_path):
+    truth = blocks(("field", GREEN, (0, 0, 120, 100)), ("lake", BLUE, (0, 100, 120, 200)))
+    put(tmp_path, "0.png", truth, done=False)
+    editor = editor_on(tmp_path, "0.png")
+    field = editor.scene.add("field", rectangle(truth.shape, 20, 40, 100, 46))
+    assert "two or more classes" in ask(editor, "scribbles")[0]["text"]
+    editor.scene.add("lake", rectangle(truth.shape, 20, 150, 100, 156))
+    assert ask(editor, "scribbles", field.id) == []
+    assert sorted(names(editor.proposals)) == ["field", "lake"]
+
+    editor.scene.add("island", rectangle(truth.shape, 0, 190, 10, 200))
+    assert editor.knowledge is not None and len(editor.proposals) == 3
+    editor.accept(editor.proposals)
+    assert editor.knowledge is not None and not editor.proposals
+    assert len(editor.scene.regions) == 3 and editor.scene.render().all()
+    assert field.extent.iou(truth.find("field")[0].extent) > 0.8

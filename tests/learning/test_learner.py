@@ -28,6 +28,7 @@ from tests.learning.folders import (
     taught_folder,
 )
 from tests.names import AWKWARD_NAMES
+from tests.networks import stand_in_networks
 
 AS_TAUGHT = {"bolt": 1, "metal": 0, "metal > nut": 2}
 
@@ -204,6 +205,22 @@ def test_a_removed_concept_comes_back_when_another_region_gets_its_name(hardware
     scene = hardware.folder.open("0.png").scene
     scene.rename(scene.find("metal > nut")[0], "bolt")
     assert hardware.teach("0.png") and hardware.knowledge["bolt"].examples == 1
+
+
+@pytest.mark.slow
+@stand_in_networks()
+def test_every_one_of_many_like_regions_counts(tmp_path):
+    boxes = [
+        (top, left, top + 5, left + 5) for top in range(0, 120, 8) for left in range(0, 200, 8)
+    ]
+    put(tmp_path, "0.png", blocks(BOLT, *(("cell", RED, box) for box in boxes)), done=True)
+    learner = st.Learner(tmp_path)
+    learner.learn(progress=False)
+    [lesson] = learner.knowledge.lessons.values()
+    scene, examples = learner.folder.open("0.png").scene, {e.region for e in lesson.examples}
+    learner.knowledge.remove("cell")
+    scene.rename(next(each for each in scene.find("cell") if each.id not in examples), "speck")
+    assert learner.teach("0.png") and concepts_of(learner) == {"bolt": 1, "speck": 1}
 
 
 def test_edits_of_the_concepts_outlast_a_change_of_strategies(hardware):

@@ -12,6 +12,7 @@ import pytest
 import scenetree as st
 from scenetree.learning.knowledge_file import knowledge_problems
 from tests.learning.folders import concepts_of, files_in, mark, names, negatives_of
+from tests.networks import stand_in_networks
 
 CONCEPTS = {"bolt": 1, "metal": 0, "metal > washer": 1}
 
@@ -55,7 +56,7 @@ def test_lessons_of_photos_name_at_once_and_propose_when_taught_again(tmp_path):
     with pytest.raises(st.SceneError, match="needs a finished image"):
         knowledge.interpret(scene)
 
-    learner = st.Learner(folder)
-    learner.propose(progress=False)
+    with stand_in_networks():
+        (learner := st.Learner(folder)).propose(progress=False)
+        assert {"nut", "bolt"} <= {*names(learner.knowledge.interpret(scene).to_scene().regions)}
     assert concepts_of(learner) == {"bolt": 1, "metal": 0, "metal > nut": 1}
-    assert {"nut", "bolt"} <= {*names(learner.knowledge.interpret(scene).to_scene().regions)}

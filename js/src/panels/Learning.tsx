@@ -19,7 +19,7 @@ export function ProposalBar({ workspace }: Props) {
     <div class="st-proposals" data-busy={doing ? "" : undefined}>
       <Toolbar class="st-bar" label="Proposals">
         <span class="st-name st-spacer" role="status" title={doing}>
-          {all ? `${count < all ? `${count} of ` : ""}${all} proposed` : doing}
+          {all ? (count < all ? `${count} of ${all}` : `${all} proposed`) : doing}
         </span>
         {all > 0 && (
           <>

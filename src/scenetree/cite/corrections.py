@@ -4,7 +4,7 @@ from scenetree.cite.engine.nodes import SceneNode
 from scenetree.cite.engine.state import State
 from scenetree.cite.knowledge.names import same, without_types
 from scenetree.cite.knowledge.taxonomy import UNKNOWN
-from scenetree.cite.knowledge.teaching import Specimen
+from scenetree.cite.knowledge.teaching import TrainingRegion
 
 _UNNAMED_PART = "part"
 
@@ -20,20 +20,20 @@ def object_around(state: State, node: SceneNode) -> SceneNode:
     return node
 
 
-def positive(state: State, node: SceneNode) -> Specimen:
+def positive(state: State, node: SceneNode) -> TrainingRegion:
     """A node as it is now labelled, with its parts."""
     concept = node.best.concept
     parts = [positive(state, member) for member in node.members]
     if node.given:
-        return Specimen(node.given, node.mask, parts, name=node.given)
+        return TrainingRegion(node.given, node.mask, parts, name=node.given)
     if concept in state.memory.alone:
-        return Specimen(concept, node.mask, parts)
+        return TrainingRegion(concept, node.mask, parts)
     # A part goes by name, to become a part of whatever whole it is now taught in.
     name = _UNNAMED_PART if concept == UNKNOWN else state.memory.taxonomy.name(concept)
-    return Specimen(name, node.mask, parts)
+    return TrainingRegion(name, node.mask, parts)
 
 
-def negative(state: State, node: SceneNode, description: str | None) -> list[Specimen]:
+def negative(state: State, node: SceneNode, description: str | None) -> list[TrainingRegion]:
     """The example against a node's present label, unless the description agrees with it.
 
     A wrong whole is blamed on its weakest part, since the others may be just like those of the
@@ -48,8 +48,8 @@ def negative(state: State, node: SceneNode, description: str | None) -> list[Spe
     known = [member for member in node.members if member.best.concept != UNKNOWN]
     if own := [member for member in known if member.best.concept not in state.memory.alone]:
         weakest = min(own, key=lambda member: member.best.evidence)
-        return [Specimen(concept, node.mask, negative(state, weakest, None), positive=False)]
+        return [TrainingRegion(concept, node.mask, negative(state, weakest, None), positive=False)]
     parts = [positive(state, member) for member in known]
     wholes = (whole.mask for whole in state.winners() if node in whole.members)
     context = next(wholes, None) if state.memory.strategies.matches_in_place else None
-    return [Specimen(concept, node.mask, parts, positive=False, context=context)]
+    return [TrainingRegion(concept, node.mask, parts, positive=False, context=context)]

@@ -160,18 +160,18 @@ class Interpretation(Analysis):
         if self._revision != self.knowledge.revision:
             self.run()
             node = self._editable(node)
-        specimens, taught = corrections.negative(state, node, name), node
+        regions, taught = corrections.negative(state, node, name), node
         before = node.given, node.region.offer
         if name is not None:
             offer = node.region.offer
             node.given, node.region.offer = name, offer and Offer(offer.extent, 0, {}, [])
             taught = corrections.object_around(state, node)
-            specimens.insert(0, corrections.positive(state, taught))
+            regions.insert(0, corrections.positive(state, taught))
         region = blake2b(taught.mask.edges.tobytes(), digest_size=8).hexdigest()
         kind = "not " + self.label(node) if name is None else "corrected"
         key = f"{self.picture.lesson_key} {region} {kind}"
         try:
-            self.knowledge.correct(key, self.picture, specimens)
+            self.knowledge.correct(key, self.picture, regions)
         except SceneError:
             node.given, node.region.offer = before
             raise

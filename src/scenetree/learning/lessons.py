@@ -55,6 +55,11 @@ def teach(
     lesson, picture = contents.lesson_from(scene, rejected, names)
     concepts: dict[int, int | str] = {id: "" for id, name in names.items() if not name}
     concepts |= {each.region: each.concept for each in lesson.examples if each.region}
+    # Of many like regions, only some become examples.
+    usual = {(tree[id].name, concepts.get(tree[id].parent)): each for id, each in concepts.items()}
+    for node in (node for node in tree.descendants() if node.id not in concepts):
+        if concept := usual.get((node.name, concepts.get(node.parent))):
+            concepts[node.id] = concept
     meanings = grouped_meanings({id: tree[id].name for id in concepts}, concepts)
     source = Source(key, digest_of(scene), meanings, Outcomes(*decisions.outcomes(tree, proposals)))
     contents.put(key, structs.replace(lesson, source=source))

@@ -15,7 +15,7 @@ from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
 from scenetree.cite.knowledge.memory import Memory
 from scenetree.cite.knowledge.names import REST_NAME
 from scenetree.cite.knowledge.taxonomy import UNKNOWN
-from scenetree.cite.knowledge.teaching import Specimen, specimens_of
+from scenetree.cite.knowledge.teaching import TrainingRegion, training_regions
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.picture import Outline
 from scenetree.cite.viewport import Viewport
@@ -35,20 +35,20 @@ def rank_names(
     graphs, matching = Graphs(picture), Matching(picture, memory, parameters)
     with scene.history.lock:
         names: dict[int, list[tuple[str, float]]] = {region.id: [] for region in scene.regions}
-        specimens = specimens_of(scene.children, viewport, memory.strategies, None)
+        taught = training_regions(scene.children, viewport, memory.strategies, None)
     nodes: dict[int | None, SceneNode] = {}
     places: dict[SceneNode, tuple[Outline, Outline | None]] = {}
 
-    def add(specimen: Specimen, whole: Outline | None) -> SceneNode:
-        outline = picture.outline(specimen.mask)
-        members = [add(part, outline).region for part in specimen.parts]
-        node = nodes[specimen.region] = graphs.add_element(graphs.add_region(outline.mask, members))
+    def add(region: TrainingRegion, whole: Outline | None) -> SceneNode:
+        outline = picture.outline(region.mask)
+        members = [add(part, outline).region for part in region.parts]
+        node = nodes[region.region] = graphs.add_element(graphs.add_region(outline.mask, members))
         places[node] = outline, whole
         return node
 
-    if not (memory.concepts and specimens):
+    if not (memory.concepts and taught):
         return names
-    top = [add(specimen, None) for specimen in specimens]
+    top = [add(region, None) for region in taught]
     matching.in_place(list(places.values()))
     for node, (_, whole) in places.items():
         match_in_place(node, whole, matching)

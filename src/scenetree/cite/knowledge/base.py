@@ -24,7 +24,7 @@ from scenetree.cite.knowledge.memory import Memory
 from scenetree.cite.knowledge.names import folded, same
 from scenetree.cite.knowledge.storage import Store
 from scenetree.cite.knowledge.taxonomy import WORLD, Link, Taxonomy
-from scenetree.cite.knowledge.teaching import Specimen, pixels_of
+from scenetree.cite.knowledge.teaching import TrainingRegion, pixels_of
 from scenetree.cite.picture import Picture
 from scenetree.cite.strategies import Strategies, find_strategies
 from scenetree.images.reading import ImageSource
@@ -414,7 +414,7 @@ class KnowledgeBase:
             contents.put(key := picture.lesson_key if key is None else str(key), lesson)
         return key
 
-    def correct(self, key: str, picture: Picture, regions: Sequence[Specimen]) -> None:
+    def correct(self, key: str, picture: Picture, regions: Sequence[TrainingRegion]) -> None:
         """Learn a few regions of a picture, keeping what the lesson of that key rejected.
 
         :meta private:
@@ -423,11 +423,6 @@ class KnowledgeBase:
             lesson = contents.measured(picture, regions, complete=False)
             earlier = contents.lessons.get(key)
             contents.put(key, lesson.with_negatives_of(earlier) if earlier else lesson)
-
-    def _take_lesson(
-        self, key: str, picture: Picture, regions: Sequence[Specimen], keep_negatives: bool
-    ) -> None:
-        self.correct(key, picture, regions)
 
     @contextmanager
     def _teaching(self, *, refit: bool) -> Iterator[Contents]:

@@ -12,10 +12,10 @@ from scenetree.cite.knowledge.lessons import NO_WHOLE, Lesson, links_shown
 from scenetree.cite.knowledge.names import check_name, is_description
 from scenetree.cite.knowledge.taxonomy import WORLD, Link, Taxonomy
 from scenetree.cite.knowledge.teaching import (
-    Specimen,
+    TrainingRegion,
     make_lesson,
     pixels_of,
-    specimens_of,
+    training_regions,
     whole_around,
 )
 from scenetree.cite.picture import Picture
@@ -74,16 +74,18 @@ class Contents:
         """Measure a scene that nobody is editing, and add its concepts to the taxonomy."""
         strategies = self.strategies
         viewport = strategies.viewport_to_teach(pixels_of(scene), [r.extent for r in scene.regions])
-        regions = specimens_of(scene.children, viewport, strategies, names)
+        regions = training_regions(scene.children, viewport, strategies, names)
         negatives = []
         for concept, wrong in rejected:
             if mask := viewport.enter(wrong):
                 in_whole = strategies.matches_in_place and self.taxonomy.wholes(concept)
                 whole = whole_around(mask, regions) if in_whole else None
-                negatives.append(Specimen(concept, mask, positive=False, context=whole))
+                negatives.append(TrainingRegion(concept, mask, positive=False, context=whole))
         return self.measured(viewport.picture, regions + negatives, complete=True), viewport.picture
 
-    def measured(self, picture: Picture, regions: Sequence[Specimen], *, complete: bool) -> Lesson:
+    def measured(
+        self, picture: Picture, regions: Sequence[TrainingRegion], *, complete: bool
+    ) -> Lesson:
         """A lesson of some regions, which are ``complete`` if the picture has no others."""
         earlier = self.taught().values()
         return make_lesson(

@@ -22,7 +22,7 @@ _SAMPLE_SIDE = 160
 
 
 @dataclass(eq=False)
-class Specimen:
+class TrainingRegion:
     """A region to be learned or named, with its parts.
 
     Attributes
@@ -41,7 +41,7 @@ class Specimen:
 
     concept: str | int
     mask: Mask
-    parts: list["Specimen"] = field(default_factory=list)
+    parts: list["TrainingRegion"] = field(default_factory=list)
     positive: bool = True
     region: int | None = None
     context: Mask | None = None
@@ -57,39 +57,39 @@ def pixels_of(scene: Scene) -> np.ndarray:
     return scene.image
 
 
-def specimens_of(
+def training_regions(
     regions: Sequence[Region],
     viewport: Viewport,
     strategies: Strategies,
     names: Mapping[int, str] | None,
-) -> list[Specimen]:
+) -> list[TrainingRegion]:
     """The regions as they are seen. The parts of one that is passed over take its place.
 
     ``names`` replaces the names of some, by id. With None, nameless regions count too.
     """
-    specimens = []
+    taught = []
     for region in regions:
         mask = viewport.enter(region.visible_extent, keep_small=True)
-        parts = specimens_of(region.children, viewport, strategies, names)
+        parts = training_regions(region.children, viewport, strategies, names)
         concept = (names or {}).get(region.id, region.name)
         if not mask or region.virtual or (names is not None and is_nameless(concept)):
-            specimens += parts
+            taught += parts
             continue
         if parts and not strategies.taught_segmenter:
             rest = mask - Mask.union((part.mask for part in parts), mask.shape)
             if rest.area > _REST_SHARE * mask.area:
-                parts.append(Specimen(REST_NAME, rest))
+                parts.append(TrainingRegion(REST_NAME, rest))
         is_hidden = region.extent.area > region.visible_extent.area
         extent = viewport.enter(region.extent) | mask if is_hidden else mask
-        specimens.append(
-            Specimen(concept, mask, parts, region=region.id, name=region.name, extent=extent)
+        taught.append(
+            TrainingRegion(concept, mask, parts, region=region.id, name=region.name, extent=extent)
         )
-    return specimens
+    return taught
 
 
-def whole_around(mask: Mask, specimens: Sequence[Specimen]) -> Mask | None:
+def whole_around(mask: Mask, taught: Sequence[TrainingRegion]) -> Mask | None:
     """The innermost whole that holds most of a mask."""
-    for each in specimens:
+    for each in taught:
         if each.parts and 2 * (each.mask & mask).area > mask.area:
             return whole_around(mask, each.parts) or each.mask
     return None
@@ -97,92 +97,92 @@ def whole_around(mask: Mask, specimens: Sequence[Specimen]) -> Mask | None:
 
 def make_lesson(
     picture: Picture,
-    specimens: Sequence[Specimen],
+    taught: Sequence[TrainingRegion],
     taxonomy: Taxonomy,
     strategies: Strategies,
     *,
     complete: bool,
     earlier: Collection[Lesson] = (),
 ) -> Lesson:
-    """Measure the specimens, and add the concepts and links that they imply to the taxonomy."""
+    """Measure the regions, and add the concepts and links that they imply to the taxonomy."""
     examples: list[Example] = []
     relations: list[Relation] = []
     masks: list[list[tuple[Mask, Mask]]] = []
-    every = list(_walk(specimens))
+    every = list(_walk(taught))
     names = [(each.concept, each.positive) for each in every]
     chosen = strategies.choose_examples(picture, [each.mask for each in every], names)
     kept = {every[index] for index in chosen}
     firsts: dict[tuple[int, int, bool], int] = {}
-    places: dict[Specimen, int] = {}
+    places: dict[TrainingRegion, int] = {}
 
-    def add(specimen: Specimen, whole: int, holder: Specimen | None, scored: bool) -> None:
+    def add(
+        region: TrainingRegion, whole: int, holder: TrainingRegion | None, scored: bool
+    ) -> None:
         parent = WORLD if holder is None else taxonomy.current(examples[whole].concept) or WORLD
-        if isinstance(specimen.concept, str):
-            concept = taxonomy.resolve(specimen.concept, parent)
+        if isinstance(region.concept, str):
+            concept = taxonomy.resolve(region.concept, parent)
         else:
-            concept = taxonomy.current(specimen.concept) or specimen.concept
-            if specimen.positive and (holder is None or holder.positive):
+            concept = taxonomy.current(region.concept) or region.concept
+            if region.positive and (holder is None or holder.positive):
                 concept = taxonomy.place(concept, parent)
-        seen_and_full = specimen.mask, specimen.extent or specimen.mask
-        index = firsts.setdefault((concept, parent, specimen.positive), len(examples))
-        if index < len(examples) and not (
-            specimen in kept and (holder is None or holder in places)
-        ):
+        seen_and_full = region.mask, region.extent or region.mask
+        index = firsts.setdefault((concept, parent, region.positive), len(examples))
+        if index < len(examples) and not (region in kept and (holder is None or holder in places)):
             # The first of its concept stands for it, so that its pixels still teach.
             masks[index].append(seen_and_full)
-            for part in specimen.parts:
-                add(part, index, specimen, scored)
+            for part in region.parts:
+                add(part, index, region, scored)
             return
-        outline = picture.outline(specimen.mask)
+        outline = picture.outline(region.mask)
         # The lowest wholes are the objects that a segmenter is asked to take apart.
-        is_lowest = not (scored or any(part.parts for part in specimen.parts))
-        is_object = is_lowest and specimen.positive and not strategies.taught_segmenter
-        outer = specimen.context if holder is None else holder.mask
+        is_lowest = not (scored or any(part.parts for part in region.parts))
+        is_object = is_lowest and region.positive and not strategies.taught_segmenter
+        outer = region.context if holder is None else holder.mask
         context = None if outer is None else picture.outline(outer)
-        index = places[specimen] = len(examples)
+        index = places[region] = len(examples)
         masks.append([seen_and_full])
         examples.append(
             Example(
                 concept,
                 pack(strategies.unary.measure(picture, outline, context)),
                 whole,
-                specimen.positive,
+                region.positive,
                 outline.unbounded,
-                score_segmenters(picture, specimen, strategies.segmenters) if is_object else {},
-                specimen.region,
-                description=specimen.name if is_description(specimen.name) else "",
+                score_segmenters(picture, region, strategies.segmenters) if is_object else {},
+                region.region,
+                description=region.name if is_description(region.name) else "",
             )
         )
-        for part in specimen.parts:
-            add(part, index, specimen, is_object)
-        parts = [places[part] for part in specimen.parts if part in places]
+        for part in region.parts:
+            add(part, index, region, is_object)
+        parts = [places[part] for part in region.parts if part in places]
         outlines = [picture.outline(masks[part][0][0]) for part in parts]
         for pair in nearby_pairs(outlines, _RELATED_SIBLINGS):
             for first, second in (pair, pair[::-1]):
                 features = strategies.binary.measure(picture, outlines[first], outlines[second])
                 relations.append(Relation(parts[first], parts[second], pack(features)))
 
-    for specimen in specimens:
-        add(specimen, NO_WHOLE, None, False)
+    for region in taught:
+        add(region, NO_WHOLE, None, False)
     lesson = Lesson(examples, relations)
     return strategies.complete_lesson(lesson, picture, masks, earlier, complete=complete)
 
 
-def _walk(specimens: Sequence[Specimen]) -> Iterator[Specimen]:
-    for each in specimens:
+def _walk(taught: Sequence[TrainingRegion]) -> Iterator[TrainingRegion]:
+    for each in taught:
         yield each
         yield from _walk(each.parts)
 
 
 def score_segmenters(
-    picture: Picture, specimen: Specimen, segmenters: Sequence[Segmenter]
+    picture: Picture, region: TrainingRegion, segmenters: Sequence[Segmenter]
 ) -> dict[str, float]:
     """How well each segmenter cuts an object's parts from each other and their surroundings.
 
     The score is the mean, over the parts, of the best intersection over union with one segment.
     """
-    surroundings = _surroundings(picture, specimen)
-    parts = specimen.parts or [specimen]
+    surroundings = _surroundings(picture, region)
+    parts = region.parts or [region]
     truth = stack([part.mask for part in parts], picture.shape).to_array()[around(surroundings)]
     scores = {}
     for segmenter in segmenters:
@@ -195,11 +195,11 @@ def score_segmenters(
     return scores
 
 
-def _surroundings(picture: Picture, specimen: Specimen) -> Mask:
+def _surroundings(picture: Picture, region: TrainingRegion) -> Mask:
     """A box round the object; for sky or ground, a sample of it."""
-    outline = picture.outline(specimen.mask)
+    outline = picture.outline(region.mask)
     top, left, bottom, right = np.add(outline.box, (-_MARGIN, -_MARGIN, _MARGIN, _MARGIN))
-    if outline.unbounded and not specimen.parts:
+    if outline.unbounded and not region.parts:
         row = int(np.median(np.flatnonzero(outline.row_areas == outline.row_areas.max())))
         row = row if outline.row_areas[row] else int(outline.row_areas.argmax())
         columns = np.flatnonzero(outline.crop[row])

@@ -142,12 +142,9 @@ class Windows(StyledPanel):
             raise SceneError("Type a name first, or click a concept in the knowledge base.")
         return str(self.name.value)
 
-    def _selected_masks(self) -> list[Mask]:
-        return [self.result._viewport.leave(node.mask) for node in self.selection.nodes]
-
     def _teach(self) -> None:
         name = self._typed_name()
-        with self._correcting(self._selected_masks(), name):
+        with self._correcting([*map(self.result.mask_of, self.selection.nodes)], name):
             node = self.result.teach(self.selection.nodes, name)
         self.several.value, self.name.value = False, ""
         self.select(*[node] * (node in self.result.scene_graph))
@@ -156,7 +153,7 @@ class Windows(StyledPanel):
     def _reject(self) -> None:
         [node] = self.selection.nodes
         label = self.result.label(node)
-        with self._correcting(self._selected_masks(), None):
+        with self._correcting([self.result.mask_of(node)], None):
             self.result.correct(node, None)
         self.message.value = f"Taught that it is not <b>{escape(label)}</b>."
 

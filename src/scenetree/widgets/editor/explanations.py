@@ -71,7 +71,7 @@ def _taught_examples(
     if not isinstance(file := knowledge.keeper, KnowledgeFile):
         return
     lessons, scene_of = knowledge.lessons, cache(lambda key: load(file.annotation_of(key)))
-    for key, index, likeness in getattr(explanation, "examples", ()):
+    for key, index, likeness in explanation.examples:
         with suppress(SceneError, LookupError):
             region = scene_of(key)[lessons[key].examples[index].region or 0]
             yield {
