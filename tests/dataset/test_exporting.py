@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 import scenetree as st
 from scenetree.cli import main
 from scenetree.formats import coco, labelme
-from tests.formats.scenes import files_in, save_photo, street_folder
+from tests.formats.scenes import files_in, regions_of, save_photo, street_folder
 from tests.interruptions import interrupt_once
 
 
@@ -50,6 +51,30 @@ def test_an_interrupted_export_resumes_and_redoes_what_changed(tmp_path, monkeyp
     assert encoded[4:] == ["0.jpg", "1.jpg", "3.jpg", "4.jpg", "5.jpg"]
     assert report == data.export(tmp_path / "whole", val=0.5)
     assert files_in(tmp_path / "out") == files_in(tmp_path / "whole")
+
+
+def test_an_export_that_the_release_left_half_done_is_finished(tmp_path):
+    data, out = street_folder(tmp_path / "in", "a.jpg"), tmp_path / "out"
+    names = ["images/train/a.jpg", "images/train/gone.jpg"]
+    for name in [*names, "mine.jpg"]:
+        save_photo(out / name, shade=50)
+    head = {"version": 1, "complete": False, "files": names, "started_ns": time.time_ns()}
+    image = {"key": "k", "files": names[:1], "entries": ["{}"], "regions": 1, "losses": {}}
+    (out / ".scenetree-export.jsonl").write_text(f"{json.dumps(head)}\n{json.dumps(image)}\n")
+    assert data.export(out) == data.export(tmp_path / "whole")
+    written = files_in(out)
+    assert written.pop("mine.jpg") and written == files_in(tmp_path / "whole")
+
+
+def test_a_conflict_exports_what_is_on_screen(tmp_path):
+    data = street_folder(tmp_path / "in", "a.jpg")
+    path, scene = data.folder.annotation_path("a.jpg"), data[0]
+    path.write_text(path.read_text().replace('"person"', '"theirs"'))
+    scene.find("person")[0].name = "mine"
+    report = data.export(tmp_path / "out.json")
+    (written,) = st.formats.read(tmp_path / "out.json")
+    assert scene.find("mine") and regions_of(written) == regions_of(scene)
+    assert any("conflict" in what for what in report.losses)
 
 
 def test_a_disk_whose_clock_is_behind_takes_an_export_twice(tmp_path, monkeypatch):

@@ -49,6 +49,8 @@ def disc(size=(96, 64), color=255, mode="L"):
         ("t.csv", "Pixel Value, Class\n0, background\n1, kerb\n2, drain\n"),
         ("t.csv", '\ufeffMy classes;\nName;ID\n"drain";2\nkerb;1\n;\n'),
         ("t.csv", "name,r,g,b\nvoid,0,0,0\nkerb,1,20,3\ndrain,4,50,6"),
+        ("t.csv", "id,name\n1.0,kerb\n2e0,drain"),
+        ("t.csv", "Class\nbackground\nkerb\ndrain"),
         ("t.csv", "1,kerb\n2,drain"),
         ("t.json", '["background", "kerb", "drain"]'),
         ("t.json", '{"id2label": {"1": "kerb", "2": "drain"}}'),

@@ -1,6 +1,7 @@
 """Feed damaged files to a target in another process, which has a memory cap and a watchdog."""
 
 import faulthandler
+import logging
 import multiprocessing
 import random
 import re
@@ -135,6 +136,7 @@ def attempt(name, folder, compiled, patience):
     # Readers let any error cost one record. Here only the errors that were foreseen may.
     report.BAD_INPUT = (SceneError, OSError, msgspec.DecodeError)
     bulk.compiled.steps_until_worthwhile = 0 if compiled else 10**9
+    logging.disable()
     started = time.process_time()
     with (folder.parent / "stack").open("w") as stack:
         faulthandler.enable(stack)

@@ -282,6 +282,7 @@ BY_SUFFIX = {
     "mat": in_matlab,
     "npy": in_npy,
     "txt": tokens,
+    "csv": tokens,
     "yaml": tokens,
     "counts": in_counts,
 }

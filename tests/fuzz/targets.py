@@ -19,6 +19,7 @@ from scenetree.formats.reading.embedded import EmbeddedScene
 from scenetree.formats.writing import journal
 from scenetree.formats.writing.gps import without_gps
 from scenetree.learning import decisions, proposals
+from scenetree.learning.knowledge_file import KnowledgeFile
 from scenetree.scene import Mask, SceneError, native
 from scenetree.storage.folder import Folder
 from tests.formats.scenes import box, save_json, street
@@ -173,7 +174,9 @@ def write_released_lessons(folder):
 
 
 def read_released_lessons(folder):
-    return repr(st.Dataset(folder).knowledge)
+    file = KnowledgeFile(folder / "scenetree-knowledge.json")
+    file.serve(Folder(folder))
+    return repr(file.current())
 
 
 def read_records(folder):
@@ -197,22 +200,25 @@ def read_report(folder):
 
 
 def read_messages(folder):
-    from scenetree.widgets.editor.album import Album
-
     from scenetree.widgets.editor.controller import Controller
+    from scenetree.widgets.editor.image_list import ImageList
+    from scenetree.widgets.editor.visit import history_of
 
     try:
         sent = msgspec.convert(json.loads((folder / "messages.json").read_bytes()), list[tuple])
         sent = [(content, base64.b64decode(runs)) for content, runs in sent]
     except (ValueError, TypeError, RecursionError):
         raise SceneError("Jupyter would not deliver this.") from None
-    controller = Controller(Album(scene := street(), None), None, lambda *_: None)
+    controller = Controller(ImageList(scene := street(), None), None, lambda *_: None)
     controller.open(0)
-    controller.visit.annotation.offer(proposed())
+    annotation, stored = controller.visit.annotation, proposals.Stored(proposals=tuple(proposed()))
+    proposals.LiveProposals.of(annotation).update(lambda _: stored, save=False)
     notices = []
-    controller.publisher.notify = lambda text, **_: notices.append(text)
+    controller.notify = controller.publisher.notify = lambda text, **_: notices.append(text)
     try:
         for content, runs in sent:
+            if isinstance(content, dict) and content.get("history") == "current":
+                content["history"] = history_of(annotation)
             controller.handle(content, [runs])
     finally:
         controller.close()

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import msgspec
@@ -69,7 +69,7 @@ class _Figure(msgspec.Struct, rename="camel"):
     radius_x: float | None = None
     radius_y: float | None = None
     rotation: float = 0
-    rle: list[int] | None = None
+    rle: list[Annotated[int, msgspec.Meta(ge=0, le=255)]] | None = None
     bitmask: str | None = msgspec.field(name="imageDataURL", default=None)
 
 
@@ -183,7 +183,7 @@ def _draft(
     label_keys = [key for key in value if key.endswith("labels")]
     count_unknown(value, {*_KNOWN, *label_keys}, report)
     labels = [
-        label
+        label.strip()
         for result in results
         for key in label_keys
         for label in msgspec.convert(result.value.get(key) or [], list[str])
@@ -200,7 +200,9 @@ def _draft(
     if (score := next(scores, None)) is not None:
         attributes["score"] = score
     size = (first.original_height or shape[0], first.original_width or shape[1])
-    return Draft(name, _mask(msgspec.convert(value, _Figure), size, shape), attributes)
+    return Draft(
+        name, _mask(msgspec.convert(value, _Figure, strict=False), size, shape), attributes
+    )
 
 
 def _mask(figure: _Figure, stated: Shape, shape: Shape) -> Mask:

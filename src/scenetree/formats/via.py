@@ -86,7 +86,7 @@ class _ViaProject(msgspec.Struct):
 
 def recognises(start: dict[str, msgspec.Raw] | str) -> bool:
     if isinstance(start, str):
-        return "region_shape_attributes" in start
+        return "region_shape_attributes" in start.lower()
     if "_via_img_metadata" in start or {"project", "file", "metadata"} <= start.keys():
         return True
     first = bytes(next(iter(start.values()), b""))
@@ -129,12 +129,16 @@ def _images_in(path: Path) -> dict[Any, Any]:
 
 
 def _from_csv(path: Path) -> dict[Any, Any]:
-    lines = io.StringIO(read_text(path))
-    header = next((line for line in lines if "region_shape_attributes" in line), "").strip("#\r\n")
+    lines = io.StringIO(read_text(path), newline=None)
+    header = next((line for line in lines if "region_shape_attributes" in line.lower()), "").strip(
+        "#\r\n"
+    )
     delimiter = max(",;\t", key=header.count)
     images: dict[Any, Any] = {}
     try:
-        columns = [each.strip() for each in next(csv.reader([header], delimiter=delimiter), [])]
+        columns = [
+            each.strip().lower() for each in next(csv.reader([header], delimiter=delimiter), [])
+        ]
         for row in csv.DictReader(lines, columns, restval="", delimiter=delimiter):
             tags, shape, answers = (
                 decode_json((row.get(column) or "{}").encode(), Any, path)

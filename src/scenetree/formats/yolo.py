@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,7 +64,7 @@ def recognises(start: str) -> bool:
 
 
 def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
-    images = _named_by_data_file(files, search) or [*map(_Labelled, files), *_background(files)]
+    images = _named_by_data_file(files, search) or _with_background(files, search)
     search.root = common_folder(image.file for image in images)
     is_tracked = _is_tracked([image.file for image in images])
     by_file, tables = {}, {}
@@ -116,7 +117,7 @@ def _named_by_data_file(files: list[Path], search: Search) -> list[_Labelled]:
         )
         if not files:
             raise FileError(f"{path.parent} holds no yolo files.")
-        return [*map(_Labelled, files), *_background(files)]
+        return _with_background(files, search)
     absent = sum(not any(_images_at(each, base)) for entries in stated.values() for each in entries)
     search.report.lose("folders that the data file names, which hold no images", absent)
     left_out = 0 if is_given else len(set(files) - images.keys())
@@ -194,20 +195,22 @@ def _with_photos(labels: list[Path], photos: list[Path]) -> list[_Labelled]:
     return [*paired, *by_file.values()]
 
 
-def _background(files: list[Path]) -> list[_Labelled]:
+def _with_background(files: list[Path], search: Search) -> list[_Labelled]:
     """A photo in ``images`` that has no file in ``labels`` shows nothing, to YOLO."""
     folders = {file.parent for file in files}
     twins = {_twin(folder, "labels", "images") for folder in folders} - folders
     photos = [
         p for twin in twins for p in files_under(twin, tuple(IMAGE_SUFFIXES)) if p.parent == twin
     ]
-    return _with_photos(files, photos)[len(files) :]
+    is_one_image = files == [search.path]
+    background = [] if is_one_image else _with_photos(files, photos)[len(files) :]
+    return [*map(_Labelled, files), *background]
 
 
 def _is_tracked(files: list[Path]) -> bool | None:
     """Whether lines end in a track's id. None if they all end in 1, which a corner may do too."""
     lines = []
-    for file in spread(files)[:_SAMPLED_FILES]:
+    for file in islice(filter(os.path.isfile, spread(files)), _SAMPLED_FILES):
         with suppress(SceneError):
             lines += [
                 words for line in read_text(file).splitlines() if len(words := line.split()) > 5

@@ -185,6 +185,8 @@ def _text_table(lines: list[str], path: Path) -> ClassTable:
         row for row in rows if re.search(r"[{}\t]" + "|[,;]" * is_csv + "|:" * is_label_map, row)
     ]:
         raise ValueError(f"{odd[0]!r} is more than a name")
+    if is_csv and (heading := _fields({rows[0]: ""})):
+        return _table_of([dict.fromkeys(heading, row) for row in rows[1:]])
     return ClassTable.of_names(rows if is_label_map else lines)
 
 
@@ -206,7 +208,7 @@ def _headed_rows(lines: list[str]) -> list[_Row] | None:
         for delimiter in "\t;, ":
             rows = csv.reader(lines[place:], delimiter=delimiter, skipinitialspace=True)
             header = next(rows)
-            if len(_fields(dict.fromkeys(header, "0") | dict.fromkeys(header[-1:], "0"))) < 2:
+            if len(_fields(dict.fromkeys(header, ""))) < 2:
                 continue
             if delimiter == " " and len(header) == 2:
                 rows = (row.split(None, 1) for row in lines[place + 1 :])  # type: ignore[assignment]
@@ -259,9 +261,9 @@ def _table_of(rows: list[_Row]) -> ClassTable:
     is_numbered = any("number" in row for row in rows)
     for place, (name, row) in enumerate(zip(names, rows, strict=True)):
         number = str(row.get("number")).strip() if is_numbered else str(place)
-        if not re.fullmatch(_NUMBER, number):
-            raise ValueError(f"{name!r} has no number")
-        keys = [(table.by_number, int(number))]
+        if not re.fullmatch(r"-?\d{1,9}(\.\d*)?([eE]\+?0?\d)?", number) or float(number) % 1:
+            raise ValueError(f"the number of {name!r} is {number[:40]!r}, not a whole number")
+        keys = [(table.by_number, int(float(number)))]
         keys += [(table.by_color, _color(row["color"]))] if row.get("color") else []
         for by_key, key in keys:
             earlier = by_key.setdefault(key, name)

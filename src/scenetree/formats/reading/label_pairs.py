@@ -34,7 +34,8 @@ def pair_label_images(pictures: list[Path], search: Search) -> list[LabelPair]:
     """A label image is known by its name's ending, or by its folder, or else by its content."""
     photos = search.photos
     previews = {p for p in pictures if any(_PREVIEW.search(n) for n in _names(p, search))}
-    files = [path for path in pictures if path not in previews] or pictures
+    previews = previews if len(previews) < len(pictures) else set()
+    files = [path for path in pictures if path not in previews]
     ended = [path for path in files if _ENDING.search(path.stem)]
     photos.not_photos = {*ended, *previews}
     pairs = [pair for pair in _paired(ended, search, by_ending=True) if pair.photo]
