@@ -10,7 +10,7 @@ from distributed import LocalCluster
 
 import scenetree as st
 from scenetree.cli import main
-from scenetree.formats.reading.records import Record
+from scenetree.formats.reading.records import ImageRecord
 from scenetree.formats.report import Report
 from scenetree.formats.writing.export import Export
 from scenetree.segmentation.cache import has_cached_segments
@@ -95,7 +95,7 @@ def test_a_killed_worker_changes_nothing(tmp_path, cluster):
             export = Export.checked(
                 tmp_path / place, "voc", ["car", "wheel"], None, 2, False, False
             )
-            records = [Record(name, partial(read, place == "there", name)) for name in NAMES]
+            records = [ImageRecord(name, partial(read, place == "there", name)) for name in NAMES]
             assert export.run(records, Report(), 0, 0, False, executor, False).images == 8
     assert (tmp_path / "died").exists()
     assert files_in(tmp_path / "here") == files_in(tmp_path / "there")

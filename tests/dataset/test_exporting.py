@@ -70,7 +70,7 @@ def test_a_conflict_exports_what_is_on_screen(tmp_path):
     data = street_folder(tmp_path / "in", "a.jpg")
     path, scene = data.folder.annotation_path("a.jpg"), data[0]
     path.write_text(path.read_text().replace('"person"', '"theirs"'))
-    scene.find("person")[0].name = "mine"
+    scene.rename(scene.find("person")[0], "mine")
     report = data.export(tmp_path / "out.json")
     (written,) = st.formats.read(tmp_path / "out.json")
     assert scene.find("mine") and regions_of(written) == regions_of(scene)

@@ -98,8 +98,12 @@ def test_labelme_polygons_and_boxes_are_what_pillow_draws(data, folder):
         for place, shape in enumerate(json.loads(path.read_bytes())["shapes"]):
             if shape["shape_type"] in ("polygon", "rectangle"):
                 key = shape["label"], -1 - place if shape["group_id"] is None else shape["group_id"]
-                canvas = expected.setdefault(key, Image.new("L", scene.shape[::-1]))
                 points = [tuple(point) for point in shape["points"]]
+                if shape["label"] in ("_background_", "__ignore__"):
+                    for canvas in expected.values():
+                        getattr(ImageDraw.Draw(canvas), shape["shape_type"])(points, 0, 0)
+                    continue
+                canvas = expected.setdefault(key, Image.new("L", scene.shape[::-1]))
                 getattr(ImageDraw.Draw(canvas), shape["shape_type"])(points, 1, 1)
         found = regions_of(scene)
         assert all((name, edges(canvas)) in found for (name, _), canvas in expected.items())

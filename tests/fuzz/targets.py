@@ -65,11 +65,11 @@ def read_matlab(folder):
 
 
 def read_map(folder):
-    from scenetree.bench.boundaries import predictions
+    from scenetree.bench.boundaries import map_files, predictions
     from scenetree.segmentation import Hierarchy
 
     (path,) = folder.iterdir()
-    values = predictions.read_map(path)
+    values = map_files.read_map(path)
     if isinstance(values, np.ndarray):
         with suppress(SceneError):
             Hierarchy.from_ucm(values).ucm()

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from scenetree.formats.reading.class_tables import ListedClass
-from scenetree.formats.reading.records import Record
+from scenetree.formats.reading.records import ImageRecord
 from scenetree.formats.report import Report, counted
 from scenetree.formats.splits import check_share, subsets_of
 from scenetree.formats.writing.export import Export
@@ -47,7 +47,7 @@ def export_folder(
     for name, summary in chosen.items():
         path, photo = Path(saved[name].path), folder.image_path(name)
         read = partial(_read, photo, path, others, name)
-        records.append(Record(name, read, saved[name].stamp, photo, summary.split, path))
+        records.append(ImageRecord(name, read, saved[name].stamp, photo, summary.split, path))
     return export.run(records, report, val, seed, overwrite, executor, progress)
 
 

@@ -12,7 +12,7 @@ from scenetree._support.jobs import run_jobs
 from scenetree.formats import bulk
 from scenetree.formats.reading.embedded import EmbeddedScene
 from scenetree.formats.reading.paths import inside, safe_name, write_inside
-from scenetree.formats.reading.records import Record
+from scenetree.formats.reading.records import ImageRecord
 from scenetree.formats.reading.source import Source
 from scenetree.formats.report import Report
 from scenetree.formats.writing.gps import without_gps
@@ -78,7 +78,7 @@ def import_source(
     return report
 
 
-def _convert(root: Path, annotations: Path, done: bool, record: Record) -> _Converted:
+def _convert(root: Path, annotations: Path, done: bool, record: ImageRecord) -> _Converted:
     report = Report(images=1)
     scene = record.load(report, done)
     tree, found = scene.tree, scene.image_path

@@ -12,7 +12,7 @@ from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.parsing import decode_json, read_pixels
 from scenetree.formats.reading.paths import path_parts
 from scenetree.formats.reading.photos import Photos
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.scene import Mask
 
@@ -48,7 +48,7 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
     return b'"imsize"' in bytes(top.get("annotation", b""))
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     yield search.record_for(path, partial(_read, path))
 
 

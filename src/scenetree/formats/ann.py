@@ -19,9 +19,9 @@ import numpy as np
 
 from scenetree._support.errors import FileError, LimitError, SceneError
 from scenetree.formats.reading.drafts import LOST_WHOLE, Draft, build_tree
-from scenetree.formats.reading.records import Record, Search
+from scenetree.formats.reading.records import ImageRecord, SourceSearch
 from scenetree.formats.report import Report
-from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection, within
+from scenetree.formats.writing.selection import Encoded, Entries, Options, RegionSelection, within
 from scenetree.images.reading import ImageSource, image_shape
 from scenetree.scene import rules
 from scenetree.scene.mask import Mask, Shape
@@ -120,7 +120,7 @@ def recognises(path: Path) -> bool:
     return True
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     # The paper's scenes come without photos, but with a contour map of the same size.
     maps = ([path.stem + "_ucm.bmp"], ["ucm", path.stem + "_ucm.bmp"])
     found = (search.photos.descend(folder, name) for folder in path.parents[:2] for name in maps)
@@ -150,7 +150,7 @@ def paths(stem: str, subset: str) -> list[str]:
     return [within(subset, stem + ".ann")]
 
 
-def encode(selection: Selection) -> Encoded:
+def encode(selection: RegionSelection) -> Encoded:
     selection.report.regions += sum(not node.virtual for node in selection.tree.descendants())
     content = encode_ann(selection.scene, selection.report.losses)
     return Encoded([content])

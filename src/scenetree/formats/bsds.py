@@ -13,7 +13,7 @@ from scenetree._support.files import file_stamp
 from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.label_images import masks_by_value
 from scenetree.formats.reading.matlab import read_variables, variable_shapes
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.scene.runs import label_runs
 
@@ -57,7 +57,7 @@ def recognises(variables: dict[str, tuple[int, ...]]) -> bool:
     return "groundTruth" in variables
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     """A record for each person who segmented the image."""
     people = math.prod(variable_shapes(path).get("groundTruth", [0]))
     if not 0 < people <= _MOST_PEOPLE:

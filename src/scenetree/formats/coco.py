@@ -16,7 +16,7 @@ from scenetree.formats.coco_index import Id, ListedImage
 from scenetree.formats.placement import Placement
 from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.parsing import count_unknown, numbers
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.reading.shapes import Polygon, Runs, box_polygon, fill_shapes, read_runs
 from scenetree.formats.report import BAD_INPUT, Report
 from scenetree.formats.writing.outlines import coco_polygons
@@ -24,7 +24,7 @@ from scenetree.formats.writing.selection import (
     Encoded,
     Entries,
     Options,
-    Selection,
+    RegionSelection,
     is_crowd,
     training_photo_path,
 )
@@ -83,7 +83,7 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
     return b'"segments_info"' not in coco_index.first_annotation(top)
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     categories, entries = coco_index.read_index(path, search)
     names, stamp = {id: category.name for id, category in categories.items()}, file_stamp(path)
     for entry in entries:
@@ -177,7 +177,7 @@ def paths(stem: str, subset: str) -> list[str]:
     return []
 
 
-def encode(selection: Selection) -> Encoded:
+def encode(selection: RegionSelection) -> Encoded:
     instances, options = selection.instances, selection.options
     masks = [instance.mask for instance in instances]
     if options.polygons:

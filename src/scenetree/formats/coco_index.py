@@ -16,9 +16,9 @@ from scenetree.formats.placement import ImageNotes
 from scenetree.formats.reading.class_tables import ListedClass
 from scenetree.formats.reading.parsing import read_json
 from scenetree.formats.reading.paths import safe_name
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
-from scenetree.formats.writing.selection import ImageEntries, Options, Selection
+from scenetree.formats.writing.selection import ImageEntries, Options, RegionSelection
 from scenetree.scene.values import as_color
 
 Id = int | str
@@ -67,9 +67,9 @@ class ListedImage(NamedTuple):
         sheet.facts["image_id"] = _whole_number(self.image.id)
         return sheet
 
-    def record(self, read: Callable[[Report], Sheet], stamp: object) -> Record:
+    def record(self, read: Callable[[Report], Sheet], stamp: object) -> ImageRecord:
         notes = self.image.scenetree
-        return Record(self.name, read, stamp, self.photo, notes.split if notes else None)
+        return ImageRecord(self.name, read, stamp, self.photo, notes.split if notes else None)
 
 
 def first_annotation(top: dict[str, msgspec.Raw]) -> bytes:
@@ -77,7 +77,9 @@ def first_annotation(top: dict[str, msgspec.Raw]) -> bytes:
     return bytes(memoryview(top["annotations"])[:100_000])
 
 
-def read_index(path: Path, search: Search) -> tuple[dict[Id, CocoCategory], list[ListedImage]]:
+def read_index(
+    path: Path, search: SourceSearch
+) -> tuple[dict[Id, CocoCategory], list[ListedImage]]:
     """The categories by id, and the images. Each id is there as a number and as text."""
     file = read_json(path, _CocoFile)
     categories: dict[Id, CocoCategory] = {}
@@ -121,7 +123,7 @@ def read_index(path: Path, search: Search) -> tuple[dict[Id, CocoCategory], list
     return categories, entries
 
 
-def _list_classes(categories: list[CocoCategory], used: set[str], search: Search) -> None:
+def _list_classes(categories: list[CocoCategory], used: set[str], search: SourceSearch) -> None:
     """A category that nothing has is no class if it only heads the others, or is the background."""
     is_panoptic = used == {"None"}
     headings = {c.supercategory for c in categories if c.supercategory != c.name} - {"", None}
@@ -164,7 +166,7 @@ def _spellings(id: Id) -> list[Id]:
     return [id, int(id) if is_number else str(id)]
 
 
-def image_entry(selection: Selection, **extra: Any) -> str:
+def image_entry(selection: RegionSelection, **extra: Any) -> str:
     height, width = selection.tree.shape
     return to_text({"file_name": selection.name, "height": height, "width": width, **extra})
 

@@ -15,13 +15,13 @@ from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.label_images import masks_by_value, png
 from scenetree.formats.reading.parsing import read_pixels
 from scenetree.formats.reading.paths import path_parts
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.formats.writing.selection import (
     Encoded,
     Entries,
     Options,
-    Selection,
+    RegionSelection,
     training_photo_path,
 )
 from scenetree.scene.runs import label_runs
@@ -50,7 +50,7 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
     return "annotations" in top and b'"segments_info"' in coco_index.first_annotation(top)
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     categories, entries = coco_index.read_index(path, search)
     for entry in entries:
         with search.report.attempt(entry.name):
@@ -93,7 +93,7 @@ def paths(stem: str, subset: str) -> list[str]:
     return [f"{_stem(subset)}/{stem}.png"]
 
 
-def encode(selection: Selection) -> Encoded:
+def encode(selection: RegionSelection) -> Encoded:
     screen = selection.screen()
     masks = {place: mask for place, mask in screen.masks().items() if place}
     bulk.measure(list(masks.values()))

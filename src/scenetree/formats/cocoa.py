@@ -10,7 +10,7 @@ from scenetree._support.files import file_stamp
 from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.parsing import read_json
 from scenetree.formats.reading.paths import safe_name
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.reading.shapes import Polygon, Runs, fill_shapes, read_runs
 from scenetree.formats.report import Report
 from scenetree.scene.mask import Shape
@@ -51,12 +51,12 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
     return "categories" not in top and b'"regions"' in bytes(memoryview(listed)[:100_000])
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     file, stamp = read_json(path, _CocoaFile), file_stamp(path)
     if file.annotations is None:
         photo = search.photos.matching(path, search.root) or search.photos.named(file.url, path)
         name = search.name_for(path, photo)
-        yield Record(name, partial(_read, name, photo, None, file.regions), stamp)
+        yield ImageRecord(name, partial(_read, name, photo, None, file.regions), stamp)
         return
     images = {image.id: image for image in file.images}
     for place, annotation in enumerate(file.annotations):
@@ -65,7 +65,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
             stated = image.file_name or annotation.url.rpartition("/")[2]
             name, photo = safe_name(stated), search.photos.named(stated, path)
             shape = (image.height, image.width) if image.height else None
-            yield Record(name, partial(_read, name, photo, shape, annotation.regions), stamp)
+            yield ImageRecord(name, partial(_read, name, photo, shape, annotation.regions), stamp)
 
 
 def _read(

@@ -20,7 +20,7 @@ from scenetree.formats.reading.class_tables import ListedClass
 from scenetree.formats.reading.drafts import Draft, merge_groups
 from scenetree.formats.reading.parsing import add_texts, count_unknown, numbers, read_xml, xml_text
 from scenetree.formats.reading.paths import safe_name
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.formats.splits import split_named
 from scenetree.formats.writing.outlines import outlines
@@ -29,7 +29,7 @@ from scenetree.formats.writing.selection import (
     Entries,
     ImageEntries,
     Options,
-    Selection,
+    RegionSelection,
     within,
 )
 from scenetree.scene import Mask
@@ -57,7 +57,7 @@ def recognises(root_tag: str) -> bool:
     return root_tag == "annotations"
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     root, stamp = read_xml(path), file_stamp(path)
     images = root.findall("image")
     if not images and root.find("track") is not None:
@@ -78,7 +78,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
             name = image.get("name", "")
             name = safe_name(name if uses[name] == 1 else stated[place])
             split = split_named(image.get("subset", ""))
-            yield Record(name, partial(_read, name, photo, image, colors), stamp, photo, split)
+            yield ImageRecord(name, partial(_read, name, photo, image, colors), stamp, photo, split)
 
 
 def _color(label: Element) -> str | None:
@@ -147,7 +147,7 @@ def paths(stem: str, subset: str) -> list[str]:
     return []
 
 
-def encode(selection: Selection) -> Encoded:
+def encode(selection: RegionSelection) -> Encoded:
     height, width = selection.tree.shape
     image = Element("image", name=xml_text(selection.name), width=str(width), height=str(height))
     declared = set()

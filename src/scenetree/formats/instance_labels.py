@@ -8,8 +8,8 @@ import numpy as np
 
 from scenetree.formats import label_png
 from scenetree.formats.reading.label_images import png
-from scenetree.formats.reading.records import Record, Search
-from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection, within
+from scenetree.formats.reading.records import ImageRecord, SourceSearch
+from scenetree.formats.writing.selection import Encoded, Entries, Options, RegionSelection, within
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class InstanceLabels:
     SUFFIXES = label_png.SUFFIXES
     HOLDS = frozenset({"unnamed regions"})
 
-    def find_all(self, files: list[Path], search: Search) -> dict[Path, list[Record]]:
+    def find_all(self, files: list[Path], search: SourceSearch) -> dict[Path, list[ImageRecord]]:
         search.values = search.values or "instances"
         return label_png.find_all(files, search)
 
@@ -31,7 +31,7 @@ class InstanceLabels:
     def paths(self, stem: str, subset: str) -> list[str]:
         return [within(subset, f"{stem}_masks{self.suffix}")]
 
-    def encode(self, selection: Selection) -> Encoded:
+    def encode(self, selection: RegionSelection) -> Encoded:
         screen = selection.screen()
         shown = np.setdiff1d(screen.labels, [0])
         selection.count_shown(len(shown))

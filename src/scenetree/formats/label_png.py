@@ -13,13 +13,13 @@ from scenetree.formats.reading.label_images import TIFF_SUFFIXES, VOID
 from scenetree.formats.reading.label_pairs import LabelPair, pair_label_images
 from scenetree.formats.reading.legend import Legend, choose_legend
 from scenetree.formats.reading.photos import LABEL_WORD, common_folder
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.formats.writing.selection import (
     Encoded,
     Entries,
     Options,
-    Selection,
+    RegionSelection,
     training_photo_path,
 )
 
@@ -39,7 +39,7 @@ _CITYSCAPES_TRAINED = (7, 8, 11, 12, 13, 17, *range(19, 29), 31, 32, 33)
 _CITYSCAPES_FILE = re.compile(r"_gt(?:Fine|Coarse)_(instance|label|labelTrain)Ids$", re.IGNORECASE)
 
 
-def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
+def find_all(files: list[Path], search: SourceSearch) -> dict[Path, list[ImageRecord]]:
     pairs = pair_label_images(files, search)
     if not pairs:
         return {}
@@ -62,11 +62,11 @@ def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
             kept = filter(None, (LABEL_WORD.sub("", each).strip("-_ ") for each in folders))
             name = "/".join([*kept, photo.name if photo else stem + ".jpg"])
             read = partial(_read, file, legend, name, photo)
-            by_file[file] = [Record(name, read, (file_stamp(file), legend), photo)]
+            by_file[file] = [ImageRecord(name, read, (file_stamp(file), legend), photo)]
     return by_file
 
 
-def _legend(files: list[Path], table: ClassTable | None, search: Search) -> Legend:
+def _legend(files: list[Path], table: ClassTable | None, search: SourceSearch) -> Legend:
     if search.values is None and (cityscapes := _CITYSCAPES_FILE.search(files[0].stem)):
         names, kind = _CITYSCAPES.split(","), cityscapes[1].lower()
         names = [names[id] for id in _CITYSCAPES_TRAINED] if kind == "labeltrain" else names
@@ -94,7 +94,7 @@ def paths(stem: str, subset: str) -> list[str]:
     return [f"labels/{subset or 'train'}/{stem}.png"]
 
 
-def encode(selection: Selection) -> Encoded:
+def encode(selection: RegionSelection) -> Encoded:
     screen = selection.screen()
     numbers = [0, *(instance.number for instance in selection.instances)]
     shown = [numbers[place] for place in np.unique(screen.labels).tolist() if place]

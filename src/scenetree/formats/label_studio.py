@@ -20,7 +20,7 @@ from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.parsing import count_unknown, read_json, read_pixels
 from scenetree.formats.reading.paths import safe_name
 from scenetree.formats.reading.photos import is_photo
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.scene import Mask
 from scenetree.scene.mask import Shape
@@ -86,7 +86,7 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
     return ("data" in top and bool(lists)) or {"task", "result"} <= top.keys()
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     content, tasks = read_json(path, list[Any] | dict[str, Any]), []
     for place, fields in enumerate(content if isinstance(content, list) else [content]):
         with search.report.attempt(f"{path.name}, task {place}"):
@@ -113,7 +113,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
             if photo is None and _UPLOAD_PREFIX.match(name):
                 photo = search.photos.named(_UPLOAD_PREFIX.sub("", name), path)
                 name = photo.name if photo else name
-            yield Record(name, partial(_read, name, photo, chosen), stamp, photo)
+            yield ImageRecord(name, partial(_read, name, photo, chosen), stamp, photo)
 
 
 def _task(fields: dict[str, Any]) -> _StudioTask:

@@ -24,10 +24,10 @@ from scenetree.formats.reading.embedded import EmbeddedScene
 from scenetree.formats.reading.label_images import png
 from scenetree.formats.reading.parsing import count_unknown, read_json, read_pixels
 from scenetree.formats.reading.photos import fold
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.formats.writing.outlines import inner_outlines
-from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection, within
+from scenetree.formats.writing.selection import Encoded, Entries, Options, RegionSelection, within
 from scenetree.images.fingerprint import show_the_same
 from scenetree.images.reading import image_header, image_shape, read_values, upright
 from scenetree.scene import Mask
@@ -74,17 +74,17 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
     return "shapes" in top
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     # The file names its photo, so the search for it travels with the record.
     name = search.name_for(path, None, path.suffix)
-    yield Record(
+    yield ImageRecord(
         name,
-        partial(_read, path, Search(search.path, search.root, search.photos)),
+        partial(_read, path, SourceSearch(search.path, search.root, search.photos)),
         file_stamp(path),
     )
 
 
-def _read(path: Path, search: Search, report: Report) -> Sheet:
+def _read(path: Path, search: SourceSearch, report: Report) -> Sheet:
     file = read_json(path, _LabelmeFile)
     sheet = _open_sheet(file, path, search)
     report.lose("tags of whole images left out", sum(map(bool, (file.flags or {}).values())))
@@ -116,7 +116,7 @@ def _read(path: Path, search: Search, report: Report) -> Sheet:
     return sheet
 
 
-def _open_sheet(file: _LabelmeFile, path: Path, search: Search) -> Sheet:
+def _open_sheet(file: _LabelmeFile, path: Path, search: SourceSearch) -> Sheet:
     stated = (
         (file.image_height, file.image_width) if file.image_height and file.image_width else None
     )
@@ -145,7 +145,7 @@ def _open_sheet(file: _LabelmeFile, path: Path, search: Search) -> Sheet:
     return Sheet(search.name_for(path, None, embedded.suffix), embedded, drawn)
 
 
-def _candidate_photos(file: _LabelmeFile, path: Path, search: Search) -> list[Path]:
+def _candidate_photos(file: _LabelmeFile, path: Path, search: SourceSearch) -> list[Path]:
     """The photo that the file states, and another that it is named after."""
     stated = search.photos.named(file.image_path or "", path)
     if stated is not None and fold(path.stem) in (fold(stated.stem), fold(stated.name)):
@@ -217,7 +217,7 @@ def paths(stem: str, subset: str) -> list[str]:
     return [within(subset, stem + ".json")]
 
 
-def encode(selection: Selection) -> Encoded:
+def encode(selection: RegionSelection) -> Encoded:
     places, notes = placement.describe(selection)
     shapes = []
     for (node, number, mask), place in zip(selection.instances, places, strict=True):
@@ -251,7 +251,7 @@ def encode(selection: Selection) -> Encoded:
     return Encoded([text])
 
 
-def _pieces(mask: Mask, selection: Selection) -> list[dict[str, Any]]:
+def _pieces(mask: Mask, selection: RegionSelection) -> list[dict[str, Any]]:
     if selection.options.polygons:
         outlines = inner_outlines(mask)
         drawn = [_drawn("polygon", outline, mask.shape) for outline in outlines]

@@ -10,7 +10,7 @@ import numpy as np
 from scenetree._support.errors import FileError
 from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.matlab import read_variables
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.scene import Mask
 
@@ -23,7 +23,7 @@ def recognises(variables: dict[str, tuple[int, ...]]) -> bool:
     return "anno" in variables
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     yield search.record_for(path, partial(_read, path))
 
 

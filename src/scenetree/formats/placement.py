@@ -10,7 +10,7 @@ from scenetree.formats import bulk
 from scenetree.formats.reading.drafts import NESTED_SHARE, Draft
 from scenetree.formats.reading.records import Sheet
 from scenetree.formats.report import Report
-from scenetree.formats.writing.selection import Selection
+from scenetree.formats.writing.selection import RegionSelection
 from scenetree.scene import Mask
 from scenetree.scene.mask import Shape
 from scenetree.scene.tree import ROOT, Node
@@ -53,7 +53,7 @@ class ImageNotes(msgspec.Struct, omit_defaults=True):
     background: bool = False
 
 
-def describe(selection: Selection) -> tuple[list[Placement], ImageNotes]:
+def describe(selection: RegionSelection) -> tuple[list[Placement], ImageNotes]:
     """A placement for each instance, and the notes for the image."""
     nodes, level = selection.tree.nodes, selection.options.level
     order = {id: place for node in nodes.values() for place, id in enumerate(node.children)}

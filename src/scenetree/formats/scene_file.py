@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scenetree._support.errors import FileError
 from scenetree._support.files import file_stamp
-from scenetree.formats.reading.records import Record, Search
+from scenetree.formats.reading.records import ImageRecord, SourceSearch
 from scenetree.formats.report import Report
 from scenetree.images.fingerprint import difference
 from scenetree.scene import Scene, native
@@ -14,10 +14,10 @@ from scenetree.scene import Scene, native
 SUFFIXES = (native.SUFFIX,)
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     name = path.relative_to(search.root).as_posix().removesuffix(native.SUFFIX)
     read = partial(_read, path, name, search.photos.named(name, path))
-    yield Record(name, read, file_stamp(path), split=native.summary(path).split)
+    yield ImageRecord(name, read, file_stamp(path), split=native.summary(path).split)
 
 
 def _read(path: Path, name: str, photo: Path | None, report: Report) -> Scene:

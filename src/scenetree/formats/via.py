@@ -16,7 +16,7 @@ from scenetree.formats.reading import shapes
 from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.parsing import count_unknown, decode_json, read_json, read_text
 from scenetree.formats.reading.paths import safe_name
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import Report
 
 SUFFIXES = (".json", ".csv")
@@ -93,7 +93,7 @@ def recognises(start: dict[str, msgspec.Raw] | str) -> bool:
     return b'"filename"' in first and b'"regions"' in first
 
 
-def find(path: Path, search: Search) -> Iterator[Record]:
+def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     images = []
     for key, fields in _images_in(path).items():
         with search.report.attempt(f"{path.name}, {key}"):
@@ -110,7 +110,7 @@ def find(path: Path, search: Search) -> Iterator[Record]:
     for image, photo in zip(images, photos, strict=True):
         with search.report.attempt(f"{path.name}, {image.filename}"):
             name = safe_name(image.filename)
-            yield Record(name, partial(_read, name, photo, image, name_key), stamp, photo)
+            yield ImageRecord(name, partial(_read, name, photo, image, name_key), stamp, photo)
 
 
 def _images_in(path: Path) -> dict[Any, Any]:

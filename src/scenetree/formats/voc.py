@@ -28,11 +28,11 @@ from scenetree.formats.reading.parsing import (
     xml_text,
 )
 from scenetree.formats.reading.photos import fold
-from scenetree.formats.reading.records import Record, Search, Sheet, spread
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch, spread
 from scenetree.formats.reading.shapes import Polygon, box_polygon, fill_shapes
 from scenetree.formats.report import Report
 from scenetree.formats.splits import split_named
-from scenetree.formats.writing.selection import Encoded, Entries, Options, Selection
+from scenetree.formats.writing.selection import Encoded, Entries, Options, RegionSelection
 from scenetree.scene import Mask
 from scenetree.scene.mask import Shape
 from scenetree.scene.runs import label_runs
@@ -69,7 +69,7 @@ def folder_of(path: Path) -> Path | None:
     return next((folder for folder in path.parents if folder.name.lower() in wanted), None)
 
 
-def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
+def find_all(files: list[Path], search: SourceSearch) -> dict[Path, list[ImageRecord]]:
     sets: dict[Path, dict[str, Path]] = {}
     loose = []
     for path in files:
@@ -84,14 +84,16 @@ def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
     return by_file
 
 
-def _find_loose(path: Path, search: Search) -> Iterator[Record]:
+def _find_loose(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     photo = _photo_of(path, path, search.root, search)
     name = search.name_for(path, photo)
     read = partial(_read, _VocFiles(None, None, path), Legend("numbers"), name, photo)
-    yield Record(name, read, file_stamp(path), photo)
+    yield ImageRecord(name, read, file_stamp(path), photo)
 
 
-def _find_in_set(top: Path, images: dict[str, Path], search: Search) -> dict[Path, list[Record]]:
+def _find_in_set(
+    top: Path, images: dict[str, Path], search: SourceSearch
+) -> dict[Path, list[ImageRecord]]:
     """`images` has one file of each image, by the stem that all of its files share."""
     found = {
         stem: _VocFiles(
@@ -103,25 +105,25 @@ def _find_in_set(top: Path, images: dict[str, Path], search: Search) -> dict[Pat
         for stem in images
     }
     legend = _legend([each for each in found.values() if each.classes], top, search)
-    splits, by_file = _splits(top, search), dict[Path, list[Record]]()
+    splits, by_file = _splits(top, search), dict[Path, list[ImageRecord]]()
     for stem, path in images.items():
         with search.report.attempt(str(path)):
             photo = _photo_of(path, found[stem].boxes, folder_of(path) or top, search)
             name = stem[: stem.rfind("/") + 1] + (photo.name if photo else path.stem + ".jpg")
             read = partial(_read, found[stem], legend, name, photo)
             stamp = [*map(file_stamp, found[stem]), legend]
-            by_file[path] = [Record(name, read, stamp, photo, splits.get(stem))]
+            by_file[path] = [ImageRecord(name, read, stamp, photo, splits.get(stem))]
     return by_file
 
 
-def _photo_of(path: Path, boxes: Path | None, root: Path, search: Search) -> Path | None:
+def _photo_of(path: Path, boxes: Path | None, root: Path, search: SourceSearch) -> Path | None:
     """VOC's tools go by a file's own name. The one that it states counts if that leads nowhere."""
     if (photo := search.photos.matching(path, root)) or boxes is None:
         return photo
     return search.photos.named(read_xml(boxes).findtext("filename", "").strip(), path)
 
 
-def _splits(top: Path, search: Search) -> dict[str, str]:
+def _splits(top: Path, search: SourceSearch) -> dict[str, str]:
     splits: dict[str, str] = {}
     for task in ("Main", "Segmentation"):
         folder = search.photos.descend(top, ["ImageSets", task])
@@ -133,7 +135,7 @@ def _splits(top: Path, search: Search) -> dict[str, str]:
     return splits
 
 
-def _legend(images: list[_VocFiles], top: Path, search: Search) -> Legend:
+def _legend(images: list[_VocFiles], top: Path, search: SourceSearch) -> Legend:
     """Without a table, classes are named by their boxes, or as Pascal's in its own images."""
     files = [each.classes for each in images if each.classes]
     table = search.table_near(top / "SegmentationClass") if files else None
@@ -303,7 +305,7 @@ def paths(stem: str, subset: str) -> list[str]:
     return [f"{folder}/{stem}{suffix}" for folder, suffix in FOLDERS.items()]
 
 
-def encode(selection: Selection) -> Encoded:
+def encode(selection: RegionSelection) -> Encoded:
     screen = selection.screen()
     masks = {place: mask for place, mask in screen.masks().items() if place}
     classes = [0, *(instance.number for instance in selection.instances)]

@@ -25,7 +25,7 @@ from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.parsing import numbers, read_text
 from scenetree.formats.reading.paths import path_parts
 from scenetree.formats.reading.photos import common_folder, files_under, fold
-from scenetree.formats.reading.records import Record, Search, Sheet, spread
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch, spread
 from scenetree.formats.reading.shapes import Polygon, box_polygon, fill_shapes
 from scenetree.formats.report import Report
 from scenetree.formats.writing.outlines import join, outlines
@@ -34,7 +34,7 @@ from scenetree.formats.writing.selection import (
     Encoded,
     Entries,
     Options,
-    Selection,
+    RegionSelection,
     training_photo_path,
 )
 from scenetree.images.reading import IMAGE_SUFFIXES
@@ -63,7 +63,7 @@ def recognises(start: str) -> bool:
     return bool(_LINE.match(start))
 
 
-def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
+def find_all(files: list[Path], search: SourceSearch) -> dict[Path, list[ImageRecord]]:
     images = _named_by_data_file(files, search) or _with_background(files, search)
     search.root = common_folder(image.file for image in images)
     is_tracked = _is_tracked([image.file for image in images])
@@ -77,14 +77,15 @@ def find_all(files: list[Path], search: Search) -> dict[Path, list[Record]]:
             )
             search.list_classes(listed, are_all=table is not None)
         with search.report.attempt(str(file)):
-            photo = photo or search.photos.matching(file, search.root)
+            if photo is None or search.photos.folder:
+                photo = search.photos.matching(file, search.root) or photo
             name, stamp = search.name_for(file, photo), file_stamp(file)
             read = partial(_read, file if stamp else None, tables[folder], is_tracked, name, photo)
-            by_file[file] = [Record(name, read, stamp or "no file", photo, split)]
+            by_file[file] = [ImageRecord(name, read, stamp or "no file", photo, split)]
     return by_file
 
 
-def _named_by_data_file(files: list[Path], search: Search) -> list[_Labelled]:
+def _named_by_data_file(files: list[Path], search: SourceSearch) -> list[_Labelled]:
     """The images of the data file that was given, or that lies at the top of the folder."""
     is_given = search.path.suffix.lower() in (".yaml", ".yml") and search.path.is_file()
     found = (search.photos.descend(search.path, [name]) for name in ("data.yaml", "dataset.yaml"))
@@ -110,11 +111,8 @@ def _named_by_data_file(files: list[Path], search: Search) -> list[_Labelled]:
     if not images:
         if is_given and stated:
             raise FileError(f"{path}: no images are where its `path`, `train` and `val` say")
-        files = (
-            [each for each in files_under(path.parent, SUFFIXES) if _is_label_file(each)]
-            if is_given
-            else files
-        )
+        if is_given:
+            files = list(filter(_is_label_file, files_under(path.parent, SUFFIXES)))
         if not files:
             raise FileError(f"{path.parent} holds no yolo files.")
         return _with_background(files, search)
@@ -195,7 +193,7 @@ def _with_photos(labels: list[Path], photos: list[Path]) -> list[_Labelled]:
     return [*paired, *by_file.values()]
 
 
-def _with_background(files: list[Path], search: Search) -> list[_Labelled]:
+def _with_background(files: list[Path], search: SourceSearch) -> list[_Labelled]:
     """A photo in ``images`` that has no file in ``labels`` shows nothing, to YOLO."""
     folders = {file.parent for file in files}
     twins = {_twin(folder, "labels", "images") for folder in folders} - folders
@@ -308,7 +306,7 @@ def paths(stem: str, subset: str) -> list[str]:
     return [f"labels/{subset or 'train'}/{stem}.txt"]
 
 
-def encode(selection: Selection) -> Encoded:
+def encode(selection: RegionSelection) -> Encoded:
     height, width = selection.tree.shape
     # Enough digits to name a corner to a hundredth of a pixel.
     number_format = f" %.{max(6, len(str(max(height, width))) + 2)}f"

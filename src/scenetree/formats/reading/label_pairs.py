@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scenetree._support.errors import FileError, SceneError
 from scenetree.formats.reading.label_images import JPEG_SUFFIXES, read_label_image, sharp_runs
 from scenetree.formats.reading.photos import LABEL_WORD, PHOTO_FOLDERS
-from scenetree.formats.reading.records import Search
+from scenetree.formats.reading.records import SourceSearch
 
 _ENDING = re.compile(
     r"(?:[-_. ](?:cp_masks|masks?|labels?|lab|seg|segmentation|gt|anno?|annotation|groundtruth"
@@ -30,7 +30,7 @@ class LabelPair(NamedTuple):
     stem: str
 
 
-def pair_label_images(pictures: list[Path], search: Search) -> list[LabelPair]:
+def pair_label_images(pictures: list[Path], search: SourceSearch) -> list[LabelPair]:
     """A label image is known by its name's ending, or by its folder, or else by its content."""
     photos = search.photos
     previews = {p for p in pictures if any(_PREVIEW.search(n) for n in _names(p, search))}
@@ -60,7 +60,7 @@ def pair_label_images(pictures: list[Path], search: Search) -> list[LabelPair]:
     return chosen
 
 
-def _names(path: Path, search: Search) -> list[str]:
+def _names(path: Path, search: SourceSearch) -> list[str]:
     """Those of the folders below the source, then the file's stem."""
     return [name.lower() for name in (*path.parts[len(search.top.parts) : -1], path.stem)]
 
@@ -75,7 +75,7 @@ def _rank(pair: LabelPair) -> int:
     return first + stem.endswith(_LEAST_PREFERRED)
 
 
-def _paired(files: Iterable[Path], search: Search, by_ending: bool) -> list[LabelPair]:
+def _paired(files: Iterable[Path], search: SourceSearch, by_ending: bool) -> list[LabelPair]:
     pairs = []
     for path in files:
         stem = _ENDING.sub("", path.stem, count=1) or "img"
@@ -96,7 +96,7 @@ def _kind_of_folder(names: list[str]) -> str | None:
     return None
 
 
-def _in_label_folders(files: list[Path], search: Search, with_top: bool) -> list[Path]:
+def _in_label_folders(files: list[Path], search: SourceSearch, with_top: bool) -> list[Path]:
     found = [path for path in files if _kind_of_folder(_names(path, search)[:-1]) == "labels"]
     if not found and with_top and LABEL_WORD.search(search.top.name):
         found = [path for path in files if not _kind_of_folder(_names(path, search)[:-1])]
@@ -106,7 +106,7 @@ def _in_label_folders(files: list[Path], search: Search, with_top: bool) -> list
     return [path for each in by_folder.values() for path in _labels_among(each, with_jpegs=True)]
 
 
-def _unmarked(files: list[Path], search: Search) -> list[Path]:
+def _unmarked(files: list[Path], search: SourceSearch) -> list[Path]:
     if search.path.is_file():
         return files
     outside = [path for path in files if _kind_of_folder(_names(path, search)[:-1]) != "photos"]

@@ -97,7 +97,7 @@ def _no_proof() -> None:
 
 
 @dataclass(slots=True)
-class Record:
+class ImageRecord:
     """One image of a source, not yet read.
 
     Attributes
@@ -161,7 +161,7 @@ class Record:
 
 
 @dataclass
-class Search:
+class SourceSearch:
     """What a reader is given: where to look, and what the user said. It adds what it finds.
 
     `path` is the source as it was given, and `root` the folder that holds all its annotations.
@@ -187,8 +187,8 @@ class Search:
         return self.path if self.root.is_relative_to(self.path) else self.path.parent
 
     def each(
-        self, files: Iterable[Path], find: Callable[[Path, "Search"], Iterable[Record]]
-    ) -> dict[Path, list[Record]]:
+        self, files: Iterable[Path], find: Callable[[Path, "SourceSearch"], Iterable[ImageRecord]]
+    ) -> dict[Path, list[ImageRecord]]:
         """The records of each file. A bad file costs only itself."""
         by_file = {}
         for file in files:
@@ -198,11 +198,11 @@ class Search:
 
     def record_for(
         self, file: Path, read: Callable[[str, Path | None, Report], Sheet | Scene]
-    ) -> Record:
+    ) -> ImageRecord:
         """The record of a file that goes with the photo of the same stem."""
         photo = self.photos.matching(file, self.root)
         name = self.name_for(file, photo)
-        return Record(name, partial(read, name, photo), file_stamp(file), photo)
+        return ImageRecord(name, partial(read, name, photo), file_stamp(file), photo)
 
     def name_for(self, file: Path, photo: Path | None, suffix: str = ".jpg") -> str:
         """An image's name: its photo's, in the same subfolder as its annotation file."""

@@ -19,7 +19,7 @@ from scenetree.formats.reading.class_tables import ClassTable, read_table
 from scenetree.formats.reading.detection import detect, no_annotations
 from scenetree.formats.reading.paths import as_path
 from scenetree.formats.reading.photos import ANNOTATION_FOLDERS, Photos, common_folder
-from scenetree.formats.reading.records import Record, Search, Sheet
+from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import BAD_INPUT, Report, counted
 from scenetree.formats.splits import split_named
 from scenetree.formats.writing.selection import as_classes
@@ -46,7 +46,9 @@ class Source:
         What the latest loop or index could not carry, and which records failed.
     """
 
-    def __init__(self, path: Path, format: str, records: list[Record], search: Search) -> None:
+    def __init__(
+        self, path: Path, format: str, records: list[ImageRecord], search: SourceSearch
+    ) -> None:
         self.path, self.format, self.records = path, format, records
         self.listed = list(search.listed.values())
         self.classes = list(search.listed) if search.lists_all else None
@@ -175,10 +177,12 @@ class _Request:
     table: ClassTable | None = field(compare=False)
     token: int = field(default_factory=lambda: uuid4().int)
 
-    def records(self) -> tuple[list[Record], Search]:
+    def records(self) -> tuple[list[ImageRecord], SourceSearch]:
         format, files, unknown = detect(self.path, self.format)
         photos = Photos(self.images, None if self.images else self.fallback)
-        search = Search(self.path, common_folder(files), photos, format, self.table, self.values)
+        search = SourceSearch(
+            self.path, common_folder(files), photos, format, self.table, self.values
+        )
         search.unknown = unknown
         reader = registry.module_of(format)
         if hasattr(reader, "find_all"):
@@ -215,7 +219,7 @@ def _ignores_exif(request: _Request) -> bool | None:
     return proofs[0] if len(set(proofs)) == 1 else None
 
 
-def _note_origins(by_file: dict[Path, list[Record]], search: Search) -> None:
+def _note_origins(by_file: dict[Path, list[ImageRecord]], search: SourceSearch) -> None:
     """Give each record its file, and the split that a folder or that file is named after."""
     top = search.top
     around = _split_around(top)
@@ -243,7 +247,7 @@ def _has_other_splits(path: Path) -> bool:
     return any(split_named(each.stem) not in (None, own) for each in path.parent.glob("*"))
 
 
-def _keep_names_apart(by_file: dict[Path, list[Record]], root: Path) -> None:
+def _keep_names_apart(by_file: dict[Path, list[ImageRecord]], root: Path) -> None:
     """Where the files of several subsets use the same image names, give each its own folder."""
     uses = Counter(name for found in by_file.values() for name in {each.name for each in found})
     if max(uses.values(), default=1) > 1:

@@ -22,7 +22,7 @@ from scenetree.formats import bulk, registry
 from scenetree.formats.reading.class_tables import ListedClass
 from scenetree.formats.reading.embedded import orientation
 from scenetree.formats.reading.paths import as_path, write_inside
-from scenetree.formats.reading.records import Record, spread
+from scenetree.formats.reading.records import ImageRecord, spread
 from scenetree.formats.report import BAD_INPUT, Report, counted
 from scenetree.formats.splits import subsets_of
 from scenetree.formats.writing.file_names import file_names
@@ -32,7 +32,7 @@ from scenetree.formats.writing.selection import (
     Entries,
     ImageEntries,
     Options,
-    Selection,
+    RegionSelection,
     as_classes,
     is_crowd,
     stem_of,
@@ -48,7 +48,7 @@ _FEW_UNNAMED = 10
 
 
 class _ExportTask(NamedTuple):
-    record: Record
+    record: ImageRecord
     name: str
     subset: str
     images: int
@@ -147,7 +147,7 @@ class Export:
 
     def run(
         self,
-        records: Sequence[Record],
+        records: Sequence[ImageRecord],
         report: Report,
         val: float,
         seed: int,
@@ -188,7 +188,7 @@ class Export:
         checkpoint.discard()
         return report
 
-    def _check(self, records: Sequence[Record], val: float, overwrite: bool) -> None:
+    def _check(self, records: Sequence[ImageRecord], val: float, overwrite: bool) -> None:
         if not records:
             raise SceneError("There is nothing to export.")
         if "no crowds" in self.writer.HOLDS and self.options.crowds is None:
@@ -201,7 +201,7 @@ class Export:
         if self.target.exists() and not overwrite:
             raise FileError(f"{self.target} exists. Pass overwrite=True or --overwrite.")
 
-    def _check_crowds(self, records: Sequence[Record]) -> None:
+    def _check_crowds(self, records: Sequence[ImageRecord]) -> None:
         crowds: list[bool] = []
         for record in spread(records)[:_IMAGES_SEARCHED_FOR_CROWDS]:
             with suppress(*BAD_INPUT):
@@ -215,7 +215,7 @@ class Export:
             )
 
     def _plan(
-        self, records: Sequence[Record], val: float, seed: int, report: Report
+        self, records: Sequence[ImageRecord], val: float, seed: int, report: Report
     ) -> list[_ExportTask]:
         """Give each image a subset, and a name that no other's files can collide with."""
         stated = [record.name or f"scene-{number}" for number, record in enumerate(records, 1)]
@@ -287,7 +287,7 @@ class Export:
         bulk.compiled.expect(_STEPS_AN_IMAGE * task.images)
         writer, report = self.writer, Report()
         scene = task.record.load(report)
-        selection = Selection(scene, task.name, task.subset, self.options, report)
+        selection = RegionSelection(scene, task.name, task.subset, self.options, report)
         encoded = writer.encode(selection)
         selection.count_losses(writer.HOLDS)
         files = [] if self.is_one_file else self._paths(task)

@@ -100,7 +100,7 @@ class ImageEntries(NamedTuple):
 Entries = dict[str, list[ImageEntries]]
 
 
-class Selection:
+class RegionSelection:
     """One scene as an export sees it."""
 
     def __init__(

@@ -10,7 +10,7 @@ from natsort import natsorted
 
 from scenetree._support.errors import SceneError
 from scenetree.formats.reading.class_tables import ListedClass
-from scenetree.formats.reading.records import Record
+from scenetree.formats.reading.records import ImageRecord
 from scenetree.formats.reading.source import PathArgument, Source
 from scenetree.formats.report import Report
 from scenetree.formats.writing.export import Export
@@ -111,10 +111,10 @@ def _by_number(classes: Iterable[ListedClass]) -> list[str]:
     return names
 
 
-def _record_of(scene: Scene) -> Record:
+def _record_of(scene: Scene) -> ImageRecord:
     if not isinstance(scene, Scene):
         raise SceneError(f"Only scenes can be written, and scenes has a {type(scene).__name__}.")
-    return Record(scene.name, partial(_same, scene), split=scene.split)
+    return ImageRecord(scene.name, partial(_same, scene), split=scene.split)
 
 
 def _same(scene: Scene, _: Report) -> Scene:
