@@ -350,7 +350,8 @@ class Dataset:
             As in `import_from`.
         """
         names = self.folder.names if self._only is None else self._only
-        return prepare.prepare(self.folder.root, names, features, clicks, executor, progress)
+        root, annotations = self.folder.root, self.folder.annotations
+        return prepare.prepare(root, names, features, clicks, executor, progress, annotations)
 
     def gallery(self, regions: "pandas.DataFrame | str | None" = None) -> "Gallery":
         """Crops of regions. A click on one opens the editor there.
