@@ -21,8 +21,10 @@ OUT_OF_REACH = """editor => [...editor.querySelectorAll("button, input, select")
     .filter(control => {
         if (control.closest(".st-sidebar")) control.scrollIntoView({block: "nearest"});
         const {left, top, right, bottom} = control.getBoundingClientRect();
-        const corners = [[left + 3, top + 3], [right - 3, bottom - 3]];
-        return corners.some(([x, y]) => !control.contains(document.elementFromPoint(x, y)));
+        const [across, down] = [(left + right) / 2, (top + bottom) / 2];
+        const sides = [
+            [left + 2, down], [right - 2, down], [across, top + 2], [across, bottom - 2]];
+        return sides.some(([x, y]) => !control.contains(document.elementFromPoint(x, y)));
     })
     .map(control => control.ariaLabel ?? control.textContent)"""
 

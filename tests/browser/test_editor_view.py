@@ -61,6 +61,12 @@ def test_a_facade_reads_by_class(lab):
     editor.row("window × 6").hover()
     editor.button("Hide this class").click()
     assert editor.overlay_at((20, 25)) == editor.overlay_at((100, 80))
+    chip = editor.root.locator(".st-chip", has_text="window")
+    chip.click()
+    assert editor.overlay_at((20, 25)) == blue
+    editor.row("window × 6").hover()
+    editor.button("Hide this class").click()
+    expect(chip).to_have_attribute("aria-pressed", "false")
 
     editor.press("/")
     lab.page.keyboard.type("balc")

@@ -102,10 +102,6 @@ export class Stage {
         layers.frame.dataset.colors = settings.byClass.value ? "class" : "instance";
       }),
       effect(() => {
-        const name = workspace.session.classes.current.value;
-        if (name) outline.setClassesHidden([name], false);
-      }),
-      effect(() => {
         void [this.picture.value, this.links.value, workspace.tool.value, settings.panning.value];
         void [workspace.sketched.value, settings.pieces.value, workspace.segmentsAt()];
         void [camera.value, settings.names.value, workspace.ink];

@@ -1,5 +1,6 @@
 /** Commands that move about the tree, and move regions in it. */
 
+import { effect } from "@preact/signals";
 import { isFold, type Line, regionsOf } from "../scene/rows";
 import { partsOf, ROOT, wholesOf } from "../scene/scene";
 import type { Workspace } from "../workspace";
@@ -164,11 +165,27 @@ function focusFilter({ outline }: Workspace, root: HTMLElement) {
   });
 }
 
-/** Hide or show the classes of the selection, or else the current class. */
+/** Hide or show the classes of the selection. With none selected, show every class. */
 function toggleClasses(workspace: Workspace) {
-  const { outline, classes } = workspace;
+  const { outline } = workspace;
+  const hidden = outline.hiddenClasses.value;
   const names = [...new Set(outline.selected.value.flatMap(({ name }) => name || []))];
-  if (!names.length && classes.current.value) names.push(classes.current.value);
-  if (!names.length) return workspace.say("Select a region that has a name, or pick a class.");
-  outline.setClassesHidden(names, !outline.hiddenClasses.value.has(names[0]));
+  if (names.length) outline.setClassesHidden(names, !hidden.has(names[0]));
+  else if (hidden.size) outline.setClassesHidden([...hidden], false);
+  else workspace.say("Select a region of the class to hide.");
+}
+
+/** What is drawn must show: picking a hidden class shows it, and hiding the current one drops it. */
+export function keepCurrentClassShown({ outline, classes: { current } }: Workspace): () => void {
+  const stops = [
+    effect(() => {
+      if (current.value) outline.setClassesHidden([current.value], false);
+    }),
+    effect(() => {
+      if (outline.hiddenClasses.value.has(current.peek() ?? "")) current.value = undefined;
+    }),
+  ];
+  return () => {
+    for (const stop of stops) stop();
+  };
 }

@@ -28,6 +28,13 @@ export function Panel({ title, kind, close, stays, children }: PanelProps) {
       opener?.focus({ preventScroll: true });
     };
   }, []);
+
+  function press(event: KeyboardEvent) {
+    if (stays || event.key !== "Escape" || event.isComposing) return;
+    event.stopPropagation();
+    close();
+  }
+
   return (
     <>
       {!stays && <div class="st-backdrop" onPointerDown={leaving(close)} />}
@@ -37,6 +44,7 @@ export function Panel({ title, kind, close, stays, children }: PanelProps) {
         role="dialog"
         aria-label={title}
         tabIndex={-1}
+        onKeyDown={press}
       >
         <div class="st-bar">
           <b class="st-name st-spacer">{title}</b>

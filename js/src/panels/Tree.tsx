@@ -1,4 +1,5 @@
-import { useId, useState } from "preact/hooks";
+import { useEffect, useId, useState } from "preact/hooks";
+import { keepCurrentClassShown } from "../commands/tree";
 import { isFold, regionsOf } from "../scene/rows";
 import type { Props } from "./controls";
 import { type Drop, dragRows } from "./dragging";
@@ -14,6 +15,7 @@ export function Tree({ workspace }: Props) {
   const { scroller, measure, first, last, height } = useRowsInView(lines.length, focused);
   const [drop, setDrop] = useState<Drop>();
   const prefix = useId();
+  useEffect(() => keepCurrentClassShown(workspace), [workspace]);
   const idsOf = (index: number) => regionsOf(lines[index]).map(({ id }) => id);
   const empty = outline.matches.value ? "Nothing matches the filter." : HOW_TO_START;
   const isEmpty = !lines.length && !workspace.session.isBlocked;
