@@ -24,8 +24,8 @@ LOSE_MESSAGES = """() => {
 def make_photos(lab):
     photos = lab.folder / "photos"
     photos.mkdir()
-    for name in ("a.png", "b.png"):
-        Image.new("RGB", (200, 100), "red").save(photos / name)
+    for name, color in (("a.png", "red"), ("b.png", "navy")):
+        Image.new("RGB", (200, 100), color).save(photos / name)
     return photos
 
 

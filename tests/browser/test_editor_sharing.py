@@ -1,6 +1,5 @@
 """Two notebooks on one folder, with busy cells and kernels that are killed."""
 
-import os
 import re
 
 from playwright.sync_api import expect
@@ -51,11 +50,6 @@ def in_file(lab, *spots):
     """Each region's name, and which of the spots it covers."""
     scene = st.load(lab.folder / "photos" / "chelsea.png")
     return sorted((r.name, [spot for spot in spots if r.mask[spot[::-1]]]) for r in scene.regions)
-
-
-def shot(editor, name):
-    if folder := os.environ.get("SHOTS"):
-        editor.root.screenshot(path=f"{folder}/{name}.png")
 
 
 def test_an_undo_behind_a_busy_cell_outlives_the_kernel(lab):
@@ -115,7 +109,6 @@ def test_two_notebooks_share_one_photo(lab):
     )
     expect(two.banner.locator(".st-version")).to_contain_text(["3 regions, saved by"] * 2)
     expect(two.banner.locator("img")).to_have_count(2)
-    shot(two, "conflict")
 
     # Edits of the copy, replayed by another kernel, stay off the file's regions.
     draw(two, "paw", spots[3])
@@ -127,7 +120,6 @@ def test_two_notebooks_share_one_photo(lab):
     expect(two.notice).to_contain_text("What you saw is kept as a copy")
     two.saved()
     assert [name for name, _ in in_file(lab)] == ["eye", "nose", "right ear"]
-    shot(two, "copy")
     two.button("Use those edits").click()
     two.expect_rows("left paw", "left ear", "nose", "eye")
     one.expect_rows("left paw", "left ear", "nose", "eye")
@@ -135,7 +127,6 @@ def test_two_notebooks_share_one_photo(lab):
 
     two.root.locator("[data-command=versions]").click()
     expect(two.root.get_by_role("dialog").locator("img").first).to_be_visible()
-    shot(two, "versions")
     assert lab.errors == []
 
 
@@ -158,7 +149,6 @@ def test_a_subfolder_with_a_long_name_is_renamed_while_open(lab):
     # The end of a path is what stays in view.
     row, name = (images.locator(part).first.bounding_box() for part in (".st-path", "bdi"))
     assert name["x"] < row["x"] and name["x"] + name["width"] <= row["x"] + row["width"] + 1
-    shot(editor, "images")
     images.get_by_role("option", name="coins.png").click()
     editor.ready(f"{renamed.relative_to(photos)}/coins.png", segments=False)
     assert lab.errors == []

@@ -126,9 +126,11 @@ export class Outbox {
     for (const item of later.slice(index + 1)) this.transmit(item);
   }
 
-  /** Leave an author's edits in the browser, for an editor that has their photo. */
-  putAside(author: string) {
+  /** Leave an author's edits in the browser until their photo is back. Returns those made here. */
+  putAside(author: string): Queued[] {
+    const own = this.editsOf(author).filter((item) => !this.adopted.has(item));
     this.queue.value = this.queue.value.filter(({ edit }) => edit.author !== author);
+    return own;
   }
 
   private editsOf(author: string) {

@@ -148,7 +148,10 @@ export class Session {
         this.outbox.sendScreen(message.author, message.number);
         break;
       case "no such photo":
-        this.outbox.putAside(message.author);
+        for (const { edit } of this.outbox.putAside(message.author).slice(0, 1)) {
+          const text = `${edit.image} is gone. This browser keeps your edits until it is back.`;
+          this.notice.value = { text, error: true };
+        }
         break;
       case "notice": {
         const move = message.misfit === this.lastMove?.token ? this.lastMove : undefined;

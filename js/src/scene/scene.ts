@@ -26,7 +26,8 @@ export interface Scene {
   done: boolean;
 }
 
-export const titleOf = (region: Region) => region.name || `region ${region.number}`;
+export const titleOf = (region: Region) =>
+  region.name || (region.proposed ? "unnamed" : `region ${region.number}`);
 
 export const namesIn = (scene: Scene): string[] =>
   [...scene.regions.values()].flatMap(({ id, name }) => (id ? name : []));

@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 
 import scenetree as st
+from scenetree.scene import native
+from scenetree.storage import unsaved
 from tests.widgets.editor.page import SHAPE, Page
 
 
@@ -112,6 +114,19 @@ def test_the_image_list_follows_the_folder(page, photos):
     page.send(type="progress")
     progress = page.wait_for("progress", lambda progress: progress["letters"] == "ndn")
     assert (progress["labels"], progress["passedOverNames"]) == (["bus"], ["d.cr2"])
+
+
+def test_edits_recovered_from_a_copy_are_announced(photos):
+    scene = st.Scene(photos / "b.png")
+    scene.add("car")
+    document, key = (
+        native.Document(scene.tree, scene.image_path),
+        unsaved.image_key(scene.image_path),
+    )
+    unsaved.keep(photos / "b.png.scenetree.json", document, "unwritable", photo=key)
+    page = Page(st.annotate(photos, start="b.png", segments="gradient", knowledge=False))
+    assert "recovered: b.png" in page.wait_for("notice")["text"]
+    page.editor.close()
 
 
 def test_a_truncated_jpeg_is_read_only(tmp_path):

@@ -192,6 +192,20 @@ def test_edits_follow_their_photo_to_another_name(notebook, photos):
     assert (on_screen(one), in_file(photos / "c.png")) == ([], [("cat", [0, 3])])
 
 
+def test_edits_wait_for_a_photo_that_is_gone(notebook, photos):
+    (photos / "b.png").write_bytes((photos / "b.png").read_bytes() + b"\0")
+    one = notebook()
+    draw(one, "add", name="cat", edges=[0, 3])
+    (photos / "a.png").rename(away := photos.parent / "away")
+    one.restart()
+    one.settle()
+    assert (on_screen(one), one.screen["stored"]) == ([], 1)
+    away.rename(photos / "a.png")
+    one.restart()
+    one.settle()
+    assert in_file(photos / "a.png") == [("cat", [0, 3])]
+
+
 def random_gesture(rng, ids):
     start, some = rng.randrange(40), rng.sample(ids, min(len(ids), rng.randint(1, 2)))
     shape = {"edges": [start, start + rng.randint(1, 8)], "take": rng.random() < 0.3}

@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scenetree.scene import Change
+from scenetree._support.files import file_stamp
+from scenetree.scene import Change, SceneError
 from scenetree.storage import autosave, presence
 from scenetree.storage.annotation import AnnotationFile
 from scenetree.widgets.editor.feature import Feature
@@ -53,11 +55,13 @@ class FileWatch(Feature):
         controller = self.controller
         visit, folder = controller.visit, controller.images.folder
         annotation = visit.annotation
-        annotation.sync()
-        if folder and isinstance(annotation, AnnotationFile):
-            if annotation.scene.image_path != folder.image_path(visit.name):
-                controller.relist()
-            visit.others = presence.others(annotation.path)
+        # The status says what is wrong with a folder that has gone, and the next look tries again.
+        with suppress(SceneError, OSError):
+            annotation.sync()
+            if folder and isinstance(annotation, AnnotationFile):
+                if annotation.scene.image_path != folder.image_path(visit.name):
+                    controller.relist()
+                visit.others = presence.others(annotation.path)
         self._announce()
         controller.publisher.wake()
 
@@ -66,7 +70,7 @@ class FileWatch(Feature):
             controller = self.controller
             path = controller.visit.annotation.path if controller.publisher.has_pages else None
             # A file that does not exist yet may not have been announced.
-            if (wanted := (path, path.exists()) if path else None) != self._announced:
+            if (wanted := (path, bool(file_stamp(path))) if path else None) != self._announced:
                 self._withdraw()
                 self._announced = wanted
                 self._withdraw = presence.announce(path) if path else lambda: None

@@ -37,6 +37,8 @@ class ImageList:
     ) -> None:
         self.folder: Folder | None = None
         self._recent: dict[str, Annotation] = {}
+        # Where photos were last found, so that a queue of edits costs one search.
+        self._found: dict[str, str] = {}
         self._lock = threading.Lock()
         if isinstance(source, str | PathLike):
             self.folder = Folder(source, annotations)
@@ -108,16 +110,18 @@ class ImageList:
 
         If it was not, this is the name of whichever image has taken its place.
         """
-        named = self.names[self._index[image] :][:1] if image in self._index else []
         if (folder := self.folder) is None:
             return self.names[0], True
-        if named and photo_key(folder.image_path(named[0])) == photo:
-            return named[0], True
+        named = self.names[self._index[image]] if image in self._index else None
+        for name in (named, self._found.get(photo)):
+            if name and photo_key(folder.image_path(name)) == photo:
+                return name, True
         folder.refresh(thorough=True)
         for name in folder.names:
             with suppress(OSError):
                 path = folder.image_path(name)
                 if photo.startswith(f"{path.stat().st_size}:") and photo_key(path) == photo:
+                    self._found[photo] = name
                     return name, True
         return next((name for name in folder.names if shown_name(name) == image), None), False
 

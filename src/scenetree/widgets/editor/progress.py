@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from scenetree._support.errors import printable
 from scenetree.scene import SceneError
 from scenetree.storage import autosave
+from scenetree.storage.annotation import AnnotationFile
 from scenetree.storage.folder import Folder, Survey
 from scenetree.storage.scene_files import saved_annotations
 from scenetree.widgets.editor import messages
@@ -46,11 +47,14 @@ class Progress(Feature):
 
     def _recover(self, folder: Folder) -> None:
         """Opening an image goes on from its unsaved copy, and tries again to save it."""
+        with suppress(SceneError, OSError):
+            for name in folder.recoverable():
+                self.controller.annotation_of(name)
         recovered = []
-        for name in folder.recoverable():
-            with suppress(SceneError):
-                if getattr(self.controller.annotation_of(name), "recovered", False):
-                    recovered.append(printable(name))
+        for name, annotation in self.controller.images.recent().items():
+            if isinstance(annotation, AnnotationFile) and annotation.recovered:
+                annotation.recovered = False
+                recovered.append(printable(name))
         if recovered:
             more = len(recovered) - _MOST_NAMED
             images = ", ".join(recovered[:_MOST_NAMED]) + (f" and {more:,} more" * (more > 0))
@@ -76,7 +80,10 @@ class Progress(Feature):
         )
 
     def _survey(self, folder: Folder) -> Iterator[Outgoing]:
-        saved = saved_annotations(folder)
+        try:
+            saved = saved_annotations(folder)
+        except (SceneError, OSError) as error:
+            return self.controller.notify(str(error))
         self.controller.relist()
         names, reported = self.controller.images.names, time.monotonic()
         self._known = {name: known for name, known in self._known.items() if name in saved}

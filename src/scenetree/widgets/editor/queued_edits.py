@@ -29,9 +29,16 @@ class QueuedEdits(Feature):
     def __init__(self, controller: "Controller") -> None:
         super().__init__(controller)
         self._parts: dict[tuple[str, int], bytes] = {}
+        self._missing: set[str] = set()
         controller.on(Part, self._part)
         controller.on(Edit, self._edit)
         controller.on(Screen, self._screen)
+
+    def joined(self) -> None:
+        self._missing.clear()
+
+    def opened(self, visit: Visit) -> None:
+        self._missing.clear()
 
     def _part(self, part: Part, _: Visit) -> None:
         self._parts[part.token, part.index] = part.data
@@ -47,13 +54,17 @@ class QueuedEdits(Feature):
         annotation = visit.annotation
         is_here = drawn.image == visit.image or drawn.history == history_of(annotation)
         if drawn.photo == visit.photo and is_here:
-            # Another kernel may have been given the same edit, and have saved it.
-            if annotation.status.state != "saving":
+            # Another kernel may have saved the same edit, and a copy must follow a renamed file.
+            if annotation.status.state != "saving" or isinstance(drawn, Screen):
                 annotation.sync()
             if annotation.status.state != "blocked":
                 return annotation, True
-        name, is_its_photo = self.controller.images.locate(drawn.image, drawn.photo)
+        name, is_its_photo = None, False
+        # The rest of an author's queue is on its way before the page hears that its photo is gone.
+        if drawn.author not in self._missing:
+            name, is_its_photo = self.controller.images.locate(drawn.image, drawn.photo)
         if name is None:
+            self._missing.add(drawn.author)
             self.controller.post(Outgoing({"type": "no such photo", "author": drawn.author}))
             return None, False
         return self.controller.annotation_of(name), is_its_photo
