@@ -154,7 +154,7 @@ def test_awkward_names_stay_text(lab):
         lab.page.keyboard.insert_text(name)
         editor.press("Enter", "n")
         lab.page.keyboard.insert_text(name[:-1])
-        expect(editor.root.locator(".st-suggestions .st-name")).to_have_text([name])
+        expect(editor.root.locator(".st-offers .st-name")).to_have_text([name])
         editor.press("Tab", "k")
         expect(editor.notice).to_contain_text(name)
         editor.press("ArrowDown", "Enter")
