@@ -48,7 +48,12 @@ export class Draft {
     else if (action === "put") this.put(gesture);
     else if (action === "group") this.group(gesture, this.siblings(ids));
     else if (action === "merge") this.merge(ids[0], this.siblings(ids));
-    else for (const id of ids) this.change(id, gesture);
+    else {
+      const target =
+        action === "move" && ids.includes(gesture.target ?? ROOT) ? undefined : gesture.target;
+      const each = { ...gesture, target };
+      for (const id of ids) if (this.regions.has(id)) this.change(id, each);
+    }
   }
 
   private change(id: number, gesture: Gesture) {

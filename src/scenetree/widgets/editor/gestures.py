@@ -111,6 +111,10 @@ class Performer:
                 self._name(edits.group(tree, members, fields["name"], fields["color"]), gesture.id)
             case "merge":
                 edits.merge(tree, self._regions(gesture.regions))
+            case "move":
+                self._move(ids := self._regions(gesture.regions), gesture)
+                for id in ids:
+                    self._settle(id, gesture, mask)
             case _:
                 for id in self._regions(gesture.regions):
                     # An earlier one of these may have taken its last pixel.
@@ -132,9 +136,6 @@ class Performer:
                 edits.reshape(tree, id, tree[id].mask - mask)
             case "erase":
                 edits.erase(tree, id, mask, clip=True)
-            case "move":
-                self._move(id, gesture)
-                self._settle(id, gesture, mask)
             case "rename":
                 tree.update(id, name=as_name(gesture.name))
             case "recolor":
@@ -170,12 +171,20 @@ class Performer:
             return otherwise
         return self._tree[parent].children.index(id)
 
-    def _move(self, id: int, gesture: Gesture) -> None:
-        parent = self._id(gesture.parent)
-        index = self._index(parent, gesture.target, otherwise=-1)
-        if 0 <= self._index(parent, id, otherwise=-1) < index:
-            index -= 1
-        edits.move(self._tree, id, parent, index)
+    def _move(self, ids: list[int], gesture: Gesture) -> None:
+        """All at once, since each alone would copy the lists of siblings."""
+        tree, parent, moved = self._tree, self._id(gesture.parent), dict.fromkeys(ids)
+        for whole in (tree[parent], *tree.ancestors(parent)):
+            if whole.id in moved:
+                raise SceneError(f"{whole.title} cannot become a part of itself.")
+        for old in {tree[id].parent for id in moved}:
+            tree.update(old, children=tuple(id for id in tree[old].children if id not in moved))
+        others, target = tree[parent].children, self.find(gesture.target)
+        index = others.index(target) if target in others else len(others)
+        tree.update(parent, children=(*others[:index], *moved, *others[index:]))
+        for id in moved:
+            if tree[id].parent != parent:
+                tree.update(id, parent=parent)
 
     def _put(self, gesture: Gesture, mask: Mask) -> None:
         """Make a region as a screen showed it, whether or not the scene still has it."""
@@ -188,7 +197,7 @@ class Performer:
             id = edits.add(tree, parent=ROOT, index=0, mask=mask, **fields)
             id = self._renumber(id, gesture.number)
             self._name(id, gesture.id)
-        self._move(id, gesture)
+        self._move([id], gesture)
         fields |= {"color": fields["color"] or tree[id].color}
         fields |= {} if gesture.edges is None else {"mask": mask}
         tree.update(id, locked=gesture.locked, origin=gesture.origin, **fields)
