@@ -31,7 +31,7 @@ from scenetree.cite.viewport import Viewport
 from scenetree.scene import Scene
 
 PENALTY = 0.003
-SOFTNESS = 0.03
+SOFTNESS = 0.06
 """An IoU this near the goal counts partly as a hit, since a form may move it so much."""
 
 
@@ -89,7 +89,9 @@ def fit(names: Sequence[str], rows: Sequence[tuple[str, np.ndarray, np.ndarray]]
         value = says @ (np.logaddexp(0, scores) - hits * scores) + PENALTY * weights @ weights / 2
         return value, inputs.T @ (says * (expit(scores) - hits)) + PENALTY * weights
 
-    best = optimize.minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+    # More of any measure is better. A weight that said otherwise would fit these photos alone.
+    bounds = [(0, None)] * table.shape[1] + [(None, None)]
+    best = optimize.minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
     usual, weights = (each.round(3).tolist() for each in (usual, best[:-1] / spreads))
     return Odds(round(10 * float(best[-1]), 3), list(names), usual, weights)
 

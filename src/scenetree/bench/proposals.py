@@ -76,7 +76,7 @@ class ProposalScores:
 
     @property
     def best_f_score(self) -> float:
-        """F if the proposals under some weight are dropped, with that weight chosen in hindsight."""
+        """F without the proposals under some weight, which is chosen in hindsight."""
         hits = np.array(self.hits, int)[np.argsort(self.weights, kind="stable")[::-1]].cumsum()
         return float((2 * hits / (np.arange(len(hits)) + 1 + self._true)).max(initial=0))
 

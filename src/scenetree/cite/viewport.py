@@ -33,7 +33,7 @@ class Viewport:
 
     @classmethod
     def reduced(cls, pixels: np.ndarray, most_pixels: int, span: int | None = None) -> "Viewport":
-        """All of an image, at no more than about that many pixels, in tiles of ``span`` of those."""
+        """All of an image, at about that many pixels or fewer, in tiles of ``span`` of those."""
         shape = (pixels.shape[0], pixels.shape[1])
         return cls(Picture(_within(pixels, most_pixels), pixels, span), (0, 0, *shape), shape)
 

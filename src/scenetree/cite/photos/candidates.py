@@ -12,7 +12,7 @@ from scipy.special import logit
 from skimage.segmentation import watershed
 
 from scenetree.cite.photos.kinds import Kind
-from scenetree.cite.photos.maps import LOOKS, feature_maps, resized, unit
+from scenetree.cite.photos.maps import LOOKS, feature_maps, unit
 from scenetree.cite.photos.segmenter import Field
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask
@@ -20,10 +20,11 @@ from scenetree.scene import Mask
 _FAINT = 0.2
 _THRESHOLDS = (0.3, 0.5, 0.7, 0.85)
 _DEPTHS = (0.25, 0.42)
+_PLAIN = 0.92
 _LEAST_PIXELS = 6
 _SPECK = 0.25
 """Of the smallest example."""
-_TOLERANCES = np.array([0.4, 0.25, 0.06])
+_TOLERANCES = np.array([0.3, 0.15, 0.04])
 """Of log area, stretch and fill."""
 
 MEASURES = (
@@ -32,14 +33,12 @@ MEASURES = (
     "falls off",
     "deep inside",
     "rises to its middle",
-    "edge in the photo",
     "taught size",
     "taught shape",
     "taught look",
     "unlike other kinds",
-    "compact",
-    "pixels",
-    "cut by the frame",
+    "few pixels",
+    "not cut out of more",
 )
 
 
@@ -142,37 +141,28 @@ class Candidates:
             plane, at = self.field.seen(kind), self.pixels.indices[entries]
             chances[entries], slopes[entries] = plane.flat[at], _steepness(plane).ravel()[at]
             depths[entries] = self.field.depths[len(kind.lineage) - 1].ravel()[at]
-            # The fewer the examples, the less it means to be unlike all of them.
-            tolerances = _TOLERANCES * (1 + 2 / math.sqrt(len(kind.shapes)))
-            squares = ((self.shapes[own, None] - kind.shapes) / tolerances) ** 2
-            sizes[own] = np.log((1 / (1 + squares[..., 0]) ** 2).mean(axis=1)).clip(-6)
-            shapes[own] = np.log((1 / (1 + squares[..., 1:].sum(2)) ** 2).mean(axis=1)).clip(-6)
+            sizes[own] = _typicality(self.shapes[own, :1], kind.shapes[:, :1], _TOLERANCES[:1])
+            shapes[own] = _typicality(self.shapes[own, 1:], kind.shapes[:, 1:], _TOLERANCES[1:])
         look = likeness[np.arange(len(self)), self.kind]
         levels = np.array([len(kind.lineage) for kind in self.kinds])
         rivals = (levels == levels[self.kind, None]) & (
             np.arange(len(levels)) != self.kind[:, None]
         )
         rival = np.where(rivals.any(axis=1), np.where(rivals, likeness, -1).max(axis=1), look - 0.1)
-        depth, edges = self._means(depths).clip(0.02), _edges(self.picture, self.grid)
-        edges = edges.ravel()[self.pixels.indices]
-        framed = np.pad(np.zeros(np.subtract(self.grid, 2).clip(0), bool), 1, constant_values=True)
-        framed = framed[: self.grid[0], : self.grid[1]].ravel()[self.pixels.indices]
-        rims, width = self.rims, np.sqrt(self.areas)
+        depth, rims, width = self._means(depths).clip(0.02), self.rims, np.sqrt(self.areas)
         return np.column_stack(
             (
                 logit(self._means(chances).clip(0.02, 0.98)),
-                np.log(self._means(slopes, rims) * width + 0.1),
+                np.log((self._means(slopes, rims) * width).clip(0.1, 6)),
                 -(self._means(depths, rims) / depth).clip(0, 1.2),
                 depth,
                 self._rise(depths),
-                np.log((self._means(edges, rims) + 1e-3) / (self._means(edges) + 1e-3)),
                 sizes,
                 shapes,
                 look,
                 (look - rival).clip(-0.2, 0.2),
-                self.shapes[:, 2].clip(0.5, 1),
-                np.log(width.clip(max=30)),
-                self._means(framed) > 0,
+                -np.log(width.clip(max=30)),
+                -self._means(chances > _PLAIN, rims),
             )
         )
 
@@ -219,6 +209,15 @@ class Candidates:
             (width, height), Image.Resampling.BILINEAR, tuple(source[[1, 0, 3, 2]])
         )
         return Mask.from_crop(np.asarray(smooth) > 0.48, (box[0], box[1]), self.picture.shape)
+
+
+def _typicality(shapes: np.ndarray, taught: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
+    """The log of how densely the examples lie at each shape, beside that at a usual example."""
+    # The fewer the examples, the less their agreement is trusted.
+    widths = np.sqrt((taught.var(axis=0) + tolerances**2 * (1 + 8 / len(taught))) / 4)
+    squares = (((np.vstack((shapes, taught))[:, None] - taught) / widths) ** 2).sum(axis=2)
+    logs = np.log((1 / (1 + squares / 4) ** 3).mean(axis=1))
+    return np.asarray((logs[: len(shapes)] - np.median(logs[len(shapes) :])).clip(-8, 0.5))
 
 
 def offer(
@@ -284,6 +283,13 @@ def _cuts(
         np.maximum.at(tops, basins.ravel(), depths.ravel())
         for share in _DEPTHS:
             yield f"split {name} at depth {share}", basins * (depths > share * tops[basins])
+    if kind.most > 1 or not kind.lineage[1:]:
+        pixels = chances > 0.5
+        inward = ndimage.uniform_filter(ndimage.distance_transform_edt(pixels), 3)
+        highest = ndimage.maximum_filter(inward, 2 * round(1 + radius) + 1)
+        # A ridge of almost even height is one peak.
+        peaks = ndimage.label((inward >= 0.85 * highest) & pixels, np.ones((3, 3)))[0]
+        yield "split at necks", watershed(-inward, peaks, mask=pixels)
     if kind.broken or kind.most == 1:
         pixels = chances > 0.5
         groups = ndimage.label(ndimage.maximum_filter(pixels, 2 * round(radius / 3) + 3))[0]
@@ -301,12 +307,6 @@ def _outlines(labels: np.ndarray) -> np.ndarray:
 
 
 def _steepness(plane: np.ndarray) -> np.ndarray:
-    """The length of the gradient of a (rows, columns) or a (rows, columns, channels) map."""
-    grid = np.pad(np.atleast_3d(plane), ((1, 1), (1, 1), (0, 0)), mode="edge")
-    changes = grid[2:, 1:-1] - grid[:-2, 1:-1], grid[1:-1, 2:] - grid[1:-1, :-2]
-    return np.asarray(np.sqrt(sum(np.einsum("ijk,ijk->ij", each, each) for each in changes)) / 2)
-
-
-def _edges(picture: Picture, grid: tuple[int, int]) -> np.ndarray:
-    """How fast SAM's middle map changes."""
-    return resized(_steepness(feature_maps(picture)[1])[..., None], grid)[..., 0]
+    grid = np.pad(plane, 1, mode="edge")
+    down, across = grid[2:, 1:-1] - grid[:-2, 1:-1], grid[1:-1, 2:] - grid[1:-1, :-2]
+    return np.asarray(np.sqrt(down * down + across * across) / 2)

@@ -13,11 +13,13 @@ from scenetree.cite.photos.odds import Odds, fitted_odds
 
 SUPPORTS = (
     "other cuts agree",
+    "holds together",
     "leads its rivals",
     "like its siblings",
     "in line with siblings",
     "room in its whole",
 )
+_UNCUT = ("connected", "joined")
 _ROUNDS = 2
 _RIVALRY = 0.3
 """Two outlines compete if they share this much of the smaller."""
@@ -67,8 +69,8 @@ class Contest:
         candidates, chances = self.candidates, expit(scores)
         (one, other, ious), kind = self._rivals, candidates.kind
         votes = (chances * [*map(len, candidates.methods)])[other]
-        agreeing = votes * (kind[one] == kind[other]) * expit(20 * (ious - 0.7))
-        agreement = np.bincount(one, agreeing) / np.bincount(one, votes).clip(1e-9)
+        alike = (kind[one] == kind[other]) * expit(20 * (ious - 0.7))
+        agreement = np.bincount(one, votes * alike) / np.bincount(one, votes).clip(1e-9)
         best = np.full(len(scores), -6.0)
         np.maximum.at(best, one[ious < 0.5], self.evidence[other[ious < 0.5]])
         winners = self.winners(scores)
@@ -77,7 +79,9 @@ class Contest:
         for number in np.unique(kind):
             own, near = np.flatnonzero(kind == number), winners[kind[winners] == number][:_SIBLINGS]
             siblings[own] = self._from_siblings(own, near, chances, self._room(number, expected))
-        return np.column_stack((agreement, (self.evidence - best).clip(-3, 3), siblings))
+        uncut = np.array([any(m.startswith(_UNCUT) for m in each) for each in candidates.methods])
+        whole = np.log1p(np.bincount(one, uncut[other] * alike))
+        return np.column_stack((agreement, whole, (self.evidence - best).clip(-3, 3), siblings))
 
     def _room(self, number: int, counts: np.ndarray) -> float:
         """How many of a kind of part there is room for, in as many wholes as the others suggest."""

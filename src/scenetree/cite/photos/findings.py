@@ -85,7 +85,7 @@ def _finding(contest: Contest, index: int, shares: np.ndarray) -> Finding:
     beliefs: defaultdict[str, float] = defaultdict(float)
     for other, share in zip(kinds, shares.tolist(), strict=True):
         beliefs[other.family] += share * (len(other.lineage) == len(kind.lineage))
-    how = f"{candidates.methods[index][0]}, as a {kind.form}"
+    how = f"{candidates.methods[index][0]}; form: {kind.form}"
     reasons = [Reason("outline", float(expit(scores[index])), how)] + [
         Reason(name, float(expit(term)), f"odds × {np.exp(term):.2f}")
         for name, term in sorted(contest.reasons(index).items(), key=lambda pair: -abs(pair[1]))

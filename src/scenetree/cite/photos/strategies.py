@@ -28,7 +28,7 @@ _MOST_EXAMPLES = 128
 
 
 class PhotoStrategies(Strategies):
-    """SAM's and DINOv2's features, kernel matchers, and a segmenter that learns from the lessons."""
+    """Frozen networks' features, kernel matchers, and a segmenter trained on the lessons."""
 
     taught_segmenter = matches_in_place = keeps_pictures = True
     incremental = False
