@@ -10,10 +10,12 @@ import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from learning_data import KINDS, WHOLES, Photos, cars, photos
+from learning_examples import first_clicks, from_scribbles, more_like_this
 from learning_speed import timings
 
 from scenetree.bench.proposals import Actions, ProposalScores, simulate_corrections
@@ -97,12 +99,19 @@ def best_single_cut(kind: Photos) -> float:
         for method in (
             f"{how} over {t}" for how in ("connected", "split coarsely") for t in (0.5, 0.7)
         ):
-            scene = Scene(truth.image)
+            scene, unsplit = Scene(truth.image), method.replace("split coarsely", "connected")
             own = [index for index, methods in enumerate(found.methods) if method in methods]
+            own += [
+                at
+                for at, of in enumerate(found.kind)
+                if found.kinds[of].is_single_part
+                and unsplit in found.methods[at]
+                and method != unsplit
+            ]
             with scene.batch():
                 for index in own:
                     each = found.kinds[found.kind[index]]
-                    mask = viewport.leave(in_form(found.mask(index), each.form))
+                    mask = viewport.leave(in_form(found.mask([index]), each.form))
                     wholes = [r for r in scene.children if r.name in each.lineage[:-1]]
                     whole = max(wholes, key=lambda r: (r.extent & mask).area, default=None)
                     whole = whole if whole and whole.extent & mask else None
@@ -209,6 +218,13 @@ def main() -> None:
         table(
             ["Naming", *columns], naming(lessons, cars(data, "test") if split == "test" else trials)
         )
+    if "examples" in only:
+        rows = (
+            more_like_this(data, split),
+            first_clicks(data, split, taught),
+            from_scribbles(data, split),
+        )
+        table(["From examples in the photo", *columns], chain(*rows))
     if "speed" in only:
         _, lessons, trials = photos(data, "facades", split)
         table(["Median time", "Target", "Measured"], timings(taught(*lessons), trials))

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from scenetree.cite.photos import maps, operators, segmenter
+from scenetree.cite.photos import maps, second_opinion, segmenter
 from scenetree.models import dino, sam
 
 
@@ -28,11 +28,15 @@ def patch_features(pixels, grid):
 
 
 def encoding(pixels):
-    sizes = {"coarse": (32, 256), "middle": (64, 64), "fine": (128, 32)}
+    """Each coarse cell's pixels lie side by side, as in SAM's."""
     features = {
-        name: described(pixels, (side, side), channels).reshape(-1, channels)
-        for name, (side, channels) in sizes.items()
+        "coarse": described(pixels, (32, 32), 256),
+        "middle": described(pixels, (64, 64), 64).reshape(32, 2, 32, 2, 64).swapaxes(1, 2),
+        "fine": described(pixels, (128, 128), 32)
+        .reshape(32, 2, 2, 32, 2, 2, 32)
+        .transpose(0, 3, 1, 4, 2, 5, 6),
     }
+    features = {name: each.reshape(-1, each.shape[-1]) for name, each in features.items()}
     return sam.Encoding(pixels.shape[:2], (0, 0, *pixels.shape[:2]), features)
 
 
@@ -43,7 +47,7 @@ def stand_in_networks():
         patch.setattr(maps, "cached_encoding", encoding)
         patch.setattr(dino, "patch_features", patch_features)
         patch.setattr(maps, "cached", lambda content, model, compute: compute())
-        patch.setattr(operators, "unfamiliar_things", lambda *_: ())
+        patch.setattr(second_opinion, "answers", lambda _, boxes: [[]] * (np.size(boxes) // 4))
         patch.setattr(segmenter, "_STEPS", 150)
         patch.setattr(segmenter, "_SAMPLES", 6000)
         yield

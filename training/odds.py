@@ -119,7 +119,7 @@ def fit_weights(tried: Sequence[Trial], painted: bool) -> None:
     """From the regions as they are proposed."""
     rows = defaultdict(list)
     for kind, knowledge, truth in tried:
-        result = knowledge.interpret(truth, least_weight=0.15, resegmentation=False)
+        result = knowledge.interpret(truth, least_weight=0.15, resegmentations=0)
         for region in result.to_scene().regions:
             found = result[region.attributes["node"]].region.offer
             hit = any(
@@ -128,9 +128,11 @@ def fit_weights(tried: Sequence[Trial], painted: bool) -> None:
             if painted and found.needed:
                 rows[kind].append([logit(np.clip(found.reasons[0].fit, 0.02, 0.98)), hit])
             elif region.name and not painted:
-                rows[kind].append([found.score, math.log(max(found.match, 0.01)), hit])
+                rows[kind].append(
+                    [found.score, math.log(max(found.match, 0.01)), found.confirmation, hit]
+                )
     tables = [(kind, np.array(each)[:, :-1], np.array(each)[:, -1]) for kind, each in rows.items()]
-    names = ["expected overlap"] if painted else ["outline", "match"]
+    names = ["expected overlap"] if painted else ["outline", "match", "SAM agrees"]
     fitted_odds()["scattered" if painted else "naming"] = fit(names, tables)
 
 

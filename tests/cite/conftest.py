@@ -1,4 +1,3 @@
-import copy
 from functools import cache
 
 import pytest
@@ -21,8 +20,7 @@ def taught():
 
     def fresh(scenario):
         knowledge = KnowledgeBase(strategies="published")
-        knowledge.taxonomy = original(scenario).taxonomy.copy()
-        knowledge.lessons = copy.copy(original(scenario).lessons)
+        knowledge.contents = original(scenario).contents
         return knowledge
 
     return fresh

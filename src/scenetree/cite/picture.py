@@ -17,7 +17,7 @@ T = TypeVar("T")
 _TILE_MARGIN = 1 / 16
 
 
-class Tile(NamedTuple):
+class TileBoxes(NamedTuple):
     """The cores of a picture's tiles cover it once. Their boxes overlap, and are of one size."""
 
     box: Box
@@ -78,7 +78,7 @@ class Picture:
         ]
 
     @cached_property
-    def tiles(self) -> list[Tile]:
+    def tiles(self) -> list[TileBoxes]:
         """Row by row.
 
         :meta private:
@@ -91,7 +91,7 @@ class Picture:
                 [((a, a + span), core) for a, core in zip(starts, pairwise(seams), strict=True)]
             )
         return [
-            Tile(
+            TileBoxes(
                 (rows[0], columns[0], rows[1], columns[1]), (down[0], across[0], down[1], across[1])
             )
             for (rows, down), (columns, across) in product(*axes)

@@ -5,7 +5,7 @@ from itertools import count
 
 import networkx as nx
 
-from scenetree.cite.engine.nodes import Hypothesis, Match, SceneNode, VisualNode
+from scenetree.cite.engine.nodes import ConceptMatch, Hypothesis, SceneNode, VisualNode
 from scenetree.cite.knowledge.taxonomy import WORLD
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask
@@ -25,7 +25,7 @@ class Graphs:
         self.image = VisualNode(picture, picture.everything)
         self.world = SceneNode(self.image)
         self.image.id = self.world.id = 0
-        self.world.set_matches({WORLD: Match(0.0)})
+        self.world.set_matches({WORLD: ConceptMatch(0.0)})
         self.world.belief = 1.0
         self.visual.add_node(self.image)
         self.scene.add_node(self.world)
@@ -69,7 +69,7 @@ class Graphs:
         return node
 
     def add_derived(self, node: SceneNode, concept: int, weight: float) -> SceneNode:
-        node.hypotheses[concept] = Hypothesis(concept, Match(0.0), weight, weight)
+        node.hypotheses[concept] = Hypothesis(concept, ConceptMatch(0.0), weight, weight)
         node.matched, node.belief = True, weight
         self.derived.append(self._number(node))
         return node

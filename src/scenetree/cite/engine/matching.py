@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scenetree.cite.engine.nodes import Match, SceneNode
+from scenetree.cite.engine.nodes import ConceptMatch, SceneNode
 from scenetree.cite.knowledge.memory import Memory
 from scenetree.cite.knowledge.taxonomy import UNKNOWN
 from scenetree.cite.neighbors import nearby_pairs
@@ -90,8 +90,10 @@ class Matching:
         weights[np.ix_(bounded, self._background)] *= ENCLOSED_BACKGROUND
         for node, row in zip(nodes, weights, strict=True):
             ranked = self.ranked(row, _WEAKEST * self.parameters.unknown)
-            matches = {concept: Match(math.log(weight)) for concept, weight in ranked.items()}
-            node.set_matches(matches | {UNKNOWN: Match(self.unknown)})
+            matches = {
+                concept: ConceptMatch(math.log(weight)) for concept, weight in ranked.items()
+            }
+            node.set_matches(matches | {UNKNOWN: ConceptMatch(self.unknown)})
 
     def relations(self, whole: int, pairs: Sequence[tuple[Outline, Outline]]) -> list[np.ndarray]:
         """Binary matching: for each pair, the log match as every two parts of ``whole``."""
@@ -132,9 +134,9 @@ class Matching:
         fits = {w: self.fit(node.members, w, pairs) for w, pairs in compatibilities.items()}
         least = (self.unknown + math.log(_WEAKEST)) * leaves
         matches = {whole: match for whole, match in fits.items() if match.score > least}
-        node.set_matches(matches | {UNKNOWN: Match(self.unknown * leaves)})
+        node.set_matches(matches | {UNKNOWN: ConceptMatch(self.unknown * leaves)})
 
-    def fit(self, members: Sequence[SceneNode], whole: int, pairs: Pairs) -> Match:
+    def fit(self, members: Sequence[SceneNode], whole: int, pairs: Pairs) -> ConceptMatch:
         """Assign members to the parts of a whole, each in turn given all the others."""
         model = self.memory.wholes[whole]
         parts = list(model.slots)
@@ -185,7 +187,7 @@ class Matching:
         absent = [max(usual - count, 0) for usual, count in zip(usuals, used, strict=True)]
         surplus = sum(max(count - most, 0) for most, count in zip(model.most, used, strict=True))
         score += missing_part * sum(absent) + (stray + self.unknown) * surplus
-        return Match(
+        return ConceptMatch(
             float(score),
             tuple(UNKNOWN if slot is None else parts[slot] for slot in slots),
             tuple(p for p, count in zip(parts, absent, strict=True) for _ in range(round(count))),

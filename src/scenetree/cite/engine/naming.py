@@ -10,7 +10,7 @@ import numpy as np
 
 from scenetree.cite.engine.graphs import Graphs
 from scenetree.cite.engine.matching import Matching
-from scenetree.cite.engine.nodes import Match, SceneNode
+from scenetree.cite.engine.nodes import ConceptMatch, SceneNode
 from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
 from scenetree.cite.knowledge.memory import Memory
 from scenetree.cite.knowledge.names import REST_NAME
@@ -96,7 +96,7 @@ def match_in_place(
     # Keep both the best parts and the best objects: its place in the tree decides between them.
     alone = np.array([concept in memory.alone for concept in memory.concepts], bool)
     own = matching.ranked(row * alone, 0) | matching.ranked(row * ~alone, 0)
-    matches = {concept: Match(math.log(weight) * leaves) for concept, weight in own.items()}
+    matches = {concept: ConceptMatch(math.log(weight) * leaves) for concept, weight in own.items()}
     unknown, calibrated = matching.unknown * leaves, memory.strategies.matches_in_place
     if node.members:
         node.compatibilities = matching.compatibilities(node.members)
@@ -108,7 +108,7 @@ def match_in_place(
         best = max((fit.score for fit in fits.values()), default=unknown)
         for concept in matches | fits:
             fit, look = (
-                fits.get(concept, Match(unknown)),
+                fits.get(concept, ConceptMatch(unknown)),
                 looks.get(concept, math.log(_TINY) * leaves),
             )
             if calibrated:
@@ -118,4 +118,4 @@ def match_in_place(
             matches[concept] = replace(fit, score=float(score))
     if calibrated:
         unknown = max(unknown, math.log(max(1 - row.sum(), _TINY)) * leaves)
-    node.set_matches(matches | {UNKNOWN: Match(unknown)})
+    node.set_matches(matches | {UNKNOWN: ConceptMatch(unknown)})

@@ -17,7 +17,7 @@ REFUTED = -30.0
 
 
 @dataclass(frozen=True)
-class Match:
+class ConceptMatch:
     """The evidence for one label.
 
     Attributes
@@ -46,7 +46,7 @@ class Hypothesis:
     ----------
     concept : int
         The concept's id, or -1 for *unknown*.
-    match : Match
+    match : ConceptMatch
         For a whole, the ``parts`` that its members would be, and those ``missing``.
     evidence : float
         The match in [0, 1], before any support from other nodes.
@@ -56,7 +56,7 @@ class Hypothesis:
     """
 
     concept: int
-    match: Match
+    match: ConceptMatch
     evidence: float
     weight: float = 0.0
     history: list[tuple[int, float]] = field(default_factory=list)
@@ -86,6 +86,8 @@ class Offer:
         What its score rests on, and the outlines that it beat.
     needed : bool
         It is proposed however doubtful its outline is.
+    confirmation : float
+        How much better than usual a second segmenter agrees with it.
     match : float
         How well it matches its family's examples.
     chance : float
@@ -100,6 +102,7 @@ class Offer:
     reasons: list[Reason]
     rivals: list[Reason] = field(default_factory=list)
     needed: bool = False
+    confirmation: float = 0.0
     match: float = 0.0
     chance: float = 1.0
     unnamed: bool = False
@@ -219,7 +222,7 @@ class SceneNode:
     def best(self) -> Hypothesis:
         """The leading hypothesis; unknown before it has any."""
         if not self.hypotheses:
-            return Hypothesis(UNKNOWN, Match(REFUTED), 0.0)
+            return Hypothesis(UNKNOWN, ConceptMatch(REFUTED), 0.0)
         return max(self.hypotheses.values(), key=lambda each: each.weight)
 
     def confidence(self, hypothesis: Hypothesis) -> float:
@@ -239,14 +242,17 @@ class SceneNode:
             if concept != UNKNOWN and hypothesis.evidence:
                 yield hypothesis
 
-    def set_matches(self, matches: Mapping[int, Match]) -> None:
+    def set_matches(self, matches: Mapping[int, ConceptMatch]) -> None:
         """Take ``matches``, by concept. Earlier hypotheses stay, so that they are seen to fade.
 
         :meta private:
         """
         fresh = not self.hypotheses
         for hypothesis in self.hypotheses.values():
-            hypothesis.match, hypothesis.evidence = Match(REFUTED * len(self.region.leaves)), 0.0
+            hypothesis.match, hypothesis.evidence = (
+                ConceptMatch(REFUTED * len(self.region.leaves)),
+                0.0,
+            )
         for concept, match in matches.items():
             hypothesis = self.hypotheses.setdefault(concept, Hypothesis(concept, match, 0.0))
             hypothesis.match = match

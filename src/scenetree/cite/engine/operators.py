@@ -9,7 +9,7 @@ import networkx as nx
 
 from scenetree.cite.engine.cliques import find_cliques
 from scenetree.cite.engine.leftovers import join_leftovers
-from scenetree.cite.engine.nodes import Match, SceneNode
+from scenetree.cite.engine.nodes import ConceptMatch, SceneNode
 from scenetree.cite.engine.relaxation import MOST_ROUNDS, SETTLED, Relaxation
 from scenetree.cite.engine.resegmentation import resegment
 from scenetree.cite.engine.state import State
@@ -210,9 +210,10 @@ def find_occluded_parts(state: State) -> str | None:
     for (leaf, parts), look in zip(wanted.items(), looks, strict=True):
         matches = {c: each.match for c, each in leaf.hypotheses.items() if each.evidence}
         found = {
-            part: Match(score)
+            part: ConceptMatch(score)
             for part in sorted(parts & look.keys())
-            if (score := math.log(_OCCLUDED * look[part])) > matches.get(part, Match(-99)).score
+            if (score := math.log(_OCCLUDED * look[part]))
+            > matches.get(part, ConceptMatch(-99)).score
         }
         if found:
             leaf.set_matches(matches | found)

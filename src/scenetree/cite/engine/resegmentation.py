@@ -8,7 +8,7 @@ from itertools import zip_longest
 import networkx as nx
 
 from scenetree.cite.engine.cliques import disjoint, find_cliques, merit
-from scenetree.cite.engine.nodes import Match, SceneNode, VisualNode
+from scenetree.cite.engine.nodes import ConceptMatch, SceneNode, VisualNode
 from scenetree.cite.engine.state import State
 from scenetree.cite.engine.trials import MOST_EFFORT, Trial, TrialFinder
 from scenetree.cite.knowledge.taxonomy import UNKNOWN
@@ -90,8 +90,8 @@ def dismantle(state: State, leaves: list[SceneNode], method: str, masks: list[Ma
     [alike] = state.matching.resemblances([node.outline], fragment=False, least=0)
     objects = [concept for concept in alike if concept in state.memory.alone]
     likely = [each.concept for each in node.labels()] + objects[:2]
-    level = Match(math.log(state.parameters.confident))
-    node.set_matches(dict.fromkeys(likely, level) | {UNKNOWN: Match(state.matching.unknown)})
+    level = ConceptMatch(math.log(state.parameters.confident))
+    node.set_matches(dict.fromkeys(likely, level) | {UNKNOWN: ConceptMatch(state.matching.unknown)})
     state.adopted.add(frozenset(masks))
     node.region.stack.append((method, masks))
     state.changed(leaves=True)

@@ -9,7 +9,7 @@ import networkx as nx
 from scenetree.cite.engine.cliques import disjoint
 from scenetree.cite.engine.graphs import Graphs
 from scenetree.cite.engine.matching import Matching
-from scenetree.cite.engine.nodes import Match, SceneNode, VisualNode, in_order
+from scenetree.cite.engine.nodes import ConceptMatch, SceneNode, VisualNode, in_order
 from scenetree.cite.engine.relaxation import Relaxation
 from scenetree.cite.knowledge.memory import Memory
 from scenetree.cite.knowledge.taxonomy import UNKNOWN
@@ -19,7 +19,7 @@ from scenetree.cite.picture import Picture
 from scenetree.scene.mask import Box, Mask
 
 if TYPE_CHECKING:
-    from scenetree.cite.photos.search import Search
+    from scenetree.cite.photos.search import TileSearch
 
 
 class Within(NamedTuple):
@@ -41,7 +41,7 @@ class State:
         window: Box | None = None,
     ) -> None:
         self.within, self.window = within, window
-        self.search: Search | None = None
+        self.search: TileSearch | None = None
         """A trained segmenter's, until what it has found is in the graphs."""
         self.picture, self.memory, self.parameters = picture, memory, parameters
         self.matching = Matching(picture, memory, parameters)
@@ -83,7 +83,7 @@ class State:
                 del node.hypotheses[concept]
             # The parts that a match names may have gone too. Matching again finds the new ones.
             for hypothesis in node.hypotheses.values():
-                hypothesis.match = Match(hypothesis.match.score)
+                hypothesis.match = ConceptMatch(hypothesis.match.score)
         for node in self.graphs.elements.values():
             node.matched, node.compatibilities = False, None
         self.resegmentations, self.effort, self.tried, self.adopted = 0, 0, set(), set()

@@ -17,7 +17,7 @@ _TINY = 1e-30
 
 
 @dataclass
-class Record:
+class ConceptRecord:
     """What the positive examples of one concept add up to."""
 
     examples: int = 0
@@ -62,7 +62,7 @@ class Memory:
         kinds = strategies.matchers
         self._unary = {kind: make(strategies.unary.features) for kind, make in kinds.items()}
         self._binary = {kind: make(strategies.binary.features) for kind, make in kinds.items()}
-        self.records: defaultdict[int, Record] = defaultdict(Record)
+        self.records: defaultdict[int, ConceptRecord] = defaultdict(ConceptRecord)
         self._kinds: dict[int, str] = {}
         for lesson in lessons.values():
             self.add(lesson)

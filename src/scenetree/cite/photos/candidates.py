@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage, sparse
 from scipy.special import logit
 from skimage.segmentation import watershed
 
 from scenetree.cite.photos.kinds import Kind
-from scenetree.cite.photos.maps import LOOKS, feature_maps, unit
+from scenetree.cite.photos.maps import LOOKS, enlarged, feature_maps, unit
 from scenetree.cite.photos.segmenter import Field
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask
@@ -191,24 +190,20 @@ class Candidates:
         holders = sparse.csr_array((self.pixels.data, at, self.pixels.indptr))[:, firsts]
         return sparse.coo_array((holders * counts) @ holders.T)
 
-    def mask(self, index: int) -> Mask:
-        """A candidate in the picture."""
-        span = slice(*self.pixels.indptr[index : index + 2])
-        rows, columns = np.divmod(self.pixels.indices[span], self.grid[1])
+    def mask(self, indices: Sequence[int], says: Sequence[float] = (1,)) -> Mask:
+        """In the picture, the pixels that most of some candidates hold. Their says add up to 1."""
+        held = [self.pixels.indices[slice(*self.pixels.indptr[at : at + 2])] for at in indices]
+        rows, columns = np.divmod(np.concatenate(held), self.grid[1])
         top, left = max(rows.min() - 2, 0), max(columns.min() - 2, 0)
         bottom, right = min(rows.max() + 3, self.grid[0]), min(columns.max() + 3, self.grid[1])
-        crop = np.zeros((bottom - top, right - left), np.float32)
-        crop[rows - top, columns - left] = 1
-        scales = np.tile(np.divide(self.picture.shape, self.grid), 2)
-        corners = np.array([top, left, bottom, right]) * scales
-        box = np.concatenate((np.ceil(corners[:2] - 1e-6), np.floor(corners[2:] + 1e-6)))
-        source = (box / scales - (top, left, top, left)).clip(0, crop.shape * 2)
-        height, width = (box[2:] - box[:2]).astype(int).tolist()
-        smooth = Image.fromarray(ndimage.gaussian_filter(crop, 0.7, truncate=2))
-        smooth = smooth.resize(
-            (width, height), Image.Resampling.BILINEAR, tuple(source[[1, 0, 3, 2]])
+        cells, votes = (
+            (rows - top) * (right - left) + columns - left,
+            np.repeat(says, [*map(len, held)]),
         )
-        return Mask.from_crop(np.asarray(smooth) > 0.48, (box[0], box[1]), self.picture.shape)
+        crop = np.bincount(cells, votes, (bottom - top) * (right - left)).astype(np.float32)
+        crop = crop.reshape(bottom - top, right - left)
+        heights = ndimage.gaussian_filter(crop, 0.7, truncate=2) - 0.48
+        return enlarged(heights, (top, left), self.grid, self.picture.shape)
 
 
 def _typicality(shapes: np.ndarray, taught: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
@@ -271,6 +266,12 @@ def _cuts(
     faint, radius = chances > _FAINT, math.sqrt(area) / 2
     for threshold in _THRESHOLDS:
         yield f"connected over {threshold}", ndimage.label(chances > threshold)[0]
+    if kind.broken or kind.most == 1:
+        pixels = chances > 0.5
+        groups = ndimage.label(ndimage.maximum_filter(pixels, 2 * round(radius / 3) + 3))[0]
+        yield "joined over 0.5", groups * pixels
+    if kind.is_single_part:
+        return
     for name, blur in (("finely", 0.15), ("coarsely", 0.4)):
         smooth = ndimage.uniform_filter(depths * faint, 2 * round(1.5 * blur * radius) + 1)
         smooth = ndimage.uniform_filter(smooth, 3)
@@ -283,17 +284,12 @@ def _cuts(
         np.maximum.at(tops, basins.ravel(), depths.ravel())
         for share in _DEPTHS:
             yield f"split {name} at depth {share}", basins * (depths > share * tops[basins])
-    if kind.most > 1 or not kind.lineage[1:]:
-        pixels = chances > 0.5
-        inward = ndimage.uniform_filter(ndimage.distance_transform_edt(pixels), 3)
-        highest = ndimage.maximum_filter(inward, 2 * round(1 + radius) + 1)
-        # A ridge of almost even height is one peak.
-        peaks = ndimage.label((inward >= 0.85 * highest) & pixels, np.ones((3, 3)))[0]
-        yield "split at necks", watershed(-inward, peaks, mask=pixels)
-    if kind.broken or kind.most == 1:
-        pixels = chances > 0.5
-        groups = ndimage.label(ndimage.maximum_filter(pixels, 2 * round(radius / 3) + 3))[0]
-        yield "joined over 0.5", groups * pixels
+    pixels = chances > 0.5
+    inward = ndimage.uniform_filter(ndimage.distance_transform_edt(pixels), 3)
+    highest = ndimage.maximum_filter(inward, 2 * round(1 + radius) + 1)
+    # A ridge of almost even height is one peak.
+    peaks = ndimage.label((inward >= 0.85 * highest) & pixels, np.ones((3, 3)))[0]
+    yield "split at necks", watershed(-inward, peaks, mask=pixels)
 
 
 def _outlines(labels: np.ndarray) -> np.ndarray:

@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.photos.candidates import MEASURES, Candidates
+from scenetree.cite.photos.forms import in_form
 from scenetree.cite.photos.odds import Odds, fitted_odds
+from scenetree.scene import Mask
 
 SUPPORTS = (
     "other cuts agree",
@@ -27,6 +29,7 @@ _SIBLINGS = 300
 _PRIOR_SIBLINGS = 0.5
 _LIKELY = 0.2
 _FEW = 2
+_NEARLY, _SHARPNESS = 0.5, 1.0
 
 
 @dataclass
@@ -87,7 +90,7 @@ class Contest:
         """How many of a kind of part there is room for, in as many wholes as the others suggest."""
         kinds = self.candidates.kinds
         whole = kinds[number].lineage[:-1]
-        if not whole or kinds[number].most > _FEW:
+        if not kinds[number].is_single_part:
             return np.inf
         pairs = [(kind, count) for kind, count in zip(kinds, counts, strict=True) if count]
         copies = [
@@ -141,6 +144,16 @@ class Contest:
     def scores(self) -> np.ndarray:
         odds, table = self._relaxed
         return odds(table)
+
+    def outline(self, index: int) -> Mask:
+        """A candidate in its kind's form, after those that nearly agree with it have had a say."""
+        candidates, (one, other, ious) = self.candidates, self._rivals
+        own = slice(*one.searchsorted([index, index + 1]))
+        near = other[own][
+            (ious[own] > _NEARLY) & (candidates.kind[other[own]] == candidates.kind[index])
+        ]
+        mask = candidates.mask(near, softmax(_SHARPNESS * self.scores[near]))
+        return in_form(mask, candidates.kinds[candidates.kind[index]].form)
 
     def reasons(self, index: int) -> dict[str, float]:
         """What each measure and support adds to a candidate's score, beyond a usual one's."""

@@ -10,12 +10,13 @@ from scipy import ndimage
 from scipy.special import expit, logit
 
 from scenetree.cite.engine.nodes import Reason
+from scenetree.cite.photos import second_opinion
 from scenetree.cite.photos.choice import Contest
-from scenetree.cite.photos.forms import in_form
+from scenetree.cite.photos.forms import GEOMETRIC, in_form
 from scenetree.cite.photos.kinds import Kind
 from scenetree.cite.photos.maps import resized
 from scenetree.cite.photos.odds import fitted_odds
-from scenetree.cite.picture import Tile, around
+from scenetree.cite.picture import Picture, TileBoxes, around
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask
 
@@ -26,6 +27,7 @@ _CRUMB = 0.03
 """Of the smallest example."""
 _HIDDEN = 0.3
 _RIVALS_SHOWN = 4
+_SUITS_SAM, _SAME_THING, _USUAL_AGREEMENT = 0.75, 0.6, 0.8
 
 
 @dataclass(eq=False)
@@ -40,6 +42,8 @@ class Finding:
         The log odds that it is right, by its outline.
     beliefs : dict
         How much of it is each family.
+    confirmation : float
+        How much better than usual SAM agrees with it; 0 if it was not asked.
     cut : bool
         It goes on in another tile.
     """
@@ -52,6 +56,7 @@ class Finding:
     reasons: list[Reason] = field(default_factory=list)
     rivals: list[Reason] = field(default_factory=list)
     parts: list["Finding"] = field(default_factory=list)
+    confirmation: float = 0.0
     cut: bool = False
 
     def outside(self, viewport: Viewport) -> "Finding":
@@ -75,6 +80,8 @@ def findings(contest: Contest, inside: Mask | None = None) -> list[Finding]:
             if holds or expit(contest.scores[index]) >= _HOPE * contest.parameters.least_weight:
                 found.append(_finding(contest, index, row))
     found = [each for each in (*found, *_scattered(contest, inside)) if each.mask]
+    if contest.parameters.resegmentation:
+        _resegment(found, candidates.picture)
     _complete(found, contest)
     return found
 
@@ -100,7 +107,7 @@ def _finding(contest: Contest, index: int, shares: np.ndarray) -> Finding:
         )
         for other in others[np.argsort(-scores[others])[:_RIVALS_SHOWN]]
     ]
-    mask = in_form(candidates.mask(index), kind.form)
+    mask = contest.outline(index)
     return Finding(kind, mask, mask, float(scores[index]), dict(beliefs), reasons, rivals)
 
 
@@ -121,6 +128,28 @@ def _scattered(contest: Contest, inside: Mask | None) -> Iterator[Finding]:
             score = float(fitted_odds()["scattered"](logit(np.clip([overlap], 0.02, 0.98))))
             reason = Reason("outline", overlap, "the expected overlap of all its pixels")
             yield Finding(kind, mask, mask, score, {kind.family: 1.0}, [reason])
+
+
+def _resegment(found: Sequence[Finding], picture: Picture) -> None:
+    """Where SAM drew a kind's examples well, take its outline if that is of the same thing."""
+    suited = [
+        each
+        for each in found
+        if each.kind.sam_fit >= _SUITS_SAM
+        and not (each.kind.scattered or each.kind.form in GEOMETRIC)
+    ]
+    suited.sort(key=lambda each: -each.score)
+    answers = second_opinion.nearest_answers(picture, [each.mask for each in suited])
+    for each, answer in zip(suited, answers, strict=True):
+        if answer is None:
+            return
+        other = in_form(answer[0], each.kind.form)
+        agreement = each.mask.iou(other)
+        each.confirmation = max(agreement, 0.5) - _USUAL_AGREEMENT
+        taken = agreement >= _SAME_THING
+        each.reasons.insert(1, Reason("SAM agrees", agreement, "its outline is used" * taken))
+        if taken:
+            each.mask = each.extent = other
 
 
 def _complete(found: Sequence[Finding], contest: Contest) -> None:
@@ -161,7 +190,7 @@ def _grown_outline(mask: Mask, chances: np.ndarray) -> Mask:
     return Mask.from_crop(seen | hidden, (box[0].start, box[1].start), mask.shape)
 
 
-def belonging(found: Sequence[Finding], tile: Tile) -> Iterator[Finding]:
+def belonging(found: Sequence[Finding], tile: TileBoxes) -> Iterator[Finding]:
     """What a tile answers for: regions with their middle in its core, and its share of the cut."""
     for each in found:
         box, (top, left, bottom, right) = each.mask.box, tile.core

@@ -82,6 +82,9 @@ FORMS: dict[str, tuple[Callable[[Mask], Mask], float]] = {
 """What puts a mask in each form, and the IoU with the result from which it has that form."""
 
 
+GEOMETRIC = ("box", "ellipse", "turned box")
+
+
 def form_fits(mask: Mask) -> list[float]:
     """How well a mask has each of the forms."""
     return [mask.iou(put(mask)) for put, _ in FORMS.values()]

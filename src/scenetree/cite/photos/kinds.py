@@ -30,6 +30,8 @@ class Kind:
     scattered : bool
         It is taught as one region however many pieces show, as sky is.
     form : str
+    sam_fit : float
+        The IoU that SAM typically reaches from an example's box.
     shapes : (examples, 3) array
         The log of each one's share of its tile, the log ratio of its axes, and the share of its
         ellipse that it fills.
@@ -41,12 +43,18 @@ class Kind:
     broken: float
     scattered: bool
     form: str
+    sam_fit: float
     shapes: np.ndarray
     looks: np.ndarray
 
     @property
     def family(self) -> str:
         return self.lineage[-1]
+
+    @property
+    def is_single_part(self) -> bool:
+        """A whole has one of it, or one on each side, so those that touch are one."""
+        return self.most <= 2 and len(self.lineage) > 1
 
 
 def lineages(lessons: Sequence[Lesson], family_of: Mapping[int, str]) -> list[list[Lineage]]:
@@ -88,12 +96,15 @@ def find_kinds(lessons: Sequence[Lesson], taught: Sequence[Sequence[Lineage]]) -
     for lineage in sorted(examples, key=len):
         kept = examples[lineage][:: len(examples[lineage]) // _EXAMPLES_KEPT + 1]
         table = np.array([unpack(each.features) for each in kept])
-        shares, fits, _ = zip(*filter(None, map(shown, kept)), strict=True)
+        shares, sam_fits, fits, _ = zip(*filter(None, map(shown, kept)), strict=True)
         broken = float((table[:, pieces] > 1).mean())
         scattered = most[lineage] == 1 and broken > (0.6 if lineage[1:] else 0.25)
         form = "free outline" if scattered else usual_form(np.array(fits))
         shapes = np.column_stack((np.log(shares), table[:, shape]))
-        kinds.append(Kind(lineage, most[lineage], broken, scattered, form, shapes, table[:, look]))
+        sam_fit = float(np.median([each for each in sam_fits if each] or [0]))
+        kinds.append(
+            Kind(lineage, most[lineage], broken, scattered, form, sam_fit, shapes, table[:, look])
+        )
     # Where most objects are scattered, the user paints classes and not instances.
     singles = [kind for kind in kinds if kind.most == 1 and not kind.lineage[1:]]
     if 2 * sum(kind.scattered for kind in singles) > len(singles):

@@ -9,13 +9,16 @@ from PIL import Image, ImageFilter
 from scenetree._support.cache import Arrays, cached, content_key
 from scenetree.cite.picture import Picture
 from scenetree.models import dino
+from scenetree.models.sam import Encoding
 from scenetree.models.weights import DINO
+from scenetree.scene import Mask
 from scenetree.segmentation.cache import cached_encoding
 
 CELLS = 1024
 WIDTHS = (256, 64, 32, dino.CHANNELS, 12)
 """The channels of each of :func:`feature_maps`."""
 LOOKS = slice(sum(WIDTHS[:3]), sum(WIDTHS[:4]))
+_SAM_MAPS = ("coarse", "middle", "fine")
 _BLURS = (1.5, 4, 16)
 _FINEST_CELL = dino.PATCH / 4
 """In pixels. Enlarging a picture further shows the network nothing new."""
@@ -28,12 +31,23 @@ def feature_maps(picture: Picture) -> list[np.ndarray]:
     """
 
     def compute() -> list[np.ndarray]:
-        features = cached_encoding(picture.source).features
-        flat = [features[name] for name in ("coarse", "middle", "fine")]
-        square = [each.reshape(math.isqrt(len(each)), -1, each.shape[1]) for each in flat]
+        features = encoding(picture).features
+        square = [_unblocked(features[name], steps) for steps, name in enumerate(_SAM_MAPS)]
         return [*square, embeddings(picture)[..., : dino.CHANNELS], _colors(picture)]
 
     return picture.keep("maps", compute)
+
+
+def _unblocked(features: np.ndarray, steps: int) -> np.ndarray:
+    """SAM keeps the pixels of each coarse cell side by side, as halving it so many times does."""
+    cells = math.isqrt(len(features)) >> steps
+    blocks = features.reshape(cells, cells, *[2, 2] * steps, -1)
+    rows, columns = range(0, 2 * steps + 2, 2), range(1, 2 * steps + 2, 2)
+    return blocks.transpose(*rows, *columns, -1).reshape(cells << steps, cells << steps, -1)
+
+
+def encoding(picture: Picture) -> Encoding:
+    return picture.keep("encoding", lambda: cached_encoding(picture.source))
 
 
 def embeddings(picture: Picture) -> np.ndarray:
@@ -98,6 +112,25 @@ def resized(grid: np.ndarray, shape: tuple[int, int], rows: slice = slice(None))
     band = grid[above[0] : below[-1] + 1]
     band = _mix(band.take(left, axis=1), band.take(right, axis=1), across[:, None])
     return _mix(band[above - above[0]], band[below - above[0]], down[:, None, None])
+
+
+def enlarged(
+    heights: np.ndarray, corner: Sequence[int], grid: Sequence[int], shape: tuple[int, int]
+) -> Mask:
+    """Where a patch of a grid over a picture of ``shape`` is above 0, in the picture's pixels."""
+    scales = np.divide(shape, grid)
+    first = np.ceil(corner * scales - 1e-6).astype(int)
+    last = np.floor(np.add(corner, heights.shape) * scales + 1e-6).astype(int)
+    if (last <= first).any():
+        return Mask.empty(shape)
+    (top, left), (bottom, right) = (
+        (e / scales - corner).clip(0, heights.shape) for e in (first, last)
+    )
+    height, width = (last - first).tolist()
+    image = Image.fromarray(heights).resize(
+        (width, height), Image.Resampling.BILINEAR, (left, top, right, bottom)
+    )
+    return Mask.from_crop(np.asarray(image) > 0, (first[0], first[1]), shape)
 
 
 def _between(pixels: np.ndarray, length: int, cells: int) -> tuple[np.ndarray, ...]:

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from scenetree.cite.engine.naming import match_in_place
-from scenetree.cite.engine.nodes import Match, Offer, Reason, SceneNode, VisualNode
+from scenetree.cite.engine.nodes import ConceptMatch, Offer, Reason, SceneNode, VisualNode
 from scenetree.cite.engine.operators import OPERATORS, Operator, counted, unmatched_groups
 from scenetree.cite.engine.state import State
 from scenetree.cite.knowledge.taxonomy import UNKNOWN
@@ -16,7 +16,7 @@ from scenetree.cite.photos.kinds import Kind
 from scenetree.cite.photos.memory import PhotoMemory
 from scenetree.cite.photos.odds import fitted_odds
 from scenetree.cite.photos.scale import tile, tiles_met
-from scenetree.cite.photos.search import Search
+from scenetree.cite.photos.search import TileSearch
 from scenetree.cite.photos.segmenter import UntrainedSegmenter
 from scenetree.cite.photos.unfamiliar import unfamiliar_things
 from scenetree.cite.picture import Outline
@@ -54,7 +54,7 @@ def segment(state: State) -> str | None:
         if segmenter is None or (state.within and kind is None):
             return "nothing has been taught to find"
         within = (state.within.mask, kind) if state.within and kind else None
-        state.search = Search(state.picture, segmenter, _tiles(state), within)
+        state.search = TileSearch(state.picture, segmenter, _tiles(state), within)
     if (search := state.search) is None or search.contest or not search.waiting:
         return None
     candidates = search.segment(state.parameters).candidates
@@ -85,7 +85,13 @@ def _add(state: State, found: Iterable[Finding]) -> list[VisualNode]:
         region.history.append(UntrainedSegmenter.name)
         needed = each.kind.scattered or bool(each.parts)
         region.offer = Offer(
-            each.extent, each.score, each.beliefs, each.reasons, each.rivals, needed
+            each.extent,
+            each.score,
+            each.beliefs,
+            each.reasons,
+            each.rivals,
+            needed,
+            each.confirmation,
         )
         regions.append(region)
     return regions
@@ -104,13 +110,15 @@ def _match(state: State, nodes: list[SceneNode]) -> None:
         if offer is not None and offer.beliefs:
             prior = np.array([offer.beliefs.get(name, 0) for name in families]).clip(_LEAST_BELIEF)
             offer.match = float(row[families == offer.family].sum())
-            measures = np.array([offer.score, math.log(max(offer.match, _LEAST_MATCH))])
+            measures = np.array(
+                [offer.score, math.log(max(offer.match, _LEAST_MATCH)), offer.confirmation]
+            )
             offer.chance = 1 / (1 + math.exp(-fitted_odds()["naming"](measures)))
         given = state.within is not None and whole is None and node.mask == state.within.mask
         among = state.within.concepts if state.within and given else None
         match_in_place(node, whole, state.matching, prior=prior, among=among)
         if offer is not None and not offer.is_kept(state.parameters.least_weight):
-            node.set_matches({UNKNOWN: Match(0.0)})
+            node.set_matches({UNKNOWN: ConceptMatch(0.0)})
             node.weigh_by_evidence()
 
 
@@ -139,7 +147,7 @@ def look_again(state: State) -> str | None:
         kind = _kind(state, offer.family)
         if kind is None or given & set(state.leaves_of([node])):
             continue
-        if (search := Search(state.picture, segmenter, [], (node.mask, kind))).close_up is None:
+        if (search := TileSearch(state.picture, segmenter, [], (node.mask, kind))).close_up is None:
             continue
         region.history.append(_LOOK_AGAIN)
         state.resegmentations += 1

@@ -10,6 +10,7 @@ from msgspec import structs
 from scipy import ndimage
 
 from scenetree.cite.knowledge.lessons import Example, Lesson
+from scenetree.cite.photos import second_opinion
 from scenetree.cite.photos.forms import FORMS, form_fits
 from scenetree.cite.photos.maps import WIDTHS, feature_maps, features_at, mean_features
 from scenetree.cite.photos.scale import richest_tiles, side_of, tile, tile_holding
@@ -24,10 +25,11 @@ _NEW_CONCEPT_SAMPLES = 3000
 _BALANCE = 0.35
 """0 samples by area, and 1 takes as many pixels of a rare concept as of a common one."""
 _RIM = 7
+_SAM_TRIALS = 8
 _STEP = 0.4
 """Between the sixteen levels of a feature, in standard deviations."""
 
-_OUTLINE = np.dtype([("share", "<f4"), ("fits", "<f4", len(FORMS))])
+_OUTLINE = np.dtype([("share", "<f4"), ("sam_fit", "<f4"), ("fits", "<f4", len(FORMS))])
 _PIXEL = np.dtype([("sample", "<u2"), ("seen", "?"), ("depth", "u1"), ("offset", "i1", 2)])
 _SUMMARY = np.dtype([("span", "<f4"), ("mean", "<f4", WIDTH), ("steps", "<f4", WIDTH)])
 
@@ -39,6 +41,8 @@ class Shown(NamedTuple):
     ----------
     share : float
         Of its tile, that is seen of it.
+    sam_fit : float
+        The IoU that SAM reaches from its box; 0 if it was not asked.
     fits : array
         How well its full extent has each form.
     pixels : structured array
@@ -47,6 +51,7 @@ class Shown(NamedTuple):
     """
 
     share: float
+    sam_fit: float
     fits: np.ndarray
     pixels: np.ndarray
 
@@ -54,8 +59,10 @@ class Shown(NamedTuple):
 def shown(example: Example) -> Shown | None:
     if not example.shares:
         return None
-    [(share, fits)] = np.frombuffer(example.shares, _OUTLINE, 1)
-    return Shown(share, fits, np.frombuffer(example.shares, _PIXEL, offset=_OUTLINE.itemsize))
+    [(share, sam_fit, fits)] = np.frombuffer(example.shares, _OUTLINE, 1)
+    return Shown(
+        share, sam_fit, fits, np.frombuffer(example.shares, _PIXEL, offset=_OUTLINE.itemsize)
+    )
 
 
 def sample_count(lesson: Lesson) -> int:
@@ -93,7 +100,7 @@ def check_samples(lesson: Lesson) -> None:
         ):
             raise ValueError("the summary of its samples is damaged")
     for outline in filter(None, map(shown, lesson.examples)):
-        measured = outline.share > 0 and np.isfinite([outline.share, *outline.fits]).all()
+        measured = outline.share > 0 and np.isfinite([*outline[:2], *outline.fits]).all()
         if not measured or (outline.pixels["sample"] >= count).any():
             raise ValueError("an example does not fit its samples")
 
@@ -115,7 +122,7 @@ def with_samples(
     numbers = richest_tiles(homes, [each.concept for each in examples]) or [len(picture.tiles) // 2]
     count = _budget(lesson, earlier) // len(numbers)
     features: list[np.ndarray] = []
-    means = []
+    means, sam_fits = [], {}
     pixels: list[list[np.ndarray]] = [[np.empty(0, _PIXEL)] for _ in examples]
     for number in numbers:
         viewport = tile(picture, number)
@@ -125,6 +132,7 @@ def with_samples(
             for seen, extent in regions if example.positive else ():
                 found.append(_described(seen, extent, rows, columns))
                 found[-1]["sample"] += sum(map(len, features))
+        sam_fits |= _sam_fits(viewport.picture, examples, inside, random)
         maps = feature_maps(viewport.picture)
         means.append(mean_features(maps))
         features.append(features_at(maps, rows, columns, viewport.picture.shape) - means[-1])
@@ -147,7 +155,8 @@ def with_samples(
             own["sample"] = places[own["sample"]]
             home = tile(picture, homes[index])
             share = home.enter(seen, keep_small=True).area / home.picture.everything.area
-            outline = np.array((share, form_fits(home.enter(extent, keep_small=True))), _OUTLINE)
+            fits = form_fits(home.enter(extent, keep_small=True))
+            outline = np.array((share, sam_fits.get(index, 0), fits), _OUTLINE)
             shares = outline.tobytes() + own.tobytes()
             examples[index] = structs.replace(examples[index], shares=shares)
     return structs.replace(lesson, examples=examples, arrays=arrays)
@@ -194,6 +203,27 @@ def _drawn(
         return np.empty(0, int), np.empty(0, int)
     drawn = random.choice(appeal.size, count, p=appeal.ravel() / appeal.sum())
     return np.divmod(drawn, picture.shape[1])
+
+
+def _sam_fits(
+    picture: Picture,
+    examples: Sequence[Example],
+    masks: Sequence[Sequence[tuple[Mask, Mask]]],
+    random: np.random.Generator,
+) -> dict[int, float]:
+    """How well SAM draws a few examples of each concept from their boxes, by their indices."""
+    tried, asked = Counter[int](), {}
+    for index in random.permutation(len(examples)).tolist():
+        if (
+            examples[index].positive
+            and masks[index]
+            and tried[examples[index].concept] < _SAM_TRIALS
+        ):
+            tried[examples[index].concept] += 1
+            asked[index] = masks[index][0][0]
+    order = sorted(asked, key=lambda index: asked[index].area)
+    found = second_opinion.nearest_answers(picture, [asked[index] for index in order])
+    return {at: asked[at].iou(each[0]) for at, each in zip(order, found, strict=True) if each}
 
 
 def _described(seen: Mask, extent: Mask, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ _MARGIN = 1.1
 _SMALLEST_CLOSE_UP = 24
 
 
-class Search:
+class TileSearch:
     """Looks in some viewports of a picture for all kinds, or for the parts of one whole.
 
     Attributes
@@ -124,5 +124,5 @@ def outlines_at(
     )
     for index in sorted(holders - 1, key=lambda index: -contest.scores[index]):
         if (kind := candidates.kinds[candidates.kind[index]]).family == family:
-            mask = in_form(candidates.mask(index), kind.form)
+            mask = in_form(candidates.mask([index]), kind.form)
             yield viewport.leave(mask), float(contest.scores[index])

@@ -21,7 +21,7 @@ from scenetree.cite.picture import Picture, around
 from scenetree.scene import Mask
 from scenetree.segmentation.cache import cached_hierarchy
 
-_TRAINING = 1
+_TRAINING = 2
 """Changes with the way that the head is trained, so that cached ones go out of date."""
 _SAMPLES = 48_000
 _COMPONENTS = (64, 32, 24, 64, 12)

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
+from scenetree.cite.photos import second_opinion
 from scenetree.cite.photos.features import coverage
-from scenetree.cite.photos.maps import resized
 from scenetree.cite.picture import Outline, Picture
-from scenetree.models import sam
 from scenetree.scene import Mask
-from scenetree.segmentation.cache import cached_encoding
 
 _UNLIKE = 0.6
 """A patch is unfamiliar if its likeness to the lessons is under this share of the usual one."""
@@ -27,13 +25,12 @@ def unfamiliar_things(picture: Picture, likeness: np.ndarray) -> Iterator[tuple[
     for index in np.argsort(-sizes)[:_MOST_THINGS]:
         if sizes[index] < _LEAST_PATCHES:
             return
-        (down, across), encoding = boxes[index], cached_encoding(picture.source)
+        down, across = boxes[index]
         corners = np.array([[down.start, across.start], [down.stop, across.stop]])
-        points, labels = corners / groups.shape * encoding.shape, [sam.TOP_LEFT, sam.BOTTOM_RIGHT]
-        logits, scores = sam.decode(encoding, points, np.array(labels))
-        mask = Mask.from_array(resized(logits[0, ..., None], picture.shape)[..., 0] > 0)
-        if mask and scores[0] >= _CLEAR and not Outline(mask).unbounded:
+        [readings] = second_opinion.answers(picture, corners / groups.shape * picture.shape)
+        mask, score = readings[0] if readings else (None, 0)
+        if mask and score >= _CLEAR and not Outline(mask).unbounded:
             shares, own = coverage(picture, Outline(mask)), groups == index + 1
             agreement = np.minimum(shares, own).sum() / np.maximum(shares, own).sum()
             if agreement >= _AGREEMENT:
-                yield mask, float(agreement * min(scores[0], 1))
+                yield mask, float(agreement * min(score, 1))

@@ -59,7 +59,7 @@ def _divided(whole: Finding) -> list[Finding]:
     """Two heads and four arms are two wholes, whatever shape they make together."""
     sure: defaultdict[Lineage, list[Finding]] = defaultdict(list)
     for part in whole.parts:
-        if expit(part.score) > _LIKELY and part.kind.most <= 2:
+        if expit(part.score) > _LIKELY and part.kind.is_single_part:
             sure[part.kind.lineage].append(part)
     counts = [math.ceil(len(parts) / parts[0].kind.most) for parts in sure.values()]
     # One part in two pieces may only have something in front of it, so others must agree.
