@@ -1,6 +1,8 @@
 /** Marking an image as done, with a word on what looks unfinished. */
 
 import * as icons from "lucide-preact";
+import type { Size } from "../masks/box";
+import type { Scene } from "../scene/scene";
 import { unlabelledMask } from "../scene/unlabelled";
 import type { Workspace } from "../workspace";
 import type { Command } from "./command";
@@ -18,24 +20,33 @@ export const DONE_COMMANDS = {
 const counted = (count: number, noun: string) =>
   count ? [`${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`] : [];
 
-function toggleDone(workspace: Workspace) {
-  const { scene, visit, classes, outline, settings } = workspace;
-  if (!workspace.edit({ action: "done", on: !scene.done }) || scene.done) return;
+/** What looks unfinished. Gaps count only where every pixel should be labelled. */
+export function leftIn(scene: Scene, size: Size, everyPixel: boolean) {
   const regions = [...scene.regions.values()].filter(({ id }) => id);
   const unnamed = regions.filter(({ name, proposed }) => !name && !proposed).map(({ id }) => id);
   const proposals = regions.filter(({ proposed }) => proposed).map(({ id }) => id);
-  const gaps = classes.everyPixel.value ? unlabelledMask(scene, visit).area : 0;
+  const gaps = everyPixel ? unlabelledMask(scene, size).area : 0;
   const left = [
     ...counted(gaps, "unlabelled pixel"),
     ...counted(unnamed.length, "unnamed region"),
     ...counted(proposals.length, "waiting proposal"),
   ];
-  if (!left.length) return;
+  return { gaps, unnamed, proposals, words: new Intl.ListFormat("en-GB").format(left) };
+}
+
+function toggleDone(workspace: Workspace) {
+  const { scene, visit, classes, outline, settings } = workspace;
+  if (!workspace.edit({ action: "done", on: !scene.done }) || scene.done) return;
+  const { gaps, unnamed, proposals, words } = leftIn(scene, visit, classes.everyPixel.value);
+  if (!words) return;
   const choices: Record<string, () => void> = {};
   if (gaps) choices["Show the gaps"] = () => (settings.view.value = "unlabelled");
   if (unnamed.length) choices["Show the unnamed"] = () => outline.select(unnamed, true);
-  if (proposals.length) choices["Show the proposals"] = () => outline.select(proposals, true);
-  const list = [left.slice(0, -1).join(", "), left.at(-1)].filter(Boolean).join(" and ");
+  if (proposals.length)
+    choices["Show the proposals"] = () => {
+      outline.leastWeight.value = 0;
+      outline.select(proposals, true);
+    };
   // With its image named, the notice is still there on the next one.
-  workspace.say(`Marked as done, with ${list}.`, { choices, image: visit.image });
+  workspace.say(`Marked as done, with ${words}.`, { choices, image: visit.image });
 }

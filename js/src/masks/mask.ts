@@ -140,6 +140,6 @@ export class MaskBuilder {
   }
 
   build() {
-    return new Mask(Int32Array.from(this.edges), this.height);
+    return new Mask(new Int32Array(this.edges), this.height);
   }
 }

@@ -18,17 +18,33 @@ export function shifted(mask: Mask, { x, y }: Point, size: Size): Mask {
 
 /** Add the pixels within `radius` and a half of the mask. A radius of 1 keeps corners square. */
 export function grown(mask: Mask, radius: number, size: Size): Mask {
-  const slices = Array.from({ length: 2 * radius + 1 }, (_, index) => {
-    const x = index - radius;
-    const reach = Math.floor(Math.sqrt((radius + 0.5) ** 2 - x ** 2));
-    const builder = new MaskBuilder(size.height);
-    mask.forEachRun((column, top, bottom) => {
-      if (column + x >= 0 && column + x < size.width)
-        builder.add(column + x, top - reach, bottom + reach);
-    });
-    return builder.build();
-  });
-  return Mask.union(slices, size.height);
+  const { left, right } = mask.box;
+  const columns: number[][] = Array.from({ length: right - left }, () => []);
+  mask.forEachRun((column, top, bottom) => columns[column - left].push(top, bottom));
+  const reaches = Array.from({ length: radius + 1 }, (_, x) =>
+    Math.floor(Math.sqrt((radius + 0.5) ** 2 - x ** 2)),
+  );
+  const builder = new MaskBuilder(size.height);
+  for (let x = Math.max(left - radius, 0); x < Math.min(right + radius, size.width); x++) {
+    const spans: [top: number, bottom: number][] = [];
+    for (let from = Math.max(x - radius, left); from < Math.min(x + radius + 1, right); from++) {
+      const runs = columns[from - left];
+      const reach = reaches[Math.abs(from - x)];
+      for (let i = 0; i < runs.length; i += 2) {
+        const top = runs[i] - reach;
+        const bottom = runs[i + 1] + reach;
+        const last = spans.at(-1);
+        // Most runs overlap the one before, and joining them now leaves little to sort.
+        if (last && top <= last[1] && bottom >= last[0]) {
+          last[0] = Math.min(last[0], top);
+          last[1] = Math.max(last[1], bottom);
+        } else spans.push([top, bottom]);
+      }
+    }
+    if (spans.length > 1) spans.sort((a, b) => a[0] - b[0]);
+    for (const span of spans) builder.add(x, span[0], span[1]);
+  }
+  return builder.build();
 }
 
 /** The opposite of `grown`. The edge of the image is no outline, so nothing retreats from it. */
