@@ -13,7 +13,8 @@ from scenetree.formats.splits import check_share, subsets_of
 from scenetree.formats.writing.export import Export
 from scenetree.scene import FileError, Scene, SceneError, native
 from scenetree.storage.folder import Folder
-from scenetree.storage.scene_files import Saved, read_scene, saved_annotations
+from scenetree.storage.pairing import check_pair
+from scenetree.storage.scene_files import Saved, read_document, saved_annotations
 
 
 def export_folder(
@@ -98,6 +99,10 @@ def _with_classes(export: Export, folder: Folder, names: set[str], report: Repor
 
 
 def _read(photo: Path, path: Path, others: Path | None, name: str, report: Report) -> Scene:
-    scene = read_scene(photo, path, others)
-    scene.name = name
+    # Not `read_scene`: what it does so that a scene can be saved again is a tenth of an export.
+    document = read_document(path)
+    if photo.exists():
+        check_pair(document, path, photo, others)
+    scene = Scene(photo, shape=document.tree.shape, name=name)
+    scene.adopt(document.tree)
     return scene

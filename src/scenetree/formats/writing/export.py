@@ -20,14 +20,13 @@ from scenetree._support.files import make_folder, write_atomically
 from scenetree._support.jobs import failure_lines, run_jobs
 from scenetree.formats import bulk, registry
 from scenetree.formats.reading.class_tables import ListedClass
-from scenetree.formats.reading.embedded import orientation
 from scenetree.formats.reading.paths import as_path, write_inside
 from scenetree.formats.reading.records import ImageRecord, spread
 from scenetree.formats.report import BAD_INPUT, Report, counted
 from scenetree.formats.splits import subsets_of
 from scenetree.formats.writing.file_names import file_names
 from scenetree.formats.writing.journal import Journal
-from scenetree.formats.writing.photo_files import exported_photo
+from scenetree.formats.writing.photo_files import exported_photo, is_turned
 from scenetree.formats.writing.selection import (
     Entries,
     ImageEntries,
@@ -296,7 +295,7 @@ class Export:
         if files and self.photos and not self._write_photo(scene, files[-1], report):
             report.lose("images written without a photo")
             files.pop()
-        elif not (files and self.photos) and orientation(scene) != 1:
+        elif not (files and self.photos) and is_turned(scene):
             report.lose(
                 "photos not copied, whose EXIF orientation must be applied to fit the masks"
             )

@@ -1,6 +1,7 @@
 """A scene's photo as the content of a file."""
 
 import io
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from PIL import Image
@@ -15,7 +16,7 @@ from scenetree.scene import Scene
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo")
 HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 _TIFF_SUFFIXES = (".tif", ".tiff", ".btf")
-_JPEG_START = b"\xff\xd8"
+_JPEG_START, _JPEG_METADATA = b"\xff\xd8", b"\xff\xe1"
 
 
 def exported_photo(scene: Scene, name: str, keep_gps: bool, report: Report) -> bytes | None:
@@ -38,6 +39,15 @@ def exported_photo(scene: Scene, name: str, keep_gps: bool, report: Report) -> b
     else:
         report.lose("photos encoded again for the format's file type")
     return _encoded(scene, suffix)
+
+
+def is_turned(scene: Scene) -> bool:
+    """Whether a photo that is not copied has an EXIF turn. A bare JPEG is not parsed."""
+    if scene.image_path:
+        with suppress(OSError), scene.image_path.open("rb", buffering=0) as file:
+            if (start := file.read(2**16)).startswith(_JPEG_START) and _JPEG_METADATA not in start:
+                return False
+    return orientation(scene) != 1
 
 
 def _suffix(name: str) -> str:
