@@ -171,7 +171,7 @@ def test_without_weights_the_published_strategies_are_offered(lab):
     editor.name("n", "coin")
     editor.click((335, 44))
     editor.press("Shift+D")
-    expect(editor.banner).to_contain_text("DINOv2")
+    expect(editor.banner).to_contain_text("The weights of")
     assert not (lab.folder / "photos" / "scenetree-knowledge.json").exists()
     editor.button("Use the 1998 strategies").click()
     expect(editor.notice).to_contain_text("Learned from 1 finished image")

@@ -61,8 +61,8 @@ class Windows(StyledPanel):
         )
         super().__init__(
             box("bar-row", *self._run_buttons(), self.level, self.status),
-            box("main", box("frame", self.image.canvas), self.tabs),
             box("bar-row", self.several, self.name, *self._edit_buttons(), self.message),
+            box("main", box("frame", self.image.canvas), self.tabs),
             box("scroll", self.graph.canvas),
             box("bar-row", *self._graph_options()),
             box("charts", self.weights.widget, self.profile.widget),

@@ -304,6 +304,7 @@ class Assistant(Feature):
         self.refresh()
 
     def _rebuild(self, *, published: bool) -> None:
+        self._scan = "ended"
         if published:
             self.knowledge.use_strategies("published")
         if self.learner:
