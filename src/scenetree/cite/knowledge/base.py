@@ -95,18 +95,10 @@ class KnowledgeBase:
         """:meta private:"""
         return self._contents.taxonomy
 
-    @taxonomy.setter
-    def taxonomy(self, taxonomy: Taxonomy) -> None:
-        self.contents = Contents(self.strategies, taxonomy, self._contents.lessons)
-
     @property
     def lessons(self) -> dict[str, Lesson]:
         """:meta private:"""
         return self._contents.taught()
-
-    @lessons.setter
-    def lessons(self, lessons: dict[str, Lesson]) -> None:
-        self.contents = Contents(self.strategies, self.taxonomy, lessons)
 
     @property
     def memory(self) -> Memory:
