@@ -96,6 +96,21 @@ def test_the_references_are_current(page):
     assert written == reference.PAGES[page](), "Run python docs/tools/reference.py"
 
 
+def test_the_reference_lists_every_name_that_the_docs_import():
+    notebooks = [json.loads(path.read_text("utf-8")) for path in (ROOT / "notebooks").glob("*.ipynb")]
+    code = [block for page in PAGES for block in blocks(page, "python")]
+    code += ["".join(cell["source"]) for notebook in notebooks for cell in notebook["cells"]]
+    listed = (ROOT / "docs/reference.md").read_text("utf-8").replace("# st.", "# scenetree.")
+    for module, names in re.findall(r"^from (scenetree\S*) import (.*)", "\n".join(code), re.M):
+        for name in names.split(", "):
+            assert f"# {module}.{name}\n" in listed
+
+
+def test_the_documented_classes_are_read(tmp_path):
+    (tmp_path / "scenetree-classes.json").write_text(*blocks("docs/classes.md", "json"))
+    assert st.Dataset(tmp_path).classes == ["window", "sky", "door"]
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}

@@ -1,7 +1,6 @@
 """Tutorials 1, 2 and 5, the samples that they use, and the commands that hand them out."""
 
 import re
-from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 from nbclient import NotebookClient
 
 import scenetree as st
-from scenetree.cli import COMMANDS, launch, main, weights
+from scenetree.cli import launch, main, weights
 from scenetree.scene.values import PALETTE
 from tests.models.test_weights import CONTENTS, TOY, hub  # noqa: F401
 from tests.test_docs import ROOT
@@ -65,10 +64,12 @@ def execute(number, checks, folder):
     return "".join(output.get("text", "") for output in outputs)
 
 
+@pytest.mark.slow
 def test_each_step_of_the_first_scene_ticks_one_box(tmp_path):
     execute(1, FIRST_SCENE, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_links_put_figure_2_right(tmp_path):
     printed = execute(2, SCENE_MODEL, tmp_path)
     assert "outside" in printed
@@ -76,6 +77,7 @@ def test_the_links_put_figure_2_right(tmp_path):
     assert first < last == 100
 
 
+@pytest.mark.slow
 def test_one_view_teaches_the_other(tmp_path):
     assert "Name your folder" in execute(5, LEARNING, tmp_path)
 
@@ -140,8 +142,3 @@ def test_weights_fill_and_mend_a_folder(hub, tmp_path, monkeypatch, capsys):  # 
     assert main(command) == 0
     monkeypatch.setenv("SCENETREE_MODELS", str(folder))
     assert TOY.find() == path and TOY.read() == CONTENTS
-
-
-def test_the_manual_lists_every_command():
-    page = Path(ROOT, "docs", "commands.md").read_text("utf-8")
-    assert set(re.findall(r"^\| `scenetree (\w+)", page, re.MULTILINE)) == set(COMMANDS)

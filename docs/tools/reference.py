@@ -2,8 +2,9 @@
 
 import argparse
 import inspect
+import pkgutil
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +14,23 @@ import scenetree as st
 from scenetree.cli import COMMANDS, parser_of
 
 DOCS = Path(__file__).parents[1]
-# Each module, with the pages that explain it.
 MODULES = {
-    "st": (st, "[The editor](editor.md), [the scene](scene.md), [data sets](datasets.md)"),
-    "st.formats": (st.formats, "[Formats](formats.md)"),
-    "st.bench": (st.bench, "[The benchmark](benchmark.md)"),
-    "st.cite": (st.cite, "[CITE](cite.md)"),
-    "st.samples": (st.samples, "[Samples](tutorials.md#samples)"),
-    "st.samples.synthetic": (st.samples.synthetic, "[CITE](cite.md)"),
+    "st": st,
+    "st.formats": st.formats,
+    "st.bench": st.bench,
+    "st.cite": st.cite,
+    "st.samples": st.samples,
+    "st.samples.synthetic": st.samples.synthetic,
 }
-OPTIONS_HEADING = "\n## Options\n"
+# Public names that are imported from their own modules.
+OTHER_NAMES = [
+    "scenetree.models.dino.patch_features",
+    "scenetree.models.sam.encode",
+    "scenetree.models.weights.SAM",
+    "scenetree.segmentation.objects.objects_first",
+    "scenetree.segmentation.prompts.ClickTool",
+    "scenetree.widgets.cite.elg_playground.ELGPlayground",
+]
 
 
 def prose(text: str | None) -> str:
@@ -73,11 +81,12 @@ def members(cls: type) -> Iterator[tuple[str, Any]]:
 
 def entry(name: str, thing: Any) -> Iterator[str]:
     yield f"### {name}\n"
-    if not callable(thing):
+    if isinstance(thing, Iterable) and not callable(thing):
         yield ", ".join(f"`{value}`" for value in thing) + "\n"
         return
+    signature, thing = call(name, thing), thing if callable(thing) else type(thing)
     summary, fields = described(thing)
-    yield f"`{call(name, thing)}`\n\n{summary}\n"
+    yield f"`{signature}`\n\n{summary}\n"
     if fields:
         yield "".join(f"- {field}\n" for field in fields)
     rows = []
@@ -95,12 +104,15 @@ def python_page() -> str:
         " from the docstrings by\n`python docs/tools/reference.py`; `st.annotate?` in a notebook"
         " shows types and examples too.\n"
     ]
-    for prefix, (module, guides) in MODULES.items():
-        parts.append(f"## {prefix}\n\nExplained in: {guides}.\n")
+    for prefix, module in MODULES.items():
+        parts.append(f"## {prefix}\n")
         things = {name: getattr(module, name) for name in module.__all__}
         for name in sorted(things, key=lambda name: (inspect.isclass(things[name]), name)):
             if not inspect.ismodule(things[name]):
                 parts += entry(f"{prefix}.{name}", things[name])
+    parts.append("## Other names\n")
+    for name in OTHER_NAMES:
+        parts += entry(name, pkgutil.resolve_name(name))
     return "\n".join(parts)
 
 
@@ -113,11 +125,15 @@ def option_row(action: argparse.Action) -> str:
 
 
 def commands_page() -> str:
-    """The page as it is, up to its options."""
-    parts = [(DOCS / "commands.md").read_text("utf-8").split(OPTIONS_HEADING)[0] + OPTIONS_HEADING]
+    parts = [
+        "# Command reference\n\nMade from `--help` by `python docs/tools/reference.py`. To open a"
+        " folder that has a command's name,\nwrite it as `./export`.\n"
+    ]
     for parser in map(parser_of, [None, *COMMANDS]):
         rows = "".join(option_row(action) for action in parser._actions if action.dest != "help")
-        parts.append(f"| `{parser.prog}` | |\n|---|---|\n{rows}")
+        summary = prose(parser.description).rstrip(".")
+        parts.append(f"## {parser.prog}\n\n{summary[:1].upper()}{summary[1:]}.\n")
+        parts.append(f"| Option | |\n|---|---|\n{rows}")
     return "\n".join(parts)
 
 

@@ -1,4 +1,4 @@
-"""python -m tests.fuzz [TARGET ...] [--minutes 10]; docs/fuzzing.md has the method."""
+"""python -m tests.fuzz [TARGET ...] [--minutes 10]."""
 
 import argparse
 import os

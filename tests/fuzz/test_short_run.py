@@ -1,4 +1,4 @@
-"""A few seeded cases for every target. docs/fuzzing.md has the long runs."""
+"""A few seeded cases for every target."""
 
 import subprocess
 import sys

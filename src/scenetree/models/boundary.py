@@ -1,4 +1,4 @@
-"""The boundary network, which ships with the package. docs/model-card.md describes it."""
+"""The boundary network, which ships with the package. docs/models.md describes it."""
 
 from functools import cache
 from pathlib import Path
