@@ -7,7 +7,7 @@ import time
 import pytest
 
 import scenetree as st
-from scenetree.cite.knowledge.contents import Contents
+from scenetree.cite.knowledge.contents import KnowledgeContents
 from scenetree.widgets.cite.knowledge import KnowledgePanel
 from tests.cite.blocks import RED, knowing
 from tests.learning.folders import blocks, concepts_of, in_another_kernel, mark, names, put, saved
@@ -93,13 +93,13 @@ def test_an_edit_in_the_panel_waits_for_a_lesson_but_the_kernel_does_not(hardwar
 def test_changes_made_at_once_are_all_kept(hardware, monkeypatch, sharing):
     first = saved(hardware) if sharing == "memory" else hardware.knowledge
     second = in_another_kernel(hardware).knowledge if sharing == "a file" else first
-    settle = Contents.settle
+    settle = KnowledgeContents.settle
 
     def slowly(*arguments):
         time.sleep(0.05)
         settle(*arguments)
 
-    monkeypatch.setattr(Contents, "settle", slowly)
+    monkeypatch.setattr(KnowledgeContents, "settle", slowly)
     moves = (first.move, ("nut", "wood")), (second.move, ("bolt", "iron"))
     threads = [threading.Thread(target=move, args=arguments) for move, arguments in moves]
     for thread in threads:

@@ -16,7 +16,7 @@ from scenetree.storage.folder import Folder
 
 if TYPE_CHECKING:
     from scenetree.cite import KnowledgeBase
-    from scenetree.cite.knowledge.contents import Contents, Step
+    from scenetree.cite.knowledge.contents import KnowledgeContents, UndoStep
     from scenetree.cite.knowledge.storage import Store
 
 FILE_NAME = "scenetree-knowledge.json"
@@ -75,7 +75,7 @@ class KnowledgeFile:
         """What an image's lesson is filed under: its annotation's place, as seen from the file."""
         return quote(os.fsencode(self._way_to(folder) + image))
 
-    def images_of(self, folder: Folder, contents: "Contents") -> dict[str, str]:
+    def images_of(self, folder: Folder, contents: "KnowledgeContents") -> dict[str, str]:
         """The keys of a folder's lessons, withdrawn ones too, by image and in the order taught."""
         way = self._way_to(folder)
         places = {
@@ -159,14 +159,14 @@ class KnowledgeFile:
         for view in list(self.views) if is_outermost else ():
             view.refresh()
 
-    def keep(self, contents: "Contents", step: "Step | None") -> None:
+    def keep(self, contents: "KnowledgeContents", step: "UndoStep | None") -> None:
         with self._filing:
             self._store.write(contents, step)
 
     def last_action(self) -> str:
         return "".join(action for action, _ in self._store.steps()[-1:])
 
-    def take_back(self, now: "Contents") -> "Contents":
+    def take_back(self, now: "KnowledgeContents") -> "KnowledgeContents":
         self.keep(contents := self._store.last_step().taken_back(now), None)
         self._store.drop_step()
         return contents

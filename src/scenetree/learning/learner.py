@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas
 
     from scenetree.cite import KnowledgeBase
-    from scenetree.cite.knowledge.contents import Contents
+    from scenetree.cite.knowledge.contents import KnowledgeContents
 
 # How long others may have to wait for the file, and how much a kill can cost.
 _SECONDS_A_SAVE = 5
@@ -107,7 +107,7 @@ class Learner:
             return False
         return is_current(lesson, scene)
 
-    def _teach(self, contents: "Contents", name: str, scene: Scene) -> None:
+    def _teach(self, contents: "KnowledgeContents", name: str, scene: Scene) -> None:
         from scenetree.learning.lessons import teach
 
         key = self.file.key_of(self.folder, name)
@@ -120,7 +120,7 @@ class Learner:
         teach(contents, key, scene, stored.proposals, contents.lessons.get(was or key))
         contents.forget([was] if was and was != key else [])
 
-    def _moved_from(self, contents: "Contents", scene: Scene) -> str | None:
+    def _moved_from(self, contents: "KnowledgeContents", scene: Scene) -> str | None:
         """The lesson of this very annotation, if it was taught in a place where it no longer is."""
         from scenetree.learning.lessons import digest_of
 

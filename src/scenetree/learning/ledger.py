@@ -9,8 +9,8 @@ import msgspec
 from msgspec import structs
 
 from scenetree._support.files import HIDDEN_FOLDER
-from scenetree.cite.knowledge.contents import Contents
-from scenetree.cite.knowledge.lessons import Outcomes, Source, grouped_meanings
+from scenetree.cite.knowledge.contents import KnowledgeContents
+from scenetree.cite.knowledge.lessons import LessonSource, Outcomes, grouped_meanings
 from scenetree.scene import SceneError, native
 from scenetree.storage.folder import Folder
 
@@ -36,7 +36,9 @@ class _Ledger(msgspec.Struct):
     others: dict[str, tuple[dict[str, _Entry], dict[str, _Entry]]] = {}
 
 
-def with_sources_from_ledger(contents: Contents, file: "KnowledgeFile", folder: Folder) -> Contents:
+def with_sources_from_ledger(
+    contents: KnowledgeContents, file: "KnowledgeFile", folder: Folder
+) -> KnowledgeContents:
     """The folder's lessons of version 1, filed by image and due to be taught again."""
     try:
         text = native.read_bytes(folder.annotations / HIDDEN_FOLDER / "taught.json")
@@ -56,7 +58,7 @@ def with_sources_from_ledger(contents: Contents, file: "KnowledgeFile", folder: 
             concepts |= {id: each.concept for each in lesson.meanings for id in each.regions}
             concepts |= {each.region: each.concept for each in lesson.examples if each.region}
             key, meanings = file.key_of(folder, image), grouped_meanings(entry.names, concepts)
-            lesson = structs.replace(lesson, source=Source(key, "", meanings, entry.tally))
+            lesson = structs.replace(lesson, source=LessonSource(key, "", meanings, entry.tally))
         lessons[key] = lesson
     is_same = lessons.keys() == contents.lessons.keys()
     return contents if is_same else replace(contents, lessons=lessons)

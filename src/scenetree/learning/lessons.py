@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import structs
 
-from scenetree.cite.knowledge.contents import Contents
-from scenetree.cite.knowledge.lessons import Lesson, Outcomes, Source, grouped_meanings
+from scenetree.cite.knowledge.contents import KnowledgeContents
+from scenetree.cite.knowledge.lessons import Lesson, LessonSource, Outcomes, grouped_meanings
 from scenetree.cite.knowledge.names import is_nameless, same, without_types
 from scenetree.cite.knowledge.taxonomy import WORLD
 from scenetree.learning import decisions
@@ -37,7 +37,7 @@ def is_current(lesson: Lesson | None, scene: Scene) -> bool:
 
 
 def teach(
-    contents: Contents,
+    contents: KnowledgeContents,
     key: str,
     scene: Scene,
     proposals: Sequence[Proposal],
@@ -61,7 +61,9 @@ def teach(
         if concept := usual.get((node.name, concepts.get(node.parent))):
             concepts[node.id] = concept
     meanings = grouped_meanings({id: tree[id].name for id in concepts}, concepts)
-    source = Source(key, digest_of(scene), meanings, Outcomes(*decisions.outcomes(tree, proposals)))
+    source = LessonSource(
+        key, digest_of(scene), meanings, Outcomes(*decisions.outcomes(tree, proposals))
+    )
     contents.put(key, structs.replace(lesson, source=source))
     # What Python or the CITE windows taught of this picture is in its annotation now.
     digest = picture.lesson_key
@@ -69,7 +71,7 @@ def teach(
 
 
 def _negatives(
-    contents: Contents, tree: Tree, proposals: Sequence[Proposal], names: Mapping[int, str]
+    contents: KnowledgeContents, tree: Tree, proposals: Sequence[Proposal], names: Mapping[int, str]
 ) -> Iterator[tuple[int, Mask]]:
     """The concept and the mask of each mistake. One of a concept that was removed needs none."""
     taxonomy, mistakes = contents.taxonomy, decisions.turned_down(tree, proposals)
@@ -86,7 +88,7 @@ def _negatives(
 
 
 def _concept_meant(
-    contents: Contents, tree: Tree, names: Mapping[int, str], whole: str, name: str
+    contents: KnowledgeContents, tree: Tree, names: Mapping[int, str], whole: str, name: str
 ) -> int:
     """The concept that was proposed by a name inside a whole; the world if there is none."""
     taxonomy, label = contents.taxonomy, without_types(name)

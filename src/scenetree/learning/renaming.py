@@ -30,7 +30,7 @@ from scenetree.storage import store
 from scenetree.storage.folder import Folder
 
 if TYPE_CHECKING:
-    from scenetree.cite.knowledge.contents import Contents
+    from scenetree.cite.knowledge.contents import KnowledgeContents
     from scenetree.cite.knowledge.lessons import Lesson
     from scenetree.cite.knowledge.taxonomy import Taxonomy
 
@@ -122,7 +122,7 @@ def _change_proposals(folder: Folder, change: Callable[[Stored], Stored]) -> Non
             write_proposals(path, changed)
 
 
-def _follow(contents: "Contents", keys: list[str], changes: Changes) -> None:
+def _follow(contents: "KnowledgeContents", keys: list[str], changes: Changes) -> None:
     """Rename or merge the concepts that no region calls by their names any more."""
     taxonomy, lessons = contents.taxonomy, contents.lessons
     labels = {changes.get(m.name, m.name) for key in keys for m in lessons[key].meanings}
@@ -152,7 +152,9 @@ def _name_by_name(changes: Changes) -> list[tuple[str, str]]:
     return pairs
 
 
-def _rename_or_merge(contents: "Contents", concept: int, name: str, named: list[int]) -> None:
+def _rename_or_merge(
+    contents: "KnowledgeContents", concept: int, name: str, named: list[int]
+) -> None:
     taxonomy = contents.taxonomy
     for other in (each for each in (*named, *taxonomy.called(name)) if each != concept):
         both_alone = other in named and all(map(taxonomy.stands_alone, (concept, other)))

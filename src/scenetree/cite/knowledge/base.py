@@ -16,7 +16,7 @@ from scenetree.cite.description import describe_knowledge
 from scenetree.cite.engine.naming import rank_names
 from scenetree.cite.interpretation import Interpretation
 from scenetree.cite.knowledge.concept import Concept, ConceptLike
-from scenetree.cite.knowledge.contents import Contents, Step, single_name
+from scenetree.cite.knowledge.contents import KnowledgeContents, UndoStep, single_name
 from scenetree.cite.knowledge.doubts import Doubt, doubtful
 from scenetree.cite.knowledge.keeper import InMemory, Keeper
 from scenetree.cite.knowledge.lessons import Lesson
@@ -64,8 +64,8 @@ class KnowledgeBase:
         self.revision = 0
         self.keeper: Keeper = InMemory()
         self.stores: dict[Path, Store] = {}
-        self._contents = Contents(find_strategies(strategies))
-        self._memory: tuple[Contents, Memory] | None = None
+        self._contents = KnowledgeContents(find_strategies(strategies))
+        self._memory: tuple[KnowledgeContents, Memory] | None = None
         self._deriving, self._training = threading.Lock(), threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,7 +73,7 @@ class KnowledgeBase:
         return _holding, (self._contents,)
 
     @property
-    def contents(self) -> Contents:
+    def contents(self) -> KnowledgeContents:
         """Its present state, which is replaced and never changed.
 
         :meta private:
@@ -81,7 +81,7 @@ class KnowledgeBase:
         return self._contents
 
     @contents.setter
-    def contents(self, contents: Contents) -> None:
+    def contents(self, contents: KnowledgeContents) -> None:
         self._contents = contents
         self.revision += 1
 
@@ -203,7 +203,7 @@ class KnowledgeBase:
     # Changes
 
     @contextmanager
-    def changing(self, action: str | None, *, renaming: str = "") -> Iterator[Contents]:
+    def changing(self, action: str | None, *, renaming: str = "") -> Iterator[KnowledgeContents]:
         """Change a copy of the contents, which then takes their place and is saved.
 
         ``action`` makes it a step that :meth:`undo` takes back.
@@ -214,12 +214,14 @@ class KnowledgeBase:
             before = self._contents
             yield (contents := before.copy())
             contents.settle(before)
-            step = Step(action, before, contents.differing(before), renaming) if action else None
+            step = (
+                UndoStep(action, before, contents.differing(before), renaming) if action else None
+            )
             self.keeper.keep(contents, step)
             self.contents = contents
 
     @contextmanager
-    def _editing(self, action: str, concept: int) -> Iterator[Contents]:
+    def _editing(self, action: str, concept: int) -> Iterator[KnowledgeContents]:
         with self.changing(f"{action} {self.taxonomy.title(concept)!r}") as contents:
             self[concept]  # Another kernel may have removed it.
             contents.edits += 1
@@ -417,7 +419,7 @@ class KnowledgeBase:
             contents.put(key, lesson.with_negatives_of(earlier) if earlier else lesson)
 
     @contextmanager
-    def _teaching(self, *, refit: bool) -> Iterator[Contents]:
+    def _teaching(self, *, refit: bool) -> Iterator[KnowledgeContents]:
         """Add one lesson. Matchers that can take it as they are do not start again."""
         with self.keeper.exclusive():
             before = self._contents
@@ -657,7 +659,7 @@ class KnowledgeBase:
         return knowledge
 
 
-def _holding(contents: Contents) -> KnowledgeBase:
+def _holding(contents: KnowledgeContents) -> KnowledgeBase:
     knowledge = KnowledgeBase(contents.strategies)
     knowledge.contents = contents
     return knowledge

@@ -24,7 +24,7 @@ from scenetree.scene import Mask, Scene, SceneError
 
 
 @dataclass(eq=False)
-class Contents:
+class KnowledgeContents:
     """The concepts and the lessons. Only a fresh :meth:`copy` is changed, so readers need no lock.
 
     Attributes
@@ -40,7 +40,7 @@ class Contents:
     lessons: dict[str, Lesson] = field(default_factory=dict)
     edits: int = 0
 
-    def copy(self) -> "Contents":
+    def copy(self) -> "KnowledgeContents":
         return replace(self, taxonomy=self.taxonomy.copy(), lessons=dict(self.lessons))
 
     def taught(self) -> dict[str, Lesson]:
@@ -57,7 +57,7 @@ class Contents:
             self.taxonomy, self.lessons = before.taxonomy, before.lessons
             raise
 
-    def settle(self, before: "Contents") -> None:
+    def settle(self, before: "KnowledgeContents") -> None:
         """Check the result of some changes, and let the lessons follow their concepts."""
         taxonomy, earlier = self.taxonomy, before.taxonomy
         taxonomy.check()
@@ -125,12 +125,14 @@ class Contents:
                 taxonomy.graph.remove_node(concept)
         self.strategies.complete_taxonomy(taxonomy, self.taught())
 
-    def differing(self, other: "Contents") -> list[str]:
+    def differing(self, other: "KnowledgeContents") -> list[str]:
         """The keys of the lessons that were taught, taught again or forgotten between the two."""
         mine, theirs = ({k: v.edition for k, v in each.lessons.items()} for each in (self, other))
         return [key for key in theirs | mine if mine.get(key) != theirs.get(key)]
 
-    def adopt(self, other: "Contents", keys: Collection[str], base: "Contents") -> None:
+    def adopt(
+        self, other: "KnowledgeContents", keys: Collection[str], base: "KnowledgeContents"
+    ) -> None:
         """Make some lessons as they are in ``other``, which grew from ``base`` as this did."""
         taxonomy = self.taxonomy
         taxonomy.next_id = max(taxonomy.next_id, other.taxonomy.next_id)
@@ -222,7 +224,7 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Step:
+class UndoStep:
     """A change that can be taken back.
 
     Attributes
@@ -236,11 +238,11 @@ class Step:
     """
 
     action: str
-    before: Contents
+    before: KnowledgeContents
     keys: list[str]
     renaming: str = ""
 
-    def taken_back(self, now: Contents) -> Contents:
+    def taken_back(self, now: KnowledgeContents) -> KnowledgeContents:
         """The contents before it, with the lessons that have been taught since."""
         contents = self.before.copy()
         contents.edits = now.edits + 1

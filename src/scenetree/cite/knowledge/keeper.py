@@ -5,7 +5,7 @@ from collections import deque
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from scenetree.cite.knowledge.contents import Contents, Step
+from scenetree.cite.knowledge.contents import KnowledgeContents, UndoStep
 
 STEPS_KEPT = 20
 
@@ -20,13 +20,13 @@ class Keeper(Protocol):
     def exclusive(self) -> AbstractContextManager[object]:
         """Bring the knowledge base up to date, and keep others from changing it. Blocks nest."""
 
-    def keep(self, contents: Contents, step: Step | None) -> None:
+    def keep(self, contents: KnowledgeContents, step: UndoStep | None) -> None:
         """Take a change, or raise to refuse it. One with no step cannot be taken back by itself."""
 
     def last_action(self) -> str:
         """What the last step did; empty if there is none."""
 
-    def take_back(self, now: Contents) -> Contents:
+    def take_back(self, now: KnowledgeContents) -> KnowledgeContents:
         """Drop the last step, and give the contents without it."""
 
     def rename_class(self, concept: int, name: str, *, into: int | None = None) -> None:
@@ -43,18 +43,18 @@ class InMemory:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._steps: deque[Step] = deque(maxlen=STEPS_KEPT)
+        self._steps: deque[UndoStep] = deque(maxlen=STEPS_KEPT)
 
     def exclusive(self) -> AbstractContextManager[object]:
         return self._lock
 
-    def keep(self, contents: Contents, step: Step | None) -> None:
+    def keep(self, contents: KnowledgeContents, step: UndoStep | None) -> None:
         self._steps.extend([step] if step else [])
 
     def last_action(self) -> str:
         return self._steps[-1].action if self._steps else ""
 
-    def take_back(self, now: Contents) -> Contents:
+    def take_back(self, now: KnowledgeContents) -> KnowledgeContents:
         return self._steps.pop().taken_back(now)
 
     def rename_class(self, concept: int, name: str, *, into: int | None = None) -> None:

@@ -71,7 +71,7 @@ class Meaning(Struct, frozen=True, array_like=True):
     regions: list[int]
 
 
-class Source(Struct, frozen=True, omit_defaults=True):
+class LessonSource(Struct, frozen=True, omit_defaults=True):
     """The annotation that a lesson was made from.
 
     Attributes
@@ -97,7 +97,7 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
         What a segmenter learns from, as it codes that.
     edition : str
         Differs once the image is taught again, and not when concepts are edited.
-    source : Source or None
+    source : LessonSource or None
         None for a lesson that no folder taught.
     withdrawn : bool
         Only its source is left, because its image is no longer done or its file was damaged.
@@ -107,7 +107,7 @@ class Lesson(Struct, frozen=True, omit_defaults=True, dict=True):
     relations: list[Relation]
     arrays: dict[str, bytes] = {}
     edition: str = ""
-    source: Source | None = None
+    source: LessonSource | None = None
     withdrawn: bool = False
 
     def withdraw(self) -> "Lesson":

@@ -23,9 +23,9 @@ from scenetree._support.files import (
     write_atomically,
 )
 from scenetree._support.limits import MAX_FILE_BYTES
-from scenetree.cite.knowledge.contents import Contents, Step
+from scenetree.cite.knowledge.contents import KnowledgeContents, UndoStep
 from scenetree.cite.knowledge.keeper import STEPS_KEPT
-from scenetree.cite.knowledge.lessons import NO_WHOLE, Lesson, Meaning, Source, unpack
+from scenetree.cite.knowledge.lessons import NO_WHOLE, Lesson, LessonSource, Meaning, unpack
 from scenetree.cite.knowledge.taxonomy import MAX_DEPTH, WORLD, Link, Taxonomy
 from scenetree.cite.strategies import Strategies, find_strategies
 from scenetree.scene import FileError, LimitError, SceneError
@@ -65,7 +65,7 @@ class _File(_Header, omit_defaults=True, kw_only=True):
     lessons: dict[str, Lesson | Annotated[str, Meta(pattern=rf"^{_LESSON_FILE}\Z")]]
     order: list[str] = []
     """The lessons' keys as taught. Later lessons overrule earlier ones, and tools sort keys."""
-    sources: dict[str, Source] = {}
+    sources: dict[str, LessonSource] = {}
     """Each lesson's ``source``. It is written here so that it outlasts damage to the lesson."""
     next_id: int = 0
     edits: int = 0
@@ -86,7 +86,7 @@ class Store:
 
     Attributes
     ----------
-    seen : Contents or None
+    seen : KnowledgeContents or None
         What this last read or wrote.
     digest : str
         Of the file at that time.
@@ -96,7 +96,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.seen: Contents | None = None
+        self.seen: KnowledgeContents | None = None
         self.digest = ""
         self.damaged: dict[str, str] = {}
         self._folder = path.with_name(f"{path.name}.lessons")
@@ -133,7 +133,7 @@ class Store:
     def _is_intact(self, file: _LessonFile) -> bool:
         return file_stamp(self._folder / file.name) == file.stamp
 
-    def read(self, strategies: Strategies | None = None) -> Contents:
+    def read(self, strategies: Strategies | None = None) -> KnowledgeContents:
         """A save elsewhere may remove a lesson during this; the new file is then read."""
         while True:
             stamp, text = file_stamp(self.path), _text(self.path)
@@ -143,12 +143,14 @@ class Store:
                 self.seen, self.digest, self._stamp = contents, _digest(text), stamp
                 return contents
 
-    def emptied(self, contents: Contents) -> Contents:
+    def emptied(self, contents: KnowledgeContents) -> KnowledgeContents:
         """What is left once the file has been deleted."""
         self.seen, self.digest, self._stamp, self._files, self.damaged = None, "", None, {}, {}
-        return Contents(contents.strategies)
+        return KnowledgeContents(contents.strategies)
 
-    def write(self, contents: Contents, step: Step | None = None, *, split: bool = True) -> None:
+    def write(
+        self, contents: KnowledgeContents, step: UndoStep | None = None, *, split: bool = True
+    ) -> None:
         """Replace the file, under the lock. With ``step``, keep what it was before that."""
         if step is not None:
             before = _Step(step.action, step.keys, step.renaming)
@@ -161,7 +163,7 @@ class Store:
         if split:
             self._remove_unused_lessons(text)
 
-    def save(self, contents: Contents, *, split: bool) -> Contents:
+    def save(self, contents: KnowledgeContents, *, split: bool) -> KnowledgeContents:
         """Write without destroying what was put there unseen. Returns what the file now has."""
         with self.locked():
             if self.has_changed() and self.path.exists() and self.path.stat().st_size:
@@ -177,14 +179,16 @@ class Store:
             self.write(contents, split=split)
             return contents
 
-    def _keep_before(self, contents: Contents) -> None:
+    def _keep_before(self, contents: KnowledgeContents) -> None:
         """Keep the file as it is, as the version before another knowledge base replaces it."""
         content = msgspec.json.decode(_text(self.path), type=dict[str, msgspec.Raw])
         keys = [*msgspec.json.decode(content.get("lessons", b"{}"), type=dict[str, msgspec.Raw])]
         before = _Step("the saving of another over it", [*keys, *contents.lessons], "")
         self._keep(msgspec.json.encode(content | {"before": before}))
 
-    def _joined(self, mine: Contents, theirs: Contents, base: Contents) -> Contents:
+    def _joined(
+        self, mine: KnowledgeContents, theirs: KnowledgeContents, base: KnowledgeContents
+    ) -> KnowledgeContents:
         """The concepts of whichever edited them, with the lessons that each has taught."""
         if mine.edits != base.edits != theirs.edits:
             raise FileError(
@@ -209,10 +213,10 @@ class Store:
         """The action and the renaming of each change that can be taken back, the latest last."""
         return [(each.action, each.renaming) for each in map(_step_in, self._steps())]
 
-    def last_step(self) -> Step:
+    def last_step(self) -> UndoStep:
         path = self._steps()[-1]
         step, contents = _step_in(path), self._decode(path, _text(path), None)[0]
-        return Step(step.action, contents, step.keys, step.renaming)
+        return UndoStep(step.action, contents, step.keys, step.renaming)
 
     def drop_step(self, position: int = -1) -> None:
         self._steps()[position].unlink()
@@ -225,7 +229,9 @@ class Store:
         for old in kept[: 1 - STEPS_KEPT]:
             old.unlink()
 
-    def _encode(self, contents: Contents, *, split: bool, before: _Step | None = None) -> bytes:
+    def _encode(
+        self, contents: KnowledgeContents, *, split: bool, before: _Step | None = None
+    ) -> bytes:
         graph, lessons = contents.taxonomy.graph, contents.lessons
         unary, binary = _feature_names(contents.strategies)
         content = _File(
@@ -271,7 +277,7 @@ class Store:
 
     def _decode(
         self, path: Path, text: bytes, given: Strategies | None
-    ) -> tuple[Contents, dict[str, _LessonFile], dict[str, str]]:
+    ) -> tuple[KnowledgeContents, dict[str, _LessonFile], dict[str, str]]:
         files, damaged = {}, {}
         try:
             content = msgspec.json.decode(text, type=_File)
@@ -294,12 +300,16 @@ class Store:
         except ValueError as error:
             raise FileError(f"Cannot use the knowledge base {path}: {error}.") from error
         for key, regions in content.set_aside.items():
-            source = Source("", meanings=[Meaning("", was, [id]) for id, was in regions.items()])
+            source = LessonSource(
+                "", meanings=[Meaning("", was, [id]) for id, was in regions.items()]
+            )
             lesson = Lesson([], [], source=source).withdraw()
             contents.lessons.setdefault(key, lesson.renamed(contents.taxonomy.current))
         return contents, files, damaged
 
-    def _read_lesson(self, key: str, name: str, contents: Contents, version: int) -> _LessonFile:
+    def _read_lesson(
+        self, key: str, name: str, contents: KnowledgeContents, version: int
+    ) -> _LessonFile:
         if (known := self._files.get(key)) and known.name == name and self._is_intact(known):
             return known._replace(lesson=_bare(known.lesson))
         stamp, text = file_stamp(self._folder / name), read_bytes(self._folder / name)
@@ -346,7 +356,7 @@ def _step_in(path: Path) -> _Step:
         return _Step(f"a change whose record, {path}, is damaged", [], "")
 
 
-def _without_lessons(content: _File, given: Strategies | None) -> Contents:
+def _without_lessons(content: _File, given: Strategies | None) -> KnowledgeContents:
     strategies, taxonomy = find_strategies(given or content.strategies), Taxonomy()
     names = (content.unary_features, content.binary_features)
     if (strategies.name, _feature_names(strategies)) != (content.strategies, names):
@@ -367,10 +377,10 @@ def _without_lessons(content: _File, given: Strategies | None) -> Contents:
     if nx.dag_longest_path_length(graph) > MAX_DEPTH:
         raise ValueError(f"it is past the limit of {MAX_DEPTH} levels")
     taxonomy.origin, taxonomy.next_id = content.origin, max(content.next_id, max(graph) + 1)
-    return Contents(strategies, taxonomy, edits=content.edits)
+    return KnowledgeContents(strategies, taxonomy, edits=content.edits)
 
 
-def _checked(key: str, lesson: Lesson, contents: Contents, version: int) -> Lesson:
+def _checked(key: str, lesson: Lesson, contents: KnowledgeContents, version: int) -> Lesson:
     """The lesson, if it fits its knowledge base. No segmenter reads the samples of version 1."""
 
     def fits(features: bytes, count: int) -> bool:
