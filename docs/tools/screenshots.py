@@ -75,6 +75,6 @@ if __name__ == "__main__":
         chromium() as browser,
     ):
         for take in (classes, parts, unlabelled):
-            lab = Lab(server, browser, viewport={"width": 1120, "height": 800})
+            lab = Lab(server, browser, viewport={"width": 1240, "height": 800})
             take(lab)
             lab.close()

@@ -25,7 +25,7 @@ function Gaps({ workspace: { scene, visit } }: Props) {
   const percent = share.toLocaleString(undefined, { style: "percent", maximumFractionDigits: 1 });
   return (
     <div role="status">
-      {area > 0 && <span style={{ background: GAP_COLOR, width: 8 }} />}
+      {area > 0 && <span style={{ background: GAP_COLOR, width: "8px" }} />}
       {area ? `${area.toLocaleString()} px unlabelled` : "Every pixel is labelled"}
       {share >= 0.001 && ` (${percent})`}
     </div>
