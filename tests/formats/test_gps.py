@@ -3,6 +3,7 @@
 import base64
 import io
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from PIL.TiffImagePlugin import IFDRational
 
 import scenetree as st
 from scenetree.formats.writing.gps import without_gps
+from scenetree.images.reading import open_image
 from tests.formats.scenes import files_in, street
 
 SECONDS = 123_456
@@ -131,3 +133,15 @@ def test_no_export_holds_a_position_unless_asked(tmp_path, format):
     st.formats.write(scenes, tmp_path / "out", format, keep_gps=True)
     assert FILES["jpeg"] in files_in(tmp_path / "out").values()
     assert (tmp_path / "a.jpg").read_bytes() == FILES["jpeg"]
+
+
+@pytest.mark.parametrize("format", ["coco", "voc"])
+def test_a_heic_photo_loses_its_position(tmp_path, format):
+    photo = Path(__file__).with_name("located.heic")
+    report = st.formats.write(street(photo), tmp_path, format)
+    assert report.losses["photos whose GPS position was removed"] == 1
+    (copy,) = [path for path in tmp_path.rglob("located.*") if path.suffix in (".heic", ".jpg")]
+    with open_image(photo) as before, open_image(copy) as after:
+        assert 34853 in before.getexif() and 34853 not in after.getexif()
+        assert format == "voc" or np.array_equal(before, after)
+    assert b"SECRET" in photo.read_bytes() and b"SECRET" not in copy.read_bytes()

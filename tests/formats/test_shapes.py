@@ -280,3 +280,82 @@ def test_a_coco_file_without_categories_gives_regions_without_names(tmp_path):
         del annotation["category_id"]
     found = areas(save_json(tmp_path / "a.json", content))
     assert found == {"street.png": [("", 16), ("", 16), ("", 126), ("", 288)]}
+
+
+def test_label_studios_task_with_two_photos(tmp_path):
+    value = {"x": 10, "y": 10, "width": 40, "height": 40}
+    results = [result(value | {"labels": [key]}, to_name=key) for key in ("before", "after")]
+    task = {"data": {"before": "1.jpg", "after": "2.jpg"}, "annotations": [{"result": results}]}
+    found = areas(save_json(tmp_path / "a.json", [task]))
+    assert found == {"1.jpg": [("before", 96)], "2.jpg": [("after", 96)]}
+    results[0]["to_name"] = "left"
+    with pytest.raises(st.SceneError, match="any of its photos"):
+        st.formats.read(save_json(tmp_path / "a.json", [task]))
+
+
+def test_json_min_repeats_a_shape_under_its_label(tmp_path):
+    value = {"x": 10, "y": 10, "width": 40, "height": 40}
+    value |= {"original_width": 30, "original_height": 20}
+    task = {"ocr": "a.jpg", "bbox": [value], "label": [value | {"labels": ["word"]}]}
+    assert areas(save_json(tmp_path / "a.json", [task])) == {"a.jpg": [("word", 96)]}
+
+
+def via_image(name, *answers, x=2):
+    shape = {"name": "rect", "x": x, "y": 2, "width": 8, "height": 6}
+    regions = [{"shape_attributes": shape, "region_attributes": each} for each in answers]
+    return {name: {"filename": name, "regions": regions}}
+
+
+def test_names_in_a_via_project(tmp_path):
+    save_photo(tmp_path / "a.jpg")
+    image = via_image("a.jpg", {"name": "not_defined", "type": "1"}, {"Name": "dog"})
+    attributes = {"region": {"type": {"options": {"1": "cat"}}}}
+    save_json(tmp_path / "a.json", {"_via_img_metadata": image, "_via_attributes": attributes})
+    assert areas(tmp_path) == {"a.jpg": [("cat", 48), ("dog", 48)]}
+
+
+def test_a_via_shape_off_the_upright_photo_proves_that_exif_was_ignored(tmp_path):
+    images = {}
+    for name, orientation, x in (("a.jpg", 6, 21), ("b.jpg", 6, 2), ("c.jpg", 3, 2)):
+        save_photo(tmp_path / name, orientation=orientation)
+        images |= via_image(name, {"label": "a"}, x=x)
+    scenes = st.formats.read(save_json(tmp_path / "a.json", images))
+    boxes = [scene.regions[0].extent.box for scene in scenes]
+    assert boxes == [(21, 12, 29, 18), (2, 12, 10, 18), (12, 20, 18, 28)]
+
+
+@pytest.mark.parametrize(
+    ("corners", "area"),
+    [
+        (tags(x1=1, x2=11, x3=11, x4=1, y1=1, y2=1, y3=6, y4=6), 50),
+        ("".join(tags(point=each) for each in ("1,1", "11,1", "11,6", "1,6")), 50),
+        ("", 100),
+    ],
+)
+def test_voc_polygons_however_their_corners_are_written(tmp_path, corners, area):
+    inside = tags(bndbox=tags(xmin=1, ymin=1, xmax=10, ymax=10), polygon=corners)
+    assert areas(voc(tmp_path / "a.xml", inside)) == {"a.jpg": [("a", area)]}
+
+
+@pytest.mark.parametrize("line", ["0,0.5,0.5,0.2,0.2", "0, .5, .5, .2, .2", "0 0,5 0,5 0,2 0,2"])
+def test_yolo_with_commas(tmp_path, line):
+    save_photo(tmp_path / "images/a.jpg")
+    save_text(tmp_path / "labels/a.txt", line)
+    assert areas(tmp_path) == {"a.jpg": [("class 0", 24)]}
+
+
+def test_labelmes_background_in_another_spelling(tmp_path):
+    save_photo(tmp_path / "a.jpg")
+    labelme(tmp_path / "a.json", ("a", [[0, 0], [9, 9]]), ("__background__", [[0, 0], [4, 4]]))
+    assert areas(tmp_path) == {"a.jpg": [("a", 75)]}
+
+
+def test_coco_without_categories_and_with_a_heading_named_as_its_class(tmp_path):
+    path = coco(tmp_path / "a.json", {"segmentation": [[5, 5, 15, 5, 15, 15, 5, 15]]})
+    content = json.loads(path.read_text())
+    content["categories"].insert(0, {"id": 0, "name": "a", "supercategory": "none"})
+    (listed,) = st.formats.read(save_json(path, content)).listed
+    assert listed.coco_id == 1
+    del content["categories"]
+    content["annotations"][0]["category_id"] = None
+    assert areas(save_json(path, content)) == {"a.jpg": [("", 100)]}

@@ -40,7 +40,7 @@ _CROWDS = 'crowds, which trainers pass over unless they are written with crowds=
 
 
 class _CocoAnnotation(msgspec.Struct, gc=False):
-    category_id: Id | msgspec.UnsetType = msgspec.UNSET
+    category_id: Id | msgspec.UnsetType | None = msgspec.UNSET
     segmentation: list[list[float] | float] | Runs | None = None
     bbox: list[float] | None = None
     iscrowd: bool | float | None = None
@@ -78,9 +78,11 @@ _decode_usual = msgspec.json.Decoder(list[_UsualAnnotation], strict=False).decod
 
 
 def recognises(top: dict[str, msgspec.Raw]) -> bool:
-    if not {"images", "annotations", "categories"} <= top.keys():
+    if not {"images", "annotations"} <= top.keys():
         return False
-    return b'"segments_info"' not in coco_index.first_annotation(top)
+    first = coco_index.first_annotation(top)
+    has_shapes = b'"segmentation"' in first and b'"regions"' not in first
+    return ("categories" in top or has_shapes) and b'"segments_info"' not in first
 
 
 def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
@@ -140,9 +142,9 @@ def _drafts(
 
 
 def _name(annotation: _CocoAnnotation, names: dict[Id, str]) -> str:
-    if annotation.category_id is msgspec.UNSET:
+    if (id := annotation.category_id) is msgspec.UNSET or (id is None and not names):
         return ""
-    return coco_index.category_of(annotation.category_id, names)
+    return coco_index.category_of(id, names)
 
 
 def _polygons(annotation: _CocoAnnotation, report: Report) -> list[Polygon]:

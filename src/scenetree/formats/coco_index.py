@@ -44,7 +44,7 @@ class CocoImage(msgspec.Struct, gc=False):
 class _CocoFile(msgspec.Struct):
     images: list[msgspec.Raw]
     annotations: list[msgspec.Raw]
-    categories: list[CocoCategory]
+    categories: list[CocoCategory] = []
 
 
 class _Owned(msgspec.Struct, gc=False):
@@ -127,6 +127,8 @@ def _list_classes(categories: list[CocoCategory], used: set[str], search: Source
     """A category that nothing has is no class if it only heads the others, or is the background."""
     is_panoptic = used == {"None"}
     headings = {c.supercategory for c in categories if c.supercategory != c.name} - {"", None}
+    # Roboflow's heading has the name of a set's only class.
+    headings |= {each.name for each in categories if str(each.id) in used}
     classes = [
         ListedClass(each.name, _color(each.color), _whole_number(each.id))
         for each in categories
@@ -135,7 +137,8 @@ def _list_classes(categories: list[CocoCategory], used: set[str], search: Source
     search.list_classes(classes, are_all=bool(classes))
     changed = sum(search.listed.get(each.name, each).coco_id != each.coco_id for each in classes)
     search.report.lose("category ids changed, since their class has another", changed)
-    unlisted = {each.name for each in categories} - {each.name for each in classes}
+    kept = {each.coco_id for each in classes}
+    unlisted = {each.name for each in categories if _whole_number(each.id) not in kept}
     supercategories = {each.supercategory for each in categories} - {"", None, "none", *unlisted}
     search.report.lose("supercategories left out", len(supercategories))
 
@@ -155,7 +158,7 @@ def _whole_number(id: Id) -> int | None:
     return next(numbers, None)
 
 
-def category_of(id: Id, categories: dict[Id, Any]) -> Any:
+def category_of(id: Id | None, categories: dict[Id, Any]) -> Any:
     if id not in categories:
         raise SceneError(f"no category has id {id}")
     return categories[id]

@@ -28,8 +28,6 @@ from scenetree.scene.mask import Shape
 SUFFIXES = (".json",)
 LISTS_IMAGES = True
 
-# Label Studio puts this before the name of each file that is uploaded.
-_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 _ANSWERS = ("choices", "text", "rating", "number", "taxonomy", "datetime")
 
 
@@ -87,33 +85,40 @@ def recognises(top: dict[str, msgspec.Raw]) -> bool:
 
 
 def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
-    content, tasks = read_json(path, list[Any] | dict[str, Any]), []
+    content, tasks = read_json(path, list[Any] | dict[str, Any]), {}
     for place, fields in enumerate(content if isinstance(content, list) else [content]):
-        with search.report.attempt(f"{path.name}, task {place}"):
-            task = _task(msgspec.convert(fields, dict[str, Any]))
-            tasks.append((task, _stated_photo(task.data)))
-    has_annotations = any(task.annotations or task.completions for task, _ in tasks)
-    photos = search.photos.each_named([stated for _, stated in tasks], path)
-    stamp, lose = file_stamp(path), search.report.lose
-    for (task, stated), photo in zip(tasks, photos, strict=True):
-        predictions = [each for each in task.predictions if isinstance(each, _Completion)]
-        given = [each for each in task.annotations + task.completions if not each.was_cancelled]
-        if has_annotations:
-            lose("predictions left out", len(predictions))
-        else:
-            given = predictions
-            lose("predictions read, since the file has no annotations", bool(given))
-        if not given:
-            lose("tasks that were skipped or never annotated left out")
-            continue
-        lose("further annotations of one image left out", len(given) - 1)
-        chosen = max(reversed(given), key=lambda each: each.ground_truth)
+        with search.report.attempt(label := f"{path.name}, task {place}"):
+            tasks[label] = _task(msgspec.convert(fields, dict[str, Any]))
+    has_annotations = any(task.annotations or task.completions for task in tasks.values())
+    images: list[tuple[str, _Completion]] = []
+    for label, task in tasks.items():
+        with search.report.attempt(label):
+            if chosen := _chosen(task, has_annotations, search.report):
+                images += _by_photo(task.data, chosen).items()
+    distinct = list(dict.fromkeys(stated for stated, _ in images))
+    photos = dict(zip(distinct, search.photos.each_named(distinct, path), strict=True))
+    stamp = file_stamp(path)
+    for stated, chosen in images:
         with search.report.attempt(f"{path.name}, {stated}"):
-            name = safe_name(stated)
-            if photo is None and _UPLOAD_PREFIX.match(name):
-                photo = search.photos.named(_UPLOAD_PREFIX.sub("", name), path)
-                name = photo.name if photo else name
+            name, photo = safe_name(stated), photos[stated]
+            name = name[: name.rfind("/") + 1] + photo.name if photo else name
             yield ImageRecord(name, partial(_read, name, photo, chosen), stamp, photo)
+
+
+def _chosen(task: _StudioTask, has_annotations: bool, report: Report) -> _Completion | None:
+    """The ground truth, or else the last annotation."""
+    predictions = [each for each in task.predictions if isinstance(each, _Completion)]
+    given = [each for each in task.annotations + task.completions if not each.was_cancelled]
+    if has_annotations:
+        report.lose("predictions left out", len(predictions))
+    else:
+        given = predictions
+        report.lose("predictions read, since the file has no annotations", bool(given))
+    if not given:
+        report.lose("tasks that were skipped or never annotated left out")
+        return None
+    report.lose("further annotations of one image left out", len(given) - 1)
+    return max(reversed(given), key=lambda each: each.ground_truth)
 
 
 def _task(fields: dict[str, Any]) -> _StudioTask:
@@ -125,8 +130,10 @@ def _task(fields: dict[str, Any]) -> _StudioTask:
         }
     elif "data" not in fields:
         lists = {key: value for key, value in fields.items() if isinstance(value, list)}
+        # JSON-MIN drops the ids, and repeats a shape under each control that describes it.
         results = [
-            {"from_name": key, "value": value} | {k: v for k, v in value.items() if "original" in k}
+            {"from_name": key, "value": value, "id": _shape_as_text(value)}
+            | {k: v for k, v in value.items() if "original" in k}
             for key, values in lists.items()
             for value in values
             if isinstance(value, dict)
@@ -136,13 +143,35 @@ def _task(fields: dict[str, Any]) -> _StudioTask:
     return msgspec.convert(fields, _StudioTask, strict=False)
 
 
-def _stated_photo(data: dict[str, Any]) -> str:
-    for value in filter(lambda each: isinstance(each, str), [data.get("image"), *data.values()]):
-        url = urlsplit(str(value))
-        # Files on the server's own disk are named in the query.
-        if is_photo(stated := parse_qs(url.query).get("d", [unquote(url.path)])[0]):
-            return stated
-    raise FileError("its data names no single photo")
+def _shape_as_text(value: dict[str, Any]) -> str:
+    return "".join(f"{key} {value[key]} " for key in sorted(_GEOMETRY & value.keys()))
+
+
+def _by_photo(data: dict[str, Any], completion: _Completion) -> dict[str, _Completion]:
+    """The results on each of a task's photos, by the path that it states."""
+    photos = {key: stated for key, value in data.items() if (stated := _stated_photo(value))}
+    if not photos:
+        raise FileError("its data names no single photo")
+    targets = {str(each["to_name"]) for each in completion.result if "to_name" in each}
+    if len(photos) > 1 and targets and targets <= photos.keys():
+        results = {
+            photos[key]: [each for each in completion.result if each.get("to_name") == key]
+            for key in sorted(targets)
+        }
+        return {k: msgspec.structs.replace(completion, result=v) for k, v in results.items()}
+    if len(photos) > 1 and (len(targets) > 1 or "image" not in photos):
+        raise FileError(
+            f"its shapes may be on any of its photos ({', '.join(photos)}). "
+            "Give each result that key of the task's data as its to_name"
+        )
+    return {photos.get("image") or next(iter(photos.values())): completion}
+
+
+def _stated_photo(value: Any) -> str | None:
+    url = urlsplit(value if isinstance(value, str) else "")
+    # Files on the server's own disk are named in the query.
+    stated = parse_qs(url.query).get("d", [unquote(url.path)])[0]
+    return stated if is_photo(stated) else None
 
 
 def _read(name: str, photo: Path | None, completion: _Completion, report: Report) -> Sheet:

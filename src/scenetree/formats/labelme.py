@@ -4,6 +4,7 @@ import base64
 import filecmp
 import io
 import math
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import partial
@@ -18,7 +19,6 @@ from scenetree._support.errors import FileError, SceneError
 from scenetree._support.files import file_stamp
 from scenetree.formats import placement
 from scenetree.formats.placement import ImageNotes, Placement
-from scenetree.formats.reading.class_tables import BACKGROUND, IGNORE
 from scenetree.formats.reading.drafts import Draft, merge_groups
 from scenetree.formats.reading.embedded import EmbeddedScene
 from scenetree.formats.reading.label_images import png
@@ -40,6 +40,8 @@ HOLDS = frozenset({"tree", "full masks", "polygons"})
 _VERSION = "5.4.1"
 _WITHOUT_AREA = {"point", "points", "line", "linestrip"}
 _FARTHEST_POINT = 1e5
+# labelme spells them _background_ and __ignore__.
+_CUTTING = re.compile(r"_+(background|ignore)_+", re.IGNORECASE)
 
 Points = list[tuple[float, float]]
 
@@ -98,7 +100,7 @@ def _read(path: Path, search: SourceSearch, report: Report) -> Sheet:
                 continue
             count_unknown(msgspec.json.decode(text, type=dict[str, msgspec.Raw]), _KNOWN, report)
             draft = Draft(shape.label, _mask(shape, sheet.shape), _attributes(shape))
-            if shape.label in (BACKGROUND, IGNORE) and not shape.scenetree:
+            if _CUTTING.fullmatch(shape.label) and not shape.scenetree:
                 report.lose(f"shapes called {shape.label} cut out of the shapes before them")
                 for earlier, _ in grouped:
                     earlier.mask -= draft.mask

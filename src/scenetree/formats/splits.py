@@ -15,13 +15,21 @@ _FILLER = re.compile(
 )
 
 
-@lru_cache(1024)
 def split_named(name: str) -> str | None:
     """The split that a folder or a file is named after, such as ``valid`` or ``test_masks``."""
+    split, others = split_in(name)
+    return None if others else split
+
+
+@lru_cache(1024)
+def split_in(name: str) -> tuple[str | None, tuple[str, ...]]:
+    """The one split that a name such as ``cars_val`` mentions, and its other telling words."""
     words = [word for word in re.split(r"[-_. ]", name.lower()) if not _FILLER.fullmatch(word)]
-    if len(words) != 1 or not _SPLIT.fullmatch(words[0]):
-        return None
-    return next(each for each in ("train", "val", "test") if words[0].startswith(each))
+    found = list(filter(_SPLIT.fullmatch, words))
+    if len(found) != 1:
+        return None, ()
+    words.remove(found[0])
+    return next(s for s in ("train", "val", "test") if found[0].startswith(s)), tuple(words)
 
 
 def subsets_of(stated: Mapping[str, str | None], val: float, seed: int) -> dict[str, str]:

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,15 @@ from scenetree.formats.reading.drafts import Draft
 from scenetree.formats.reading.parsing import count_unknown, decode_json, read_json, read_text
 from scenetree.formats.reading.paths import safe_name
 from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
-from scenetree.formats.report import Report
+from scenetree.formats.report import BAD_INPUT, Report
+from scenetree.images.reading import image_header
 
 SUFFIXES = (".json", ".csv")
 LISTS_IMAGES = True
 
 _NAME_KEYS = ("label", "class", "name", "category", "class_name", "object", "object_name", "type")
+# A new project names each region "not_defined".
+_UNANSWERED: tuple[Any, ...] = ("", [], None, "not_defined")
 # Version 3 numbers its shapes, and lists their values in this order.
 _NUMBERED_SHAPES = {
     1: ("point",),
@@ -54,6 +58,12 @@ class _ViaShape(msgspec.Struct):
 class _ViaRegion(msgspec.Struct):
     shape_attributes: dict[str, Any] = {}
     region_attributes: dict[str, Any] = {}
+
+    @property
+    def answers(self) -> dict[str, Any]:
+        """The attributes that somebody filled in."""
+        answers = {key: _answer(value) for key, value in self.region_attributes.items()}
+        return {key: value for key, value in answers.items() if value not in _UNANSWERED}
 
 
 class _ViaImage(msgspec.Struct):
@@ -98,19 +108,40 @@ def find(path: Path, search: SourceSearch) -> Iterator[ImageRecord]:
     for key, fields in _images_in(path).items():
         with search.report.attempt(f"{path.name}, {key}"):
             images.append(msgspec.convert(fields, _ViaImage))
-    keys = [k for i in images for r in i.listed for k, v in r.region_attributes.items() if v]
-    by_lower = {key.lower(): key for key in reversed(keys)}
-    name_key = next((by_lower[key] for key in _NAME_KEYS if key in by_lower), None)
-    if name_key is None and keys:
-        name_key = keys[0]
-        what = f"regions named after {name_key!r}, the first of several attributes"
-        search.report.lose(what, keys.count(name_key) * (len(by_lower) > 1))
+    name_keys = _name_keys(images, search.report)
     photos = search.photos.each_named([image.filename for image in images], path)
     stamp = file_stamp(path)
+    proofs = set(map(_ignores_exif, images, photos)) - {None}
     for image, photo in zip(images, photos, strict=True):
         with search.report.attempt(f"{path.name}, {image.filename}"):
             name = safe_name(image.filename)
-            yield ImageRecord(name, partial(_read, name, photo, image, name_key), stamp, photo)
+            read = partial(_read, name, photo, image, name_keys, proofs == {True})
+            yield ImageRecord(name, read, stamp, photo)
+
+
+def _name_keys(images: list[_ViaImage], report: Report) -> list[str]:
+    """The attributes that may name a region, the likeliest first."""
+    keys = [key for image in images for region in image.listed for key in region.answers]
+    distinct = list(dict.fromkeys(keys))
+    known = [key for wanted in _NAME_KEYS for key in distinct if key.strip().lower() == wanted]
+    if len(distinct) > 1 and not known:
+        what = f"regions named after {keys[0]!r}, the first of several attributes"
+        report.lose(what, keys.count(keys[0]))
+    return known or keys[:1]
+
+
+def _ignores_exif(image: _ViaImage, photo: Path | None) -> bool | None:
+    """Older browsers showed photos unturned. A shape that fits only one way round proves which."""
+    with suppress(*BAD_INPUT):
+        (height, width), orientation = image_header(photo) if photo else ((0, 0), 1)
+        for region in image.listed if orientation > 4 else ():
+            shape = msgspec.convert(region.shape_attributes, _ViaShape, strict=False)
+            if shape.name in ("polygon", "rect"):
+                corners = _polygon(shape)
+                x, y = max(corners[0::2]) - 1, max(corners[1::2]) - 1
+                if (x <= width and y <= height) != (x <= height and y <= width):
+                    return x > width or y > height
+    return None
 
 
 def _images_in(path: Path) -> dict[Any, Any]:
@@ -123,9 +154,21 @@ def _images_in(path: Path) -> dict[Any, Any]:
     try:
         if "metadata" in content and "file" in content:
             return _from_version_3(msgspec.convert(content, _ViaProject))
-        return msgspec.convert(content.get("_via_img_metadata", content), dict)
+        images = msgspec.convert(content.get("_via_img_metadata", content), dict)
+        with suppress(AttributeError, LookupError, TypeError):
+            _spell_out_numbers(images, content["_via_attributes"]["region"])
+        return images
     except msgspec.ValidationError as error:
         raise FileError(f"{path}: {error}") from None
+
+
+def _spell_out_numbers(images: dict[str, Any], attributes: dict[str, Any]) -> None:
+    """Where a project's options are numbers, their descriptions are the names."""
+    for key, attribute in attributes.items():
+        names = {id: text for id, text in attribute.get("options", {}).items() if id.isdecimal()}
+        for region in (region for image in images.values() for region in image["regions"]):
+            if isinstance(answer := region["region_attributes"].get(key), str):
+                region["region_attributes"][key] = names.get(answer) or answer
 
 
 def _from_csv(path: Path) -> dict[Any, Any]:
@@ -178,9 +221,17 @@ def _from_version_3(project: _ViaProject) -> dict[Any, Any]:
 
 
 def _read(
-    name: str, photo: Path | None, image: _ViaImage, name_key: str | None, report: Report
+    name: str,
+    photo: Path | None,
+    image: _ViaImage,
+    name_keys: list[str],
+    others_ignore_exif: bool,
+    report: Report,
 ) -> Sheet:
     sheet = Sheet(name, photo)
+    if sheet.orientation != 1 and (others_ignore_exif or _ignores_exif(image, photo)):
+        sheet = Sheet(name, photo, sheet.shape[::-1] if sheet.orientation > 4 else sheet.shape)
+        sheet.drawn_unturned = True
     report.lose("tags of whole images left out", sum(map(bool, image.file_attributes.values())))
     for place, region in enumerate(image.listed):
         with report.attempt(f"{name}, region {place}"):
@@ -190,14 +241,12 @@ def _read(
                 continue
             count_unknown(region.shape_attributes, _ViaShape.__struct_fields__, report)
             (mask,) = shapes.fill_shapes([[_polygon(shape)]], sheet.shape)
-            answers = {key: _answer(value) for key, value in region.region_attributes.items()}
-            label = answers.pop(name_key or "", None)
-            if isinstance(label, list):
-                label, answers[name_key or ""] = next(iter(label), ""), label[1:]
-            attributes = {key: value for key, value in answers.items() if value not in ("", [])}
-            sheet.drafts.append(
-                Draft("" if label is None else str(label).strip(), mask, attributes)
-            )
+            answers = region.answers
+            key = next((key for key in name_keys if key in answers), "")
+            if isinstance(label := answers.pop(key, ""), list):
+                label, *others = label
+                answers |= {key: others} if others else {}
+            sheet.drafts.append(Draft(str(label).strip(), mask, answers))
     return sheet
 
 

@@ -243,8 +243,12 @@ def _drawn(element: Element, id: int, shape: Shape, report: Report) -> list[Draf
     """An object of an XML file, and its parts."""
     elements = [element, *element.findall("part")]
     masks = fill_shapes(list(map(_outline, elements)), shape)
-    boxes = sum(each.find("polygon") is None for each in elements)
+    boxes = sum(not _polygons(each) for each in elements)
     report.lose("boxes without a mask filled as rectangles", boxes)
+    if len(masks) == 1:
+        return [
+            Draft(_name(element), masks[0], _attributes(element, report), id if masks[0] else None)
+        ]
     return [
         Draft(_name(each), mask, _attributes(each, report), id + place, id if place else None)
         for place, (each, mask) in enumerate(zip(elements, masks, strict=True))
@@ -253,9 +257,8 @@ def _drawn(element: Element, id: int, shape: Shape, report: Report) -> list[Draf
 
 def _outline(element: Element) -> list[Polygon]:
     """An object's polygons, or else its box. VOC counts pixels from 1 and includes both ends."""
-    if polygons := element.findall("polygon"):
-        corners = ([e.text for e in each.iter() if e.tag[0] in "xy"] for each in polygons)
-        return [[value - 1 for value in numbers(each, "its polygon's corners")] for each in corners]
+    if polygons := _polygons(element):
+        return polygons
     if element.find("robndbox") is not None:
         texts = [element.findtext(f"robndbox/{key}") for key in ("cx", "cy", "w", "h", "angle")]
         x, y, width, height, angle = numbers(texts, "its robndbox's cx, cy, w, h and angle")
@@ -265,6 +268,19 @@ def _outline(element: Element) -> list[Polygon]:
     left, top, right, bottom = numbers(sides, "its bndbox's xmin, ymin, xmax and ymax")
     (turn,) = numbers([_listed_attributes(element).get("rotation") or "0"], "its rotation")
     return [box_polygon(left - 1, top - 1, right, bottom, turn)]
+
+
+def _polygons(element: Element) -> list[Polygon]:
+    """Tools give each x and y a tag, or write the corners as text."""
+    polygons = []
+    for each in element.findall("polygon"):
+        xs, ys = ([e.text for e in each.iter() if e.tag[0] == axis] for axis in "xy")
+        if len(xs) != len(ys):
+            raise SceneError("its polygon needs a y for each x")
+        texts = [text for corner in zip(xs, ys, strict=True) for text in corner]
+        if texts := texts or re.findall(r"[^\s,;()\[\]]+", " ".join(each.itertext())):
+            polygons.append([value - 1 for value in numbers(texts, "its polygon's corners")])
+    return polygons
 
 
 def _name(element: Element) -> str:

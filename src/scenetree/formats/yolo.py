@@ -28,6 +28,7 @@ from scenetree.formats.reading.photos import common_folder, files_under, fold
 from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch, spread
 from scenetree.formats.reading.shapes import Polygon, box_polygon, fill_shapes
 from scenetree.formats.report import Report
+from scenetree.formats.splits import split_named
 from scenetree.formats.writing.outlines import join, outlines
 from scenetree.formats.writing.photo_files import HEIF_SUFFIXES, JPEG_SUFFIXES
 from scenetree.formats.writing.selection import (
@@ -35,6 +36,7 @@ from scenetree.formats.writing.selection import (
     Entries,
     Options,
     RegionSelection,
+    stem_of,
     training_photo_path,
 )
 from scenetree.images.reading import IMAGE_SUFFIXES
@@ -65,6 +67,8 @@ def recognises(start: str) -> bool:
 
 def find_all(files: list[Path], search: SourceSearch) -> dict[Path, list[ImageRecord]]:
     images = _named_by_data_file(files, search) or _with_background(files, search)
+    if not any(image.split for image in images):
+        images = _split_by_lists(images, search)
     search.root = common_folder(image.file for image in images)
     is_tracked = _is_tracked([image.file for image in images])
     by_file, tables = {}, {}
@@ -88,15 +92,15 @@ def find_all(files: list[Path], search: SourceSearch) -> dict[Path, list[ImageRe
 def _named_by_data_file(files: list[Path], search: SourceSearch) -> list[_Labelled]:
     """The images of the data file that was given, or that lies at the top of the folder."""
     is_given = search.path.suffix.lower() in (".yaml", ".yml") and search.path.is_file()
-    found = (search.photos.descend(search.path, [name]) for name in ("data.yaml", "dataset.yaml"))
-    if (path := search.path if is_given else next(filter(None, found), None)) is None:
+    if (path := search.path if is_given else _data_file_in(search)) is None:
         return []
     table, content = read_data_file(path)
     search.table = search.table or table
+    other_val = content.get("validation") or content.get("valid")
     stated = {
         split: [entries] if isinstance(entries, str) else entries
         for split in ("train", "val", "test")
-        if (entries := content.get(split) or (split == "val" and content.get("validation")))
+        if (entries := content.get(split) or (split == "val" and other_val))
     }
     if not all(isinstance(each, str) for entries in stated.values() for each in entries):
         raise FileError(f"{path}: `train`, `val` and `test` are paths, or lists of them")
@@ -121,6 +125,37 @@ def _named_by_data_file(files: list[Path], search: SourceSearch) -> list[_Labell
     left_out = 0 if is_given else len(set(files) - images.keys())
     search.report.lose("label files that the data file does not name left out", left_out)
     return list(images.values())
+
+
+def _data_file_in(search: SourceSearch) -> Path | None:
+    """The source's data.yaml, or its one data file of another name."""
+    for name in ("data.yaml", "dataset.yaml"):
+        if path := search.photos.descend(search.path, [name]):
+            return path
+    files = sorted(search.path.glob("[!.]*.[yY]*[mM][lL]"))
+    found = [path for path in files if re.search(rb"(?m)^names\s*:", path.read_bytes())]
+    if len(found) > 1 and search.table_near(search.path) is None:
+        raise FileError(f"{found[0]} and {found[1].name} are both data files. Import one of them.")
+    return found[0] if len(found) == 1 else None
+
+
+def _split_by_lists(images: list[_Labelled], search: SourceSearch) -> list[_Labelled]:
+    """Darknet and CVAT list each split's photos in a file such as ``train.txt``."""
+    lists = {path: split_named(path.stem) for path in search.top.glob("*.txt")}
+    splits: dict[str, set[str]] = {}
+    for path, split in lists.items():
+        if split and not _is_label_file(path):
+            for parts in filter(None, map(path_parts, read_text(path).splitlines())):
+                splits.setdefault(fold(stem_of(parts[-1])), set()).add(split)
+    # Namesakes in several splits are told apart by their folders.
+    only = {stem: min(each) for stem, each in splits.items() if len(each) == 1}
+    return [image._replace(split=only.get(fold(image.file.stem))) for image in images]
+
+
+def _words(line: str) -> list[str]:
+    """A comma parts the values, unless it stands for their decimal points."""
+    is_decimal = "." not in line and re.search(r"\d\s+\d", line)
+    return line.replace(",", "." if is_decimal else " ").split()
 
 
 def _is_label_file(path: Path) -> bool:
@@ -211,7 +246,7 @@ def _is_tracked(files: list[Path]) -> bool | None:
     for file in islice(filter(os.path.isfile, spread(files)), _SAMPLED_FILES):
         with suppress(SceneError):
             lines += [
-                words for line in read_text(file).splitlines() if len(words := line.split()) > 5
+                words for line in read_text(file).splitlines() if len(words := _words(line)) > 5
             ]
     ends = [words[-1] for words in lines if words[-1].isdecimal() and words[-1] != "0"]
     if 2 * len(ends) <= len(lines):
@@ -236,7 +271,7 @@ def _read(
     for number, line in enumerate(read_text(path).splitlines() if path else [], 1):
         if line.strip():
             with report.attempt(f"{path}, line {number}"):
-                label, *values = numbers(words := line.split(), "its values")
+                label, *values = numbers(words := _words(line), "its values")
                 attributes = _take_extras(values, words[-1], is_tracked)
                 label_name, polygon = _name(label, table), _polygon(values, sheet.shape, report)
                 labels.append((label_name, attributes))

@@ -19,7 +19,8 @@ BACKGROUND, IGNORE = "_background_", "__ignore__"
 TABLE_FILES = (
     *(NAMES_FILE, "labelmap.txt", "classes.txt", "obj.names", "data.yaml", "dataset.yaml"),
     *("_classes.csv", "class_dict.csv", "classes.csv", "classes.json", "id2label.json"),
-    *("label_names.txt", "label_colors.txt", "_darknet.labels", "labels.txt"),
+    *("label_names.txt", "label_colors.txt", "_darknet.labels", "label_map.txt"),
+    *("labelmap.json", "label_map.json", "class_names.json", "classes.names", "labels.txt"),
 )
 _LONGEST_TEXT = 1_000_000
 _NOT_CLASSES = {"background", "unlabelled", "unlabeled", "void", "ignore"}

@@ -13,6 +13,7 @@ from scenetree.formats.reading.class_tables import TABLE_FILES
 from scenetree.formats.reading.matlab import variable_shapes
 from scenetree.formats.reading.parsing import read_json
 from scenetree.formats.registry import READABLE, module_of
+from scenetree.formats.splits import split_named
 from scenetree.scene.native import SUFFIX
 
 # The formats to try on a file, by its suffix.
@@ -24,8 +25,8 @@ _CANDIDATES = {
     ".csv": ("via",),
     ".ann": ("ann",),
 }
-_LISTS = {*TABLE_FILES, "train.txt", "val.txt", "test.txt"}
-_LISTS |= {"scenetree-classes.json", "class_numbers.json", "dataset_meta.json"}
+_LISTS = {*TABLE_FILES, "scenetree-classes.json", "class_numbers.json", "dataset_meta.json"}
+_CELLPOSE_OUTLINES = "_cp_outlines.txt"
 _ROOT_TAG = re.compile(r"<([A-Za-z]\w*)")
 _DAMAGED, _UNKNOWN, _OTHER = "damaged", "unknown", "other"
 
@@ -86,6 +87,8 @@ def _kind(file: Path) -> str:
         return "scenetree"
     if suffix not in _CANDIDATES or file.name.lower() in _LISTS or "ImageSets" in file.parts:
         return _OTHER
+    if file.name.endswith(_CELLPOSE_OUTLINES):
+        return _OTHER
     try:
         start = _start_of(file, suffix)
     except (SceneError, OSError):
@@ -97,6 +100,8 @@ def _kind(file: Path) -> str:
         return _UNKNOWN
     # A YOLO file may be empty, or begin with a bad line.
     in_labels = "labels" in (part.lower() for part in file.parts[-3:-1])
+    if split_named(file.stem) and not in_labels:
+        return _OTHER
     return _DAMAGED if in_labels or not start.strip() or start[0].isdigit() else _OTHER
 
 

@@ -13,7 +13,8 @@ from scenetree.formats.reading.records import SourceSearch
 
 _ENDING = re.compile(
     r"(?:[-_. ](?:cp_masks|masks?|labels?|lab|seg|segmentation|gt|anno?|annotation|groundtruth"
-    r"|inst|instances?|(?-i:L))|_gt(?:fine|coarse)_[a-z]+)$|^(?:mask|label|gt|seg)[-_]|^label$",
+    r"|inst|instances?|simple segmentation|(?-i:L))|_gt(?:fine|coarse)_[a-z]+)$"
+    r"|^(?:mask|label|gt|seg)(?:[-_]|(?=\d))|^label$",
     re.IGNORECASE,
 )
 _PREVIEW = re.compile(r"visuali[sz]|preview|overlay|(^|[-_.])(viz|vis|cp_output|flows)$")
@@ -81,7 +82,8 @@ def _paired(files: Iterable[Path], search: SourceSearch, by_ending: bool) -> lis
         stem = _ENDING.sub("", path.stem, count=1) or "img"
         stem += "_leftImg8bit" * bool(re.search("_gt(fine|coarse)_", path.stem, re.IGNORECASE))
         with search.report.attempt(str(path)):
-            photo = search.photos.matching(path, search.root, stem if by_ending else path.stem)
+            wanted = path, search.root, stem if by_ending else path.stem
+            photo = search.photos.matching(*wanted) or search.photos.resembling(*wanted)
             pairs.append(LabelPair(path, photo, stem if not photo else photo.stem))
     return pairs
 

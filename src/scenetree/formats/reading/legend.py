@@ -1,6 +1,7 @@
 """What the values of a data set's label images stand for. It is decided once, for all of them."""
 
 import re
+import reprlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -256,13 +257,22 @@ def _fitted(legend: Legend, images: list[LabelImage]) -> Legend:
             seen |= {(numbers_of(value) or [value])[0] if are_colors else value for value in masks}
     shown, names = seen - {0}, table.names
     classes = [each.name for each in table.classes]
-    if shown == {VOID} and VOID not in table.by_number:
-        if len(classes) != 1:
+    if shown and shown.isdisjoint(table.by_number) and max(shown) >= VOID:
+        if len(shown) == len(classes) == 1:
+            (value,) = shown
+            colors = {value: classes[0]} if value > VOID and legend.values == "colors" else {}
+            return replace(legend, table=ClassTable({0: "background", value: classes[0]}, colors))
+        if shown == {VOID}:
             raise FileError(
                 f"The masks are black and white, and white could be any of {len(classes)} classes "
                 "or void. Name its class with classes= or --classes, in a line like '255: crack'."
             )
-        return replace(legend, table=ClassTable({0: "background", VOID: classes[0]}))
+        if table.is_mere_list and max(shown) == VOID:
+            raise FileError(
+                f"The masks have the values {reprlib.repr(sorted(shown))}, but the {len(names)} "
+                "names count from 0. Give each its value with classes= or --classes, in lines "
+                "like '255: crack'."
+            )
     if (
         table.is_mere_list
         and is_class(table.by_number.get(0, "background"))

@@ -28,9 +28,15 @@ ANNOTATION_FOLDERS = {"labels", "annotations", "masks", "groundtruth"}
 # What marks a folder of label images, as in train_masks, ann_dir or trainannot.
 LABEL_WORD = re.compile(
     r"(?<![a-z])(masks?|labels?|ann(otations?)?|gt(fine|coarse)?|ground_?truths?|segs?"
-    r"|segmentation(s|class|object)?|instances?|targets?)(?![a-z])|annot$",
+    r"|segmentation(s|class|object)?|instances?|targets?|trimaps?)(?![a-z])|annot$",
     re.IGNORECASE,
 )
+# What marks a photo among its label images, as in image_001 or 001_img.
+_PHOTO_WORD = re.compile(
+    r"^(?:image|img|photo|raw)(?:[-_]|(?=\d))|[-_.](?:image|img|photo|raw|sat|rgb|orig(?:inal)?|ome)$"
+)
+# Label Studio puts this before the name of each file that is uploaded.
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
 
 def fold(name: str) -> str:
@@ -67,7 +73,15 @@ class Photos:
             for place in places:
                 if found := self.descend(place, parts[start:]):
                     return found
-        return self._anywhere(parts[-1], source)
+        return self._anywhere(parts[-1], source) or self._before_upload(parts, source)
+
+    def _before_upload(self, parts: list[str], source: Path) -> Path | None:
+        prefix = _UPLOAD_PREFIX.match(parts[-1])
+        # Eight digits may well be a date.
+        if not prefix or (prefix[0][:-1].isdigit() and "upload" not in parts):
+            return None
+        name = parts[-1][prefix.end() :]
+        return self.named(name, source) or self.resembling(source, source.parent, Path(name).stem)
 
     def each_named(self, stated: list[str], source: Path) -> list[Path | None]:
         """`named` for all the images of one file. No photo stands in for a missing namesake."""
@@ -95,6 +109,10 @@ class Photos:
                 if folder and (photo := self._only((folder / name for name in names), source)):
                     return photo
         return self._anywhere(stem, source)
+
+    def resembling(self, source: Path, root: Path, stem: str) -> Path | None:
+        """`matching`, for a photo whose stem has a word such as ``_img``, or odd characters."""
+        return self.matching(source, root, _bare(fold(stem)))
 
     def descend(self, folder: Path, parts: list[str]) -> Path | None:
         """`folder` joined with `parts` as they are spelled on disk, if that exists."""
@@ -141,6 +159,8 @@ class Photos:
                 routes += [(base, [twin, *below]) for twin in _twins(first)]
                 routes += [(base, [name, *below, subset]) for name in PHOTO_FOLDERS if subset]
                 routes += [(base, [name, *below]) for name in PHOTO_FOLDERS]
+                if below and all(map(LABEL_WORD.fullmatch, below)):
+                    routes += [(base, [name]) for name in PHOTO_FOLDERS]
             # annotations/instances_val2017.json goes with val2017/.
             routes += [(folder, [subset]), (folder.parent, [subset])] if subset else []
             places = [self.descend(base, route) for base, route in routes]
@@ -171,7 +191,13 @@ class Photos:
 
 
 def _keys(name: str) -> tuple[str, ...]:
-    return (name, name.rpartition(".")[0]) if is_photo(name) else ()
+    stem = name.rpartition(".")[0]
+    return (name, stem, _bare(stem)) if is_photo(name) else ()
+
+
+def _bare(stem: str) -> str:
+    """A key that is no file's name. Servers drop odd characters, and make spaces underscores."""
+    return "/" + _PHOTO_WORD.sub("", re.sub(r"[^\w.-]", "", stem.replace(" ", "_")))
 
 
 def _twins(folder: str) -> list[str]:
@@ -179,7 +205,8 @@ def _twins(folder: str) -> list[str]:
     if not LABEL_WORD.search(folder):
         return []
     twins = (LABEL_WORD.sub(word, folder).strip("-_ ") for word in ("images", "img", "image", ""))
-    return list(filter(None, twins))
+    # Sets of defects have a ground truth only for their test photos.
+    return [*filter(None, twins), *["test"] * (folder == "ground_truth")]
 
 
 def common_folder(files: Iterable[Path]) -> Path:

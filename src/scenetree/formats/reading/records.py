@@ -1,6 +1,7 @@
 """What a reader hands on: a record for each image, which any process can turn into a scene."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -230,8 +231,12 @@ class SourceSearch:
 
 
 def _is_table(path: Path) -> bool:
-    """A folder's own ``labels.txt`` only offers names. labelme's numbers them."""
-    return path.name.lower() != "labels.txt" or read_text(path).startswith((IGNORE, BACKGROUND))
+    """A folder's own ``labels.txt`` only offers names. labelme's, or a table, numbers them."""
+    if path.name.lower() != "labels.txt" or read_text(path).startswith((IGNORE, BACKGROUND)):
+        return True
+    with suppress(FileError):
+        return not read_table(path).is_mere_list
+    return False
 
 
 def spread(items: Sequence[_Item]) -> list[_Item]:

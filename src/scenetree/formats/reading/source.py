@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -21,7 +21,7 @@ from scenetree.formats.reading.paths import as_path
 from scenetree.formats.reading.photos import ANNOTATION_FOLDERS, Photos, common_folder
 from scenetree.formats.reading.records import ImageRecord, Sheet, SourceSearch
 from scenetree.formats.report import BAD_INPUT, Report, counted
-from scenetree.formats.splits import split_named
+from scenetree.formats.splits import split_in, split_named
 from scenetree.formats.writing.selection import as_classes
 from scenetree.images.reading import image_header
 from scenetree.scene import Scene, SceneWarning
@@ -198,6 +198,7 @@ class _Request:
         _note_origins(by_file, search)
         if search.lists_all:
             _keep_names_apart(by_file, search.root)
+        _keep_photos_apart(records)
         return records, search
 
     def ignores_exif(self) -> bool | None:
@@ -222,29 +223,40 @@ def _ignores_exif(request: _Request) -> bool | None:
 def _note_origins(by_file: dict[Path, list[ImageRecord]], search: SourceSearch) -> None:
     """Give each record its file, and the split that a folder or that file is named after."""
     top = search.top
-    around = _split_around(top)
+    around = _split_beside_others(top.parent if top.name.lower() in ANNOTATION_FOLDERS else top)
+    lists_images = getattr(registry.module_of(search.format), "LISTS_IMAGES", False)
+
+    @cache
+    def of_folder(folder: Path) -> str | None:
+        if folder == top or not folder.is_relative_to(top):
+            return None
+        return of_folder(folder.parent) or split_named(folder.name) or _split_beside_others(folder)
+
     for file, records in by_file.items():
-        names = list(file.parts[len(top.parts) : -1]) if file.is_relative_to(top) else []
-        if getattr(registry.module_of(search.format), "LISTS_IMAGES", False):
+        named = of_folder(file.parent)
+        if lists_images and not named:
             # Anyone may call a file test.json.
-            is_telling = not file.stem.isalpha() or _has_other_splits(file)
-            names += [file.stem] * is_telling
-        named = next(filter(None, map(split_named, names)), around)
+            named = None if file.stem.isalpha() else split_named(file.stem)
+            named = named or _split_beside_others(file)
         for record in records:
             record.file = record.file or file
-            record.split = record.split or named
+            record.split = record.split or named or around
 
 
-def _split_around(folder: Path) -> str | None:
-    """The split that a source is part of, if folders of the others lie beside it."""
-    folder = folder.parent if folder.name.lower() in ANNOTATION_FOLDERS else folder
-    return split_named(folder.name) if _has_other_splits(folder) else None
+def _split_beside_others(path: Path) -> str | None:
+    """The split in a name, if a name beside it differs only in being another's."""
+    own, words = split_in(path.stem)
+    beside = (split_in(each.stem) for each in path.parent.glob("*")) if own else ()
+    return own if any(s not in (None, own) and others == words for s, others in beside) else None
 
 
-def _has_other_splits(path: Path) -> bool:
-    if (own := split_named(path.stem)) is None:
-        return False
-    return any(split_named(each.stem) not in (None, own) for each in path.parent.glob("*"))
+def _keep_photos_apart(records: list[ImageRecord]) -> None:
+    """Where different photos would get one name, all keep the folders that they are in."""
+    photos = [(record, str(record.photo)) for record in records if record.photo]
+    if len({(record.name, photo) for record, photo in photos}) > len({r.name for r, _ in photos}):
+        root = common_folder(Path(photo) for _, photo in photos)
+        for record, photo in photos:
+            record.name, record.renamed = Path(photo).relative_to(root).as_posix(), True
 
 
 def _keep_names_apart(by_file: dict[Path, list[ImageRecord]], root: Path) -> None:
