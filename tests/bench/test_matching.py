@@ -8,7 +8,7 @@ from skimage.morphology import thin
 
 from scenetree._support.errors import SceneError
 from scenetree.bench.boundaries import planes
-from scenetree.bench.boundaries.matching import match_boundaries, sweep
+from scenetree.bench.boundaries.matching import count_matches, match_boundaries, sweep
 
 seeds = some.integers(0, 2**32)
 tolerances = some.sampled_from([0, 1, 1.5, 2.3, 4.34, 9, 11.5, 100])
@@ -82,3 +82,17 @@ def test_a_pixel_is_on_at_its_own_strength(dtype):
     thresholds = np.arange(1, 100) / 100
     stack = planes.above_thresholds(thresholds.astype(dtype)[None], thresholds)
     assert planes.count_on(stack).tolist() == list(range(99, 0, -1))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_counts_without_all_the_pairs_are_those_of_the_best_matching(seed):
+    rng = np.random.default_rng(seed)
+    density = np.linspace(0.002, 0.03, 300)
+    true = (rng.random((60, 300)) < density[::-1]) * rng.integers(1, 4, (60, 300))
+    strength = rng.random(true.shape) / density
+    stack = planes.pack([strength < most for most in (3, 1, 1, 0.4, 0)])
+    recalled, matched = count_matches(stack, [true], 16.5)
+    best = sweep(stack, [true], 16.5)
+    assert np.array_equal(matched, best.matched) and matched[1] > 100
+    # Two matchings of one total distance may leave out different pixels.
+    assert np.abs(recalled - best.recalled).max() <= 1

@@ -11,10 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from scenetree._support.errors import SceneError
 from scenetree.bench.boundaries import planes as bit_planes
 from scenetree.bench.boundaries.assignment import Pixels, follow_changes, pixels_of, reach_of
+from scenetree.bench.boundaries.surplus import contested
 
 # One large image is slow enough to share out. More at once would take too much memory.
 _LARGE_RADIUS = 16
 _ANNOTATORS_AT_ONCE = 3
+# With more maps than this, repairing one matching is quicker than starting afresh for each.
+_FEW_MAPS = 8
 
 
 class Sweep(NamedTuple):
@@ -102,6 +105,40 @@ def sweep(
     if stop[0]:
         raise KeyboardInterrupt
     return Sweep(np.flipud(recalled), bit_planes.count_on(np.flipud(claimed)), pairs)
+
+
+def count_matches(
+    planes: bit_planes.Planes,
+    truths: Sequence[np.ndarray],
+    tolerance: float,
+    stop: NDArray[np.bool_] | None = None,
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The ``recalled`` and ``matched`` of :func:`sweep`, which need not take all of its pairs."""
+    is_new = [not at or not np.array_equal(each, planes[at - 1]) for at, each in enumerate(planes)]
+    if tolerance < _LARGE_RADIUS or len(truths) > 1 or sum(is_new) > _FEW_MAPS:
+        return sweep(planes, truths, tolerance, stop)[:2]
+    true_map, stop = truths[0], np.zeros(1, bool) if stop is None else stop
+    reach = reach_of(min(tolerance, float(np.hypot(*true_map.shape))))
+    truth = pixels_of(true_map != 0, reach)
+    classes = true_map[truth.rows, truth.columns].astype(np.int32)
+    recalled = np.zeros((sum(is_new), int(true_map.max()) + 1), np.int64)
+    for counts, plane in zip(recalled[:, None], planes[is_new], strict=True):
+        machine = pixels_of(bit_planes.unpack(plane, true_map.shape[1]), reach)
+        wanted, rivals = contested(machine, truth, reach, stop)
+        counts += np.bincount(classes[~rivals], minlength=counts.size)
+        changes = np.random.default_rng(0).permutation(wanted.sum()).astype(np.int32)
+        sides = _some(machine, wanted), _some(truth, rivals)
+        ends, claimed = np.array([len(changes)]), np.zeros((1, len(changes) // 8 + 1), np.uint8)
+        follow_changes(*sides, reach, changes, ends, classes[rivals], counts, claimed, stop)
+        if stop[0]:
+            raise KeyboardInterrupt
+    recalled = recalled[np.cumsum(is_new) - 1]
+    return recalled, recalled.sum(axis=1)
+
+
+def _some(pixels: Pixels, chosen: np.ndarray) -> Pixels:
+    before = np.append(0, chosen.cumsum()).astype(np.int32)
+    return Pixels(pixels.rows[chosen], pixels.columns[chosen], before[pixels.starts])
 
 
 def _positions(pixels: Pixels, chosen: np.ndarray) -> NDArray[np.int32]:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from scenetree._support.errors import FileError, LimitError, SceneError
 from scenetree.bench.boundaries.map_files import grey_values, read_map
-from scenetree.bench.boundaries.matching import sweep
+from scenetree.bench.boundaries.matching import count_matches
 from scenetree.bench.boundaries.pairing import Pair
 from scenetree.bench.boundaries.planes import count_on
 from scenetree.bench.boundaries.predictions import (
@@ -39,8 +39,8 @@ def score_pair(
     """Score one image. ``stop[0]`` abandons it; a user's function is called holding ``turns``."""
     prediction, truth = read_pair(pair, settings, turns)
     planes = prediction.boundaries(truth.protocol, settings.cuts)
-    counts = sweep(planes, truth.boundaries, settings.pixels(truth.shape), stop)
-    classes = counts.recalled.shape[1]
+    recalled, matched = count_matches(planes, truth.boundaries, settings.pixels(truth.shape), stop)
+    classes = recalled.shape[1]
     true = sum(np.bincount(each[each != 0], minlength=classes) for each in truth.boundaries)
     score = ImageScore(
         name=pair.name,
@@ -49,12 +49,12 @@ def score_pair(
         annotators=len(truth.boundaries),
         area=int(np.prod(truth.shape)),
         true=np.asarray(true)[1:].tolist(),
-        recalled=counts.recalled[:, 1:].tolist(),
+        recalled=recalled[:, 1:].tolist(),
         machine=count_on(planes).tolist(),
-        matched=counts.matched.tolist(),
+        matched=matched.tolist(),
         notes=dict(truth.notes + prediction.notes),
     )
-    del planes, counts
+    del planes
     if settings.regions is not False and prediction.has_regions and truth.segmentations:
         series = prediction.merges(settings.cuts)
         tables = [region_scores(merges, truth.segmentations) for merges in series]
