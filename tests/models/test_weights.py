@@ -1,5 +1,6 @@
 import hashlib
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -15,15 +16,21 @@ TOY = Weights("Toy", "someone/toy", "a" * 40, len(CONTENTS), DIGEST)
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append((self.path, self.headers.get("Authorization")))
-        self.send_response(self.server.status)
+        asked = self.headers.get("Range") if self.command == "GET" else None
+        self.first = int(asked.removeprefix("bytes=").partition("-")[0]) if asked else 0
+        self.send_response(206 if asked else self.server.status)
+        if asked:
+            self.send_header("Content-Range", f"bytes {self.first}-{TOY.size - 1}/{TOY.size}")
         self.send_header("X-Repo-Commit", TOY.revision)
         self.send_header("ETag", DIGEST)
-        self.send_header("Content-Length", str(len(CONTENTS)))
+        self.send_header("Content-Length", str(len(CONTENTS) - self.first))
         self.end_headers()
 
     def do_GET(self):
         self.do_HEAD()
-        self.wfile.write(CONTENTS)
+        self.wfile.write(CONTENTS[self.first : self.server.breaks_at])
+        if not self.server.stays_broken:
+            self.server.breaks_at = None
 
     def log_message(self, *_):
         pass
@@ -34,6 +41,7 @@ def hub(tmp_path, monkeypatch):
     """A stand-in for huggingface.co, and an empty cache."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.requests, server.status = [], 200
+        server.breaks_at, server.stays_broken = None, False
         address = f"http://127.0.0.1:{server.server_port}"
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "ENDPOINT", address)
@@ -76,6 +84,20 @@ def test_an_interrupted_download_leaves_nothing_in_the_way(hub):
         TOY.fetch(interrupt)
     assert TOY.find() is None
     assert TOY.read() == CONTENTS
+
+
+@pytest.mark.parametrize("stays_broken", [False, True])
+def test_a_connection_that_breaks_halfway_never_gives_half_a_file(hub, monkeypatch, stays_broken):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    hub.breaks_at, hub.stays_broken = TOY.size // 2, stays_broken
+    if stays_broken:
+        with pytest.raises(WeightsError, match=r"download failed.*Try again"):
+            TOY.read(lambda *_: None)
+        assert TOY.find() is None
+        hub.breaks_at = None
+    reports = []
+    assert TOY.read(lambda *report: reports.append(report)) == CONTENTS
+    assert reports == sorted(reports) and reports[-1] == (TOY.size, TOY.size)
 
 
 @pytest.mark.parametrize("trouble", ["offline", "refused"])
