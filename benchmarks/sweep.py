@@ -38,6 +38,7 @@ HIERARCHY = PHOTO + "hierarchy = st.segment(image); "
 SAM = "from scenetree.segmentation.prompts import ClickTool, sam; "
 DATA = "data = st.Dataset('photos'); data.regions; "
 EVALUATE = "report = st.bench.evaluate('ucms', 'photos')"
+PROPERTIES = ["perimeter", "eccentricity", "intensity_mean"]
 PAINT = "for r in regions: scene.paint(r, (r.parent or r.children[0]).extent - r.extent)"
 
 FEATURES = {
@@ -59,6 +60,10 @@ FEATURES = {
     "scene: depth_map": Feature("scene", SCENE, "scene.depth_map()"),
     "scene: ucm": Feature("scene", SCENE, "scene.ucm()"),
     "scene: to_dataframe": Feature("scene", SCENE, "scene.to_dataframe()"),
+    "scene: region properties": Feature("scene", SCENE, f"scene.to_dataframe({PROPERTIES})"),
+    "scene: draw": Feature("scene", SCENE, "scene.draw(names=True, legend=True, hidden=True)"),
+    "scene: draw_tree": Feature("scene", SCENE, "scene.draw_tree()"),
+    "scene: draw_layers": Feature("scene", SCENE, "scene.draw_layers()"),
     "scene: save": Feature("scene", SCENE, "scene.save('saved.json')"),
     "scene: load": Feature("scene", "", "st.load('photos/0.jpg')"),
     "scene: display": Feature("scene", SCENE, "scene._repr_html_()"),
@@ -72,10 +77,10 @@ FEATURES = {
         "for path in Path('new').iterdir(): st.segment(path).ucm()",
         "segment new --out out",
     ),
-    "clicks: encode": Feature("scene", SAM + HIERARCHY, "ClickTool(sam.encode(image), hierarchy)"),
+    "clicks: encode": Feature("scene", SAM + PHOTO, "ClickTool(sam.encode(image))"),
     "clicks: ten clicks": Feature(
         "scene",
-        SAM + HIERARCHY + "start = ClickTool(sam.encode(image), hierarchy).start()",
+        SAM + PHOTO + "start = ClickTool(sam.encode(image)).start()",
         "for at in range(10): start.click(len(image) * at // 10, len(image) // 2).mask",
     ),
     "bench: evaluate a folder": Feature("streets", "", EVALUATE, "bench ucms photos"),
@@ -84,6 +89,9 @@ FEATURES = {
     ),
     "bench: compare": Feature(
         "scene", SCENE + "other = st.load('other.json')", "st.bench.compare(scene, other)"
+    ),
+    "bench: draw the differences": Feature(
+        "scene", SCENE + "found = st.bench.compare(scene, st.load('other.json'))", "found.draw()"
     ),
     "bench: bootstrap": Feature("streets", EVALUATE, "report.bootstrap()"),
     "bench: explorer": Feature("streets", EVALUATE, "report.explore()"),
@@ -101,10 +109,12 @@ FEATURES = {
     "dataset: rename in every file": Feature("folder", DATA, "data.rename('thing 1', 'one')"),
     "dataset: gallery, a page": Feature(
         "folder",
-        DATA + "from scenetree.widgets.dataset.crops import crops",
-        "data.gallery()\nfor at in range(20): crops(data[at], [1])",
+        DATA + "from scenetree.scene.crops import crops",
+        "data.gallery()\nfor at in range(20): crops(data[at], [1], {1: 'red'})",
     ),
     "dataset: overview": Feature("folder", DATA, "data.plot()"),
+    "dataset: region properties": Feature("folder", DATA, f"data.to_dataframe({PROPERTIES})"),
+    "dataset: map": Feature("folder", DATA, "data.map()"),
     "check": Feature("folder", "", "st.Dataset('photos').check()", "check photos"),
     "import": Feature(
         "folder", "os.mkdir('back')", "st.Dataset('back').import_from('coco')", "import coco back"

@@ -22,7 +22,7 @@ def test_figures_follow_what_the_reports_have():
     assert list(flat.plot().figures) == ["precision_recall"]
     figures = tree.plot(flat, nothing).figures
     assert list(figures) == ["precision_recall", "recovery", "strength"]
-    level_1 = next(mark for mark in figures["recovery"].marks if mark.display_legend)
+    level_1 = next(mark for mark in figures["recovery"].marks if mark.labels)
     assert np.array_equal(level_1.y, [*tree.curve["level 1"], 0])
 
 
@@ -38,6 +38,29 @@ def test_the_explorer_follows_its_controls(tmp_path):
     assert (explorer.residual.name, explorer.residual.threshold) == ("<car 2>", 1)
     explorer.method.value = 2
     assert explorer.residual is None
+
+
+def test_the_method_menu_lands_on_the_best_threshold():
+    truth = car_scene()
+    outlines, noise = truth.ucm() > 0, np.zeros(SHAPE)
+    noise[::4] = 1
+    reports = [evaluate([np.maximum(0.9 * outlines, n * noise)], [truth]) for n in (0.2, 0.6)]
+    # The ODS's threshold is interpolated, and may be nearest to a step that is far worse.
+    reports[1].scores["threshold"] = 0.6
+    explorer = reports[0].explore(reports[1])
+    explorer.method.value = 1
+    assert explorer.threshold.value == pytest.approx(0.61)
+    assert explorer.residual.precision == reports[1].residual(0).precision > 0.8
+
+
+def test_methods_are_told_apart_under_the_curves():
+    reports = [evaluate(lambda _: car_scene(), TRUTHS, images=[np.zeros(SHAPE)] * 3)] * 4
+    figure = reports[0].plot(*reports[1:]).figures["precision_recall"]
+    legend, curves = figure.marks[-1], [mark for mark in figure.marks if mark.labels]
+    assert [text.split("  ")[1] for text in legend.text] == [f"predictions ({n})" for n in "1234"]
+    assert (legend.y < 0).all() and reports[0].name == "predictions"
+    styles = {(curve.line_style, curve.stroke_width) for curve in curves}
+    assert len(styles) == 4 and "dotted" not in dict(styles)
 
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)

@@ -1,4 +1,3 @@
-import io
 import queue
 
 import numpy as np
@@ -6,15 +5,15 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.widgets.dataset.crops import SIDE, crops
+from scenetree.scene.crops import SIDE, crops
 from tests.formats.scenes import box, street_folder
 from tests.names import AWKWARD_NAMES
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.bmp", "a.tif", "a.webp"])
 def test_a_crop_shows_the_photo(tmp_path, name):
-    (jpeg,) = crops(street_folder(tmp_path, name)[0], [1, 99], {}).values()
-    pixels = np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))
+    (crop,) = crops(street_folder(tmp_path, name)[0], [1, 99], {1: "white"}).values()
+    pixels = np.asarray(crop.convert("L"))
     assert pixels.shape == (SIDE, SIDE) and pixels.min() < 10 and pixels.max() > 245
 
 
@@ -50,8 +49,8 @@ def test_stripes_show_on_a_photo_of_the_regions_own_colour(tmp_path):
     scene, whole = st.Dataset(tmp_path)[0], np.ones((40, 40), bool)
     back, front = (scene.add(name, whole, color="#bbddaa") for name in ("back", "front"))
     hidden, seen = (
-        np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"))[20:-20, 20:-20]
-        for jpeg in crops(scene, [back.id, front.id], {}).values()
+        np.asarray(crop.convert("L"))[20:-20, 20:-20]
+        for crop in crops(scene, [back.id, front.id], {1: "#bbddaa", 2: "#bbddaa"}).values()
     )
     assert np.ptp(hidden) > 60 and np.ptp(seen) < 10
 

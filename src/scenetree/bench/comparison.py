@@ -4,14 +4,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from scenetree._support.errors import SceneError
+from scenetree.bench.differences import draw_differences
+from scenetree.scene import display
 from scenetree.scene.matching import ious, match_masks
 from scenetree.scene.region import Region
 from scenetree.scene.scene import Scene
 
 if TYPE_CHECKING:
     import pandas
+
+_SIDE = 640
 
 
 class Match(NamedTuple):
@@ -37,6 +42,7 @@ class Comparison:
         Regions of the first scene, the nearer one first, whose partners are the other way round.
     ordered : int
         How many pairs of matched regions overlap or touch in both scenes, and so have an order.
+    first, second : Scene
     """
 
     matches: list[Match]
@@ -44,6 +50,8 @@ class Comparison:
     only_second: list[Region]
     swapped: list[tuple[Region, Region]]
     ordered: int
+    first: Scene
+    second: Scene
 
     @property
     def counts(self) -> dict[str, tuple[int, int]]:
@@ -91,6 +99,14 @@ class Comparison:
         columns = ["first_id", "first_name", "second_id", "second_name", *Match._fields[2:]]
         return pandas.DataFrame(rows, columns=columns).convert_dtypes().astype({"iou": "Float64"})
 
+    def draw(self) -> Image.Image:
+        """The differences on the photo, at its full size, above a legend.
+
+        The pixels that only one scene gives a region are filled. A pair that disagrees on its
+        name or its whole is outlined and labelled, and one in the other order is striped.
+        """
+        return draw_differences(self, None)
+
     def _share(self, what: str) -> float:
         agreeing, total = self.counts[what]
         return agreeing / total if total else float("nan")
@@ -102,7 +118,7 @@ class Comparison:
     def _repr_html_(self) -> str:
         table = self.table.astype(object)
         rows = table.where(table.notna(), "").map(_cell).to_html(index=False, max_rows=40)
-        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{self!r}</b>{rows}</div>'
+        return display.card(draw_differences(self, _SIDE), repr(self), rows)
 
 
 def compare(first: Scene, second: Scene, *, min_iou: float = 0.5) -> Comparison:
@@ -161,6 +177,8 @@ def compare(first: Scene, second: Scene, *, min_iou: float = 0.5) -> Comparison:
         [region for region in second.regions if region.id not in taken],
         [(first[a], first[b]) for a, b in shared if (partner[a], partner[b]) not in theirs],
         len(shared),
+        first,
+        second,
     )
 
 

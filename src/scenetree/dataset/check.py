@@ -14,7 +14,7 @@ from typing import NamedTuple
 from scenetree._support.checkpoint import Checkpoint
 from scenetree._support.errors import FileError, SceneError, printable
 from scenetree._support.jobs import run_jobs
-from scenetree.dataset.table import Contents, Summary
+from scenetree.dataset.table import RegionTable, Summary
 from scenetree.formats.reading.photos import fold
 from scenetree.formats.report import counted
 from scenetree.images.display import Display
@@ -67,7 +67,11 @@ class Findings:
 
 
 def check(
-    folder: Folder, names: list[str], contents: Contents, executor: Executor | None, progress: bool
+    folder: Folder,
+    names: list[str],
+    contents: RegionTable,
+    executor: Executor | None,
+    progress: bool,
 ) -> Findings:
     if not folder.annotations.is_dir():
         raise FileError(f"There is no folder of annotations {folder.annotations}.")
@@ -104,7 +108,11 @@ class _Pair(NamedTuple):
 
 
 def _odd_images(
-    folder: Folder, names: list[str], contents: Contents, executor: Executor | None, progress: bool
+    folder: Folder,
+    names: list[str],
+    contents: RegionTable,
+    executor: Executor | None,
+    progress: bool,
 ) -> Iterator[Problem]:
     summaries = {name: contents.summaries.get(name) or Summary(name) for name in names}
     pairs = {
@@ -148,7 +156,7 @@ def _examine(pair: _Pair, root: Path | None) -> tuple[Shape, bool]:
     return image_shape(pair.photo), is_own
 
 
-def _gaps(summaries: list[Summary], contents: Contents) -> Iterator[Problem]:
+def _gaps(summaries: list[Summary], contents: RegionTable) -> Iterator[Problem]:
     for each in (summary for summary in summaries if summary.done):
         parents, areas = (contents.column(each.image, name) for name in ("parent", "visible_area"))
         seen = sum(area for parent, area in zip(parents, areas, strict=True) if parent == ROOT)

@@ -25,8 +25,11 @@ from scenetree.storage.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pandas
+    from numpy.typing import ArrayLike
 
+    from scenetree.scene.properties import Property
     from scenetree.widgets.dataset.gallery import Gallery
+    from scenetree.widgets.dataset.map import RegionMap
     from scenetree.widgets.dataset.overview import Overview
 
 
@@ -50,7 +53,7 @@ class Dataset:
         self.folder = Folder(path, annotations)
         self._only = self.folder.names if self.folder.is_one_image else None
         self._saved: dict[str, Saved] | None = None
-        self._contents = table.Contents({}, {})
+        self._contents = table.RegionTable({}, {})
 
     @property
     def names(self) -> list[str]:
@@ -65,7 +68,7 @@ class Dataset:
 
     def _read(
         self, executor: Executor | None = None, progress: bool = True
-    ) -> tuple[table.Contents, list[str]]:
+    ) -> tuple[table.RegionTable, list[str]]:
         saved = saved_annotations(self.folder)
         if saved != self._saved:
             self._contents, self._saved = table.read_contents(saved, executor, progress), saved
@@ -164,6 +167,29 @@ class Dataset:
             message = f"{counted(len(damaged), 'damaged file')} left out; check() lists them."
             warnings.warn(message, SceneWarning, stacklevel=2)
         return table.regions_table(contents, names)
+
+    def to_dataframe(
+        self,
+        properties: "Property | Iterable[Property]" = (),
+        *,
+        masks: Literal["visible", "full"] | None = None,
+        spacing: float | tuple[float, float] | None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> "pandas.DataFrame":
+        """`regions`, with a column for each of scikit-image's region properties that is named.
+
+        Parameters
+        ----------
+        properties, masks, spacing
+            As in `Scene.to_dataframe`. An image that cannot be measured has NaN, with a warning.
+        executor, progress
+            As in `import_from`.
+        """
+        from scenetree.dataset.measuring import Measurement, with_properties
+
+        measurement = Measurement.checked(properties, masks, spacing)
+        return with_properties(self.folder, self.regions, measurement, executor, progress)
 
     @property
     def images(self) -> "pandas.DataFrame":
@@ -363,8 +389,40 @@ class Dataset:
         """
         from scenetree.widgets.dataset.gallery import Gallery
 
+        return Gallery(self.folder, self._rows(regions))
+
+    def map(
+        self,
+        regions: "pandas.DataFrame | str | None" = None,
+        *,
+        by: "str | Sequence[str] | ArrayLike" = "appearance",
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> "RegionMap":
+        """A scatter of regions by likeness. A lasso fills a gallery, which can rename them at once.
+
+        Parameters
+        ----------
+        regions : DataFrame or str, optional
+            As in `gallery`.
+        by : str, list of str, or array
+            ``"appearance"`` is size, shape, colour and edges, and needs no weights. ``"network"``
+            is DINOv2's features. Or name columns of the rows, or give your own features as an
+            array with a row for each region.
+        executor, progress
+            As in `import_from`.
+        """
+        from scenetree.dataset.likeness import describe
+        from scenetree.widgets.dataset.map import RegionMap
+
+        rows = self._rows(regions)
+        return RegionMap(self.folder, rows, describe(self.folder, rows, by, executor, progress))
+
+    def _rows(self, regions: "pandas.DataFrame | str | None") -> "pandas.DataFrame":
         rows = self.find(regions) if regions is None or isinstance(regions, str) else regions
-        return Gallery(self.folder, rows)
+        if not {"image", "id", "name"} <= set(getattr(rows, "columns", ())):
+            raise SceneError("Give a label, or rows of Dataset.regions with image, id and name.")
+        return rows
 
     def plot(self) -> "Overview":
         """Charts of the classes, sizes, depths and progress."""

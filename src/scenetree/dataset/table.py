@@ -46,7 +46,7 @@ class Summary(Texts, array_like=True, gc=False):
     fingerprint: str | None = None
 
 
-class Contents(NamedTuple):
+class RegionTable(NamedTuple):
     """The summary of each annotated image, and the numeric columns of its regions."""
 
     summaries: dict[str, Summary]
@@ -63,7 +63,7 @@ class Contents(NamedTuple):
 
 def read_contents(
     saved: dict[str, Saved], executor: Executor | None = None, progress: bool = True
-) -> Contents:
+) -> RegionTable:
     """Read the annotation files that have changed, and take the rest from the cache."""
     # A file stays in its group as others come and go, so that an edit costs one group.
     groups: list[_Group] = [[] for _ in range(1 << (len(saved) // _FILES_PER_GROUP).bit_length())]
@@ -83,7 +83,7 @@ def read_contents(
         if outcome.error is None:
             fresh[id(outcome.item)] = outcome.result
 
-    contents = Contents({}, {})
+    contents = RegionTable({}, {})
     for group in groups:
         arrays, start = fresh.get(id(group)) or _cached_group(group), 0
         summaries = msgspec.json.decode(arrays["summaries"].data, type=list[Summary])
@@ -130,7 +130,7 @@ def _summarise(document: Document) -> tuple[Summary, np.ndarray]:
     return summary, describe_regions(tree, {id: m.area for id, m in visible.items()}, summary)
 
 
-def regions_table(contents: Contents, images: list[str]) -> "pandas.DataFrame":
+def regions_table(contents: RegionTable, images: list[str]) -> "pandas.DataFrame":
     """A row for each region of these images, in their order."""
     summaries = [contents.summaries[name] for name in images if name in contents.summaries]
     counts = [len(summary.names) for summary in summaries]
@@ -141,7 +141,7 @@ def regions_table(contents: Contents, images: list[str]) -> "pandas.DataFrame":
     return table
 
 
-def images_table(contents: Contents, images: list[str]) -> "pandas.DataFrame":
+def images_table(contents: RegionTable, images: list[str]) -> "pandas.DataFrame":
     import pandas
 
     rows = (
@@ -153,7 +153,7 @@ def images_table(contents: Contents, images: list[str]) -> "pandas.DataFrame":
     return table.astype({"height": "Int64", "width": "Int64"}).set_index("image")
 
 
-def overview(root: Path, contents: Contents, images: list[str]) -> str:
+def overview(root: Path, contents: RegionTable, images: list[str]) -> str:
     states = Counter(progress(contents.summaries.get(name)) for name in images)
     labels = Counter(
         label

@@ -2,17 +2,15 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image
 
-from scenetree._support.errors import SceneError
-from scenetree.images.reading import read_picture
+from scenetree.scene import drawing
+from scenetree.scene.drawing import ClassColors
 from scenetree.scene.runs import LabelRuns, stack
 from scenetree.scene.tree import Node, Tree
 
@@ -22,69 +20,22 @@ if TYPE_CHECKING:
 
 _SIDE = 420
 _MOST_ROWS = 24
-_TINT, _TINT_OF_A_WHOLE = 110, 20
-
-ClassColors = Callable[[Iterable[str]], Mapping[str, str]]
 
 
 def thumbnail(scene: "Scene") -> Image.Image:
     """The scene's picture at display size; plain grey if there is none to read."""
-    with suppress(SceneError):
-        if (source := scene.image_path or scene.image) is not None:
-            return shrink(read_picture(source, scene.display))
-    return Image.new("RGB", _display_size(scene.shape[::-1]), "#808080")
+    return drawing.photo(scene, _SIDE)
 
 
 def shrink(picture: Image.Image) -> Image.Image:
-    return picture.resize(_display_size(picture.size), reducing_gap=1.5)
-
-
-def _display_size(size: tuple[int, ...]) -> tuple[int, int]:
-    width, height = (max(round(side * _SIDE / max(size)), 1) for side in size)
-    return width, height
-
-
-def region_colors(tree: Tree, class_colors: ClassColors | None = None) -> dict[int, str]:
-    """Each region's colour, by id: that of its class, or its own if it has no name.
-
-    Without a list of classes, the earliest region of each name lends its colour to the rest.
-    """
-    named = [node for _, node in sorted(tree.nodes.items(), reverse=True) if node.id and node.name]
-    by_name = {node.name: node.color for node in named}
-    if class_colors:
-        # A broken list of classes is reported where it is used for more than a picture.
-        with suppress(SceneError):
-            by_name |= class_colors(by_name)
-    return {id: by_name.get(node.name, node.color) for id, node in tree.nodes.items()}
+    return picture.resize(drawing.scaled(picture.size, _SIDE), reducing_gap=1.5)
 
 
 def overlay(
-    picture: Image.Image, tree: Tree, runs: LabelRuns, class_colors: ClassColors | None = None
+    picture: Image.Image, tree: Tree, runs: LabelRuns, class_colors: ClassColors | None
 ) -> Image.Image:
-    """Tint and outline the regions of ``runs`` on a picture of any size, as the editor does."""
-    height, width = tree.shape
-    rows = ((np.arange(picture.height) + 0.5) * height / picture.height).astype(np.int32)
-    columns = ((np.arange(picture.width) + 0.5) * width / picture.width).astype(np.int32)
-    run = runs.starts.searchsorted(columns[:, None] * height + rows, side="right").T - 1
-    ids, index = np.unique(runs.labels[run], return_inverse=True)
-    by_id = region_colors(tree, class_colors)
-    colors = np.array([ImageColor.getrgb(by_id[id]) for id in ids.tolist()], np.uint8)
-    wholes = [whole.id for id in ids[ids != 0].tolist() for whole in tree.ancestors(id)]
-    tints = np.where(np.isin(ids, wholes), _TINT_OF_A_WHOLE, _TINT)
-    parents = np.array([tree[id].parent if id else 0 for id in ids.tolist()])
-    shades = np.unique(colors, axis=0, return_inverse=True)[1].ravel()
-
-    padded = np.pad(index, 1, mode="edge")
-    outline, seam = np.zeros((2, *index.shape), bool)
-    for other in (padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]):
-        # A part's outline is enough to set it off from its whole.
-        outline |= (index != other) & (parents[other] != ids[index])
-        seam |= (index > other) & (shades[index] == shades[other]) & (ids[other] != 0)
-    drawn = colors[index]
-    drawn[seam] //= 3
-    opacity = np.where(outline, 255, tints[index]) * (ids[index] != 0)
-    mask = Image.fromarray(opacity.astype(np.uint8))
-    return Image.composite(Image.fromarray(drawn), picture, mask)
+    """Some regions on a picture, in their classes' colours."""
+    return drawing.overlay(picture, tree, runs, drawing.region_colors(tree, class_colors))
 
 
 def jpeg(picture: Image.Image) -> bytes:
@@ -113,14 +64,15 @@ def scene_text(scene: "Scene") -> str:
 
 def scene_html(scene: "Scene") -> str:
     tree = scene.rendering.tree
-    colors = region_colors(tree, scene.class_colors)
+    colors = drawing.region_colors(tree, scene.class_colors)
     rows = [
         f'<div style="padding-left:{1.2 * _nesting(tree, node):.1f}em">'
         f'<span style="color:{colors[node.id]}">■</span> {escape(_row(tree, node))}</div>'
         for node in _first_rows(tree)
     ]
-    picture = overlay(thumbnail(scene), tree, scene.rendering.regions(), scene.class_colors)
-    return _card(picture, summary(scene), "".join(rows + _left_out(tree)))
+    return card(
+        drawing.draw(scene, thumbnail(scene)), summary(scene), "".join(rows + _left_out(tree))
+    )
 
 
 def region_html(region: "Region") -> str:
@@ -138,10 +90,11 @@ def region_html(region: "Region") -> str:
         if value != ""
     ]
     picture = overlay(thumbnail(region.scene), tree, runs, region.scene.class_colors)
-    return _card(picture, _row(tree, tree[region.id]), "".join(rows))
+    return card(picture, _row(tree, tree[region.id]), "".join(rows))
 
 
-def _card(picture: Image.Image, title: str, body: str) -> str:
+def card(picture: Image.Image, title: str, body: str) -> str:
+    """A picture beside a title and some HTML."""
     source = base64.b64encode(jpeg(picture)).decode()
     # The two classes keep MathJax from reading dollar signs in names.
     return (

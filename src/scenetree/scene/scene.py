@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     import networkx
     import pandas
 
-    from scenetree.scene.display import ClassColors
+    from scenetree.scene.drawing import ClassColors
+    from scenetree.scene.properties import Property
 
 Pixels = Mask | ArrayLike
 RegionOrId = Region | int
@@ -612,11 +613,86 @@ class Scene:
 
         return tree_graph(self)
 
-    def to_dataframe(self) -> "pandas.DataFrame":
-        """One row for each region, indexed by id."""
+    def to_dataframe(
+        self,
+        properties: "Property | Iterable[Property]" = (),
+        *,
+        masks: Literal["visible", "full"] | None = None,
+        spacing: float | tuple[float, float] | None = None,
+    ) -> "pandas.DataFrame":
+        """One row for each region, indexed by id.
+
+        Parameters
+        ----------
+        properties : str, function, or a list of them
+            Further columns, named as in `skimage.measure.regionprops_table`. A function is given
+            a region's cropped mask and, if it takes a second argument, the values in that box.
+            Intensities are those of :attr:`stored_values`. A region with no pixels has NaN.
+        masks : {"visible", "full"}, optional
+            Which pixels the properties are of. By default a shape is the full extent's, and an
+            intensity is that of the visible pixels.
+        spacing : float or (height, width), optional
+            A pixel's size, for the properties.
+
+        Examples
+        --------
+        >>> scene = Scene.from_labels([[1, 1, 2]], np.array([[10, 30, 900]], np.uint16))
+        >>> scene.to_dataframe("intensity_mean").intensity_mean.sort_index().tolist()
+        [20.0, 900.0]
+        """
         from scenetree.scene.tables import scene_table
 
-        return scene_table(self)
+        return scene_table(self, properties, masks, spacing)
+
+    def draw(
+        self,
+        by: Literal["class", "instance"] = "class",
+        *,
+        level: int | None = None,
+        names: bool = False,
+        legend: bool = False,
+        hidden: bool = False,
+    ) -> Image.Image:
+        """The regions on their photo, at its full size.
+
+        Parameters
+        ----------
+        by : {"class", "instance"}
+            Whether a region has its class's colour or its own.
+        level : int, optional
+            As in :meth:`render`.
+        names : bool
+            Write each region's name on it, where there is room.
+        legend : bool
+            Add a strip under the photo that names the colours.
+        hidden : bool
+            Stripe the pixels of each region that others cover.
+
+        Examples
+        --------
+        >>> Scene.from_labels([[0, 7, 7, 2]]).draw().size
+        (4, 1)
+        """
+        from scenetree.scene import drawing
+
+        picture = drawing.photo(self) if self.image is None else Image.fromarray(self.image)
+        return drawing.draw(self, picture, by, level, names, legend, hidden)
+
+    def draw_tree(self, *, level: int | None = None) -> Image.Image:
+        """The tree as a picture, down to ``level``: a crop of each whole, then of its parts."""
+        from scenetree.scene.diagrams import draw_tree
+
+        return draw_tree(self, level)
+
+    def draw_layers(self, *, level: int | None = 1) -> Image.Image:
+        """The scene peeled from near to far, a panel for each layer. What was hidden is grey.
+
+        A layer is the regions that nothing covers any more. With a deeper ``level``, or None for
+        all, parts are peeled off their wholes too.
+        """
+        from scenetree.scene.diagrams import draw_layers
+
+        return draw_layers(self, level)
 
     def copy(self) -> "Scene":
         """The same regions, with no listeners and nothing to undo. It does not save itself."""

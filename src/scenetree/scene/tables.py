@@ -74,9 +74,14 @@ def regions_frame(texts: Sequence[Texts], numbers: Sequence[np.ndarray]) -> "pan
     )
 
 
-def scene_table(scene: "Scene") -> "pandas.DataFrame":
-    texts, numbers = _described(scene.rendering)
-    return regions_frame([texts], [numbers]).set_index("id")
+def scene_table(scene: "Scene", properties: Any, masks: Any, spacing: Any) -> "pandas.DataFrame":
+    from scenetree.scene.properties import Measurement
+
+    measurement, rendering = Measurement.checked(properties, masks, spacing), scene.rendering
+    texts, numbers = _described(rendering)
+    table = regions_frame([texts], [numbers]).set_index("id")
+    measured = measurement.of(scene.detached(rendering.tree)) if measurement.properties else None
+    return table if measured is None else measurement.added_to(table, measured.loc[table.index])
 
 
 def tree_graph(scene: "Scene") -> "networkx.DiGraph":

@@ -64,6 +64,11 @@ class Counts:
         return share(self.recalled.sum((0, 2, 3)), self.true.sum())
 
     @property
+    def best_step(self) -> int:
+        """Which threshold has the highest F. The ODS's may lie between it and a far worse one."""
+        return int(f_measure(self.precision, self.recall).argmax())
+
+    @property
     def image_curves(self) -> tuple[np.ndarray, np.ndarray]:
         """Precision and recall of each image at each threshold."""
         recall = share(self.recalled.sum((2, 3)), self.true.sum((1, 2))[:, None])

@@ -185,7 +185,7 @@ class Report:
         if not isinstance(image, str) and image not in range(-len(self), len(self)):
             raise SceneError(f"The report has {len(self)} images, so none is number {image!r}.")
         name = image if isinstance(image, str) else self.names[image]
-        best = self.subset([name]).threshold
+        best = float(self.thresholds[self.subset([name]).counts.best_step])
         return self.residuals(name).at(best if threshold is None else threshold)
 
     def residuals(self, name: str) -> Residuals:

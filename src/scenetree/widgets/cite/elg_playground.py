@@ -2,10 +2,11 @@
 
 import ipywidgets
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
 from scenetree.cite.published.elg import Box, Cut, LeastGeneralization
 from scenetree.cite.strategies import Feature
+from scenetree.scene import figures
 from scenetree.widgets.cite.layout import StyledPanel, box
 from scenetree.widgets.cite.surface import Surface
 from scenetree.widgets.plots.theme import COLORS, MUTED
@@ -34,6 +35,18 @@ class ELGPlayground(StyledPanel):
         bar = box("bar-row", self.kind, x, y, add, clear)
         super().__init__(bar, self._plane.canvas, self.summary)
         self.clear()
+
+    def still(self) -> Image.Image:
+        """The examples and their boxes."""
+        side = self._still_density * _SIDE
+        picture = Image.new("RGB", (side, side), figures.PAPER)
+        pen = ImageDraw.Draw(picture)
+        pen.rectangle((0, 0, side - 1, side - 1), None, MUTED, 2)
+        for low, high, positive in self.matcher.boxes[0].boxes if self.examples else []:
+            pen.rectangle((side * np.append(low, high)).tolist(), None, _COLORS[positive], 3)
+        for x, y, positive in self.examples:
+            pen.circle((side * x, side * y), 8, _COLORS[positive])
+        return figures.captioned(picture, self.summary.value, size=20)
 
     def clear(self) -> None:
         self.matcher = LeastGeneralization([Feature("x", 0.06), Feature("y", 0.06)])

@@ -8,14 +8,19 @@ from typing import Any
 
 import anywidget
 import traitlets
+from PIL import Image
 
 from scenetree.cite.knowledge.base import KnowledgeBase
+from scenetree.formats.report import counted
 from scenetree.learning.knowledge_file import KnowledgeFile
-from scenetree.scene import SceneError
+from scenetree.scene import SceneError, figures
 from scenetree.widgets.editor.workers import Urgency, describe_failure, workers
+from scenetree.widgets.still import Still
+
+_ROWS_IN_A_STILL = 40
 
 
-class KnowledgePanel(anywidget.AnyWidget):
+class KnowledgePanel(Still, anywidget.AnyWidget):
     """Drag a concept onto another to make it a type, view or part of that, or to merge them.
 
     Every edit is saved, can be taken back, and holds when a finished image is taught again.
@@ -43,6 +48,15 @@ class KnowledgePanel(anywidget.AnyWidget):
             self.undoable = self.file.last_action()
         except SceneError as error:
             self.problem = str(error)
+
+    def still(self) -> Image.Image:
+        """The first rows as a picture."""
+        lines = [
+            f"{'· ' * row['depth']}{row['title']} ({counted(row['examples'], 'example')})"
+            for row in self.rows[:_ROWS_IN_A_STILL]
+        ]
+        title = f"Knowledge base: {counted(len(self.rows), 'concept')}"
+        return figures.sheet([figures.captioned(Image.new("RGB", (420, 0)), title, *lines)], 1)
 
     def submit(self, request: dict[str, Any]) -> Future[None]:
         """Make an edit in the background, since it waits for any lesson that is being taught."""

@@ -5,10 +5,11 @@ from contextlib import AbstractContextManager, nullcontext
 from html import escape
 
 import ipywidgets
+from PIL import Image, ImageOps
 
 from scenetree.cite.analysis import NodeLike
 from scenetree.cite.interpretation import Interpretation
-from scenetree.scene import Mask, SceneError
+from scenetree.scene import Mask, SceneError, drawing, figures
 from scenetree.widgets.cite.charts import ProfileWindow, WeightWindow
 from scenetree.widgets.cite.details import details_html
 from scenetree.widgets.cite.graph_window import GraphWindow
@@ -75,6 +76,13 @@ class Windows(StyledPanel):
     def select(self, *nodes: NodeLike) -> None:
         """Select nodes, as clicking them does."""
         self.selection.replace(self.result[node] for node in nodes)
+
+    def still(self) -> Image.Image:
+        """The labelled image beside the charts."""
+        scene, charts = self.result.to_scene(), super().still()
+        picture = drawing.draw(scene, drawing.photo(scene, 400), names=True)
+        picture = ImageOps.scale(picture, self._still_density)
+        return figures.sheet([picture] if charts is None else [picture, charts], 2)
 
     def close(self) -> None:
         if self.comm is not None:

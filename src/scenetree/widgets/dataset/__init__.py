@@ -1,1 +1,1 @@
-"""Views of a whole data set: a gallery of crops, and charts."""
+"""Views of a whole data set: a gallery of crops, charts and a map."""

@@ -11,6 +11,7 @@ function render({ model, el }) {
   const count = model.get("count");
   const pageSize = model.get("page_size");
   const tiles = new Map();
+  const leftOut = new Set();
   let page = 0;
   let wantsEditor = false;
   let timer;
@@ -31,18 +32,49 @@ function render({ model, el }) {
   const notice = element("span", "st-gallery-notice", { role: "alert" });
   const bar = element("div", "st-gallery-bar");
   const grid = element("div", "st-gallery-grid");
-  bar.append(status, previous, next, notice);
+  const offered = element("datalist", "", { id: `st-names-${Math.random()}` });
+  offered.append(...model.get("names").map((value) => element("option", "", { value })));
+  const newName = element("input", "", { placeholder: "New name", ariaLabel: "New name" });
+  newName.setAttribute("list", offered.id);
+  const rename = element("button", "st-gallery-action");
+  const undo = element("button", "st-gallery-action", {
+    type: "button",
+    textContent: "Undo",
+    onclick: () => ask({ type: "undo" }, "Restoring…"),
+  });
+  const renaming = element("form", "st-gallery-renaming");
+  renaming.onsubmit = (event) => {
+    event.preventDefault();
+    ask({ type: "rename", name: newName.value, except: [...leftOut] }, "Renaming…");
+  };
+  newName.oninput = showRenaming;
+  renaming.append(newName, offered, rename, undo);
+  bar.append(status, previous, next, notice, ...(count ? [renaming] : []));
   el.classList.add("st-gallery", "tex2jax_ignore", "mathjax_ignore");
   el.append(bar, grid);
 
-  function ask(request) {
-    notice.textContent = "";
+  function say(text, isGood = false) {
+    notice.textContent = text;
+    notice.classList.toggle("st-gallery-good", isGood);
+  }
+
+  function showRenaming() {
+    const wanted = count - leftOut.size;
+    rename.textContent = `Rename ${leftOut.size ? "" : "all "}${wanted.toLocaleString()}`;
+    rename.disabled = !wanted || !newName.value.trim();
+    undo.hidden = !model.get("can_undo");
+    grid.classList.toggle("st-gallery-choosing", Boolean(leftOut.size || newName.value));
+  }
+
+  // A request with words for the wait may take long, so its silence means nothing.
+  function ask(request, meanwhile = "") {
+    say(meanwhile, true);
     clearTimeout(timer);
-    timer = setTimeout(() => (notice.textContent = SILENCE), PATIENCE_MS);
+    if (!meanwhile) timer = setTimeout(() => say(SILENCE), PATIENCE_MS);
     try {
       model.send(request);
     } catch {
-      notice.textContent = SILENCE;
+      say(SILENCE);
     }
   }
 
@@ -77,9 +109,20 @@ function render({ model, el }) {
         wantsEditor = true;
         ask({ type: "choose", index });
       };
-      tiles.set(index, { button, picture, label });
+      const included = element("input", "st-gallery-included", {
+        type: "checkbox",
+        checked: !leftOut.has(index),
+        title: "Rename this one too",
+        onchange: () => {
+          leftOut[included.checked ? "delete" : "add"](index);
+          showRenaming();
+        },
+      });
+      const cell = element("div", "st-gallery-cell");
+      cell.append(button, included);
+      tiles.set(index, { cell, button, picture, label });
     }
-    grid.replaceChildren(...[...tiles.values()].map(({ button }) => button));
+    grid.replaceChildren(...[...tiles.values()].map(({ cell }) => cell));
     markChosen();
   }
 
@@ -109,13 +152,15 @@ function render({ model, el }) {
     if (notice.textContent === SILENCE) notice.textContent = "";
     if (message.type === "page" && message.page === page) showPage(message.tiles);
     if (message.type === "crop") showCrop(message, buffers[0]);
-    if (message.type === "notice") notice.textContent = message.text;
+    if (message.type === "notice") say(message.text, message.good === true);
     if (message.type === "opened" && wantsEditor) revealEditor();
     if (message.type === "opened") wantsEditor = false;
   }
 
   model.on("msg:custom", receive);
   model.on("change:chosen", markChosen);
+  model.on("change:can_undo", showRenaming);
+  showRenaming();
   turnTo(0);
   return releasePictures;
 }

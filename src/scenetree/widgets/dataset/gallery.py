@@ -1,28 +1,38 @@
 """A gallery of regions' crops. A click on one opens the editor there."""
 
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import anywidget
 import ipywidgets
 import traitlets
+from PIL import Image
 
 from scenetree._support.errors import printable
-from scenetree.scene import Change, Scene, SceneError
+from scenetree._support.jobs import failure_lines
+from scenetree.dataset.region_names import Renamed, rename_regions
+from scenetree.formats.report import Report, counted
+from scenetree.scene import Change, Scene, SceneError, figures
+from scenetree.scene.crops import SIDE, crops
+from scenetree.scene.display import jpeg
+from scenetree.scene.drawing import region_colors
 from scenetree.storage.folder import Folder
 from scenetree.storage.scene_files import read_scene
 from scenetree.storage.store import live_annotation
-from scenetree.widgets.dataset.crops import crops
 from scenetree.widgets.editor import Editor, annotate
 from scenetree.widgets.editor.workers import workers
 from scenetree.widgets.keys import GUARDED, KeyGuard
+from scenetree.widgets.still import Still
 
 if TYPE_CHECKING:
     import pandas
 
 PAGE_SIZE = 24
+_TILES_IN_A_STILL, _STILL_COLUMNS, _STILL_SIDE = 12, 6, 140
 
 
 class _Tile(NamedTuple):
@@ -40,9 +50,11 @@ class _Grid(anywidget.AnyWidget):
     count = traitlets.Int().tag(sync=True)
     page_size = traitlets.Int(PAGE_SIZE).tag(sync=True)
     chosen = traitlets.Int(-1).tag(sync=True)
+    names: traitlets.List[str] = traitlets.List(help="To offer for a renaming.").tag(sync=True)
+    can_undo = traitlets.Bool().tag(sync=True)
 
 
-class Gallery(ipywidgets.VBox):
+class Gallery(Still, ipywidgets.VBox):
     """Crops of some regions. Get one from `Dataset.gallery`.
 
     Attributes
@@ -51,14 +63,19 @@ class Gallery(ipywidgets.VBox):
         The editor under the crops, once one has been clicked.
     """
 
-    def __init__(self, folder: Folder, rows: "pandas.DataFrame") -> None:
-        if not {"image", "id", "name"} <= set(getattr(rows, "columns", ())):
-            raise SceneError("A gallery needs rows of Dataset.regions, with image, id and name.")
+    def __init__(
+        self,
+        folder: Folder,
+        rows: "pandas.DataFrame",
+        on_renamed: Callable[[list[str]], object] = lambda names: None,
+    ) -> None:
         self.editor: Editor | None = None
         self._folder = folder
         self._tiles = list(map(_Tile, *(rows[key].tolist() for key in _Tile._fields)))
-        self._page = 0
-        self._grid = _Grid(count=len(self._tiles))
+        self._page, self._on_renamed = 0, on_renamed
+        self._renamings: list[tuple[Renamed, list[_Tile]]] = []
+        names = [*folder.vocabulary.presets, *rows["name"].unique()]
+        self._grid = _Grid(count=len(self._tiles), names=list(filter(None, dict.fromkeys(names))))
         self._grid.on_msg(lambda _, content, __: self._handle(content))
         self._guard = ipywidgets.Box([KeyGuard()], layout={"display": "none"})
         super().__init__([self._guard, self._grid])
@@ -75,23 +92,69 @@ class Gallery(ipywidgets.VBox):
         self.editor.go_to(image, region=id)
         self._grid.chosen = index
 
-    def _handle(self, message: dict[str, Any]) -> None:
-        if message["type"] == "page":
-            self._page = int(message["page"])
-            tiles = self._tiles_on_page()
-            captions = [
-                {"index": index, "name": tile.name, "image": printable(tile.image)}
-                for index, tile in tiles.items()
+    def rename(self, name: str, *, except_for: Collection[int] = ()) -> Report:
+        """Give all of its regions one name, except for those at some indices among the rows."""
+        kept = set(except_for)
+        regions = [tile[:2] for index, tile in enumerate(self._tiles) if index not in kept]
+        renamed = rename_regions(self._folder, regions, name)
+        self._renamings.append((renamed, self._tiles))
+        changed = set(regions)
+        self._show_names(
+            [
+                tile._replace(name=renamed.name)
+                if tile[:2] in changed and tile.image not in renamed.report.failures
+                else tile
+                for tile in self._tiles
             ]
-            self._grid.send({"type": "page", "page": self._page, "tiles": captions})
-            for image in dict.fromkeys(tile.image for tile in tiles.values()):
-                self._draw_soon(image)
-        elif message["type"] == "choose":
-            try:
-                self.choose(int(message["index"]))
-                self._grid.send({"type": "opened"})
-            except SceneError as error:
-                self._grid.send({"type": "notice", "text": printable(str(error))})
+        )
+        return renamed.report
+
+    def undo_rename(self) -> Report:
+        """Take back this gallery's latest renaming."""
+        if not self._renamings:
+            raise SceneError("Nothing has been renamed in this gallery.")
+        renamed, tiles = self._renamings.pop()
+        report = renamed.undo()
+        self._show_names(tiles)
+        return report
+
+    def _show_names(self, tiles: list[_Tile]) -> None:
+        self._tiles, self._grid.can_undo = tiles, bool(self._renamings)
+        self._on_renamed([tile.name for tile in tiles])
+        self._show_page()
+
+    def _handle(self, message: dict[str, Any]) -> None:
+        try:
+            match message["type"]:
+                case "page":
+                    self._page = int(message["page"])
+                    self._show_page()
+                case "choose":
+                    self.choose(int(message["index"]))
+                    self._grid.send({"type": "opened"})
+                case "rename":
+                    report = self.rename(message["name"], except_for=message["except"])
+                    self._tell("Renamed", report)
+                case "undo":
+                    self._tell("Restored", self.undo_rename())
+        except SceneError as error:
+            self._grid.send({"type": "notice", "text": printable(str(error))})
+
+    def _tell(self, verb: str, report: Report) -> None:
+        text = f"{verb} {counted(report.regions, 'region')} in {counted(report.images, 'image')}."
+        if failures := failure_lines(report.failures):
+            text += f" {counted(len(failures), 'image')} failed. {failures[0]}"
+        self._grid.send({"type": "notice", "text": text, "good": not failures})
+
+    def _show_page(self) -> None:
+        tiles = self._tiles_on_page()
+        captions = [
+            {"index": index, "name": tile.name, "image": printable(tile.image)}
+            for index, tile in tiles.items()
+        ]
+        self._grid.send({"type": "page", "page": self._page, "tiles": captions})
+        for image in dict.fromkeys(tile.image for tile in tiles.values()):
+            self._draw_soon(image)
 
     def _tiles_on_page(self) -> dict[int, _Tile]:
         first = self._page * PAGE_SIZE
@@ -103,28 +166,48 @@ class Gallery(ipywidgets.VBox):
 
     def _draw_soon(self, image: str) -> None:
         tiles = {i: tile for i, tile in self._tiles_on_page().items() if tile.image == image}
-        live, page = live_annotation(self._folder.annotation_path(image)), self._page
-        # An open scene may differ from its file, and the gallery shows what the editor would.
-        scene = (
-            live.scene.detached(live.committed.tree) if live and live.has_unsaved_edits else None
-        )
         if tiles:
-            draw = partial(self._draw, image, tiles, scene)
+            draw, page = partial(self._draw, image, tiles, self._unsaved(image)), self._page
             workers.submit("pictures", draw, key=(self, image), wanted=lambda: page == self._page)
+
+    def _unsaved(self, image: str) -> Scene | None:
+        """An open scene may differ from its file, and the gallery shows what the editor would."""
+        live = live_annotation(self._folder.annotation_path(image))
+        return live.scene.detached(live.committed.tree) if live and live.has_unsaved_edits else None
 
     def _draw(self, image: str, tiles: dict[int, _Tile], scene: Scene | None) -> None:
         """Send the crops of one image's tiles."""
-        folder, pictures, names = self._folder, {}, {}
+        found = self._crops(image, [tile.id for tile in tiles.values()], scene, SIDE)
+        for index, tile in tiles.items():
+            name, picture = found.get(tile.id, (None, None))
+            message = {"type": "crop", "index": index, "name": name}
+            self._grid.send(message, [] if picture is None else [jpeg(picture)])
+
+    def _crops(
+        self, image: str, ids: list[int], scene: Scene | None, size: int
+    ) -> dict[int, tuple[str, Image.Image]]:
+        """The name and the crop of each region that is still there."""
+        folder = self._folder
         with suppress(SceneError):
             if scene is None:
                 path = folder.recoverable().get(image) or folder.annotation_path(image)
                 scene = read_scene(folder.image_path(image), path, folder.photos_to_search)
-            colors = folder.vocabulary.colors(region.name for region in scene.regions)
-            pictures = crops(scene, [tile.id for tile in tiles.values()], colors)
-            names = {id: scene[id].name for id in pictures}
-        for index, tile in tiles.items():
-            message = {"type": "crop", "index": index, "name": names.get(tile.id)}
-            self._grid.send(message, [pictures[tile.id]] if tile.id in pictures else [])
+            pictures = crops(scene, ids, region_colors(scene.tree, folder.vocabulary.colors), size)
+            return {id: (scene[id].name, picture) for id, picture in pictures.items()}
+        return {}
+
+    def still(self) -> Image.Image | None:
+        """Its first crops as a picture."""
+        pictures = []
+        for image, tiles in groupby(self._tiles[:_TILES_IN_A_STILL], lambda tile: tile.image):
+            found = self._crops(image, [t.id for t in tiles], self._unsaved(image), _STILL_SIDE)
+            pictures += [
+                figures.captioned(p, name or "unnamed", image) for name, p in found.values()
+            ]
+        if not pictures:
+            return None
+        count = f"{len(pictures)} of {counted(len(self._tiles), 'region')}"
+        return figures.captioned(figures.sheet(pictures, _STILL_COLUMNS), count)
 
     def close(self) -> None:
         for child in self.children:

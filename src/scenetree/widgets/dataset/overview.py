@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 import bqplot
 import ipywidgets
 import numpy as np
+from PIL import Image
 
 from scenetree.formats.writing.selection import class_of
-from scenetree.widgets.plots import theme
+from scenetree.scene import figures
+from scenetree.widgets.plots import raster, theme
 
 if TYPE_CHECKING:
     import pandas
@@ -115,6 +117,10 @@ class Overview(theme.Panel):
         self._below.children = [self.gallery] if self.gallery else []
         if earlier is not None:
             earlier.close()
+
+    def still(self) -> Image.Image:
+        tall, *others = (raster.rasterize(each, 340) for each in self.figures.values())
+        return figures.sheet([tall, figures.sheet(others, 2, gap=0)], 2)
 
     def __repr__(self) -> str:
         return f"<Overview of {len(self._regions):,} regions>"

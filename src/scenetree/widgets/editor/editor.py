@@ -1,6 +1,5 @@
 """The editor widget."""
 
-import base64
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
@@ -10,11 +9,12 @@ import anywidget
 import IPython.display
 import ipywidgets
 import traitlets
+from PIL import Image
 
 from scenetree.learning import decisions
 from scenetree.learning.learner import Place
 from scenetree.learning.proposals import LiveProposals, Proposal
-from scenetree.scene import Region, Scene, SceneError, display
+from scenetree.scene import Region, Scene, SceneError, display, drawing
 from scenetree.scene.history import Listener
 from scenetree.storage import versions
 from scenetree.storage.annotation import AnnotationFile
@@ -25,6 +25,7 @@ from scenetree.widgets.editor.clicks import Clicks
 from scenetree.widgets.editor.controller import Controller
 from scenetree.widgets.editor.display import DisplaySettings
 from scenetree.widgets.editor.image_list import ImageList
+from scenetree.widgets.still import Still
 
 if TYPE_CHECKING:
     from scenetree.cite import KnowledgeBase
@@ -34,7 +35,7 @@ LEAST_HEIGHT = 320
 ImageName = int | str | PathLike[str]
 
 
-class Editor(anywidget.AnyWidget):
+class Editor(Still, anywidget.AnyWidget):
     """A canvas and a tree that edit live scenes. Make one with :func:`annotate`."""
 
     _esm = (_STATIC / "editor.js").read_text("utf-8")
@@ -235,22 +236,14 @@ class Editor(anywidget.AnyWidget):
     def _ipython_display_(self) -> None:
         self._controller.expect_page()
         bundle, metadata = self._repr_mimebundle_()
+        self._still = bundle.get("image/jpeg", "")
         IPython.display.display(bundle, metadata=metadata, raw=True)
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        media = self._controller.visit.media
-        scene = self.scene
-        rendering = scene.rendering
-        regions = rendering.regions()
-        picture = media.thumbnail.result() if media else display.thumbnail(self.scene)
-        if picture is not None:
-            still = display.jpeg(
-                display.overlay(picture, rendering.tree, regions, scene.class_colors)
-            )
-            bundle["image/jpeg"] = base64.b64encode(still).decode()
-            self._still = bundle["image/jpeg"]
-        return bundle, metadata
+    def still(self) -> Image.Image | None:
+        """The open image with its regions, as a small picture."""
+        media, scene = self._controller.visit.media, self.scene
+        picture = media.thumbnail.result() if media else display.thumbnail(scene)
+        return None if picture is None else drawing.draw(scene, picture)
 
 
 def _ids(proposals: Iterable[Proposal]) -> list[int]:

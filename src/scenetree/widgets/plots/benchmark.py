@@ -1,5 +1,7 @@
 """The benchmark's figures: precision and recall, recovery by level, strength by level."""
 
+import copy
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from typing import Any
@@ -14,9 +16,14 @@ from scenetree.bench.boundaries.tables import recall_by_class
 from scenetree.widgets.plots import theme
 
 _LONGEST_LABEL = 26
+_LEGEND_ROW = 16
 _STRENGTH_BINS = 20
 # A level with less of the boundary than this has a curve that is mostly noise.
 _LEAST_SHARE = 0.001
+
+# A kind of line and its width.
+_Style = tuple[str, int]
+_Styled = dict[Report, _Style]
 
 
 class BenchmarkFigures(theme.Panel):
@@ -29,21 +36,33 @@ class BenchmarkFigures(theme.Panel):
     """
 
     def __init__(self, reports: Sequence[Report]) -> None:
-        self.figures = figures_of(reports)
+        self.figures = figures_of(named_apart(reports))
         super().__init__(theme.row(*map(theme.chart, self.figures.values())))
 
     def __repr__(self) -> str:
         return f"<BenchmarkFigures: {', '.join(self.figures)}>"
 
 
-def figures_of(reports: Sequence[Report]) -> dict[str, bqplot.Figure]:
+def named_apart(reports: Sequence[Report]) -> list[Report]:
+    """The reports, with numbered copies in place of those that share a name."""
     if odd := [each for each in reports if not isinstance(each, Report)]:
         raise SceneError(f"Only reports can be drawn together, not a {type(odd[0]).__name__}.")
+    uses, named = Counter(report.name for report in reports), []
+    for number, report in enumerate(reports, 1):
+        named.append(report if uses[report.name] == 1 else copy.copy(report))
+        named[-1].name += "" if named[-1] is report else f" ({number})"
+    return named
+
+
+def figures_of(reports: Sequence[Report]) -> dict[str, bqplot.Figure]:
     figures = {"precision_recall": precision_recall(reports)}
-    with_levels = [report for report in reports if level_curves(report)]
+    styles = dict(zip(reports, cycle(theme.LINE_STYLES)))
+    with_levels = {report: style for report, style in styles.items() if level_curves(report)}
     if with_levels:
         figures["recovery"] = recovery_by_level(with_levels)
-    if with_strengths := [report for report in with_levels if not report.records[0].numbered]:
+    if with_strengths := {
+        r: style for r, style in with_levels.items() if not r.records[0].numbered
+    }:
         figures["strength"] = strength_by_level(with_strengths)
     return figures
 
@@ -76,10 +95,10 @@ def precision_recall(reports: Sequence[Report]) -> bqplot.Figure:
             ),
         ]
     labels = "Recall", "Precision"
-    return theme.figure("Boundary detection", marks, scales, labels, legend_location="bottom-left")
+    return _figure("Boundary detection", marks, scales, labels)
 
 
-def recovery_by_level(reports: Sequence[Report]) -> bqplot.Figure:
+def recovery_by_level(reports: _Styled) -> bqplot.Figure:
     """The paper's Figure 8: each level's recall against that of the whole boundary."""
     scales = theme.unit_scales()
     marks = [_guides([0, 1], [0, 1], scales)]
@@ -90,10 +109,10 @@ def recovery_by_level(reports: Sequence[Report]) -> bqplot.Figure:
         ends = [] if report.records[0].numbered else [0]
         marks += _curve([*report.counts.recall, *ends], [*recall, *ends], scales, *look)
         marks += [points(report.counts.recall, recall, scales, look[0], notes, labels, hidden=True)]
-    return theme.figure("Recovery by level", marks, scales, labels, legend_location="top-left")
+    return _figure("Recovery by level", marks, scales, labels)
 
 
-def strength_by_level(reports: Sequence[Report]) -> bqplot.Figure:
+def strength_by_level(reports: _Styled) -> bqplot.Figure:
     """How strongly each level is predicted: the threshold at which its pixels are first found."""
     scales = theme.unit_scales() | {"y": bqplot.LinearScale(min=0, allow_padding=False)}
     marks, highest = [], 0.0
@@ -108,7 +127,7 @@ def strength_by_level(reports: Sequence[Report]) -> bqplot.Figure:
         marks += [points(centres, shares, scales, look[0], notes, labels, hidden=True)]
         highest = max(highest, shares.max())
     scales["y"].max = next((top for top in (0.1, 0.25, 0.5) if highest <= top), 1)
-    return theme.figure("Strength by level", marks, scales, labels, legend_location="top-left")
+    return _figure("Strength by level", marks, scales, labels)
 
 
 def level_curves(report: Report) -> dict[str, np.ndarray]:
@@ -173,11 +192,11 @@ def points(
 
 
 def _each_level(
-    reports: Sequence[Report],
-) -> Iterator[tuple[Report, str, np.ndarray, tuple[str, str, str]]]:
+    reports: _Styled,
+) -> Iterator[tuple[Report, str, np.ndarray, tuple[str, _Style, str]]]:
     """Colour tells the level, and the kind of line the method, as in the first figure."""
     named = set()
-    for report, style in zip(reports, cycle(theme.LINE_STYLES)):
+    for report, style in reports.items():
         for at, (level, recall) in enumerate(level_curves(report).items()):
             label = "" if level in named and at else level.capitalize()
             if len(reports) > 1 and not at:
@@ -186,12 +205,43 @@ def _each_level(
             yield report, level, recall, (_level_color(level), style, label)
 
 
-def _curve(x: Any, y: Any, scales: theme.Scales, color: str, style: str, label: str) -> list[Any]:
+def _curve(
+    x: Any, y: Any, scales: theme.Scales, color: str, style: _Style, label: str
+) -> list[Any]:
     if not len(x):
         return []
-    line = bqplot.Lines(x=x, y=y, scales=scales, colors=[color], line_style=style, stroke_width=2)
-    line.labels, line.display_legend, line.apply_clip = [label], bool(label), False
+    line = bqplot.Lines(x=x, y=y, scales=scales, colors=[color], labels=[label] * bool(label))
+    line.line_style, line.stroke_width, line.apply_clip = *style, False
     return [line]
+
+
+def _figure(
+    title: str, marks: list[Any], scales: theme.Scales, labels: tuple[str, str]
+) -> bqplot.Figure:
+    """A figure above its legend, which is made of marks: bqplot's own lies over the curves."""
+    figure = theme.figure(title, marks, scales, labels)
+    lines = [mark for mark in marks if isinstance(mark, bqplot.Lines) and mark.labels]
+    height, margin = int(figure.layout.height.removesuffix("px")), figure.fig_margin
+    pixel = scales["y"].max / (height - margin["top"] - margin["bottom"])
+    heights = -pixel * (margin["bottom"] + _LEGEND_ROW * (np.arange(len(lines)) + 0.5))
+    for line, y in zip(lines, heights, strict=True):
+        style = line.line_style, line.stroke_width
+        marks += _curve([-0.1, 0.06], [y, y], scales, line.colors[0], style, "")
+    names = bqplot.Label(
+        x=np.full(len(lines), 0.06),
+        y=heights,
+        text=[line.labels[0] for line in lines],
+        scales=scales,
+        colors=[theme.TEXT],
+        default_size=11,
+        font_weight="normal",
+        x_offset=6,
+        apply_clip=False,
+    )
+    room = _LEGEND_ROW * len(lines) + 4
+    figure.marks, figure.layout.height = [*marks, *[names] * bool(lines)], f"{height + room}px"
+    figure.fig_margin = margin | {"bottom": margin["bottom"] + room}
+    return figure
 
 
 def _guides(x: Any, y: Any, scales: theme.Scales) -> bqplot.Lines:

@@ -15,7 +15,13 @@ from scenetree.bench.boundaries.measures import f_measure
 from scenetree.bench.boundaries.report import Report
 from scenetree.bench.boundaries.residual import Residual
 from scenetree.widgets.plots import theme
-from scenetree.widgets.plots.benchmark import figures_of, iso_f_marks, level_curves, points
+from scenetree.widgets.plots.benchmark import (
+    figures_of,
+    iso_f_marks,
+    level_curves,
+    named_apart,
+    points,
+)
 
 # Past this many pixels, a residual is too slow to follow the slider while it moves.
 _LIVE_AREA = 1_000_000
@@ -33,7 +39,8 @@ class Explorer(theme.Panel):
     """
 
     def __init__(self, reports: Sequence[Report]) -> None:
-        self.reports, self.figures = list(reports), figures_of(reports)
+        self.reports = reports = named_apart(reports)
+        self.figures = figures_of(reports)
         self.residual: Residual | None = None
         self._load = lru_cache(maxsize=1)(Report.residuals)
         self._is_updating = False
@@ -91,7 +98,7 @@ class Explorer(theme.Panel):
         report, image = self.report, self.image.value
         self._is_updating = True
         self.threshold.options = [(f"{each:.3g}", float(each)) for each in report.thresholds]
-        self.threshold.index = int(np.abs(report.thresholds - report.threshold).argmin())
+        self.threshold.index = report.counts.best_step
         self.threshold.continuous_update = max(each.area for each in report.records) <= _LIVE_AREA
         self.image.options = report.names
         self.image.value = image if image in report.names else report.names[0]

@@ -3,9 +3,11 @@
 import bqplot
 import ipywidgets
 import numpy as np
+from PIL import Image
 
 from scenetree.learning.learner import Learner
-from scenetree.widgets.plots import theme
+from scenetree.scene import figures
+from scenetree.widgets.plots import raster, theme
 
 _SERIES = {"Accepted, corrected or not": theme.COLORS[1], "Accepted as proposed": theme.COLORS[0]}
 
@@ -31,6 +33,9 @@ class LearningCurve(theme.Panel):
         super().__init__(theme.chart(self.figure), self._caption)
         learner.file.views.add(self)
         self.refresh()
+
+    def still(self) -> Image.Image:
+        return figures.with_legend(raster.rasterize(self.figure, 640), _SERIES)
 
     def refresh(self) -> None:
         table = self._learner.curve()

@@ -1,26 +1,36 @@
 """One look for every figure, in the light and the dark theme."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
 import bqplot
 import ipywidgets
+from PIL import Image
 
+from scenetree.scene import figures
 from scenetree.widgets.keys import GUARDED, KeyGuard
+from scenetree.widgets.plots import raster
 from scenetree.widgets.plots.export import ExportButtons
+from scenetree.widgets.still import Still
 
 # Okabe and Ito's colours, in an order in which the first few read well on both backgrounds.
 COLORS = ("#1f88c9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c8c8c")
-LINE_STYLES = ("solid", "dashed", "dotted", "dash_dotted")
+# With their widths. bqplot's dotted line is too sparse to follow.
+LINE_STYLES = [(style, width) for width in (2, 4) for style in ("solid", "dashed", "dash_dotted")]
+TEXT = "var(--jp-content-font-color1, #222222)"
 MUTED = "#8c8c8c"
+
+_STILL_WIDTH = 340
 
 Scales = Mapping[str, Any]
 
 
-class Panel(ipywidgets.VBox):
+class Panel(Still, ipywidgets.VBox):
     """A column of widgets that brings the style sheet with it."""
+
+    _still_density = raster.DENSITY
 
     def __init__(self, *children: ipywidgets.Widget) -> None:
         # anywidget gives up on a busy page, so neither the style nor the look depends on it.
@@ -29,6 +39,18 @@ class Panel(ipywidgets.VBox):
         fittings = ipywidgets.Box(unseen, layout={"display": "none"})
         super().__init__([fittings, *children], layout={"overflow": "visible"})
         self.add_class("scenetree-plots").add_class(GUARDED)
+
+    def still(self) -> Image.Image | None:
+        """Its charts as a picture."""
+        charts = [raster.rasterize(each, _STILL_WIDTH) for each in _charts_in(self)]
+        return figures.sheet(charts, 3) if charts else None
+
+
+def _charts_in(widget: ipywidgets.Widget) -> Iterator[bqplot.Figure]:
+    if isinstance(widget, bqplot.Figure):
+        yield widget
+    for child in getattr(widget, "children", ()):
+        yield from _charts_in(child)
 
 
 def row(*children: ipywidgets.Widget) -> ipywidgets.Box:
@@ -57,8 +79,6 @@ def figure(
         "fig_margin": {"top": 40, "bottom": 46, "left": 52, "right": 30},
         "padding_y": 0,
         "display_toolbar": False,
-        "legend_style": {"stroke": "none", "fill": "none"},
-        "legend_text": {"font-size": "11px"},
         "layout": {"height": "335px", "width": "100%", "margin": "0"},
     }
     return bqplot.Figure(title=title, marks=list(marks), axes=axes, **defaults | options)
@@ -80,6 +100,7 @@ def shortened(name: str, length: int) -> str:
 def color_key(colors: Mapping[str, str]) -> str:
     """A legend as HTML, from each label to its colour."""
     return " ".join(
-        f'<span class="scenetree-key"><i style="background:{color}"></i>{escape(label)}</span>'
+        f'<span class="scenetree-key tex2jax_ignore mathjax_ignore">'
+        f'<i style="background:{color}"></i>{escape(label)}</span>'
         for label, color in colors.items()
     )

@@ -1,14 +1,14 @@
 """A region as a small square picture: its surroundings dimmed, and its hidden pixels striped."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
 from PIL import Image, ImageColor
 
-from scenetree.images.reading import read_picture
-from scenetree.scene import Mask, Region, Scene, SceneError
-from scenetree.scene.display import jpeg
+from scenetree.scene.drawing import read_photo
+from scenetree.scene.mask import Mask
+from scenetree.scene.region import Region
+from scenetree.scene.scene import Scene
 
 SIDE = 256
 _MARGIN = 1.25
@@ -17,15 +17,17 @@ _DIMMED = 0.5
 _BACKDROP = "#606060"
 
 
-def crops(scene: Scene, ids: list[int], colors: Mapping[str, str]) -> dict[int, bytes]:
-    """A JPEG for each of these regions that the scene still has, in its class's colour."""
+def crops(
+    scene: Scene, ids: list[int], colors: Mapping[int, str], size: int = SIDE
+) -> dict[int, Image.Image]:
+    """A picture of each of these regions that the scene still has, in the colour for its id."""
     regions = [scene[id] for id in ids if id in scene]
     if not regions:
         return {}
     windows = [_window(region.extent) for region in regions]
-    picture = _picture(scene, min(side for _, _, side in windows))
+    picture = read_photo(scene, size / min(side for _, _, side in windows))
     return {
-        region.id: jpeg(_crop(picture, region, colors.get(region.name, region.color), *window))
+        region.id: _crop(picture, region, colors[region.id], size, *window)
         for region, window in zip(regions, windows, strict=True)
     }
 
@@ -43,28 +45,25 @@ def _window(mask: Mask) -> tuple[float, float, float]:
     return start((top + bottom) / 2, mask.shape[0]), start((left + right) / 2, mask.shape[1]), side
 
 
-def _picture(scene: Scene, smallest_window: float) -> Image.Image:
-    """The photo, decoded no larger than the smallest window needs; grey if it cannot be read."""
-    with suppress(SceneError):
-        if scene.image_path is not None:
-            scale = min(SIDE / smallest_window, 1)
-            return read_picture(scene.image_path, scene.display, least_scale=scale)
-    return Image.new("RGB", (64, 64), "#909090")
-
-
 def _crop(
-    picture: Image.Image, region: Region, color: str, top: float, left: float, side: float
+    picture: Image.Image,
+    region: Region,
+    color: str,
+    size: int,
+    top: float,
+    left: float,
+    side: float,
 ) -> Image.Image:
     height, width = region.extent.shape
     x, y = picture.width / width, picture.height / height
     box = (left * x, top * y, (left + side) * x, (top + side) * y)
     # Sampling at twice the size and halving keeps a large window from looking grainy.
     photo = picture.transform(
-        (2 * SIDE, 2 * SIDE), Image.Transform.EXTENT, box, Image.Resampling.BILINEAR, 1, _BACKDROP
+        (2 * size, 2 * size), Image.Transform.EXTENT, box, Image.Resampling.BILINEAR, 1, _BACKDROP
     )
     pixels = np.array(photo.reduce(2), np.float32)
 
-    steps = (np.arange(SIDE) + 0.5) * side / SIDE
+    steps = (np.arange(size) + 0.5) * side / size
     rows, columns = (top + steps)[:, None] // 1, (left + steps) // 1
     on_image = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
     numbers = (columns * height + rows).astype(np.int64)
@@ -74,7 +73,7 @@ def _crop(
     )
     padded = np.pad(inside, 2)
     core = padded[:-4, 2:-2] & padded[4:, 2:-2] & padded[2:-2, :-4] & padded[2:-2, 4:]
-    phase = np.add.outer(np.arange(SIDE), np.arange(SIDE)) % 12
+    phase = np.add.outer(np.arange(size), np.arange(size)) % 12
     # Each stripe has a dark side, so that it shows on a photo of the region's own colour.
     pixels[~inside | (~seen & (phase < 6))] *= _DIMMED
     pixels[inside & (~core | (~seen & (phase < 3)))] = ImageColor.getrgb(color)
