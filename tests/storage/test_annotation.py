@@ -359,3 +359,17 @@ def test_class_labels_have_the_folders_numbers(folder):
         folder.open(photo).scene.add(name, EVERYTHING)
     numbers = [folder.open(p).scene.to_labels("class").max() for p in ("a.jpg", "a.png", "a.jpg")]
     assert numbers == [1, 2, 1]
+
+
+def test_a_save_that_raises_holds_up_no_other(folder):
+    def broken():
+        if faults:
+            raise faults[0]
+
+    faults = [KeyError("unforeseen")]
+    autosave.schedule(broken)
+    (annotation := folder.open("a.jpg")).scene.add("cat")
+    failures = autosave.flush()
+    faults.clear()
+    assert any("unforeseen" in each for each in failures)
+    assert names(annotation.path) == ["cat"]

@@ -185,3 +185,22 @@ def test_work_in_a_read_only_folder_outlives_its_kernels(photos, tmp_path, way_o
     folder.open("a.png")
     assert names(folder.annotation_path("a.png")) == ["tuesday", "monday", "before"]
     assert list(folder.recoverable()) == []
+
+
+POOL = """
+import multiprocessing, sys
+import scenetree as st
+
+def annotate(index):
+    st.Dataset(sys.argv[1])[index].add("worker's")
+
+(held := st.Dataset(sys.argv[1])[0]).add("parent's")
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    pool.map(annotate, range(6))
+"""
+
+
+def test_edits_made_in_a_pool_outlive_its_workers(tmp_path):
+    photo_folder(tmp_path, *(f"{n}.jpg" for n in range(6)))
+    subprocess.run([sys.executable, "-c", POOL, tmp_path], check=True, timeout=120)
+    assert sorted(st.Dataset(tmp_path).regions["name"]) == ["parent's", *["worker's"] * 6]

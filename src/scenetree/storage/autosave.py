@@ -2,10 +2,14 @@
 
 import atexit
 import logging
+import multiprocessing
+import os
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+
+from scenetree._support.jobs import describe
 
 _RETRY_SECONDS = 1.0
 _log = logging.getLogger("scenetree")
@@ -16,6 +20,9 @@ Save = Callable[[], str | None]
 
 class _Autosaver:
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         # Holding the bound method also keeps a scene with unsaved edits alive.
         self._waiting: dict[Save, object] = {}
         self._lock = threading.Lock()
@@ -25,6 +32,10 @@ class _Autosaver:
     def schedule(self, save: Save) -> None:
         with self._lock:
             self._waiting[save] = object()
+        # A pool ends its workers without warning, as soon as their last jobs have returned.
+        if multiprocessing.parent_process() and not self._try(save):
+            return
+        with self._lock:
             if self._thread is None or not self._thread.is_alive():
                 self._thread = threading.Thread(target=self._run, name="autosave", daemon=True)
                 # Once Python is ending no thread starts, and the last flush does the work.
@@ -34,17 +45,21 @@ class _Autosaver:
 
     def flush(self) -> list[str]:
         """Save everything that waits, now, and return the failures."""
-        failures = []
         with self._lock:
-            waiting = list(self._waiting.items())
-        for save, ticket in waiting:
-            if failure := save():
-                failures.append(failure)
-                continue
-            with self._lock:
-                if self._waiting.get(save) is ticket:
-                    del self._waiting[save]
-        return failures
+            waiting = list(self._waiting)
+        return [failure for save in waiting if (failure := self._try(save))]
+
+    def _try(self, save: Save) -> str | None:
+        ticket = self._waiting.get(save)
+        try:
+            failure = save() if ticket else None
+        except Exception as error:
+            # It must not hold up the other files.
+            return f"A save failed. {describe(error)}"
+        with self._lock:
+            if ticket and not failure and self._waiting.get(save) is ticket:
+                del self._waiting[save]
+        return failure
 
     def _run(self) -> None:
         while True:
@@ -58,6 +73,9 @@ class _Autosaver:
 
 _autosaver = _Autosaver()
 schedule, flush = _autosaver.schedule, _autosaver.flush
+if hasattr(os, "register_at_fork"):
+    # What waits is the parent's to save, and its thread may hold the lock.
+    os.register_at_fork(after_in_child=_autosaver.reset)
 
 
 @atexit.register

@@ -34,6 +34,17 @@ _opening = threading.Lock()
 _by_photo: WeakValueDictionary[object, AnnotationFile] = WeakValueDictionary()
 
 
+def _forget_live_scenes() -> None:
+    """A forked process opens its own, since threads that it lacks may hold these ones' locks."""
+    global _opening
+    _opening = threading.Lock()
+    annotation.live_annotations.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_live_scenes)
+
+
 def open_annotation(folder: "Folder", name: str) -> AnnotationFile:
     """The live scene of an image, whose annotation file need not exist yet.
 
