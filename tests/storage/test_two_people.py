@@ -197,3 +197,23 @@ def test_others_see_who_has_a_photo_open(both, folder, monkeypatch):
     assert presence.others(folder.annotation_path("a.png")) == []
     stop()
     assert presence.others(path) == []
+
+
+def test_an_edit_never_lands_on_another_thing_that_took_its_id(tmp_path):
+    path = tmp_path / "a.json"
+    st.Scene.from_labels([[1, 0]]).save(path)
+    stale = st.load(path)
+    st.Scene.from_labels([[0, 1]]).save(path)
+    stale.rename(1, "the left one")
+    with pytest.raises(st.SceneError, match="One replaced"):
+        stale.save(path)
+
+
+@pytest.mark.filterwarnings("ignore::scenetree.scene.SceneWarning")
+def test_both_sides_reorderings_are_kept(tmp_path):
+    st.Scene.from_labels([range(1, 7)]).save(path := tmp_path / "a.json")
+    ours, theirs = st.load(path), st.load(path)
+    a, b, c, d, e, f = (each.id for each in ours)
+    theirs.move(a, index=2), theirs.save(path)
+    ours.move(f, index=4), ours.save(path)
+    assert [each.id for each in st.load(path)] == [b, c, a, d, f, e]

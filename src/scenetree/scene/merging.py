@@ -1,7 +1,7 @@
 """Three-way merging: of two people's edits to one scene, and of an undo with what came since."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from difflib import SequenceMatcher
 from itertools import count
 from typing import Any
 
@@ -135,7 +135,8 @@ def _merged_node(base: Node | None, ours: Node | None, theirs: Node | None, by_p
             return _merged_set(*([] if each is _ABSENT else each for each in (old, our, their)))
         raise ConflictError(f"Both changed {title}.")
 
-    if len({node.key for node in (base, ours, theirs) if node}) > 1:
+    is_replaced = base and not by_pixel and (_is_another(base, ours) or _is_another(base, theirs))
+    if is_replaced or len({node.key for node in (base, ours, theirs) if node}) > 1:
         raise ConflictError(f"One replaced {title}, and the other changed it.")
     sides = (base.attributes if base else {}, ours.attributes, theirs.attributes)
     attributes = {
@@ -148,6 +149,11 @@ def _merged_node(base: Node | None, ours: Node | None, theirs: Node | None, by_p
     )
 
 
+def _is_another(old: Node, new: Node) -> bool:
+    """Without keys, an import or a script may have given the id to a thing that lies elsewhere."""
+    return not old.key and 2 * (old.mask & new.mask).area < min(old.mask.area, new.mask.area)
+
+
 def _merged_set(base: list[Any], ours: list[Any], theirs: list[Any]) -> object:
     old, our, their = ({repr(each): each for each in side} for side in (base, ours, theirs))
     dropped = old.keys() - (our.keys() & their.keys())
@@ -158,12 +164,8 @@ def _merged_order(
     base: tuple[int, ...], ours: tuple[int, ...], theirs: tuple[int, ...]
 ) -> tuple[int, ...]:
     """Our order, with each sibling that they added or moved behind the same one as in theirs."""
-    old, our, their = set(base), set(ours), set(theirs)
-    unmoved = [id for id in base if id in their]
-    if unmoved != (reordered := [id for id in theirs if id in old]):
-        blocks = SequenceMatcher(None, unmoved, reordered, autojunk=False).get_matching_blocks()
-        unmoved = [id for start, _, size in blocks for id in unmoved[start : start + size]]
-    staying = our.intersection(unmoved) | (our - old)
+    old, our = set(base), set(ours)
+    staying = our.intersection(_unmoved(base, theirs)) | (our - old)
     following: dict[int, list[int]] = {}
     anchor = ROOT
     for id in theirs:
@@ -173,3 +175,19 @@ def _merged_order(
             following.setdefault(anchor, []).append(id)
     placed = (ROOT, *(id for id in ours if id in staying))
     return tuple(id for anchor in placed for id in (anchor, *following.get(anchor, ())))[1:]
+
+
+def _unmoved(before: tuple[int, ...], after: tuple[int, ...]) -> list[int]:
+    """As many ids as there can be that have kept their order, found by patience sorting."""
+    place = {id: at for at, id in enumerate(before)}
+    tops: list[int] = []
+    previous = {}
+    for at in (place[id] for id in after if id in place):
+        pile = bisect_left(tops, at)
+        previous[at] = tops[pile - 1] if pile else -1
+        tops[pile : pile + 1] = [at]
+    unmoved, at = [], tops[-1] if tops else -1
+    while at >= 0:
+        unmoved.append(before[at])
+        at = previous[at]
+    return unmoved
