@@ -1,4 +1,5 @@
 import cProfile
+import hashlib
 import pstats
 
 import numpy as np
@@ -190,3 +191,14 @@ def test_the_index_misses_no_overlap(boxes):
     things = [propose("", st.Mask.from_array(box(*each)), 1, 0, 0) for each in boxes]
     near = MaskIndex(things).near(things[0].mask)
     assert all(each in near for each in things if each.mask & things[0].mask)
+
+
+def test_two_proposals_never_share_an_id(monkeypatch):
+    expected = names(proposals_from(interpretation(), st.Scene(shape=interpretation().shape).tree))
+    same_for_all = hashlib.sha256()
+    monkeypatch.setattr(hashlib, "sha256", lambda _: same_for_all)
+    tree = st.Scene(shape=interpretation().shape).tree
+    proposals = proposals_from(interpretation(), tree)
+    assert names(proposals) == expected
+    taken = {each.id: each.mask for each in proposals}
+    assert proposals_from(interpretation(), tree, taken=taken) == proposals

@@ -115,14 +115,15 @@ class ExampleSearch:
         # A part may fill most of its whole, as a window does its frame.
         taken = MaskIndex(node for node in shown.descendants() if node.name not in kin - {name})
         forerunners = MaskIndex(each for each in earlier if each.id in stale)
-        was_rejected, new = rejection_test(tree), []
+        was_rejected, ids, new = rejection_test(tree), proposer.live.masks(), []
         for mask, weight in found:
             if taken.same_as(mask) or was_rejected(name, mask):
                 continue
             # Another wheel belongs to whichever car holds most of it.
             held = [((mask & whole.mask).area, whole.id) for whole in wholes.near(mask)]
             area, parent = max(held, default=(0, ROOT))
-            proposal = propose(name, mask, weight, parent if 2 * area > mask.area else ROOT, None)
+            parent = parent if 2 * area > mask.area else ROOT
+            proposal = propose(name, mask, weight, parent, None, taken=ids)
             new.append(_in_place_of(forerunners.same_as(mask), proposal))
         return proposer.offer(new, stale)
 

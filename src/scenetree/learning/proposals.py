@@ -74,10 +74,21 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def propose(
-    name: str, mask: Mask, weight: float, parent: int, within: int | None, extends: int = 0
+    name: str,
+    mask: Mask,
+    weight: float,
+    parent: int,
+    within: int | None,
+    extends: int = 0,
+    *,
+    taken: dict[int, Mask] | None = None,
 ) -> Proposal:
+    """``taken`` holds the mask of each of the image's proposals by id, and gains this one's."""
     digest = hashlib.sha256(name.encode() + mask.edges.tobytes()).digest()
     id = FIRST_ID + int.from_bytes(digest[:4]) % FIRST_ID
+    # Among 10,000 ids, two are equal in one image of twenty.
+    while taken is not None and taken.setdefault(id, mask) != mask:
+        id = FIRST_ID + (id + 1) % FIRST_ID
     return Proposal(id, name, round(float(weight), 4), parent, within, mask, extends)
 
 
@@ -107,6 +118,9 @@ class LiveProposals:
         """Those that wait and those that were decided. It is another tuple after each change."""
         return self.stored.proposals
 
+    def masks(self) -> dict[int, Mask]:
+        return {each.id: each.mask for each in self.all}
+
     def update(self, change: Callable[[Stored], Stored], *, save: bool = True) -> None:
         """Show what ``change`` makes of them, and store that."""
         with self._lock:
@@ -115,12 +129,10 @@ class LiveProposals:
             self.stored = changed
             for watcher in list(self._annotation.watchers):
                 watcher()
-            if save and self._annotation.path:
-                path, photo = (
-                    proposals_path(self._annotation.path),
-                    self._annotation.scene.image_path,
-                )
-                write_proposals(path, changed, like=photo)
+            path, photo = self._annotation.path, self._annotation.scene.image_path
+            # Writing where a photo was would make its folder again.
+            if save and path and photo and photo.exists():
+                write_proposals(proposals_path(path), changed, like=photo)
 
 
 _live: weakref.WeakKeyDictionary[Annotation, LiveProposals] = weakref.WeakKeyDictionary()

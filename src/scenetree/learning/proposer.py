@@ -110,7 +110,7 @@ class Proposer:
             windows.remove(window := min(windows, key=self._distance_from_view))
             found = self._interpret(within, window).to_scene(as_taught=True)
             is_complete = within == ROOT and not windows
-            new = proposals_from(found, self.tree, within)
+            new = proposals_from(found, self.tree, within, self.live.masks())
             yield self.offer(new, stale, knowledge=stamp if is_complete else None)
             stale = set()
 
@@ -194,8 +194,14 @@ def rejection_test(tree: Tree) -> Callable[[str, Mask], bool]:
     )
 
 
-def proposals_from(found: Scene, tree: Tree, within: int = ROOT) -> list[Proposal]:
-    """What an interpretation adds to a tree: neither what is drawn already nor what was refused."""
+def proposals_from(
+    found: Scene, tree: Tree, within: int = ROOT, taken: dict[int, Mask] | None = None
+) -> list[Proposal]:
+    """What an interpretation adds to a tree: neither what is drawn already nor what was refused.
+
+    ``taken`` is as in :func:`propose`.
+    """
+    taken = taken or {}
     proposals: dict[int, Proposal] = {}
     was_rejected = rejection_test(tree)
 
@@ -215,7 +221,8 @@ def proposals_from(found: Scene, tree: Tree, within: int = ROOT) -> list[Proposa
                 # Under an accepted whole's own proposal, a part outlasts an undo of that.
                 origin = tree[parent].origin if parent < FIRST_ID else None
                 holder = origin.proposal if origin else parent
-                new = propose(region.name, mask, region.attributes["weight"], holder, within)
+                weight = region.attributes["weight"]
+                new = propose(region.name, mask, weight, holder, within, taken=taken)
                 whole = proposals.setdefault(new.id, new).id
             add(region.children, whole)
 
