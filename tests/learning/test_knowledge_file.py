@@ -132,3 +132,16 @@ def test_two_threads_derive_and_train_the_matchers_once(monkeypatch):
     for thread in threads:
         thread.join()
     assert len(memories) == 1 and training == [1, -1, 1, -1]
+
+
+def test_lessons_classes_and_edits_follow_a_renamed_folder(hardware, editor):
+    old = hardware.folder.root
+    new = old.rename(old.with_name("renamed"))
+    editor.vocabulary.add("washer")
+    editor.accept(editor.proposals)
+    editor.scene.done = True
+    assert len(editor.knowledge.lessons) == 3
+    editor.scene.save()
+    assert not old.exists()
+    assert "washer" in st.Dataset(new).vocabulary and st.load(new / "new.png").done
+    assert len(st.cite.KnowledgeBase.load(new / "scenetree-knowledge.json").lessons) == 3

@@ -11,7 +11,15 @@ from scenetree import cli
 from scenetree.scene import SceneWarning
 from scenetree.storage import pairing, store
 from scenetree.storage.folder import Folder
-from tests.storage.kernels import EVERYTHING, elsewhere, kept, names, photo_folder, save_photo
+from tests.storage.kernels import (
+    EVERYTHING,
+    elsewhere,
+    kept,
+    names,
+    open_elsewhere,
+    photo_folder,
+    save_photo,
+)
 
 pytestmark = pytest.mark.usefixtures("by_hand")
 PHOTOS = ["1.jpg", "2.jpg", "day/3.jpg"]
@@ -181,3 +189,19 @@ def test_a_swap_of_annotations_is_never_merged(folder):
     rotate(folder.annotation_path("1.jpg"), folder.annotation_path("2.jpg"))
     annotation.sync()
     assert (annotation.status.state, names(annotation.path)) == ("conflict", ["2.jpg"])
+
+
+@pytest.mark.parametrize("place", ["beside", "far/away"])
+def test_edits_never_go_to_a_new_folder_under_the_old_name(tmp_path, monkeypatch, place):
+    monkeypatch.setenv("SCENETREE_UNSAVED", str(tmp_path / "unsaved"))
+    annotation = photo_folder(old := tmp_path / "old", "a.jpg").open("a.jpg")
+    annotation.scene.add("before")
+    annotation.flush()
+    (tmp_path / "far").mkdir()
+    new = old.rename(tmp_path / place)
+    old.mkdir()
+    annotation.scene.add("after")
+    annotation.sync()
+    assert annotation.status.state == ("saved" if place == "beside" else "unwritable")
+    assert not list(old.iterdir())
+    assert names(open_elsewhere(Folder(new)).scene) == ["after", "before"]

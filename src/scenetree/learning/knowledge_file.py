@@ -39,7 +39,7 @@ class KnowledgeFile:
     """
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self._path = path
         self.folders: dict[Path, Folder] = {}
         self.views: WeakSet[View] = WeakSet()
         # The first is held for a whole change, and the second only to read or write the file.
@@ -47,6 +47,19 @@ class KnowledgeFile:
         self._depth = 0
         self._knowledge: KnowledgeBase | None = None
         self._has_new_folder = False
+
+    @property
+    def path(self) -> Path:
+        """The file. It goes with a folder that holds it and is renamed."""
+        for was, folder in list(self.folders.items()):
+            if (now := folder.annotations_now()) != was:
+                with self._filing:
+                    self.folders = {each.annotations: each for each in self.folders.values()}
+                    if self._path.is_relative_to(was):
+                        _open.pop(self._path, None)
+                        self._path = now / self._path.relative_to(was)
+                        _open.setdefault(self._path, self)
+        return self._path
 
     @staticmethod
     def at(place: Place) -> "KnowledgeFile":
@@ -104,7 +117,7 @@ class KnowledgeFile:
 
     @property
     def _store(self) -> "Store":
-        return self.current().stores[self.path]
+        return self.current().stores[self._path]
 
     def current(self, *, verify: bool = False) -> "KnowledgeBase":
         """The knowledge base, with what was changed elsewhere. A damaged lesson is withdrawn.
@@ -118,8 +131,10 @@ class KnowledgeFile:
         with self._filing:
             if (knowledge := self._knowledge) is None:
                 knowledge = self._knowledge = KnowledgeBase()
-                knowledge.keeper, knowledge.stores[self.path] = self, Store(self.path)
-            store, contents = knowledge.stores[self.path], knowledge.contents
+                knowledge.keeper = self
+            if (store := knowledge.stores.get(path := self.path)) is None:
+                store = knowledge.stores[path] = Store(path)
+            contents = knowledge.contents
             if is_new := store.has_changed(lessons_too=verify):
                 contents = store.read() if self.path.exists() else store.emptied(contents)
             if is_new or self._has_new_folder:

@@ -385,9 +385,8 @@ class AnnotationFile(Annotation):
     ) -> None:
         self.photo.take_fingerprint()
         document, path = self._document(), self._path
-        if self.photo.path.parent == path.parent:
-            # If the photo's own folder is gone, making it again would strand the file.
-            path.parent.stat()
+        if self.photo.path.parent == path.parent and self.photo.has_left_with_its_folder:
+            raise FileError("its folder has been moved or deleted")
         content = native.encode(document, path)
         stamp = saving.save(
             path,
@@ -534,6 +533,7 @@ class AnnotationFile(Annotation):
     # Edits that are not in the file.
 
     def _keep_copy(self, error: Exception) -> None:
+        self.photo.take_fingerprint()
         name, document = self._path.name, self._document()
         reason: Literal["conflict", "unwritable"] = "unwritable"
         if isinstance(error, ConflictError):
@@ -599,6 +599,7 @@ class AnnotationFile(Annotation):
 
     def offer_copy(self, tree: Tree, name: str) -> Path:
         """Keep a tree among :meth:`other_copies`, in place of any other of that name."""
+        self.photo.take_fingerprint()
         document, label = replace(self._document(), tree=tree), str(zlib.crc32(name.encode()))
         return unsaved.keep(
             self._path, document, "stranded", label=label, photo=self.photo.key

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from natsort import natsorted, ns
 
-from scenetree._support.walking import Listing, file_identity
+from scenetree._support.walking import Listing, file_identity, walk_files
 from scenetree.images.reading import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from scenetree.scene import FileError, SceneError, native
 from scenetree.storage import unsaved
@@ -59,7 +59,7 @@ class Folder:
         self.annotations = Path(annotations or self.root).expanduser().resolve()
         if self.annotations.is_file():
             raise FileError(f"{self.annotations} is a file; annotations need a folder.")
-        self.vocabulary = Vocabulary(self.annotations)
+        self.vocabulary = Vocabulary(self.annotations_now)
         self.names = self.entries = [path.name] if self.is_one_image else []
         self.passed_over: list[str] = []
         self._identity = file_identity(self.root)
@@ -111,14 +111,23 @@ class Folder:
 
     def follow_root(self) -> None:
         """If the folder itself has been renamed, go on under its new name."""
-        if self._identity is None or self.root.exists():
+        if self._identity is None or (identity := file_identity(self.root)) == self._identity:
             return
-        for sibling in self.root.parent.glob("*"):
+        # Whatever wrote under the old name meanwhile has made a folder there, but with no images.
+        if any(Path(name).suffix.lower() in IMAGE_SUFFIXES for name, _ in walk_files(self.root)):
+            self._identity = identity
+            return
+        root, annotations = self.root, self.annotations
+        for sibling in root.parent.glob("*"):
             if file_identity(sibling) == self._identity and self._holds_an_image(sibling):
-                if self.annotations.is_relative_to(self.root):
-                    self.annotations = sibling / self.annotations.relative_to(self.root)
-                    self.vocabulary = Vocabulary(self.annotations)
+                if annotations.is_relative_to(root):
+                    self.annotations = sibling / annotations.relative_to(root)
                 self.root = sibling
+
+    def annotations_now(self) -> Path:
+        """:attr:`annotations`, after :meth:`follow_root`."""
+        self.follow_root()
+        return self.annotations
 
     def _holds_an_image(self, folder: Path) -> bool:
         """A deleted folder's identity may be given to a new one."""

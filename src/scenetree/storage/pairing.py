@@ -14,7 +14,7 @@ import numpy as np
 
 from scenetree._support.files import file_stamp, folder_lock, make_folder
 from scenetree._support.jobs import run_jobs
-from scenetree._support.walking import Listing
+from scenetree._support.walking import Listing, file_identity
 from scenetree.formats.report import Report
 from scenetree.images import fingerprint as fingerprints
 from scenetree.images.reading import IMAGE_SUFFIXES, image_shape
@@ -124,26 +124,25 @@ class OpenPhoto:
     ----------
     fingerprint : str or None
         The one in the annotation file, until the photo's own is taken.
+    key : str or None
+        Its :func:`unsaved.image_key`, taken with the fingerprint, as it may be gone when needed.
     file : tuple or None
         Tells its file from any other, under any name.
     """
 
     def __init__(self, path: Path, fingerprint: str | None = None) -> None:
         self.path, self.fingerprint = path, fingerprint
-        self.file = _file_at(path)
+        self.file, self._folder = _file_at(path), file_identity(path.parent)
         self._has_own_fingerprint = False
-        self._key: str | None = None
+        self.key: str | None = None
 
     @property
     def is_in_place(self) -> bool:
         return _file_at(self.path) == self.file
 
     @property
-    def key(self) -> str | None:
-        """Its :func:`unsaved.image_key`."""
-        if self._key is None and self.is_in_place:
-            self._key = unsaved.image_key(self.path)
-        return self._key
+    def has_left_with_its_folder(self) -> bool:
+        return not self.path.exists() and file_identity(self.path.parent) != self._folder
 
     def take_fingerprint(self, path: Path | None = None) -> None:
         """Decoding is slow, so it waits until the photo is on screen or has an edit to save."""
@@ -151,7 +150,7 @@ class OpenPhoto:
         if not self._has_own_fingerprint and _file_at(path) == self.file:
             with suppress(SceneError):
                 self.fingerprint = fingerprints.fingerprint(path)
-            self._has_own_fingerprint = True
+            self.key, self._has_own_fingerprint = unsaved.image_key(path), True
 
     def resembles(self, mark: str) -> bool:
         with suppress(SceneError):
@@ -177,7 +176,7 @@ class OpenPhoto:
                 yield from ((name, False) for name in copies)
 
     def move_to(self, path: Path) -> None:
-        self.path, self.file = path, _file_at(path)
+        self.path, self.file, self._folder = path, _file_at(path), file_identity(path.parent)
 
 
 def _file_at(path: Path) -> tuple[int, ...] | None:

@@ -45,11 +45,15 @@ class Vocabulary:
     '#87ceeb'
     """
 
-    def __init__(self, _folder: Path | None = None) -> None:
+    def __init__(self, _place: Path | Callable[[], Path] | None = None) -> None:
         # Without a folder, as for a scene in memory, the classes last as long as this object.
-        self._folder = _folder
+        self._place = _place
         self._read: tuple[object, ClassList] = (None, ClassList())
         self._colors: dict[str, str] = {}
+
+    @property
+    def _folder(self) -> Path | None:
+        return self._place() if callable(self._place) else self._place
 
     def __iter__(self) -> Iterator[Class]:
         return iter(self.completed().classes)
@@ -135,11 +139,10 @@ class Vocabulary:
 
         :meta private:
         """
-        if self._folder is not None:
-            files = (CLASSES_FILE, _NUMBERS_FILE, LABELS_FILE)
-            stamps = [file_stamp(self._folder / name) for name in files]
+        if folder := self._folder:
+            stamps = [file_stamp(folder / n) for n in (CLASSES_FILE, _NUMBERS_FILE, LABELS_FILE)]
             if stamps != self._read[0]:
-                self._read = stamps, _read_classes(self._folder).including(self.presets)
+                self._read = stamps, _read_classes(folder).including(self.presets)
         return self._read[1]
 
     def completed(self, in_use: Iterable[str] = ()) -> ClassList:
@@ -196,7 +199,7 @@ class Vocabulary:
         if passed_on.keys() - given.keys():
             self._keep_colors(passed_on | given)
         if presets := self.presets:
-            self.presets = [names.get(name, name) for name in presets]
+            self.presets = filter(_is_one_line, (names.get(name, name) for name in presets))
         self.change(lambda _: self._stored().renamed(names).including(self.presets))
 
     def change(self, edit: Callable[[ClassList], ClassList]) -> None:
@@ -225,21 +228,24 @@ class Vocabulary:
 
         :meta private:
         """
-        if self._folder is None or not (path := self._folder / LABELS_FILE).is_file():
-            return []
-        names = dict.fromkeys(map(str.strip, read_text(path).splitlines()))
-        return [name for name in names if name and name not in _NOT_CLASSES]
+        return [name for name in self._label_lines() if name and name not in _NOT_CLASSES]
 
     @presets.setter
     def presets(self, labels: Iterable[str]) -> None:
         if isinstance(labels, str):
             raise SceneError(f"Preset labels are a list of names, such as [{labels!r}].")
         names = list(dict.fromkeys(as_class({"name": label}).name for label in labels))
-        if odd := [name for name in names if len(name.splitlines()) != 1]:
+        if odd := [name for name in names if not _is_one_line(name)]:
             raise SceneError(f"A preset label is one line of text; {odd[0]!r} is not.")
         if self._folder is not None and names != self.presets:
+            lines = [n for n in self._label_lines() if n in _NOT_CLASSES and n not in names] + names
             make_folder(self._folder)
-            write_atomically(self._folder / LABELS_FILE, "".join(f"{n}\n" for n in names).encode())
+            write_atomically(self._folder / LABELS_FILE, "".join(f"{n}\n" for n in lines).encode())
+
+    def _label_lines(self) -> list[str]:
+        if self._folder is None or not (path := self._folder / LABELS_FILE).is_file():
+            return []
+        return list(dict.fromkeys(map(str.strip, read_text(path).splitlines())))
 
     def _stored(self) -> ClassList:
         return _read_classes(self._folder) if self._folder else self.listed()
@@ -257,6 +263,10 @@ class Vocabulary:
         if self._folder is not None:
             with suppress(OSError), folder_lock(self._folder, _LOCK):
                 write_atomically(self._folder / _COLORS_FILE, msgspec.json.encode(colors))
+
+
+def _is_one_line(name: str) -> bool:
+    return len(name.splitlines()) == 1
 
 
 def _check_listed(classes: ClassList, name: str) -> ClassList:
