@@ -8,6 +8,8 @@ import pytest
 import scenetree as st
 from scenetree.learning import decisions
 from scenetree.learning.proposals import FIRST_ID, Proposal
+from scenetree.learning.renaming_notes import note_paths
+from scenetree.scene import SceneWarning
 from scenetree.scene.tree import Origin
 from scenetree.storage import saving, scene_files
 from tests.formats.scenes import box, save_photo, street_folder
@@ -255,3 +257,34 @@ def test_a_class_without_regions_can_be_renamed(data):
     data.vocabulary.add("bus")
     data.rename("bus", "coach")
     assert [each.name for each in data.vocabulary] == ["coach"]
+
+
+@pytest.mark.parametrize("new", ["", "two\nlines"])
+def test_a_name_that_cannot_be_a_preset_is_given_and_taken_back(data, new):
+    data.preset_labels = ["car", "wheel"]
+    assert data.rename("car", new).regions == 3 and data.preset_labels == ["wheel"]
+    assert data.undo_rename().regions == 3 and data.preset_labels == ["car", "wheel"]
+
+
+def test_a_damaged_note_holds_up_no_other_renaming(data):
+    data.rename("car", "van"), data.rename("wheel", "tyre")
+    note_paths(data.folder.annotations)[0].write_text("{")
+    with pytest.warns(SceneWarning, match="cannot be taken back"):
+        data.undo_rename()
+        data.rename("person", "walker")
+    assert names_in(data).keys() == {"car", "tyre", "walker"}
+
+
+def test_undoing_keeps_labelmes_lines_and_later_removals(data):
+    (labels := data.folder.root / "labels.txt").write_text("__ignore__\n_background_\ncar\nbus\n")
+    data.rename("car", "van")
+    data.vocabulary.remove("bus")
+    data.undo_rename()
+    assert labels.read_text() == "__ignore__\n_background_\ncar\n"
+
+
+def test_no_number_is_given_twice_when_a_name_goes_twice(data):
+    data.vocabulary.fix_numbers(["car", "wheel", "zebra"])
+    data.vocabulary.remove("zebra")
+    data.rename("wheel", "zebra"), data.rename("zebra", "car")
+    assert data.vocabulary.add("new").number == 4

@@ -3,6 +3,7 @@
 import pytest
 
 import scenetree as st
+from scenetree.learning import class_renaming
 from scenetree.learning.renaming import follow_renaming
 from tests.cite.blocks import BLUE, GREEN, RED, stack
 from tests.learning.folders import blocks, concepts_of, editor_on, files_in, names, taught_folder
@@ -80,3 +81,24 @@ def test_a_class_is_renamed_in_every_whole_and_never_merged_by_accident(tmp_path
     knowledge.rename("lid of pen", "cap")
     assert names(knowledge).count("cap") == 2
     assert editor_on(tmp_path, "1.png").scene.find("cap")
+
+
+@pytest.mark.parametrize(("old", "new"), [("bolt", "pin"), ("metal > nut", "metal > cog")])
+def test_a_lesson_taught_during_a_renaming_changes_nothing(hardware, monkeypatch, old, new):
+    def teach_first(*arguments):
+        hardware.teach("0.png")
+        follow_renaming(*arguments)
+
+    hardware.knowledge.move("bolt", "iron")
+    hardware.knowledge.move("metal", "stuff")
+    hardware.knowledge.move("nut", "iron")
+    before, data = concepts_of(hardware), st.Dataset(hardware.folder.root)
+    data.rename(old, new)
+    expected = concepts_of(hardware)
+    assert f"iron > {new.removeprefix('metal > ')}" in expected
+    data.undo_rename()
+    monkeypatch.setattr(class_renaming, "follow_renaming", teach_first)
+    data.rename(old, new)
+    assert concepts_of(hardware) == expected
+    data.undo_rename()
+    assert concepts_of(hardware) == before

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,12 +13,12 @@ from scenetree._support.files import folder_lock, sweep_temporaries
 from scenetree.formats.report import Report
 from scenetree.learning.renaming import follow_renaming, reverse_renaming, teach_again
 from scenetree.learning.renaming_notes import (
+    LOCK,
     Note,
     Uses,
     locate,
     new_note_path,
-    note_paths,
-    read_note,
+    notes,
     read_uses,
     write_note,
 )
@@ -53,10 +54,11 @@ def rename_classes(
     changes = {old: new for old, new in changes.items() if old != new}
     report, vocabulary = Report(), folder.vocabulary
     with _one_at_a_time(folder):
-        for path in note_paths(folder.annotations)[:1]:
-            if (note := read_note(path)).state == "undoing":
+        for path, note in islice(notes(folder.annotations), 1):
+            is_same = (note.changes, note.everywhere) == (changes, images is None)
+            if note.state == "undoing":
                 _take_back(folder, path, note)
-            elif note.changes == changes and note.state != "undone":
+            elif is_same and note.state != "undone":
                 # Sharing the note of a run that left work lets one undo take back both runs.
                 left, noted = _uses(folder, changes, report, images), note.uses
                 if note.state == "begun" or (left and _is_within(left, noted)):
@@ -88,8 +90,7 @@ def undo_renaming(folder: Folder) -> Report:
     """
     late = Report()
     with _one_at_a_time(folder):
-        for path in note_paths(folder.annotations):
-            note = read_note(path)
+        for path, note in notes(folder.annotations):
             is_leftover, waiting = note.state == "undone", len(note.images)
             if late.images and not is_leftover:
                 break
@@ -105,16 +106,15 @@ def undo_renaming(folder: Folder) -> Report:
 
 def latest_renaming(folder: Folder) -> dict[str, str] | None:
     """The changes that `undo_renaming` would take back."""
-    notes = map(read_note, note_paths(folder.annotations))
-    return next((note.changes for note in notes if note.state != "undone"), None)
+    return next((n.changes for _, n in notes(folder.annotations) if n.state != "undone"), None)
 
 
 @contextmanager
 def _one_at_a_time(folder: Folder) -> Iterator[None]:
     """Keep other renamings out, and clear away what a killed one was writing."""
-    with folder_lock(folder.annotations, "renaming.lock", seconds=60):
-        latest = note_paths(folder.annotations)[:1]
-        if latest and read_note(latest[0]).state in ("begun", "undoing"):
+    with folder_lock(folder.annotations_now(), LOCK, seconds=60):
+        latest = next(notes(folder.annotations), None)
+        if latest and latest[1].is_under_way:
             for parent, _, _ in os.walk(folder.annotations):
                 sweep_temporaries(Path(parent))
         yield
@@ -186,10 +186,12 @@ def _take_back(folder: Folder, path: Path, note: Note) -> Report:
     report.lose("annotations that have been moved away or deleted since", len(lost))
     if is_first_try and note.everywhere:
         vocabulary = folder.vocabulary
-        since = [name for name in vocabulary.presets if name not in note.changes.values()]
+        presets = vocabulary.presets
+        kept = [name for name in note.presets if name in note.changes or name in presets]
+        since = [name for name in presets if name not in note.changes.values()]
         vocabulary.follow(note.heirs)
         vocabulary.change(partial(_with_merged_classes, note))
-        vocabulary.presets = note.presets + since
+        vocabulary.presets = kept + since
         with report.attempt(_KNOWLEDGE):
             merged = len(note.heirs) < len(note.changes)
             reverse_renaming(folder, note.changes, path.stem, merged=merged)

@@ -16,6 +16,7 @@ from scenetree._support.jobs import run_jobs
 from scenetree.learning.knowledge_file import FILE_NAME, KnowledgeFile, Place
 from scenetree.learning.proposals import proposals_path, read_proposals
 from scenetree.learning.proposer import Proposer
+from scenetree.learning.renaming_notes import being_renamed
 from scenetree.scene import FileError, Scene, SceneError, native
 from scenetree.storage.folder import Folder
 from scenetree.storage.scene_files import Saved, read_scene, saved_annotations
@@ -53,6 +54,7 @@ class Learner:
         self.file = KnowledgeFile.at(knowledge or self.folder.annotations / FILE_NAME)
         self.file.serve(self.folder)
         self._saved: dict[str, Saved] = {}
+        self._is_renamings_own = False
 
     @property
     def knowledge(self) -> "KnowledgeBase":
@@ -115,10 +117,27 @@ class Learner:
             if key in contents.lessons:
                 contents.put(key, contents.lessons[key].withdraw())
             return
+        # Half renamed, it would leave its concepts for new ones that lack their links.
+        if key in contents.lessons and self._is_being_renamed(name):
+            return
         was = key if key in contents.lessons else self._moved_from(contents, scene)
         stored = read_proposals(proposals_path(self.folder.annotation_path(name)), scene.shape)
         teach(contents, key, scene, stored.proposals, contents.lessons.get(was or key))
         contents.forget([was] if was and was != key else [])
+
+    def _is_being_renamed(self, name: str) -> bool:
+        return not self._is_renamings_own and name in being_renamed(self.folder.annotations)
+
+    def follow_renaming(self, names: list[str]) -> None:
+        """Teach taught images again, as far as their photos are at hand, for a renaming's end.
+
+        :meta private:
+        """
+        self._saved, self._is_renamings_own = saved_annotations(self.folder), True
+        taught = self.file.images_of(self.folder, self.knowledge.contents)
+        for name in (name for name in names if name in taught):
+            with suppress(SceneError, OSError):
+                self.teach_one(name)
 
     def _moved_from(self, contents: "KnowledgeContents", scene: Scene) -> str | None:
         """The lesson of this very annotation, if it was taught in a place where it no longer is."""

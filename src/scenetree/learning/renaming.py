@@ -1,7 +1,6 @@
 """Concepts, lessons and proposals follow the renaming of a folder's classes, and its undoing."""
 
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
     from scenetree.cite.knowledge.taxonomy import Taxonomy
 
 Changes = Mapping[str, str]
+Moved = Mapping[str, Collection[int]]
 
 
 def follow_renaming(folder: Folder, changes: Changes, token: str) -> None:
@@ -83,22 +83,22 @@ def reverse_renaming(folder: Folder, changes: Changes, token: str, *, merged: bo
 def teach_again(folder: Folder, images: list[str]) -> None:
     """Bring lessons up to date where the photos are at hand. ``learn`` sees to the others."""
     for file in KnowledgeFile.of(folder) if images else ():
-        learner = Learner(folder, knowledge=file.path)
-        taught = file.images_of(folder, file.current().contents)
-        for image in (image for image in images if image in taught):
-            with suppress(SceneError, OSError):
-                learner.teach(image)
+        Learner(folder, knowledge=file.path).follow_renaming(images)
 
 
 def _images_with(folder: Folder, names: Collection[str]) -> list[str]:
-    """The taught images that have one of the names, and those whose lessons a merge has spoilt."""
+    """The taught images that have one of the names, and those whose lessons a merge has spoilt.
+
+    Those that are open count too, since their lessons waited for the renaming.
+    """
     images = []
     for file in KnowledgeFile.of(folder):
         contents = file.current().contents
         for image, key in file.images_of(folder, contents).items():
             lesson = contents.lessons[key]
             is_spoilt = lesson.source and not (lesson.source.digest or lesson.withdrawn)
-            if is_spoilt or any(each.name in names for each in lesson.meanings):
+            is_open = store.live_annotation(folder.annotation_path(image)) is not None
+            if is_spoilt or is_open or any(each.name in names for each in lesson.meanings):
                 images.append(image)
     return images
 
@@ -127,18 +127,30 @@ def _follow(contents: "KnowledgeContents", keys: list[str], changes: Changes) ->
     taxonomy, lessons = contents.taxonomy, contents.lessons
     labels = {changes.get(m.name, m.name) for key in keys for m in lessons[key].meanings}
     in_use = {term for label in labels | {*changes.values()} for term in terms(label)}
-    merged_before = set(taxonomy.merged)
+    merged_before, moved = set(taxonomy.merged), _moved_concepts(contents, keys, changes)
     for old, new in _name_by_name(changes):
         old_name, new_name = parse(old)[-1][1], parse(new)[-1][1]
         if is_nameless(new) or (folded(old_name) in in_use and not same(old_name, new_name)):
             continue
-        for concept in taxonomy.described(old):
+        for concept in [*taxonomy.described(old), *moved.get(old, ())]:
             if concept in taxonomy.graph and taxonomy.name(concept) != new_name:
                 _rename_or_merge(contents, concept, new_name, taxonomy.described(new))
                 contents.edits += 1
     joined = {taxonomy.current(each) for each in taxonomy.merged.keys() - merged_before}
     for key in keys:
-        lessons[key] = _relabelled(lessons[key], taxonomy, changes, joined)
+        lessons[key] = _relabelled(lessons[key], taxonomy, changes, joined, moved)
+
+
+def _moved_concepts(contents: "KnowledgeContents", keys: list[str], changes: Changes) -> Moved:
+    """For each old name, its concepts that have been moved from the types that it gives."""
+    taxonomy, moved = contents.taxonomy, dict[str, set[int]]()
+    meanings = (each for key in keys for each in contents.lessons[key].meanings)
+    for name, concept in {(each.name, each.concept) for each in meanings if each.name in changes}:
+        if concept in taxonomy.called(parse(name)[-1][1]) and concept not in taxonomy.described(
+            name
+        ):
+            moved.setdefault(name, set()).add(int(concept))
+    return moved
 
 
 def _name_by_name(changes: Changes) -> list[tuple[str, str]]:
@@ -164,14 +176,15 @@ def _rename_or_merge(
 
 
 def _relabelled(
-    lesson: "Lesson", taxonomy: "Taxonomy", changes: Changes, joined: set[int | None]
+    lesson: "Lesson", taxonomy: "Taxonomy", changes: Changes, joined: set[int | None], moved: Moved
 ) -> "Lesson":
     """A lesson with its regions' new names, as far as those still describe their concepts."""
 
     def fits(old: str, concept: int | str) -> bool:
         if old not in changes or isinstance(concept, str):
             return old in changes and (concept == "" or same(str(concept), old))
-        return taxonomy.current(concept) in taxonomy.described(changes[old])
+        new = parse(changes[old])[-1][1] if concept in moved.get(old, ()) else changes[old]
+        return taxonomy.current(concept) in taxonomy.described(new)
 
     if any(fits(each.description, each.concept) for each in lesson.examples):
         examples = [
@@ -222,10 +235,10 @@ def rename_concept(
 def undo_if_latest(folder: Folder, token: str) -> bool:
     """Take back the folder's latest renaming, if it is that of a token."""
     from scenetree.learning.class_renaming import undo_renaming
-    from scenetree.learning.renaming_notes import note_paths, read_note
+    from scenetree.learning.renaming_notes import notes
 
-    notes = (path for path in note_paths(folder.annotations) if read_note(path).state != "undone")
-    if token not in [path.stem for path in notes][:1]:
+    tokens = (path.stem for path, note in notes(folder.annotations) if note.state != "undone")
+    if token != next(tokens, None):
         return False
     if failures := undo_renaming(folder).failures:
         raise SceneError("\n".join(["Not everything was renamed back:", *failure_lines(failures)]))

@@ -3,7 +3,8 @@
 import os
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,15 +14,18 @@ import msgspec
 
 from scenetree._support.files import (
     HIDDEN_FOLDER,
+    file_lock,
     hidden_folder,
     sweep_temporaries,
     write_atomically,
 )
 from scenetree.formats.reading.parsing import read_json
 from scenetree.scene import FileError, native
+from scenetree.scene.history import warn
 from scenetree.storage.class_list import Class
 
 VERSION = 2
+LOCK = "renaming.lock"
 _FOLDER = "renamings"
 
 
@@ -51,11 +55,19 @@ class Note(msgspec.Struct, kw_only=True):
     images: dict[str, Uses] = {}
 
     @property
+    def is_under_way(self) -> bool:
+        return self.state in ("begun", "undoing")
+
+    @property
     def uses(self) -> dict[str, Uses]:
         return {os.fsdecode(unquote_to_bytes(name)): each for name, each in self.images.items()}
 
     def set_uses(self, uses: Mapping[str, Uses]) -> None:
         self.images = {quote(os.fsencode(name)): each for name, each in uses.items()}
+
+
+class _NewerNote(FileError):
+    pass
 
 
 class _FirstNote(msgspec.Struct):
@@ -94,7 +106,8 @@ def read_uses(path: Path, wanted: Mapping[str, object]) -> Uses:
     places += [(f"{r.id} origin", r.origin.name, r.mask) for r in file.regions if r.origin]
     for each in file.rejected:
         places.append((f"{each.proposal} name", each.name, each.mask))
-        places.append((f"{each.proposal} whole", each.whole, each.mask))
+        if each.whole:
+            places.append((f"{each.proposal} whole", each.whole, each.mask))
     found = [each for each in places if each[1] in wanted]
     return Uses(
         {place: name for place, name, _ in found},
@@ -102,8 +115,31 @@ def read_uses(path: Path, wanted: Mapping[str, object]) -> Uses:
     )
 
 
+def notes(annotations: Path) -> Iterator[tuple[Path, Note]]:
+    """A folder's notes, newest first. One that is damaged holds up no other."""
+    for path in note_paths(annotations):
+        try:
+            note = _read(path)
+        except _NewerNote:
+            raise
+        except FileError as error:
+            warn(f"{error} That renaming cannot be taken back. Delete the file to end this notice.")
+        else:
+            yield path, note
+
+
+def being_renamed(annotations: Path) -> Collection[str]:
+    """The images that a running renaming, or its undoing, is changing."""
+    if not (lock := annotations / HIDDEN_FOLDER / LOCK).exists():
+        return ()
+    with suppress(OSError), file_lock(lock, 0):
+        return ()
+    latest = next(notes(annotations), None)
+    return latest[1].uses if latest and latest[1].is_under_way else ()
+
+
 def note_paths(annotations: Path) -> list[Path]:
-    """A folder's notes, newest first."""
+    """Newest first."""
     return sorted((annotations / HIDDEN_FOLDER / _FOLDER).glob("*.json"), reverse=True)
 
 
@@ -119,12 +155,12 @@ def write_note(path: Path, note: Note) -> None:
     write_atomically(path, msgspec.json.encode(note))
 
 
-def read_note(path: Path) -> Note:
+def _read(path: Path) -> Note:
     version = read_json(path, dict[str, msgspec.Raw]).get("version", b"")
     if bytes(version) == b"1":
         return _migrated(read_json(path, _FirstNote))
-    if bytes(version) != str(VERSION).encode():
-        raise FileError(f"{path} is not a note that this scenetree can read: upgrade to use it.")
+    if bytes(version).isdigit() and int(bytes(version)) > VERSION:
+        raise _NewerNote(f"{path} is not a note that this scenetree can read: upgrade to use it.")
     return read_json(path, Note)
 
 

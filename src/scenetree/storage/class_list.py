@@ -113,12 +113,14 @@ class ClassList(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.having(Class(n) for n in map(str.strip, names) if n and n not in known)
 
     def without(self, name: str) -> Self:
-        number = self.by_name[name].number
-        return replace(
-            self,
-            classes=tuple(each for each in self.classes if each.name != name),
-            unused=self.unused | {name: number} if number else self.unused,
-        )
+        unused = dict(self.unused)
+        if number := self.by_name[name].number:
+            # An earlier class of that name may have left a number too.
+            if (earlier := unused.get(name, number)) != number:
+                unused[f"unused {earlier}"] = earlier
+            unused[name] = number
+        classes = tuple(each for each in self.classes if each.name != name)
+        return replace(self, classes=classes, unused=unused)
 
     def numbered(self) -> Self:
         """With a number for every class: the one that it once had, or else the next."""
