@@ -1,14 +1,4 @@
-import pytest
-
 import scenetree as st
-from tests.widgets.editor.test_editor import Page, photos  # noqa: F401
-
-
-@pytest.fixture
-def page(photos):  # noqa: F811
-    editor = st.annotate(photos, segments="gradient", knowledge=False)
-    yield Page(editor)
-    editor.close()
 
 
 def shown(page, *names):
@@ -24,7 +14,7 @@ def test_a_typed_name_is_a_class_until_it_is_corrected(page):
     assert page.editor.vocabulary.colors(["land", "water"])["water"] == color
 
 
-def test_the_page_follows_python_and_python_the_page(page, photos):  # noqa: F811
+def test_the_page_follows_python_and_python_the_page(page, photos):
     st.Dataset(photos).vocabulary.add("sky", counted=False)
     assert not shown(page, "sky")["sky"]["counted"]
     page.send(type="class", name="sky", fields={"key": "k", "attributes": {"cloudy": [True]}})
@@ -39,7 +29,7 @@ def test_closing_the_list_keeps_the_names_in_use(page):
     assert page.editor.vocabulary.closed and "road" in page.editor.vocabulary
 
 
-def test_renaming_reaches_every_image_and_can_be_undone(page, photos):  # noqa: F811
+def test_renaming_reaches_every_image_and_can_be_undone(page, photos):
     data = st.Dataset(photos)
     for scene in data:
         scene.add("auto")
