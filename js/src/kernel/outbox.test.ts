@@ -82,6 +82,16 @@ test("the next page of that folder sends what was left, in order, and says so", 
   expect(next.outbox.settle({ [author]: 2 })).toHaveLength(2);
 });
 
+test("an edit that is taken over later does not pass its author's earlier one", async () => {
+  const { keeper } = browser();
+  const { draw } = await page(keeper);
+  draw();
+  const next = await page(keeper);
+  draw();
+  await next.outbox.adopt("folder");
+  expect(next.sent.at(-1)).toMatchObject({ number: 2, first: false });
+});
+
 test("what a ping has overtaken is sent again, and nothing else", async () => {
   vi.useFakeTimers();
   const { outbox, sent, said, draw, author } = await page();

@@ -33,6 +33,8 @@ export const tokenOf = (edit: Edit) => `${edit.author}:${edit.number}`;
 export const isApplied = (edit: Edit, receipts: Receipts) =>
   edit.number <= (receipts[edit.author] ?? 0);
 
+const byAge = (a: Queued, b: Queued) => a.time - b.time || a.edit.number - b.edit.number;
+
 /** Edits from their gesture until they are on disk. They outlive the page and the kernel. */
 export class Outbox {
   readonly queue = signal<Queued[]>([]);
@@ -53,8 +55,9 @@ export class Outbox {
     const held = new Set(this.queue.value.map(({ edit }) => tokenOf(edit)));
     const orphans = stored
       .filter((item) => item.folder === folder && !held.has(tokenOf(item.edit)))
-      .sort((a, b) => a.time - b.time || a.edit.number - b.edit.number);
-    this.queue.value = [...orphans, ...this.queue.value];
+      .sort(byAge);
+    // Some may follow edits that were taken over earlier.
+    this.queue.value = [...orphans, ...this.queue.value].sort(byAge);
     for (const item of orphans) {
       this.adopted.add(item);
       this.transmit(item);
