@@ -38,6 +38,7 @@ def test_like_regions_are_neighbours_and_a_lasso_renames_them(tmp_path, monkeypa
     assert "1 more have nothing" in view._status.value
 
     view.dots.selected = np.flatnonzero(is_disc)
+    view.dots.selected = []  # As the page reports once the lasso is wiped.
     report = view.gallery.rename(" apple ", except_for=[0])
     assert (report.images, report.regions) == (2, 19)
     assert len(data.find("apple").query("id <= 10")) == (view.regions.name == "apple").sum() == 19

@@ -93,9 +93,9 @@ class RegionMap(theme.Panel):
         self._show_selection()
 
     def _on_lasso(self, change: Any) -> None:
-        if change.new is not None:
+        # Wiping a lasso, so that the next replaces it, is reported as an empty selection.
+        if change.new is not None and len(change.new):
             chosen = np.isin(self._dot_of, change.new)
-            # The next lasso replaces this one.
             self._lasso.reset()
             self.select(chosen)
 
