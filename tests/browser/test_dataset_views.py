@@ -1,13 +1,15 @@
 """The data set's tutorial in JupyterLab: its charts, its gallery and its live plot."""
 
+from functools import reduce
 from pathlib import Path
 
 import nbformat
 import numpy as np
-from playwright.sync_api import expect
+from playwright.sync_api import Locator, expect
 
 import scenetree as st
 from tests.browser.editor import EditorPage
+from tests.widgets.test_map import fruit
 
 HOSTILE = '<img src=x onerror="window.hacked=1"> $x$'
 
@@ -64,3 +66,38 @@ def test_a_gallery_says_when_its_kernel_is_gone(lab):
     lab.restart_kernel()
     page.locator(".st-gallery-tile").click()
     expect(page.locator(".st-gallery-notice")).to_contain_text("run this cell again")
+
+
+def lasso(page, dots):
+    """Draw a box around some of the map's dots."""
+    centres = np.array(
+        dots.evaluate_all("all => all.map(d => d.getBoundingClientRect()).map(b => [b.x, b.y])")
+    )
+    (left, top), (right, bottom) = centres.min(axis=0) - 2, centres.max(axis=0) + 10
+    page.mouse.move(left, top)
+    page.mouse.down()
+    for corner in [(right, top), (right, bottom), (left, bottom), (left, top)]:
+        page.mouse.move(*corner)
+    page.mouse.up()
+
+
+def test_a_lasso_on_the_map_fills_the_gallery_which_renames_at_once(lab):
+    data = fruit(lab.folder / "photos")
+    page = lab.open("import scenetree as st\nview = st.Dataset('photos').map()\nview")
+    dots = page.locator(".scenetree-plots .dot")
+    dots.nth(39).wait_for()
+    page.wait_for_timeout(500)
+    discs = lab.value("(view.regions.id <= 10).to_numpy().nonzero()[0].tolist()")
+    lasso(page, reduce(Locator.or_, map(dots.nth, discs)))
+    expect(page.locator(".st-gallery-picture[src]")).to_have_count(20)
+    page.get_by_label("New name").press_sequentially("apple")
+    page.get_by_title("Rename this one too").first.uncheck()
+    page.get_by_role("button", name="Rename 19").click()
+    expect(page.locator(".st-gallery-notice")).to_have_text("Renamed 19 regions in 2 images.")
+    expect(page.locator(".scenetree-key", has_text="apple")).to_be_visible()
+    assert len(data.find("apple").query("id <= 10")) == 19
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".st-gallery-notice")).to_contain_text("Restored 19")
+    lasso(page, dots.nth(discs[0]).or_(dots.nth(discs[1])))
+    expect(page.locator(".st-gallery-notice")).to_have_text("")
+    assert 2 <= lab.value("len(view.selected)") <= 20 and lab.errors == []
