@@ -1,6 +1,6 @@
 """Whether objects come out before their parts, on Pascal-Part.
 
-python benchmarks/order.py DATA [--encodings FOLDER]
+python benchmarks/order.py DATA
 
 DATA holds pascal-part/, with each photo beside its annotation.
 """
@@ -9,22 +9,21 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
-from clicks_encodings import stored_encoding
 from tqdm import tqdm
 
 import scenetree as st
+from scenetree.segmentation.cache import cached_encoding
 from scenetree.segmentation.objects import objects_first
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--encodings", type=Path, help="keep SAM's encodings here between runs")
     args = parser.parse_args()
     scenes = list(st.formats.read(args.data / "pascal-part"))
     hierarchies = defaultdict(list)
     for scene in tqdm(scenes, disable=None):
-        encoding = stored_encoding(scene.image, Path(scene.name).stem, args.encodings)
+        encoding = cached_encoding(scene.image)
         default = st.segment(scene.image)
         hierarchies["Gradient"].append(st.segment(scene.image, detector="gradient"))
         hierarchies["Default"].append(default)
