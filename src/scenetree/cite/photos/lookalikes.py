@@ -28,28 +28,28 @@ CUTS: Cuts = [
 
 # The log odds that an outline is a good one. training/likeness_weights.py prints these.
 WEIGHTS = {
-    "lowness": 1.2,
-    "level": -0.4,
-    "steepness": 0.7,
-    "smaller": -0.18,
-    "larger": -0.12,
-    "far larger": -0.43,
-    "aspect": -0.91,
-    "elongation": -0.28,
-    "hollowness": -4.22,
-    "roughness": -1.31,
-    "layout": 1.0,
-    "contrast of peers": 1.8,
-    "layout of peers": 3.0,
+    "lowness": 1.35,
+    "level": -0.57,
+    "steepness": 0.58,
+    "smaller": -0.16,
+    "larger": -0.19,
+    "far larger": -0.44,
+    "aspect": -0.93,
+    "elongation": -0.26,
+    "hollowness": -4.58,
+    "roughness": -1.26,
+    "layout": 1.15,
+    "contrast of peers": 1.79,
+    "layout of peers": 2.73,
     "size of peers": -0.96,
-    "few peers": -4.11,
-    "likeness without peers": 1.9,
-    "like the rejected": -1.16,
-    "few examples": 0.9,
-    "bias": -1.2,
+    "few peers": -4.31,
+    "likeness without peers": 2.2,
+    "like the rejected": -0.86,
+    "few examples": 0.92,
+    "bias": -1.21,
 }
 # From those odds to the odds that a chosen outline is an instance, at an IoU of 0.5.
-CALIBRATION = 1.21, 0.97
+CALIBRATION = 1.24, 0.98
 _AREAS = 0.12, 6
 _MOST_OVERLAP = 0.2
 _SAME_SIDE = 0.2
