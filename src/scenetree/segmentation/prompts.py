@@ -55,9 +55,9 @@ class ClickTool:
         self.encoding = encoding
         self._segments = None if hierarchy is None else Segments(hierarchy, encoding.shape)
 
-    def start(self, allowed: Mask | ArrayLike | None = None) -> "Outline":
+    def start(self, allowed: Mask | ArrayLike | None = None) -> "ClickOutline":
         """An empty outline, whose masks will stay inside `allowed`, such as a parent's mask."""
-        return Outline(self, None if allowed is None else as_mask(allowed, self.encoding.shape))
+        return ClickOutline(self, None if allowed is None else as_mask(allowed, self.encoding.shape))
 
     def _mask(self, logits: np.ndarray) -> Mask:
         if self._segments is None:
@@ -66,7 +66,7 @@ class ClickTool:
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class ClickOutline:
     """The prompts so far and their answers. It never changes, so an earlier one undoes a click.
 
     Attributes
@@ -99,7 +99,7 @@ class Outline:
             mask = self.tool._mask(without_specks(logits, self._clicked_cells()))
         return mask if self.allowed is None else mask & self.allowed
 
-    def click(self, row: float, column: float, positive: bool = True) -> "Outline":
+    def click(self, row: float, column: float, positive: bool = True) -> "ClickOutline":
         """Include the thing at a pixel or, if not `positive`, leave it out."""
         top, left, bottom, right = self.tool.encoding.window
         if not (top <= row < bottom and left <= column < right):
@@ -107,7 +107,7 @@ class Outline:
         clicks = (*self.clicks, Click(int(row), int(column), bool(positive)))
         return replace(self, clicks=clicks)._answered(refine=True)
 
-    def with_box(self, box: Box) -> "Outline":
+    def with_box(self, box: Box) -> "ClickOutline":
         """Outline what fills a box, (top, left, bottom, right). It replaces any earlier box."""
         window = np.reshape(self.tool.encoding.window, (2, 2))
         corners = np.sort(box_edges(box).reshape(2, 2), axis=0).clip(*window).round()
@@ -117,11 +117,11 @@ class Outline:
             refine=False
         )
 
-    def step(self, steps: int = 1) -> "Outline":
+    def step(self, steps: int = 1) -> "ClickOutline":
         """The next larger answer, or smaller if `steps` is negative. It wraps round at the ends."""
         return replace(self, index=(self.index + steps) % max(self.count, 1))
 
-    def offering(self, mask: Mask) -> "Outline":
+    def offering(self, mask: Mask) -> "ClickOutline":
         """With `mask` as one more answer, which is shown. The next click corrects it."""
         mask = as_mask(mask, self.tool.encoding.shape)
         logits = np.where(self._cells(mask), _SURE, -_SURE).astype(np.float32)
@@ -130,7 +130,7 @@ class Outline:
         by_size = tuple(answers[at] for at in order)
         return replace(self, _answers=by_size, index=order.index(len(answers) - 1))
 
-    def _answered(self, refine: bool) -> "Outline":
+    def _answered(self, refine: bool) -> "ClickOutline":
         if self.box is None and not any(click.positive for click in self.clicks):
             return self
         points = [(click.row + 0.5, click.column + 0.5) for click in self.clicks]

@@ -19,7 +19,7 @@ from scipy.linalg import eigh
 from scipy.special import expit, softmax
 
 from scenetree.cite.photos.head import Batch, Head
-from scenetree.cite.photos.maps import feature_maps, resized
+from scenetree.cite.photos.maps import enlarged, feature_maps, resized
 from scenetree.cite.picture import Picture
 from scenetree.cite.viewport import Viewport
 from scenetree.scene.mask import Box, Mask, Shape
@@ -117,23 +117,14 @@ class Tile:
         pixels = np.ones((bottom - top, right - left), bool)
         return Mask.from_crop(pixels, (top, left), self.viewport.shape)
 
-    def enlarged(self, values: np.ndarray, corner: tuple[int, int]) -> Crop:
-        """A patch of the grid, interpolated to the photo's own pixels."""
-        first = np.ceil(corner * self._scale - 1e-6).astype(int)
-        last = np.floor(np.add(corner, values.shape) * self._scale + 1e-6).astype(int)
-        (top, left), (bottom, right) = (
-            (edge / self._scale - corner).clip(0, values.shape).tolist() for edge in (first, last)
-        )
-        height, width = np.maximum(last - first, 1).tolist()
-        box = left, top, max(right, left), max(bottom, top)
-        smooth = Image.fromarray(values).resize((width, height), Image.Resampling.BILINEAR, box)
-        row, column = (first + self.viewport.box[:2]).tolist()
-        return Crop((row, column), np.asarray(smooth))
-
     def leave(self, heights: np.ndarray, corner: tuple[int, int] = (0, 0)) -> Mask:
         """Where a patch of the grid is above 0, in the photo's own pixels."""
-        corner, smooth = self.enlarged(heights, corner)
-        return Mask.from_crop(smooth > 0, corner, self.viewport.shape)
+        top, left, bottom, right = self.viewport.box
+        mask = enlarged(heights, corner, self.shape, (bottom - top, right - left))
+        if mask.shape == self.viewport.shape:
+            return mask
+        corner = top + mask.box[0], left + mask.box[1]
+        return Mask.from_crop(mask.crop(), corner, self.viewport.shape)
 
     @cached_property
     def _scale(self) -> np.ndarray:

@@ -20,7 +20,7 @@ from scenetree.widgets.editor.visit import Visit
 from scenetree.widgets.editor.workers import Urgency, describe_failure, workers
 
 if TYPE_CHECKING:
-    from scenetree.segmentation.prompts import ClickTool, Outline
+    from scenetree.segmentation.prompts import ClickTool, ClickOutline
     from scenetree.widgets.editor.controller import Controller
 
 # A view gets an encoding of its own once it is this share of the best one, or less.
@@ -105,7 +105,7 @@ class _Outliner:
         self._encoding: Future[None] | None = None
         self._whole: ClickTool | None = None
         self._windows: deque[ClickTool] = deque(maxlen=2)
-        self._outlines: dict[tuple[PromptStep, ...], Outline] = {}
+        self._outlines: dict[tuple[PromptStep, ...], ClickOutline] = {}
 
     def handle(self, prompt: Prompt, allowed: Mask | None, guide: Guide, reply: Reply) -> None:
         submit = partial(workers.submit, wanted=lambda: not self.media.cancelled)
@@ -172,7 +172,7 @@ class _Outliner:
             reply(Outgoing({"type": "notice", "text": text, "error": True}))
         reply(Outgoing({"type": "answer", **details}, [edges]))
 
-    def _outline(self, prompt: Prompt, allowed: Mask | None, guide: Guide) -> "Outline | None":
+    def _outline(self, prompt: Prompt, allowed: Mask | None, guide: Guide) -> "ClickOutline | None":
         """Go on from the longest start of these steps that has been answered before."""
         steps = prompt.steps
         places = [step.box for step in steps if step.box]
@@ -197,7 +197,7 @@ class _Outliner:
         return outline
 
 
-def _take(outline: "Outline", step: PromptStep) -> "Outline":
+def _take(outline: "ClickOutline", step: PromptStep) -> "ClickOutline":
     if step.box is None:
         return outline.step(1 if step.kind == "larger" else -1)
     if step.kind == "box":
