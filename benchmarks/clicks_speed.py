@@ -34,7 +34,7 @@ def timed(work: Callable, *arguments) -> tuple[float, object]:
 
 def ours(image: np.ndarray, places: np.ndarray) -> tuple[float, list[float]]:
     encoding_time, encoding = timed(encode, image)
-    tool = ClickTool(encoding, st.segment(image))
+    tool = ClickTool(encoding)
 
     def click(outline, place, positive):
         outline = outline.click(*place, positive)

@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from scenetree.bench.annotator import deepest_error
 from scenetree.cite import KnowledgeBase
-from scenetree.cite.photos.clicks import class_outline
+from scenetree.cite.photos.clicks import knowing_class
 from scenetree.cite.photos.likeness import find_like
 from scenetree.cite.photos.scribbles import fill_from_scribbles
 from scenetree.cite.picture import Picture
@@ -108,7 +108,7 @@ def _clicks(
             ways["one example here"] = untaught, [example.extent]
         masks = {"no class": plain.mask}
         for way, (known, own) in ways.items():
-            masks[way] = class_outline(known, scene.image, region.name, own, pixel) or plain.mask
+            masks[way] = knowing_class(plain, known, scene.image, region.name, own).mask
         yield from ((way, (m - hidden).iou(region.visible_extent)) for way, m in masks.items())
 
 

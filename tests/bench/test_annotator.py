@@ -62,12 +62,14 @@ def test_targets_are_the_four_largest_of_middling_size():
 
 
 @pytest.mark.parametrize("snaps", [False, True])
+@pytest.mark.slow
 def test_the_click_tool_outlines_a_whole_and_its_part_in_a_click(snaps):
     hierarchy = segment(IMAGE) if snaps else None
-    tool = ClickTool(encoding(), hierarchy)
+    tool = ClickTool(encoding())
     assert [simulate(truth, hierarchy, tool).clicks for truth in (BALL, HOUSE, DOOR)] == [1, 1, 1]
 
 
+@pytest.mark.slow
 def test_both_tools_reach_what_the_brush_alone_cannot():
     halves = Hierarchy.from_labels(np.indices(BALL.shape)[0] > 100)
     assert not simulate(BALL, halves).reached

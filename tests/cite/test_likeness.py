@@ -6,12 +6,14 @@ from skimage import data, draw
 
 from scenetree.cite import KnowledgeBase
 from scenetree.cite.photos import likeness
-from scenetree.cite.photos.clicks import class_outline
+from scenetree.cite.photos.clicks import knowing_class
 from scenetree.cite.photos.likeness import find_like
 from scenetree.cite.photos.scribbles import fill_from_scribbles
 from scenetree.cite.photos.tiling import Tiling
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask, SceneError
+from scenetree.segmentation.cache import cached_encoding
+from scenetree.segmentation.prompts import ClickTool
 from tests.networks import stand_in_networks
 
 SHAPE = (200, 260)
@@ -124,16 +126,17 @@ def test_scribbles_share_out_every_pixel(networks):
         fill_from_scribbles(Picture(BERRIES), {"red": RED[0], "blue": Mask.empty(SHAPE)})
 
 
-def test_a_click_gives_one_of_two_touching_instances_and_nothing_for_an_unknown_class(networks):
-    knowledge = KnowledgeBase()
-    assert class_outline(knowledge, BERRIES, "berry", RED[:1], (100, 58)).iou(RED[2]) > 0.75
-    assert class_outline(knowledge, BERRIES, "berry", RED[:1], (190, 120)) is None
-    assert class_outline(knowledge, BERRIES, "berry", [], (100, 58)) is None
-
-
 @pytest.mark.slow
-def test_one_coin_gives_the_others():
+def test_one_coin_gives_the_others_and_a_click_follows_its_form():
     pixels = np.dstack([data.coins()] * 3)
-    found = find_like(Picture(pixels), [disc(124, 205, 20, pixels.shape[:2])])
+    coin = disc(124, 205, 20, pixels.shape[:2])
+    found = find_like(Picture(pixels), [coin])
     assert 21 <= len(found) <= 23
     assert all(900 < mask.area < 3500 for mask, _ in found)
+
+    clicked = ClickTool(cached_encoding(pixels)).start().click(119, 271)
+    assert knowing_class(clicked, KnowledgeBase(), pixels, "coin", []) is clicked
+    square = Mask.from_crop(np.ones((40, 40), bool), coin.box[:2], coin.shape)
+    guided = knowing_class(clicked, KnowledgeBase(), pixels, "coin", [square])
+    assert guided.mask.crop().all()
+    assert guided.mask.iou(clicked.mask) > 0.7

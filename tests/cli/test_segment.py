@@ -8,6 +8,8 @@ from skimage.data import chelsea
 import scenetree as st
 from scenetree.cli import main
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def photos(tmp_path):

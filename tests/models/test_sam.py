@@ -5,6 +5,8 @@ from scenetree._support.errors import SceneError
 from scenetree.models.sam import INSIDE, Encoding, decode, encode
 from tests.models.still_life import IMAGE, encoding
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_stored_encoding_gives_the_same_answers(tmp_path):
     np.savez(tmp_path / "encoding.npz", **encoding().to_arrays())

@@ -9,6 +9,8 @@ from scenetree.segmentation import Hierarchy, objects, segment
 from scenetree.segmentation.objects import objects_first
 from tests.models.still_life import BALL, DOOR, HOUSE, IMAGE, SHAPE, encoding
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def few_prompts(monkeypatch):

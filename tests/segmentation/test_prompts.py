@@ -2,17 +2,23 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from skimage.transform import resize
 
 from scenetree.bench.annotator import iou
 from scenetree.scene import Mask, SceneError
-from scenetree.segmentation import Hierarchy, segment
-from scenetree.segmentation.prompts import ClickTool
-from tests.models.still_life import BALL, DOOR, HOUSE, IMAGE, SHAPE, encoding
+from scenetree.segmentation.prompts import ClickTool, level_set, without_specks
+from tests.models.still_life import BALL, DOOR, HOUSE, SHAPE, encoding
+
+pytestmark = pytest.mark.slow
+
+sides, margins, seeds = st.integers(1, 40), st.integers(0, 3), st.integers(0, 999)
 
 
-@pytest.fixture(scope="module", params=["plain", "fitted"])
-def tool(request):
-    return ClickTool(encoding(), segment(IMAGE) if request.param == "fitted" else None)
+@pytest.fixture(scope="module")
+def tool():
+    return ClickTool(encoding())
 
 
 def overlap(outline, truth):
@@ -87,8 +93,6 @@ def test_bad_prompts_are_refused(tool):
         tool.start().with_box((10, 10, 10, 50))
     with pytest.raises(SceneError, match="shape"):
         tool.start(np.ones((3, 3), bool))
-    with pytest.raises(SceneError, match="outside"):
-        ClickTool(encoding(), Hierarchy.from_labels(np.zeros((360, 240), int)))
 
 
 def test_an_offered_outline_is_shown_exactly_and_can_be_corrected_or_stepped_from(tool):
@@ -97,3 +101,23 @@ def test_an_offered_outline_is_shown_exactly_and_can_be_corrected_or_stepped_fro
     assert (offered.mask, offered.count) == (Mask.from_array(HOUSE), plain.count + 1)
     assert plain.mask in {offered.step(steps).mask for steps in range(offered.count)}
     assert overlap(offered.click(70, 100), HOUSE) > 0.9
+
+
+@given(sides, sides, margins, margins, seeds)
+def test_a_level_set_is_that_of_the_enlarged_logits(height, width, before, after, seed):
+    logits = np.random.default_rng(seed).normal(size=(6, 7)).astype(np.float32)
+    enlarged = resize(logits, (height, width), order=1, mode="edge", anti_aliasing=False)
+    expected = np.pad(enlarged, (before, after), constant_values=-9)
+    window = (before, before, before + height, before + width)
+    found = level_set(logits, window, expected.shape)
+    assert found == Mask.from_array(found.to_array())
+    assert (found.to_array() == (expected > 0))[abs(expected) > 1e-4].all()
+
+
+def test_specks_go_unless_they_are_sure_or_clicked():
+    logits = np.full((40, 40), -5, np.float32)
+    logits[:20] = 5
+    logits[5, 5], logits[30, 5], logits[30, 15], logits[30, 25] = -1, 1, 5, 1
+    inside = without_specks(logits, (np.array([30]), np.array([25]))) > 0
+    assert inside[:20].all()
+    assert np.flatnonzero(inside[30]).tolist() == [15, 25]

@@ -48,6 +48,7 @@ def small_working_size(monkeypatch):
 
 @settings(max_examples=25)
 @given(some.integers(1, 400), some.integers(1, 400), some.integers(0, 9))
+@pytest.mark.slow
 def test_any_size_gives_a_sound_hierarchy(height, width, seed):
     image = np.random.default_rng(seed).integers(0, 256, (height, width, 3), np.uint8)
     with pytest.MonkeyPatch.context() as patch:
@@ -72,6 +73,7 @@ def test_a_disc_is_one_segment(detector, brightness):
 
 
 @pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.slow
 def test_large_images_are_fitted_to_their_own_pixels(detector, small_working_size):
     mask = disc((403, 451), (200.3, 230.6), 141.2)
     hierarchy = segment(painted(mask), detector=detector)
@@ -79,6 +81,7 @@ def test_large_images_are_fitted_to_their_own_pixels(detector, small_working_siz
     assert best_overlap(hierarchy, mask) > 0.996
 
 
+@pytest.mark.slow
 def test_a_window_finds_what_the_working_size_misses(small_working_size):
     mask = disc((800, 800), (400, 500), 4)
     image = painted(mask)
@@ -94,6 +97,7 @@ def test_a_box_is_clipped_to_the_image():
 
 @pytest.mark.parametrize("box", [None, (0, 0, 400, 600), (150, 100, 260, 330)])
 @pytest.mark.parametrize("kind", [np.asarray, Mask.from_array])
+@pytest.mark.slow
 def test_no_segment_crosses_the_parent(box, kind, small_working_size):
     parent = disc((400, 600), (200, 200), 90) | disc((400, 600), (300, 450), 30)
     hierarchy = segment(photos.coffee(), detector="gradient", box=box, within=kind(parent))
@@ -142,6 +146,7 @@ def test_embeddings_part_what_no_boundary_does():
     assert np.array_equal(hierarchy.cut(0.1)[:, 0], np.arange(64) >= 32)
 
 
+@pytest.mark.slow
 def test_the_network_beats_the_gradient_on_photos(data):
     folder = data / "bsds500" / "five-images"
     network, gradient = (
@@ -174,6 +179,7 @@ def test_bad_options_are_refused(options, message):
         segment(np.zeros((100, 100), np.uint8), **options)
 
 
+@pytest.mark.slow
 def test_the_objects_order_keeps_the_leaves_and_the_window(monkeypatch):
     monkeypatch.setattr("scenetree.segmentation.objects.PROMPTS_A_SIDE", 4)
     options = {"box": (20, 10, 230, 340), "within": still_life.HOUSE | still_life.BALL}

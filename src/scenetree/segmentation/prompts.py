@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from scenetree._support.errors import SceneError
 from scenetree.models import sam
 from scenetree.models.pixels import box_edges
 from scenetree.models.sam import Encoding
-from scenetree.scene.mask import Box, Mask, as_mask
-from scenetree.segmentation.hierarchy import Hierarchy
-from scenetree.segmentation.prompts_fitting import Segments, level_set, without_specks
+from scenetree.scene.mask import Box, Mask, Shape, as_mask
 
 SAME_ANSWER = 0.95
 """Answers that overlap by more than this IoU are offered once."""
+SPECK = 0.01
+"""Islands and holes are dropped if under this share of the answer's area, and in doubt."""
+SPECK_DOUBT = 2.0
 _SURE = 8
 
 
@@ -35,34 +37,25 @@ class _Answer(NamedTuple):
 
 
 class ClickTool:
-    """Outlines things in one image. Make it once, as that takes longer than a click.
+    """Outlines things in one image.
 
     Parameters
     ----------
     encoding : Encoding
         From `scenetree.models.sam.encode`.
-    hierarchy : Hierarchy, optional
-        Of the same image, or of a window in it. Outlines are fitted to its boundaries.
     """
 
-    def __init__(self, encoding: Encoding, hierarchy: Hierarchy | None = None) -> None:
+    def __init__(self, encoding: Encoding) -> None:
         if not isinstance(encoding, Encoding):
             raise SceneError("The click tool takes an image's encoding, from models.sam.encode.")
-        height, width = encoding.shape
-        if hierarchy is not None and (hierarchy.box[2] > height or hierarchy.box[3] > width):
-            raise SceneError(f"The hierarchy reaches outside the {width} × {height} image.")
         sam.load()
         self.encoding = encoding
-        self._segments = None if hierarchy is None else Segments(hierarchy, encoding.shape)
 
     def start(self, allowed: Mask | ArrayLike | None = None) -> "ClickOutline":
         """An empty outline, whose masks will stay inside `allowed`, such as a parent's mask."""
-        return ClickOutline(self, None if allowed is None else as_mask(allowed, self.encoding.shape))
-
-    def _mask(self, logits: np.ndarray) -> Mask:
-        if self._segments is None:
-            return level_set(logits, 0, self.encoding.window, self.encoding.shape)
-        return self._segments.fit(logits, self.encoding.window)
+        return ClickOutline(
+            self, None if allowed is None else as_mask(allowed, self.encoding.shape)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +89,8 @@ class ClickOutline:
             return Mask.empty(self.tool.encoding.shape)
         logits, mask = self._answers[self.index]
         if mask is None:
-            mask = self.tool._mask(without_specks(logits, self._clicked_cells()))
+            window, shape = self.tool.encoding.window, self.tool.encoding.shape
+            mask = level_set(without_specks(logits, self._clicked_cells()), window, shape)
         return mask if self.allowed is None else mask & self.allowed
 
     def click(self, row: float, column: float, positive: bool = True) -> "ClickOutline":
@@ -122,8 +116,11 @@ class ClickOutline:
         return replace(self, index=(self.index + steps) % max(self.count, 1))
 
     def offering(self, mask: Mask) -> "ClickOutline":
-        """With `mask` as one more answer, which is shown. The next click corrects it."""
+        """With `mask` among the answers, and shown. The next click corrects it."""
         mask = as_mask(mask, self.tool.encoding.shape)
+        for outline in map(self.step, range(self.count)):
+            if outline.mask == mask:
+                return outline
         logits = np.where(self._cells(mask), _SURE, -_SURE).astype(np.float32)
         answers = [*self._answers, _Answer(logits, mask)]
         order = np.argsort([np.count_nonzero(each.logits > 0) for each in answers]).tolist()
@@ -184,3 +181,50 @@ def _distinct(shown: np.ndarray, ranking: np.ndarray) -> list[int]:
         if shown[answer].any() and (shared < SAME_ANSWER * joint).all():
             kept.append(answer)
     return kept
+
+
+def without_specks(logits: np.ndarray, clicked: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Logits without their small, doubtful islands and holes, but for those at `clicked` cells."""
+    least_area = SPECK * np.count_nonzero(logits > 0)
+    for sign in (1, -1):
+        pieces, _ = ndimage.label(sign * logits > 0)
+        is_speck = np.bincount(pieces.ravel()) < least_area
+        is_speck[pieces[sign * logits > SPECK_DOUBT]] = is_speck[pieces[clicked]] = False
+        is_speck[0] = False
+        logits = np.where(is_speck[pieces], np.float32(-sign), logits)
+    return logits
+
+
+def level_set(logits: np.ndarray, window: Box, shape: Shape) -> Mask:
+    """Where `logits`, stretched bilinearly over `window`, are above 0."""
+    top, left, bottom, right = window
+    cells_down, cells_across = logits.shape
+    # A row below 0 at the top and at the foot closes every run.
+    heights = np.pad(logits, ((1, 1), (0, 0)), constant_values=-1)
+    heights = np.hstack([heights, heights[:, -1:]])
+    over = heights > 0
+    corner = over[:-1, :-1]
+    crossed = (corner != over[1:, :-1]) | (corner != over[:-1, 1:]) | (corner != over[1:, 1:])
+    cell_rows, cell_columns = np.nonzero(crossed)
+
+    # Pair each square of logits that the outline crosses with the columns of pixels in it.
+    across = (np.arange(right - left) + 0.5) * cells_across / (right - left) - 0.5
+    across = across.clip(0, cells_across - 1)
+    firsts = across.searchsorted(np.arange(cells_across + 1))
+    counts = np.diff(firsts)[cell_columns]
+    skips = firsts[cell_columns] - (counts.cumsum() - counts)
+    columns = np.arange(counts.sum()) + skips.repeat(counts)
+    cell_rows, cell_columns = cell_rows.repeat(counts), cell_columns.repeat(counts)
+
+    # Down a column of pixels the logits are piecewise linear, so the crossings can be solved.
+    share = across[columns] - cell_columns
+    above, below = (
+        heights[rows, cell_columns] * (1 - share) + heights[rows, cell_columns + 1] * share
+        for rows in (cell_rows, cell_rows + 1)
+    )
+    crosses = (above > 0) != (below > 0)
+    above, below, cell_rows, columns = (x[crosses] for x in (above, below, cell_rows, columns))
+    down = (cell_rows - 0.5 + above / (above - below)) / cells_down
+    down[cell_rows == 0], down[cell_rows == cells_down] = 0, 1
+    rows = np.ceil(down * (bottom - top) - 0.5).astype(int)
+    return Mask.from_edges(np.sort((columns + left) * shape[0] + top + rows), shape)

@@ -41,10 +41,11 @@ def test_the_first_click_gives_the_outline_of_the_current_class(page, monkeypatc
     DINO.fetch()
     example = page.editor.scene.add("ball", np.roll(BALL, -200, axis=1)).extent
     square = Mask.from_crop(np.ones((99, 99), bool), (81, 221), SHAPE)
-    monkeypatch.setattr(
-        "scenetree.cite.photos.clicks.class_outline",
-        lambda knowledge, pixels, name, examples, pixel: square if examples == [example] else None,
-    )
+
+    def knowing_class(clicked, knowledge, pixels, name, examples):
+        return clicked.offering(square) if examples == [example] else clicked
+
+    monkeypatch.setattr("scenetree.cite.photos.clicks.knowing_class", knowing_class)
     click(page, 1, 130, 270, "ball")
     assert answer(page, 1) == square
     click(page, 2, 130, 270, "other")

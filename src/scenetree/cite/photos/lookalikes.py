@@ -28,28 +28,28 @@ CUTS: Cuts = [
 
 # The log odds that an outline is a good one. training/likeness_weights.py prints these.
 WEIGHTS = {
-    "lowness": 1.35,
-    "level": -0.57,
-    "steepness": 0.58,
-    "smaller": -0.16,
-    "larger": -0.19,
-    "far larger": -0.44,
-    "aspect": -0.93,
-    "elongation": -0.26,
-    "hollowness": -4.58,
-    "roughness": -1.26,
-    "layout": 1.15,
-    "contrast of peers": 1.79,
-    "layout of peers": 2.73,
-    "size of peers": -0.96,
-    "few peers": -4.31,
-    "likeness without peers": 2.2,
-    "like the rejected": -0.86,
-    "few examples": 0.92,
-    "bias": -1.21,
+    "lowness": 1.51,
+    "level": -0.56,
+    "steepness": 0.63,
+    "smaller": -0.23,
+    "larger": 0.29,
+    "far larger": -0.68,
+    "aspect": -0.92,
+    "elongation": -0.24,
+    "hollowness": -3.68,
+    "roughness": -0.77,
+    "layout": 1.86,
+    "contrast of peers": 1.8,
+    "layout of peers": 2.66,
+    "size of peers": -0.99,
+    "few peers": -3.46,
+    "likeness without peers": 1.37,
+    "like the rejected": -0.93,
+    "few examples": 0.81,
+    "bias": -1.55,
 }
 # From those odds to the odds that a chosen outline is an instance, at an IoU of 0.5.
-CALIBRATION = 1.24, 0.98
+CALIBRATION = 1.26, 0.95
 _AREAS = 0.12, 6
 _MOST_OVERLAP = 0.2
 _SAME_SIDE = 0.2

@@ -26,6 +26,8 @@ from scenetree.scene.mask import Box, Mask, Shape
 
 COMPONENTS = (24, 16, 12, 6, 6)
 """How many are kept of each of :func:`feature_maps`."""
+# SAM's sharper maps tell much of texture, in which one instance is unlike the next.
+_SPREADS = (1, 0.5, 0.5, 1, 1)
 _WHITENING = 0.2
 _MOST_SAMPLES = 4096
 _GRID_SIDES = 320, 480
@@ -200,7 +202,7 @@ class Tiling:
         small = np.asarray(Image.fromarray(crop).resize((columns, rows), reducing_gap=2))
         maps = feature_maps(Picture(small, crop))
         if not self._basis:
-            self._basis = [_components(*each) for each in zip(maps, COMPONENTS, strict=True)]
+            self._basis = list(map(_components, maps, COMPONENTS, _SPREADS))
         reduced = [
             resized(_projected(grid, *projection), (rows, columns))
             for grid, projection in zip(maps, self._basis, strict=True)
@@ -254,19 +256,19 @@ def _middle(box: Box) -> tuple[float, float]:
     return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
-def _components(grid: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """A map's mean, and the projection onto components whose mean variance is 1."""
+def _components(grid: np.ndarray, count: int, spread: float) -> tuple[np.ndarray, np.ndarray]:
+    """A map's mean, and the projection onto components that have that spread on average."""
     points = grid.reshape(-1, grid.shape[2])
     if len(points) > _MOST_SAMPLES:
         points = points[np.random.default_rng(0).integers(len(points), size=_MOST_SAMPLES)]
-    mean, spread = points.mean(axis=0), points.std(axis=0) + 1e-4
-    points = (points - mean) / spread
+    mean, deviation = points.mean(axis=0), points.std(axis=0) + 1e-4
+    points = (points - mean) / deviation
     greatest = len(mean) - count, len(mean) - 1
     variances, axes = eigh(points.T @ points / len(points), subset_by_index=greatest)
     variances = variances.clip(1e-3)
     gains = variances ** (-_WHITENING / 2)
-    gains /= np.sqrt(np.mean(variances * gains**2))
-    return mean, (axes * gains / spread[:, None]).astype(np.float32)
+    gains *= spread / np.sqrt(np.mean(variances * gains**2))
+    return mean, (axes * gains / deviation[:, None]).astype(np.float32)
 
 
 def _projected(grid: np.ndarray, mean: np.ndarray, projection: np.ndarray) -> np.ndarray:

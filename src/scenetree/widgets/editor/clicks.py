@@ -20,14 +20,14 @@ from scenetree.widgets.editor.visit import Visit
 from scenetree.widgets.editor.workers import Urgency, describe_failure, workers
 
 if TYPE_CHECKING:
-    from scenetree.segmentation.prompts import ClickTool, ClickOutline
+    from scenetree.segmentation.prompts import ClickOutline, ClickTool
     from scenetree.widgets.editor.controller import Controller
 
 # A view gets an encoding of its own once it is this share of the best one, or less.
 _SMALL_SHARE = 0.25
 
 Reply = Callable[[Outgoing], None]
-Guide = Callable[[tuple[int, int]], Mask | None]
+Guide = Callable[["ClickOutline"], "ClickOutline"]
 
 
 class PromptStep(msgspec.Struct, frozen=True):
@@ -81,20 +81,20 @@ class Clicks(Feature):
         assistant = next((f for f in self.controller.features if isinstance(f, Assistant)), None)
         tree = visit.annotation.committed.tree
 
-        def outline(pixel: tuple[int, int]) -> Mask | None:
+        def guide(clicked: "ClickOutline") -> "ClickOutline":
             # A click is no reason to download the network that learning needs.
             if not (assistant and name.strip() and DINO.find()):
-                return None
-            from scenetree.cite.photos.clicks import class_outline
+                return clicked
+            from scenetree.cite.photos.clicks import knowing_class
 
             examples = [node.mask for node in tree.descendants() if node.name == name]
             try:
-                return class_outline(assistant.knowledge, media.pixels, name, examples, pixel)
+                return knowing_class(clicked, assistant.knowledge, media.pixels, name, examples)
             except Exception as error:
                 describe_failure("Outlining the current class", error)
-                return None
+                return clicked
 
-        return outline
+        return guide
 
 
 class _Outliner:
@@ -121,9 +121,7 @@ class _Outliner:
         else:
             if self._whole:
                 reply(_state("ready"))
-            top, left, bottom, right = prompt.view
-            # Asking once makes the first real click quick.
-            warm_up = partial(guide, ((top + bottom) // 2, (left + right) // 2))
+            warm_up = partial(self._warm_up, prompt.view, guide)
             submit("encodings", warm_up, key=(self, "class"), after=self._encoding)
             submit("encodings", partial(self._look_closer, prompt.view, reply), key=self)
 
@@ -146,6 +144,13 @@ class _Outliner:
         else:
             self._whole = tool
         reply(_state("ready"))
+
+    def _warm_up(self, view: Box, guide: Guide) -> None:
+        """A click that nobody sees makes the first real one quick."""
+        if self._whole:
+            top, left, bottom, right = _overlap(view, self._whole.encoding.window)
+            if top < bottom and left < right:
+                guide(self._whole.start().click((top + bottom) // 2, (left + right) // 2))
 
     def _look_closer(self, view: Box, reply: Reply) -> None:
         best = self._tool_for(view, [])
@@ -189,9 +194,8 @@ class _Outliner:
                 outline = known
             else:
                 outline = _take(outline, step)
-                is_first_click = count == 1 and step.kind == "inside"
-                if is_first_click and step.box and (expected := guide(step.box[:2])):
-                    outline = outline.offering(expected)
+                if count == 1 and step.kind == "inside":
+                    outline = guide(outline)
             outlines[steps[:count]] = outline
         self._outlines = outlines
         return outline
