@@ -26,7 +26,7 @@ from scenetree.cite.photos.tiling import Crop, Tile, Tiling, train_noisily
 from scenetree.cite.picture import Picture
 from scenetree.scene.mask import Box, Mask
 
-LEAST_WEIGHT = 0.38
+LEAST_WEIGHT = 0.35
 _HIDDEN_UNITS = 48
 _STEPS = 50
 _NOISES = 1.8, 1.5

@@ -28,28 +28,28 @@ CUTS: Cuts = [
 
 # The log odds that an outline is a good one. training/likeness_weights.py prints these.
 WEIGHTS = {
-    "lowness": 1.51,
-    "level": -0.56,
-    "steepness": 0.63,
-    "smaller": -0.23,
-    "larger": 0.29,
-    "far larger": -0.68,
-    "aspect": -0.92,
-    "elongation": -0.24,
-    "hollowness": -3.68,
-    "roughness": -0.77,
-    "layout": 1.86,
-    "contrast of peers": 1.8,
-    "layout of peers": 2.66,
-    "size of peers": -0.99,
-    "few peers": -3.46,
-    "likeness without peers": 1.37,
-    "like the rejected": -0.93,
-    "few examples": 0.81,
-    "bias": -1.55,
+    "lowness": 1.28,
+    "level": -0.51,
+    "steepness": 0.67,
+    "smaller": -0.19,
+    "larger": 0.08,
+    "far larger": -0.5,
+    "aspect": -0.88,
+    "elongation": -0.26,
+    "hollowness": -3.97,
+    "roughness": -0.91,
+    "layout": 1.21,
+    "contrast of peers": 1.41,
+    "layout of peers": 2.73,
+    "size of peers": -1.07,
+    "few peers": -4.28,
+    "likeness without peers": 2.15,
+    "like the rejected": -1.39,
+    "few examples": 0.79,
+    "bias": -0.96,
 }
 # From those odds to the odds that a chosen outline is an instance, at an IoU of 0.5.
-CALIBRATION = 1.26, 0.95
+CALIBRATION = 1.26, 0.98
 _AREAS = 0.12, 6
 _MOST_OVERLAP = 0.2
 _SAME_SIDE = 0.2

@@ -15,8 +15,10 @@ from scenetree.scene import Mask
 _HIDDEN_UNITS = 48
 _STEPS = 100
 _BATCH = 256
-_NOISE = 1.5
-_SMOOTHING = 1.0
+_NOISE = 0.9
+_SMOOTHING = 2.0
+# The head has seen only the scribbles, so it is too sure. This power of its chance is about right.
+_DOUBT = 4
 
 
 def fill_from_scribbles(
@@ -48,5 +50,5 @@ def fill_from_scribbles(
         won = left & tile.leave(logits[..., at] - rivals.max(axis=2)) if rivals.size else left
         left -= won
         own = chances[winners == at]
-        filled[name] = won | scribble, round(float(own.mean()), 4) if own.size else 1.0
+        filled[name] = won | scribble, round(float(own.mean()) ** _DOUBT, 4) if own.size else 1.0
     return filled
