@@ -40,7 +40,7 @@ class Film:
         self.frames, self.durations = [], []
         self.box = self.page.locator(".jp-Cell").first.bounding_box()
         self.page.evaluate(POINTER_AND_CAPTION)
-        self.pointer = editor.on_page((40, 470))[0]
+        self.pointer = editor.on_page((40, 280))[0]
 
     def hold(self, milliseconds=60):
         self.editor.frame()
@@ -79,6 +79,26 @@ class Film:
         first.save(path, save_all=True, append_images=rest, duration=self.durations, quality=72)
 
 
+def find_coins(film: Film):
+    editor = film.editor
+    film.say("Draw one")
+    editor.press("Shift+E")
+    film.name("n", "coin")
+    film.drag((305, 16), (365, 73))
+    editor.saved()
+    film.hold(900)
+    editor.press("t")
+    expect(editor.root.locator(".st-proposals")).to_contain_text("proposed")
+    film.say("Get the rest")
+    film.hold(2000)
+    editor.press("Shift+A")
+    editor.saved()
+    film.hold(1800)
+    editor.press("v", "Escape", "Escape", "d")
+    expect(editor.root).to_contain_text("motorcycle_left")
+    editor.ready()
+
+
 def annotate(film: Film):
     editor = film.editor
     editor.press("c")
@@ -111,7 +131,7 @@ def annotate(film: Film):
     editor.saved()
     film.hold(1800)
     editor.press("d")
-    expect(editor.row("wheel, proposed").first).to_contain_text("%")
+    expect(editor.root.locator(".st-proposals")).to_contain_text("proposed")
     film.say("The next photo opens with proposals")
     film.hold(2500)
     film.say("Accept them, or correct them")
@@ -127,10 +147,13 @@ if __name__ == "__main__":
         chromium() as browser,
     ):
         lab = Lab(server, browser, viewport={"width": 1180, "height": 900})
-        st.samples.copy_photos(lab.folder / "photos", "motorcycle_left", "motorcycle_right")
+        st.samples.copy_photos(
+            lab.folder / "photos", "coins", "motorcycle_left", "motorcycle_right"
+        )
         lab.open(CELL)
         film = Film(EditorPage(lab).ready())
         film.editor.canvas.focus()
+        find_coins(film)
         annotate(film)
         film.save(Path(__file__).parents[1] / "editor.webp")
         lab.close()
