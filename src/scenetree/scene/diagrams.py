@@ -67,7 +67,9 @@ def draw_tree(scene: "Scene", level: int | None) -> Image.Image:
     tiles = crops(scene, sorted(shown), drawing.region_colors(tree, scene.class_colors), _TILE)
     tiles[ROOT] = Image.new("RGB", (_TILE, _TILE), figures.PAPER)
     whole_photo = drawing.photo(scene, _TILE)
-    tiles[ROOT].paste(whole_photo, tuple((_TILE - side) // 2 for side in whole_photo.size))
+    tiles[ROOT].paste(
+        whole_photo, ((_TILE - whole_photo.width) // 2, (_TILE - whole_photo.height) // 2)
+    )
     for id, corner in corners.items():
         name = (tree[id].name or "unnamed") if id else scene.name or "scene"
         figure.paste(figures.captioned(tiles[id], name), corner)

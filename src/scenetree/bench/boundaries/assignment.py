@@ -89,13 +89,13 @@ def _sort_into_bands(on: np.ndarray, band_height: int) -> tuple:
 
 
 @numba.njit(inline="always")
-def _bands(row: int, pixels: Pixels, reach: Reach) -> tuple:
+def bands_near(row: int, pixels: Pixels, reach: Reach) -> tuple:
     first = max(row - reach.radius, 0) // reach.band_height
     return first, min((row + reach.radius) // reach.band_height + 1, len(pixels.starts))
 
 
 @numba.njit(inline="always")
-def _stretch(row: int, column: int, band: int, pixels: Pixels, reach: Reach) -> tuple:
+def stretch_of(row: int, column: int, band: int, pixels: Pixels, reach: Reach) -> tuple:
     """The pixels of a band that may be within reach."""
     top = band * reach.band_height
     half = reach.half_widths[max(top - row, row - top - reach.band_height + 1, 0)]
@@ -179,9 +179,9 @@ def _repair(source: int, own: tuple, other: tuple, reach: Reach, scratch: tuple)
     while True:
         row, column = own_pixels.rows[at], own_pixels.columns[at]
         base = so_far + own_duals[at]
-        first_band, end_band = _bands(row, pixels, reach)
+        first_band, end_band = bands_near(row, pixels, reach)
         for band in range(first_band, end_band):
-            first, last = _stretch(row, column, band, pixels, reach)
+            first, last = stretch_of(row, column, band, pixels, reach)
             for block in range(first // _BLOCK, (last + _BLOCK - _ONE) // _BLOCK):
                 if first == last or least[block] == _SPENT:
                     continue
@@ -295,9 +295,9 @@ def follow_changes(
                 duals[pixel] = _OFF
                 continue
             row, column, dual = machine.rows[pixel], machine.columns[pixel], 0
-            first_band, end_band = _bands(row, truth, reach)
+            first_band, end_band = bands_near(row, truth, reach)
             for band in range(first_band, end_band):
-                first, last = _stretch(row, column, band, truth, reach)
+                first, last = stretch_of(row, column, band, truth, reach)
                 for near in range(first, last):
                     dual = max(dual, _weight(row, column, near, truth, reach) - true_duals[near])
             duals[pixel] = dual

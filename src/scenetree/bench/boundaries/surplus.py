@@ -6,12 +6,12 @@ and Karp's method gives far sooner than the one of least distance.
 """
 
 # To numba, int and np.int64 are one type.
-# mypy: disable-error-code="assignment, arg-type"
+# mypy: disable-error-code="assignment, arg-type, call-overload, return-value"
 
 import numba
 import numpy as np
 
-from scenetree.bench.boundaries.assignment import Pixels, Reach, _bands, _stretch
+from scenetree.bench.boundaries.assignment import Pixels, Reach, bands_near, stretch_of
 
 
 @numba.njit(cache=True, nogil=True)
@@ -34,9 +34,9 @@ def contested(machine: Pixels, truth: Pixels, reach: Reach, stop: np.ndarray) ->
             at = queue[taken]
             taken += 1
             row, column = truth.rows[at], truth.columns[at]
-            first_band, end_band = _bands(row, machine, reach)
+            first_band, end_band = bands_near(row, machine, reach)
             for band in range(first_band, end_band):
-                first, last = _stretch(row, column, band, machine, reach)
+                first, last = stretch_of(row, column, band, machine, reach)
                 for near in range(first, last):
                     if depths[near] < 0 and _is_within(row, column, near, machine, reach):
                         depths[near] = true_depths[at]
@@ -80,9 +80,9 @@ def _find(
     row: int, column: int, depth: int, depths: np.ndarray, pixels: Pixels, reach: Reach
 ) -> int:
     """A pixel of that depth within reach, or -1."""
-    first_band, end_band = _bands(row, pixels, reach)
+    first_band, end_band = bands_near(row, pixels, reach)
     for band in range(first_band, end_band):
-        first, last = _stretch(row, column, band, pixels, reach)
+        first, last = stretch_of(row, column, band, pixels, reach)
         for near in range(first, last):
             if depths[near] == depth and _is_within(row, column, near, pixels, reach):
                 return np.int64(near)
