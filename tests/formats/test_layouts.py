@@ -23,6 +23,8 @@ def origins(path):
         ("images/image_001.png", "masks/mask_001.png"),
         ("img/IMG7.jpg", "labels/label7.png"),
         ("images/image_001.png", "masks/001.png"),
+        ("images/case_img_001.png", "masks/case_mask_001.png"),
+        ("one/image.png", "one/mask.png"),
         ("a.ome.tif", "a_masks.tif"),
         ("a.png", "a_Simple Segmentation.tif"),
         ("images/a.jpg", "annotations/trimaps/a.png"),
@@ -33,6 +35,21 @@ def test_a_label_image_finds_its_photo(tmp_path, photo, labels):
     save(tmp_path / labels, LABELS)
     photo = save_photo(tmp_path / photo)
     assert [scene.image_path for scene in st.formats.read(tmp_path)] == [photo]
+
+
+@pytest.mark.parametrize(
+    ("photo", "masks"),
+    [
+        ("b (1).png", ["b (1)_mask.png", "b (1)_mask_1.png"]),
+        ("x1/images/x1.png", ["x1/masks/aa.png", "x1/masks/bb.png"]),
+    ],
+)
+def test_a_file_for_each_object(tmp_path, photo, masks):
+    save_photo(tmp_path / photo)
+    for number, name in enumerate(masks, 1):
+        save(tmp_path / name, number == LABELS)
+    (found,) = areas(tmp_path, classes=["cell"]).values()
+    assert found == [("cell", 60), ("cell", 160)]
 
 
 def test_cellposes_outlines_are_not_yolo(tmp_path):

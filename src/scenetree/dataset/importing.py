@@ -86,7 +86,7 @@ def _convert(root: Path, annotations: Path, done: bool, record: ImageRecord) -> 
     photo: Path | bytes | None = scene.photo if isinstance(scene, EmbeddedScene) else found
     mark = None if photo is None else quick_fingerprint(photo)
     name = safe_name(scene.name)
-    if found is not None and found.is_relative_to(root):
+    if found is not None and found.parts[: len(root.parts)] == root.parts:
         name, photo = found.relative_to(root).as_posix(), None
     elif found is not None:
         name = name[: name.rfind("/") + 1] + found.name

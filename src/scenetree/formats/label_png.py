@@ -1,11 +1,14 @@
 """Label images: each pixel holds a class's number or its colour. They are written as PNG."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from scenetree._support.errors import FileError
 from scenetree._support.files import file_stamp
 from scenetree.formats.reading import class_tables, label_images
 from scenetree.formats.reading.class_tables import ClassTable
@@ -57,13 +60,23 @@ def find_all(files: list[Path], search: SourceSearch) -> dict[Path, list[ImageRe
     for table, own in groups.values():
         legend = _legend([pair.labels for pair in own], table, search)
         search.list_classes(legend.table.classes if legend.table else [], are_all=False)
-        for file, photo, stem in own:
+        for (file, photo, stem, _), *others in _by_image(own):
+            files = [file, *(pair.labels for pair in others)]
             folders = file.parts[len(search.root.parts) : -1]
             kept = filter(None, (LABEL_WORD.sub("", each).strip("-_ ") for each in folders))
             name = "/".join([*kept, photo.name if photo else stem + ".jpg"])
-            read = partial(_read, file, legend, name, photo)
-            by_file[file] = [ImageRecord(name, read, (file_stamp(file), legend), photo)]
+            read = partial(_read, files, legend, name, photo)
+            by_file[file] = [ImageRecord(name, read, (*map(file_stamp, files), legend), photo)]
     return by_file
+
+
+def _by_image(pairs: list[LabelPair]) -> Iterable[list[LabelPair]]:
+    """Files that hold an object each are read together."""
+    in_pieces = {pair.photo for pair in pairs if pair.is_one_object}
+    groups: dict[Path | None, list[LabelPair]] = {}
+    for pair in pairs:
+        groups.setdefault(pair.photo if pair.photo in in_pieces else pair.labels, []).append(pair)
+    return groups.values()
 
 
 def _legend(files: list[Path], table: ClassTable | None, search: SourceSearch) -> Legend:
@@ -83,10 +96,14 @@ def _legend(files: list[Path], table: ClassTable | None, search: SourceSearch) -
     return legend
 
 
-def _read(path: Path, legend: Legend, name: str, photo: Path | None, report: Report) -> Sheet:
-    shape, drafts = legend.read(path, report)
-    sheet = Sheet(name, photo, shape)
-    sheet.drafts = drafts
+def _read(
+    files: list[Path], legend: Legend, name: str, photo: Path | None, report: Report
+) -> Sheet:
+    shapes, drafts = zip(*(legend.read(file, report) for file in files), strict=True)
+    if len(set(shapes)) > 1:
+        raise FileError(f"the masks of {name} are of different sizes")
+    sheet = Sheet(name, photo, shapes[0])
+    sheet.drafts = list(chain.from_iterable(drafts))
     return sheet
 
 

@@ -137,10 +137,13 @@ def image_header(path: Path) -> tuple[tuple[int, int], int]:
 
 @lru_cache(maxsize=8)
 def _header(path: Path, stamp: object) -> tuple[tuple[int, int], int]:
-    with _measured_tiff(path) as tiff:
-        if tiff:
-            return _turned(tiff.shape, tiff.orientation), tiff.orientation
-    with open_image(path) as image:
+    with _explained(path), path.open("rb") as file:
+        if file.peek(4)[:4] in _TIFF_SIGNATURES:
+            with _measured_tiff(path) as tiff:
+                if tiff:
+                    return _turned(tiff.shape, tiff.orientation), tiff.orientation
+        image = _identified(file)
+        check_size(image.size[::-1])
         orientation = stored_orientation(image, path)
         # Pillow already reports a TIFF's size upright.
         return _turned(image.size[::-1], 1 if image.format == "TIFF" else orientation), orientation

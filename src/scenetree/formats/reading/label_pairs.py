@@ -12,9 +12,9 @@ from scenetree.formats.reading.photos import LABEL_WORD, PHOTO_FOLDERS
 from scenetree.formats.reading.records import SourceSearch
 
 _ENDING = re.compile(
-    r"(?:[-_. ](?:cp_masks|masks?|labels?|lab|seg|segmentation|gt|anno?|annotation|groundtruth"
-    r"|inst|instances?|simple segmentation|(?-i:L))|_gt(?:fine|coarse)_[a-z]+)$"
-    r"|^(?:mask|label|gt|seg)(?:[-_]|(?=\d))|^label$",
+    r"(?:[-_. ](?:cp_masks|masks?|mask[-_]\d{1,2}|labels?|lab|seg|(?:simple )?segmentation|gt"
+    r"|anno?|annotation|groundtruth|inst|instances?|(?-i:L))|_gt(?:fine|coarse)_[a-z]+)$"
+    r"|^(?:mask|label|gt|seg)(?:[-_]|(?=\d)|$)",
     re.IGNORECASE,
 )
 _PREVIEW = re.compile(r"visuali[sz]|preview|overlay|(^|[-_.])(viz|vis|cp_output|flows)$")
@@ -24,11 +24,12 @@ _LEAST_PREFERRED = ("_color", "_seg")
 
 
 class LabelPair(NamedTuple):
-    """`stem` is that of the photo, whether or not it was found."""
+    """`stem` is that of the photo, found or not. `is_one_object` means that more files follow."""
 
     labels: Path
     photo: Path | None
     stem: str
+    is_one_object: bool = False
 
 
 def pair_label_images(pictures: list[Path], search: SourceSearch) -> list[LabelPair]:
@@ -82,9 +83,15 @@ def _paired(files: Iterable[Path], search: SourceSearch, by_ending: bool) -> lis
         stem = _ENDING.sub("", path.stem, count=1) or "img"
         stem += "_leftImg8bit" * bool(re.search("_gt(fine|coarse)_", path.stem, re.IGNORECASE))
         with search.report.attempt(str(path)):
-            wanted = path, search.root, stem if by_ending else path.stem
-            photo = search.photos.matching(*wanted) or search.photos.resembling(*wanted)
-            pairs.append(LabelPair(path, photo, stem if not photo else photo.stem))
+            photos, root, wanted = search.photos, search.root, stem if by_ending else path.stem
+            photo = photos.matching(path, root, wanted)
+            photo = photo or photos.resembling(path, root, LABEL_WORD.sub("", wanted))
+            is_one_object = by_ending and bool(re.search(r"\d$", _ending(path) or ""))
+            if not (photo or by_ending) and LABEL_WORD.fullmatch(path.parent.name):
+                # NAME/masks holds a file for each object in NAME/images/NAME.png.
+                photo = photos.matching(path, root, path.parent.parent.name)
+                is_one_object = photo is not None
+            pairs.append(LabelPair(path, photo, photo.stem if photo else stem, is_one_object))
     return pairs
 
 

@@ -32,9 +32,7 @@ LABEL_WORD = re.compile(
     re.IGNORECASE,
 )
 # What marks a photo among its label images, as in image_001 or 001_img.
-_PHOTO_WORD = re.compile(
-    r"^(?:image|img|photo|raw)(?:[-_]|(?=\d))|[-_.](?:image|img|photo|raw|sat|rgb|orig(?:inal)?|ome)$"
-)
+_PHOTO_WORD = re.compile(r"(?<![a-z])(?:image|img|photo|raw|sat|rgb|orig(?:inal)?|ome)(?![a-z])")
 # Label Studio puts this before the name of each file that is uploaded.
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
@@ -197,7 +195,8 @@ def _keys(name: str) -> tuple[str, ...]:
 
 def _bare(stem: str) -> str:
     """A key that is no file's name. Servers drop odd characters, and make spaces underscores."""
-    return "/" + _PHOTO_WORD.sub("", re.sub(r"[^\w.-]", "", stem.replace(" ", "_")))
+    plain = re.sub(r"[^\w.-]", "", stem.replace(" ", "_"))
+    return "/" + re.sub(r"[-_.]+", "_", _PHOTO_WORD.sub("", plain)).strip("_")
 
 
 def _twins(folder: str) -> list[str]:

@@ -17,6 +17,8 @@ Polygon = list[float]
 # pycocotools walks every outline, even outside the image, and holds one at a time in memory.
 LONGEST_OUTLINE = 5_000_000
 _LONGEST_IN_ALL = 10 * LONGEST_OUTLINE
+# Some of its releases count the masks that they measure in a byte.
+_MOST_MEASURED = 255
 
 
 class Runs(msgspec.Struct, gc=False):
@@ -39,14 +41,17 @@ def fill_shapes(shapes: Sequence[Sequence[Polygon]], shape: Shape) -> list[Mask]
     polygons = list(chain.from_iterable(shapes))
     _check_lengths(polygons)
     filled = iter(coco_mask.frPyObjects(polygons, *shape) if polygons else ())
-    masks: list[Mask] = []
-    for count in map(len, shapes):
-        if count:
-            runs = next(filled) if count == 1 else coco_mask.merge(list(islice(filled, count)))
-            masks.append(Undecoded(runs["counts"].decode(), int(coco_mask.area(runs)), shape))
-        else:
-            masks.append(Mask.empty(shape))
-    return masks
+    runs = [
+        next(filled) if count == 1 else coco_mask.merge(list(islice(filled, count)))
+        for count in filter(None, map(len, shapes))
+    ]
+    batches = (runs[at : at + _MOST_MEASURED] for at in range(0, len(runs), _MOST_MEASURED))
+    areas = chain.from_iterable(coco_mask.area(batch).tolist() for batch in batches)
+    masks = (
+        Undecoded(each["counts"].decode(), area, shape)
+        for each, area in zip(runs, areas, strict=True)
+    )
+    return [next(masks) if own else Mask.empty(shape) for own in shapes]
 
 
 def _has_area(polygon: Polygon) -> bool:
