@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
@@ -105,6 +106,9 @@ class _File(_Record, kw_only=True):
     receipts: dict[str, Receipt] = {}
 
 
+_decode_file = msgspec.json.Decoder(_File).decode
+
+
 class _Named(msgspec.Struct, gc=False):
     name: str
     virtual: bool = False
@@ -149,7 +153,8 @@ def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise LimitError(f"{path} is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
-        return path.read_bytes()
+        with path.open("rb", buffering=0) as file:
+            return file.read()
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
 
@@ -227,6 +232,11 @@ def decode(content: bytes, path: Path, read_masks: ReadMasks | None = None) -> D
 
 
 def _parse(content: bytes, path: Path) -> _File:
+    with suppress(ValueError, RecursionError):
+        file = _decode_file(content)
+        if file.format == "scenetree" and file.version <= VERSION:
+            return file
+    # Slower, but it takes any of JSON's encodings, and tells what is wrong.
     try:
         plain = json.loads(content)
     except (ValueError, RecursionError) as error:

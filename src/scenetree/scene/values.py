@@ -1,6 +1,7 @@
 """Names, colours and attributes, checked on the way in so that every scene can be saved."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ PALETTE = (
 )  # fmt: skip
 
 Color = str | Sequence[int]
+_STORED_COLOR = re.compile("#[0-9a-f]{6}")
 
 
 def default_color(id: int) -> str:
@@ -34,6 +36,8 @@ def as_name(name: str) -> str:
 
 def as_color(color: Color) -> str:
     """``#rrggbb`` for a CSS colour, or for red, green and blue from 0 to 255."""
+    if type(color) is str and _STORED_COLOR.fullmatch(color):
+        return color
     try:
         return "#" + bytes(_channels(color)).hex()
     except (TypeError, ValueError):
@@ -52,8 +56,7 @@ def as_attributes(attributes: Mapping[str, Any] | None) -> dict[str, Any]:
     if attributes is None:
         return {}
     try:
-        text = json.dumps(dict(attributes), allow_nan=False, ensure_ascii=False, default=_plain)
-        copy = json.loads(text.encode())
+        copy = json.loads(_as_json(dict(attributes)).encode())
     except (TypeError, ValueError, RecursionError) as error:
         raise SceneError(f"Attributes must be a mapping that JSON can hold: {error}") from None
     check_nesting(copy)
@@ -74,3 +77,6 @@ def _plain(value: object) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} is not a number, text, list or mapping")
+
+
+_as_json = json.JSONEncoder(allow_nan=False, ensure_ascii=False, default=_plain).encode
