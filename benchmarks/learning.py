@@ -14,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from learning_data import KINDS, WHOLES, Photos, cars, photos
+from learning_data import KINDS, WHOLES, Photos, cars, photos, rearranged
 from learning_examples import first_clicks, from_scribbles, more_like_this
 from learning_speed import timings
 
@@ -134,7 +134,7 @@ def name_sides(knowledge: KnowledgeBase, scene: Scene) -> None:
 
 
 def engine(kinds: Sequence[Photos]) -> Iterator[Row]:
-    for kind in kinds:
+    for kind in [*kinds, *(made for each in kinds if each.kind == "cars" for made in rearranged(each))]:
         if not kind.are_painted:
             without = (proposer(kind.lessons, **{stage: False}) for stage in STAGES)
             every = scored(kind, proposer(kind.lessons), *without)

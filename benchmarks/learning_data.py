@@ -1,5 +1,6 @@
 """The photos and annotations of the learning benchmark, as scenes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +42,37 @@ def photos(data: Path, kind: str, split: str) -> Photos:
             return Photos(kind, train[::2], train[1::2])
         return Photos(kind, train, streets(data, "test")[::2])
     return Photos(kind, few_shot(data, kind, "teach"), few_shot(data, kind, split))
+
+
+def rearranged(cars_: Photos, count: int = 4) -> list[Photos]:
+    """The trial cars, two that touch in a photo, and each small in a photo of its own."""
+
+    def pasted(placed: Sequence[tuple[Scene, int, int]], shape: tuple[int, int]) -> Scene:
+        pixels = np.full((*shape, 3), 150, np.uint8)
+        for car, top, left in placed:
+            pixels[top : top + car.shape[0], left : left + car.shape[1]] = car.image
+        scene = Scene(pixels)
+        for car, *corner in placed:
+            made = {None: None}
+            for region in car.regions:
+                mask = Mask.from_crop(region.mask, corner, shape)
+                made[region] = scene.add(region.name, mask, made[region.parent], index=-1)
+        return scene
+
+    def narrowed(car: Scene) -> Scene:
+        _, left, _, right = car.children[0].extent.box
+        scene, made = Scene(car.image[:, left:right].copy()), {None: None}
+        for region in car.regions:
+            mask = region.mask[:, left:right]
+            made[region] = scene.add(region.name, mask, made[region.parent], index=-1)
+        return scene
+
+    pairs, narrow = [], [narrowed(car) for car in cars_.trials[: 2 * count]]
+    for one, other in zip(narrow[::2], narrow[1::2], strict=True):
+        shape = max(one.shape[0], other.shape[0]), one.shape[1] + other.shape[1]
+        pairs.append(pasted([(one, 0, 0), (other, 0, one.shape[1])], shape))
+    small = [pasted([(car, 500, 300)], (1300, 1300)) for car in cars_.trials[:count]]
+    return [Photos("cars in pairs", cars_.lessons, pairs), Photos("small cars", cars_.lessons, small)]
 
 
 def few_shot(data: Path, kind: str, split: str) -> list[Scene]:

@@ -87,7 +87,7 @@ class Offer:
     needed : bool
         It is proposed however doubtful its outline is.
     confirmation : float
-        How much better than usual a second segmenter agrees with it.
+        How far a second segmenter agrees with it; 0 if none was asked.
     match : float
         How well it matches its family's examples.
     chance : float

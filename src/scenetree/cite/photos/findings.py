@@ -20,14 +20,14 @@ from scenetree.cite.picture import Picture, TileBoxes, around
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask
 
-_HOPE = 0.5
+_HOPE = 0.4
 """An outline goes on to be matched by its look if it has this share of the least weight."""
 _PLAINLY_THERE = 0.8
 _CRUMB = 0.03
 """Of the smallest example."""
 _HIDDEN = 0.3
 _RIVALS_SHOWN = 4
-_SUITS_SAM, _SAME_THING, _USUAL_AGREEMENT = 0.75, 0.6, 0.8
+_SUITS_SAM, _SAME_THING, _INDIFFERENT = 0.7, 0.55, 1.5
 
 
 @dataclass(eq=False)
@@ -43,7 +43,7 @@ class Finding:
     beliefs : dict
         How much of it is each family.
     confirmation : float
-        How much better than usual SAM agrees with it; 0 if it was not asked.
+        How far SAM agrees with it and is sure of that; 0 if it was not asked.
     cut : bool
         It goes on in another tile.
     """
@@ -132,10 +132,12 @@ def _scattered(contest: Contest, inside: Mask | None) -> Iterator[Finding]:
 
 def _resegment(found: Sequence[Finding], picture: Picture) -> None:
     """Where SAM drew a kind's examples well, take its outline if that is of the same thing."""
+    wholes = {each.kind.lineage[:-1] for each in found}
     suited = [
         each
         for each in found
         if each.kind.sam_fit >= _SUITS_SAM
+        and each.kind.lineage not in wholes
         and not (each.kind.scattered or each.kind.form in GEOMETRIC)
     ]
     suited.sort(key=lambda each: -each.score)
@@ -145,7 +147,7 @@ def _resegment(found: Sequence[Finding], picture: Picture) -> None:
             return
         other = in_form(answer[0], each.kind.form)
         agreement = each.mask.iou(other)
-        each.confirmation = max(agreement, 0.5) - _USUAL_AGREEMENT
+        each.confirmation = max(agreement + answer[1], 1) - _INDIFFERENT
         taken = agreement >= _SAME_THING
         each.reasons.insert(1, Reason("SAM agrees", agreement, "its outline is used" * taken))
         if taken:

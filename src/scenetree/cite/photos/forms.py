@@ -91,8 +91,8 @@ def form_fits(mask: Mask) -> list[float]:
 
 
 def usual_form(fits: np.ndarray) -> str:
-    """The strictest form that three quarters of the examples have, from (examples, forms)."""
-    typical = zip(FORMS.items(), np.quantile(fits, 0.25, axis=0), strict=True)
+    """The strictest form that most of the examples have, from (examples, forms)."""
+    typical = zip(FORMS.items(), np.quantile(fits, 0.35, axis=0), strict=True)
     return next(name for (name, (_, least)), fit in typical if fit >= least)
 
 

@@ -1,9 +1,11 @@
 """SAM's outlines for regions' boxes: a second segmenter, for the kinds that it suits."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from scenetree.cite.photos import maps
 from scenetree.cite.picture import Picture
@@ -23,14 +25,17 @@ def answers(picture: Picture, boxes: ArrayLike) -> list[list[tuple[Mask, float]]
     for corner, logits, scores in sam_boxes.decode_boxes(
         maps.encoding(picture), shares[costs <= _MOST_CELLS]
     ):
+        # Smoothing rids a large outline of the specks and frays that nobody would draw.
+        blur = min(math.sqrt(logits[0].size) / 100, 1.5)
+        logits = ndimage.gaussian_filter(logits, (0, blur, blur))
         masks = (maps.enlarged(each, corner, (LOGIT_SIDE,) * 2, picture.shape) for each in logits)
         found.append(list(zip(masks, scores.tolist(), strict=True)))
     return found + [[] for _ in shares[len(found) :]]
 
 
 def nearest_answers(picture: Picture, masks: Sequence[Mask]) -> list[tuple[Mask, float] | None]:
-    """The reading of each mask's box that is most like the mask."""
+    """The reading of each mask's box that is most like the mask, and that SAM is surest of."""
     return [
-        max(readings, key=lambda each: mask.iou(each[0]), default=None)
+        max(readings, key=lambda each: mask.iou(each[0]) + each[1], default=None)
         for mask, readings in zip(masks, answers(picture, [m.box for m in masks]), strict=True)
     ]
