@@ -134,7 +134,10 @@ def name_sides(knowledge: KnowledgeBase, scene: Scene) -> None:
 
 
 def engine(kinds: Sequence[Photos]) -> Iterator[Row]:
-    for kind in [*kinds, *(made for each in kinds if each.kind == "cars" for made in rearranged(each))]:
+    for kind in [
+        *kinds,
+        *(made for each in kinds if each.kind == "cars" for made in rearranged(each)),
+    ]:
         if not kind.are_painted:
             without = (proposer(kind.lessons, **{stage: False}) for stage in STAGES)
             every = scored(kind, proposer(kind.lessons), *without)

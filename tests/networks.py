@@ -47,7 +47,7 @@ def stand_in_networks():
         patch.setattr(maps, "cached_encoding", encoding)
         patch.setattr(dino, "patch_features", patch_features)
         patch.setattr(maps, "cached", lambda content, model, compute: compute())
-        patch.setattr(second_opinion, "answers", lambda _, boxes: [[]] * (np.size(boxes) // 4))
+        patch.setattr(second_opinion, "readings", lambda _, boxes: [[]] * (np.size(boxes) // 4))
         patch.setattr(segmenter, "_STEPS", 150)
         patch.setattr(segmenter, "_SAMPLES", 6000)
         yield

@@ -7,7 +7,6 @@ photo weighing the same, and after few lessons as well as many.
 """
 
 import argparse
-import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,14 +22,16 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from learning_data import KINDS, photos
 
 from scenetree.bench.proposals import HIT
-from scenetree.cite import KnowledgeBase, Picture
+from scenetree.cite import KnowledgeBase
 from scenetree.cite.photos.candidates import MEASURES, Candidates, offer
 from scenetree.cite.photos.choice import SUPPORTS, Contest
 from scenetree.cite.photos.odds import ODDS_FILE, Odds, fitted_odds
-from scenetree.cite.viewport import Viewport
+from scenetree.cite.viewport import onto_grid
 from scenetree.scene import Scene
 
 PENALTY = 0.003
+FLOORS = {"taught size": 0.25, "taught shape": 0.2, "no clump": 0.6}
+"""Sizes and shapes vary widely in these photos. Where examples agree, a misfit must count."""
 SOFTNESS = 0.06
 """An IoU this near the goal counts partly as a hit, since a form may move it so much."""
 
@@ -54,11 +55,12 @@ def trials(data: Path, kinds: Sequence[str] = KINDS) -> Iterator[Trial]:
 
 def best_ious(candidates: Candidates, trial: Trial) -> np.ndarray:
     """Of each candidate, with a true region of its family."""
-    memory, shape = trial.knowledge.memory, trial.truth.shape
+    memory = trial.knowledge.memory
     families = {memory.taxonomy.name(each): name for each, name in memory.family_of.items()}
-    grid = Viewport(Picture(np.empty((*candidates.grid, 0))), (0, 0, *shape), shape)
     regions = trial.truth.regions
-    true = sparse.csr_array([grid.enter(r.visible_extent).to_array().ravel() for r in regions])
+    true = sparse.csr_array(
+        [onto_grid(r.visible_extent, candidates.grid).to_array().ravel() for r in regions]
+    )
     shared = (candidates.pixels @ true.T).toarray()
     ious = shared / (candidates.areas[:, None] + true.sum(axis=1) - shared)
     own = np.array([kind.family for kind in candidates.kinds])[candidates.kind]
@@ -90,7 +92,8 @@ def fit(names: Sequence[str], rows: Sequence[tuple[str, np.ndarray, np.ndarray]]
         return value, inputs.T @ (says * (expit(scores) - hits)) + PENALTY * weights
 
     # More of any measure is better. A weight that said otherwise would fit these photos alone.
-    bounds = [(0, None)] * table.shape[1] + [(None, None)]
+    bounds = [(FLOORS.get(n, 0) * s, None) for n, s in zip(names, spreads, strict=True)]
+    bounds.append((None, None))
     best = optimize.minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
     usual, weights = (each.round(3).tolist() for each in (usual, best[:-1] / spreads))
     return Odds(round(10 * float(best[-1]), 3), list(names), usual, weights)
@@ -128,12 +131,10 @@ def fit_weights(tried: Sequence[Trial], painted: bool) -> None:
             if painted and found.needed:
                 rows[kind].append([logit(np.clip(found.reasons[0].fit, 0.02, 0.98)), hit])
             elif region.name and not painted:
-                rows[kind].append(
-                    [found.score, math.log(max(found.match, 0.01)), found.confirmation, hit]
-                )
+                rows[kind].append([*found.measures, hit])
     tables = [(kind, np.array(each)[:, :-1], np.array(each)[:, -1]) for kind, each in rows.items()]
-    names = ["expected overlap"] if painted else ["outline", "match", "SAM agrees"]
-    fitted_odds()["scattered" if painted else "naming"] = fit(names, tables)
+    names = ["expected overlap"] if painted else ["outline", "SAM agrees"]
+    fitted_odds()["scattered" if painted else "weight"] = fit(names, tables)
 
 
 def write() -> None:

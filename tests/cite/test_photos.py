@@ -8,10 +8,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from msgspec import structs
 from skimage import draw
 
 from scenetree.cite import KnowledgeBase
-from scenetree.cite.photos import scale
+from scenetree.cite.photos import scale, second_opinion
 from scenetree.scene import FileError, Mask, Scene, SceneError
 from tests.networks import stand_in_networks
 
@@ -150,12 +151,15 @@ def test_a_small_whole_in_a_large_photo_is_looked_at_again(kb):
     assert_same_regions(result.to_scene().regions, truth.regions)
 
 
-def test_wholes_that_touch_are_told_apart_by_their_parts(kb):
+def two_robots():
     [whole] = robot(1).children
     _, left, _, right = whole.extent.box
     pixels = robot(1).image
-    pixels = np.hstack((pixels[:, :right], pixels[:, left:]))
-    scene = kb.interpret(pixels).to_scene()
+    return np.hstack((pixels[:, :right], pixels[:, left:]))
+
+
+def test_wholes_that_touch_are_told_apart_by_their_parts(kb):
+    scene = kb.interpret(two_robots()).to_scene()
     assert [(each.name, len(each.children)) for each in scene.children] == [("robot", 3)] * 2
 
 
@@ -296,3 +300,30 @@ def test_a_sliver_of_a_picture_and_a_lesson_with_nothing_in_it(kb):
     kb.learn(sliver)
     assert best_names(kb, sliver) == ["dot"]
     assert kb.interpret(sliver).stable
+
+
+def test_a_clear_thing_that_fits_no_class_is_offered_unnamed(monkeypatch):
+    knowledge, truth = KnowledgeBase(), oranges([(30, 30), (40, 125)])
+    knowledge.learn(oranges([(30, 30), (40, 125), (105, 70)]))
+    stranger, pixels = Mask.from_array(box(80, 50, 125, 110)), truth.image.copy()
+    pixels[stranger.to_array()] = 10, 230, 240
+    reading = second_opinion.Reading(stranger, 0.95, np.zeros((1, 1)), (0, 0))
+    monkeypatch.setattr(
+        second_opinion, "readings", lambda _, boxes: [[reading]] * (np.size(boxes) // 4)
+    )
+    found = knowledge.interpret(pixels).to_scene()
+    assert sorted(region.name for region in found.regions) == ["", "orange", "orange"]
+    assert [region.extent for region in found.regions if not region.name] == [stranger]
+
+
+def test_without_cliques_wholes_that_touch_stay_one(kb):
+    assert len(kb.interpret(two_robots(), cliques=False).to_scene().find("robot")) == 1
+
+
+def test_damaged_samples_are_refused(kb):
+    lesson = kb.lessons["0"]
+    kb.strategies.check_lesson(lesson)
+    for name, content in lesson.arrays.items():
+        damaged = structs.replace(lesson, arrays=lesson.arrays | {name: content[:374]})
+        with pytest.raises(ValueError, match="samples"):
+            kb.strategies.check_lesson(damaged)

@@ -89,8 +89,7 @@ def explain(state: State, node: SceneNode, hypothesis: Hypothesis) -> Explanatio
         node.id, taxonomy.title(concept), node.confidence(hypothesis), hypothesis.evidence
     )
     if node.role == "region" and (offer := node.region.offer):
-        matched = [Reason("match to the examples", offer.match)] if offer.beliefs else []
-        explanation.outline, explanation.outlines = offer.reasons + matched, offer.rivals
+        explanation.outline, explanation.outlines = offer.reasons, offer.rivals
     rivals = [
         Reason(taxonomy.title(each.concept), each.weight, f"match {each.evidence:.3f}")
         for each in node.ranked()

@@ -164,7 +164,7 @@ class Interpretation(Analysis):
         before = node.given, node.region.offer
         if name is not None:
             offer = node.region.offer
-            node.given, node.region.offer = name, offer and Offer(offer.extent, 0, {}, [])
+            node.given, node.region.offer = name, offer and Offer(offer.extent, 1, {}, [])
             taught = corrections.object_around(state, node)
             regions.insert(0, corrections.positive(state, taught))
         region = blake2b(taught.mask.edges.tobytes(), digest_size=8).hexdigest()

@@ -52,7 +52,7 @@ class Parameters:
     confident: float = _setting(0.3, 0.01, 1, "A match this good is not segmented again")
     alone: float = _setting(0.1, 0.001, 1, "Objects whose relations match better form a whole")
     missing_part: float = _setting(0.1, 0.001, 1, "What a whole keeps of its match without a part")
-    least_weight: float = _setting(0.25, 0, 1, "For photos: less likely outlines are not proposed")
+    least_weight: float = _setting(0.2, 0, 1, "For photos: less likely outlines are not proposed")
     hypotheses: int = _setting(8, 1, 100, "Labels kept for a region")
     neighbors: int = _setting(8, 2, 100, "Nearest regions considered for a clique or a relation")
     resegmentations: int = _setting(12, 0, 100, "Rounds of resegmentation")

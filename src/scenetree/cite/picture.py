@@ -1,12 +1,13 @@
 """An image under analysis, with whatever the strategies have worked out about it."""
 
 import math
+import weakref
 from bisect import bisect
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from hashlib import blake2b
 from itertools import pairwise, product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -110,6 +111,16 @@ class Picture:
         if key not in self._kept:
             self._kept[key] = compute()
         return self._kept[key]
+
+    def keep_latest(self, key: Hashable, version: object, compute: Callable[[], T]) -> T:
+        """As :meth:`keep`, but computed again, in place of the last result, for a new version.
+
+        :meta private:
+        """
+        kept = self._kept.get(key)
+        if kept is None or kept[0]() is not version:
+            kept = self._kept[key] = weakref.ref(version), compute()
+        return cast(T, kept[1])
 
     @property
     def measurements(self) -> int:

@@ -143,10 +143,17 @@ class Viewport:
             (padded.T[::-1], right == self.picture.shape[1]),
         ):
             view[:_RIM] = view[_RIM] * at_frame
-        (top, bottom), (left, right) = source
-        box = left, top, min(right, padded.shape[1]), min(bottom, padded.shape[0])
+        down, across = source
+        box = across[0], down[0], min(across[1], padded.shape[1]), min(down[1], padded.shape[0])
         crop = Image.fromarray(padded).resize((size[1], size[0]), Image.Resampling.BILINEAR, box)
         return Mask.from_crop(np.asarray(crop) > 127, (corner[0], corner[1]), self.shape)
+
+
+def onto_grid(mask: Mask, grid: tuple[int, int]) -> Mask:
+    """A mask at the centres of the cells of a grid that is laid over its image."""
+    return Viewport(Picture(np.empty((*grid, 0), np.uint8)), (0, 0, *mask.shape), mask.shape).enter(
+        mask
+    )
 
 
 def _within(pixels: np.ndarray, most_pixels: int) -> np.ndarray:

@@ -78,33 +78,27 @@ class Offer:
     ----------
     extent : Mask
         With what is hidden.
-    score : float
-        The log odds that it is right, by its outline.
+    chance : float
+        That it is right, but for which of its family's names it has.
     beliefs : dict
         How much of it is each family of concepts; empty once the user has named it.
     reasons, rivals : list of Reason
-        What its score rests on, and the outlines that it beat.
+        What that rests on, and the outlines that it beat.
     needed : bool
         It is proposed however doubtful its outline is.
-    confirmation : float
-        How far a second segmenter agrees with it; 0 if none was asked.
-    match : float
-        How well it matches its family's examples.
-    chance : float
-        That it is right, all things considered but which of the family's names it has.
+    measures : tuple of float
+        What its chance was worked out from.
     unnamed : bool
         It is offered as a thing that fits no concept.
     """
 
     extent: Mask
-    score: float
+    chance: float
     beliefs: dict[str, float]
     reasons: list[Reason]
     rivals: list[Reason] = field(default_factory=list)
     needed: bool = False
-    confirmation: float = 0.0
-    match: float = 0.0
-    chance: float = 1.0
+    measures: tuple[float, ...] = ()
     unnamed: bool = False
 
     @property

@@ -30,13 +30,11 @@ MEASURES = (
     "certainty",
     "clear outline",
     "falls off",
-    "deep inside",
     "rises to its middle",
     "taught size",
     "taught shape",
     "taught look",
     "unlike other kinds",
-    "few pixels",
     "not cut out of more",
 )
 
@@ -154,13 +152,11 @@ class Candidates:
                 logit(self._means(chances).clip(0.02, 0.98)),
                 np.log((self._means(slopes, rims) * width).clip(0.1, 6)),
                 -(self._means(depths, rims) / depth).clip(0, 1.2),
-                depth,
                 self._rise(depths),
                 sizes,
                 shapes,
                 look,
                 (look - rival).clip(-0.2, 0.2),
-                -np.log(width.clip(max=30)),
                 -self._means(chances > _PLAIN, rims),
             )
         )
@@ -171,7 +167,7 @@ class Candidates:
         a, b, c = self.spreads / (self.spreads[0] * self.spreads[1] - self.spreads[2] ** 2).clip(
             1e-3
         )
-        a, b, c = np.float32([a, b, c]).repeat(self.areas, axis=1)
+        a, b, c = np.array([a, b, c], np.float32).repeat(self.areas, axis=1)
         near = -np.sqrt((b * down * down + a * across * across - 2 * c * down * across).clip(0))
         one, other = self._means(near), self._means(depths)
         spreads = (self._means(near**2) - one**2) * (self._means(depths**2) - other**2)

@@ -16,7 +16,7 @@ from scenetree.scene import Mask
 SUPPORTS = (
     "other cuts agree",
     "holds together",
-    "leads its rivals",
+    "no clump",
     "like its siblings",
     "in line with siblings",
     "room in its whole",
@@ -29,6 +29,7 @@ _SIBLINGS = 300
 _PRIOR_SIBLINGS = 0.5
 _LIKELY = 0.2
 _FEW = 2
+_PIECE, _CLEAR_GAIN = 0.65, 4
 _NEARLY, _SHARPNESS = 0.5, 1.0
 
 
@@ -74,8 +75,6 @@ class Contest:
         votes = (chances * [*map(len, candidates.methods)])[other]
         alike = (kind[one] == kind[other]) * expit(20 * (ious - 0.7))
         agreement = np.bincount(one, votes * alike) / np.bincount(one, votes).clip(1e-9)
-        best = np.full(len(scores), -6.0)
-        np.maximum.at(best, one[ious < 0.5], self.evidence[other[ious < 0.5]])
         winners = self.winners(scores)
         siblings = np.zeros((len(scores), 3))
         expected = np.bincount(kind[winners], chances[winners] > _LIKELY, len(candidates.kinds))
@@ -84,7 +83,20 @@ class Contest:
             siblings[own] = self._from_siblings(own, near, chances, self._room(number, expected))
         uncut = np.array([any(m.startswith(_UNCUT) for m in each) for each in candidates.methods])
         whole = np.log1p(np.bincount(one, uncut[other] * alike))
-        return np.column_stack((agreement, whole, (self.evidence - best).clip(-3, 3), siblings))
+        return np.column_stack((agreement, whole, -self._clumping, siblings))
+
+    @cached_property
+    def _clumping(self) -> np.ndarray:
+        """How much more like the examples a piece of each candidate is, where that is far more."""
+        candidates, (one, other, _) = self.candidates, self._rivals
+        columns = [MEASURES.index(name) for name in ("taught size", "taught shape")]
+        typical, kind = candidates.measures[:, columns].sum(axis=1), candidates.kind
+        smaller = candidates.areas[other] < _PIECE * candidates.areas[one]
+        smaller &= np.array([each[0].startswith("split") for each in candidates.methods])[other]
+        pieces = smaller & (kind[one] == kind[other]) & (typical[other] > -_CLEAR_GAIN / 2)
+        gains = np.zeros(len(candidates))
+        np.maximum.at(gains, one[pieces], (typical[other] - typical[one] - _CLEAR_GAIN)[pieces])
+        return gains
 
     def _room(self, number: int, counts: np.ndarray) -> float:
         """How many of a kind of part there is room for, in as many wholes as the others suggest."""

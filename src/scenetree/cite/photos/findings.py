@@ -25,7 +25,7 @@ _HOPE = 0.4
 _PLAINLY_THERE = 0.8
 _CRUMB = 0.03
 """Of the smallest example."""
-_HIDDEN = 0.3
+_HIDDEN = 0.2
 _RIVALS_SHOWN = 4
 _SUITS_SAM, _SAME_THING, _INDIFFERENT = 0.7, 0.55, 1.5
 
@@ -141,17 +141,16 @@ def _resegment(found: Sequence[Finding], picture: Picture) -> None:
         and not (each.kind.scattered or each.kind.form in GEOMETRIC)
     ]
     suited.sort(key=lambda each: -each.score)
-    answers = second_opinion.nearest_answers(picture, [each.mask for each in suited])
+    answers = second_opinion.nearest_readings(picture, [each.mask for each in suited])
     for each, answer in zip(suited, answers, strict=True):
         if answer is None:
             return
-        other = in_form(answer[0], each.kind.form)
-        agreement = each.mask.iou(other)
-        each.confirmation = max(agreement + answer[1], 1) - _INDIFFERENT
+        agreement = each.mask.iou(answer.mask)
+        each.confirmation = max(agreement + answer.score, 1) - _INDIFFERENT
         taken = agreement >= _SAME_THING
         each.reasons.insert(1, Reason("SAM agrees", agreement, "its outline is used" * taken))
         if taken:
-            each.mask = each.extent = other
+            each.mask = each.extent = in_form(answer.fused(each.mask), each.kind.form) or each.mask
 
 
 def _complete(found: Sequence[Finding], contest: Contest) -> None:
@@ -219,8 +218,10 @@ def joined(found: Sequence[Finding]) -> list[Finding]:
         if piece.kind.scattered:
             seams.add_edge(firsts.setdefault(piece.kind.lineage, index), index)
             continue
-        near = np.flatnonzero((boxes[:, :2] <= box[2:]).all(1) & (boxes[:, 2:] >= box[:2]).all(1))
-        near = [at for at in near.tolist() if found[at].kind is piece.kind and at != index]
+        meeting = np.flatnonzero(
+            (boxes[:, :2] <= box[2:]).all(1) & (boxes[:, 2:] >= box[:2]).all(1)
+        )
+        near = [at for at in meeting.tolist() if found[at].kind is piece.kind and at != index]
         if any(2 * (found[at].mask & piece.mask).area > piece.mask.area for at in near):
             seams.remove_node(index)
             continue

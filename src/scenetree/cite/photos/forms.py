@@ -41,7 +41,9 @@ def _box(mask: Mask) -> Mask:
 def _oriented(mask: Mask, *, rounded: bool) -> Mask:
     """The ellipse or the turned box that has its moments."""
     center, spread = _moments(mask)
-    variances, axes = np.linalg.eigh(spread)
+    # A square's moments do not tell which way it is turned.
+    axes = np.linalg.eigh(spread)[1] if rounded else _tightest_axes(mask)
+    variances = (axes.T @ spread @ axes).diagonal()
     reach = 2.5 * np.sqrt(spread.diagonal()) + 1
     corner = (center - reach).astype(int).clip(0)
     far_corner = np.minimum(center + reach, mask.shape).astype(int)
@@ -52,11 +54,24 @@ def _oriented(mask: Mask, *, rounded: bool) -> Mask:
     return Mask.from_crop(inside, (corner[0], corner[1]), mask.shape)
 
 
-def _hull(mask: Mask) -> Mask:
-    crop = mask.crop()
+def _row_ends(crop: np.ndarray) -> np.ndarray:
+    """(points, 2): the column and row of the first and the last pixel of each row."""
     rows = np.flatnonzero(crop.any(axis=1))
     ends = crop.argmax(axis=1)[rows], crop.shape[1] - 1 - crop[:, ::-1].argmax(axis=1)[rows]
-    points = np.column_stack((np.concatenate(ends), np.tile(rows, 2)))
+    return np.column_stack((np.concatenate(ends), np.tile(rows, 2)))
+
+
+def _tightest_axes(mask: Mask) -> np.ndarray:
+    """Those of the smallest box around it, as columns."""
+    turns = np.exp(1j * np.radians(np.arange(90)))
+    points = (_row_ends(mask.crop()) @ (1j, 1))[:, None] / turns
+    turn = turns[np.argmin(np.ptp(points.real, axis=0) * np.ptp(points.imag, axis=0))]
+    return np.array([[turn.real, -turn.imag], [turn.imag, turn.real]])
+
+
+def _hull(mask: Mask) -> Mask:
+    crop = mask.crop()
+    points = _row_ends(crop)
     if len(points) < 6:
         return mask
     # Joggling lets points on one line have a hull.

@@ -64,7 +64,8 @@ def lineages(lessons: Sequence[Lesson], family_of: Mapping[int, str]) -> list[li
     """
     found: list[list[Lineage]] = []
     for lesson in lessons:
-        found.append(own := [])
+        own: list[Lineage] = []
+        found.append(own)
         for each in lesson.examples:
             above = () if each.whole == NO_WHOLE else own[each.whole]
             own.append((*above, family_of[each.concept]) if each.shares else ())
@@ -73,9 +74,9 @@ def lineages(lessons: Sequence[Lesson], family_of: Mapping[int, str]) -> list[li
         first_lesson = {each[-1]: number for each in own if each} | first_lesson
     nested = {each[-1]: each for own in found for each in own if each[1:]}
     for number, own in enumerate(found):
-        for index, each in enumerate(own):
-            if each and each[0] in nested and first_lesson[nested[each[0]][-2]] > number:
-                own[index] = nested[each[0]] + each[1:]
+        for index, lineage in enumerate(own):
+            if lineage and lineage[0] in nested and first_lesson[nested[lineage[0]][-2]] > number:
+                own[index] = nested[lineage[0]] + lineage[1:]
     return found
 
 

@@ -1,10 +1,10 @@
 """The operators that differ for photos, where a trained segmenter offers competing outlines."""
 
-import math
 from collections.abc import Iterable
 from typing import cast
 
 import numpy as np
+from scipy.special import expit
 
 from scenetree.cite.engine.naming import match_in_place
 from scenetree.cite.engine.nodes import ConceptMatch, Offer, Reason, SceneNode, VisualNode
@@ -25,7 +25,6 @@ from scenetree.scene import Mask
 _LOOK_AGAIN = "looking again"
 _UNFAMILIAR = "unfamiliar things"
 _LEAST_BELIEF = 0.01
-_LEAST_MATCH = 0.01
 
 
 def _memory(state: State) -> PhotoMemory:
@@ -83,15 +82,12 @@ def _add(state: State, found: Iterable[Finding]) -> list[VisualNode]:
     for each in found:
         region = state.graphs.add_region(each.mask, _add(state, each.parts))
         region.history.append(UntrainedSegmenter.name)
+        measures = each.score, each.confirmation
+        odds = fitted_odds()["weight"](np.array(measures))
+        chance = float(expit(each.score if each.kind.scattered else odds))
         needed = each.kind.scattered or bool(each.parts)
         region.offer = Offer(
-            each.extent,
-            each.score,
-            each.beliefs,
-            each.reasons,
-            each.rivals,
-            needed,
-            each.confirmation,
+            each.extent, chance, each.beliefs, each.reasons, each.rivals, needed, measures
         )
         regions.append(region)
     return regions
@@ -104,16 +100,11 @@ def _match(state: State, nodes: list[SceneNode]) -> None:
     for node in nodes:
         wholes = (each for each in graphs.visual.pred[node.region] if each is not graphs.image)
         places.append((node.outline, next((each.outline for each in wholes), None)))
-    rows = state.matching.in_place(places)
-    for node, (_, whole), row in zip(nodes, places, rows, strict=True):
+    state.matching.in_place(places)
+    for node, (_, whole) in zip(nodes, places, strict=True):
         offer, prior = node.region.offer, None
         if offer is not None and offer.beliefs:
             prior = np.array([offer.beliefs.get(name, 0) for name in families]).clip(_LEAST_BELIEF)
-            offer.match = float(row[families == offer.family].sum())
-            measures = np.array(
-                [offer.score, math.log(max(offer.match, _LEAST_MATCH)), offer.confirmation]
-            )
-            offer.chance = 1 / (1 + math.exp(-fitted_odds()["naming"](measures)))
         given = state.within is not None and whole is None and node.mask == state.within.mask
         among = state.within.concepts if state.within and given else None
         match_in_place(node, whole, state.matching, prior=prior, among=among)
@@ -175,9 +166,7 @@ def offer_unfamiliar(state: State) -> str | None:
             mask = viewport.leave(inner) - taken
             if 2 * mask.area > viewport.leave(inner).area and all(mask.iou(m) < 0.5 for m in named):
                 reason = Reason("outline", weight, "a clear thing, unlike all that was taught")
-                graphs.add_region(mask).offer = Offer(
-                    mask, 0, {}, [reason], chance=weight, unnamed=True
-                )
+                graphs.add_region(mask).offer = Offer(mask, weight, {}, [reason], unnamed=True)
                 count, taken = count + 1, taken | mask
     if count:
         state.changed(leaves=True)

@@ -122,7 +122,8 @@ def with_samples(
     numbers = richest_tiles(homes, [each.concept for each in examples]) or [len(picture.tiles) // 2]
     count = _budget(lesson, earlier) // len(numbers)
     features: list[np.ndarray] = []
-    means, sam_fits = [], {}
+    means: list[np.ndarray] = []
+    sam_fits: dict[int, float] = {}
     pixels: list[list[np.ndarray]] = [[np.empty(0, _PIXEL)] for _ in examples]
     for number in numbers:
         viewport = tile(picture, number)
@@ -199,7 +200,7 @@ def _drawn(
     appeal *= ((np.bincount(concepts.ravel()) + 1.0) ** -_BALANCE)[concepts]
     appeal *= 1 + (ndimage.maximum_filter(owners, _RIM) != ndimage.minimum_filter(owners, _RIM))
     appeal *= complete | (owners > 0)
-    if not (count := min(count, np.count_nonzero(appeal))):
+    if not (count := min(count, int(np.count_nonzero(appeal)))):
         return np.empty(0, int), np.empty(0, int)
     drawn = random.choice(appeal.size, count, p=appeal.ravel() / appeal.sum())
     return np.divmod(drawn, picture.shape[1])
@@ -222,8 +223,8 @@ def _sam_fits(
             tried[examples[index].concept] += 1
             asked[index] = masks[index][0][0]
     order = sorted(asked, key=lambda index: asked[index].area)
-    found = second_opinion.nearest_answers(picture, [asked[index] for index in order])
-    return {at: asked[at].iou(each[0]) for at, each in zip(order, found, strict=True) if each}
+    found = second_opinion.nearest_readings(picture, [asked[index] for index in order])
+    return {at: asked[at].iou(each.mask) for at, each in zip(order, found, strict=True) if each}
 
 
 def _described(seen: Mask, extent: Mask, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from scenetree.cite.photos.scale import TILE_PIXELS, tile, tile_holding
 from scenetree.cite.photos.segmenter import TrainedSegmenter
 from scenetree.cite.photos.wholes import nest
 from scenetree.cite.picture import Picture
-from scenetree.cite.viewport import Viewport
+from scenetree.cite.viewport import Viewport, onto_grid
 from scenetree.scene import Mask
 
 _LEAST_ZOOM = 1.5
@@ -62,8 +61,7 @@ class TileSearch:
         viewport, inside = self.viewport, None
         field = self.segmenter.field(viewport.picture)
         if self.within:
-            grid = Picture(np.empty((*field.depths.shape[1:], 0), np.uint8))
-            inside = replace(viewport, picture=grid).enter(self.within[0]).to_array()
+            inside = onto_grid(viewport.enter(self.within[0]), field.depths[0].shape).to_array()
         self.contest = Contest(offer(viewport.picture, field, self.kinds, inside), parameters)
         return self.contest
 
@@ -110,10 +108,7 @@ def outlines_at(
     def decided() -> Contest:
         return Contest(offer(seen, segmenter.field(seen), segmenter.kinds), Parameters())
 
-    latest = seen.keep("contest", dict[TrainedSegmenter, Contest])
-    if (contest := latest.get(segmenter)) is None:
-        latest.clear()
-        contest = latest[segmenter] = decided()
+    contest = seen.keep_latest("contest", segmenter, decided)
     candidates, (top, left, bottom, right) = contest.candidates, viewport.box
     height, width = candidates.grid
     cell = (row - top) * height // (bottom - top) * width + (column - left) * width // (

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,33 +10,58 @@ from scipy import ndimage
 
 from scenetree.cite.photos import maps
 from scenetree.cite.picture import Picture
+from scenetree.cite.viewport import onto_grid
 from scenetree.models import sam_boxes
 from scenetree.models.sam import LOGIT_SIDE
 from scenetree.scene import Mask
 
+_GRID = LOGIT_SIDE, LOGIT_SIDE
 _MOST_CELLS = 20_000
 """What the boxes of one picture may attend to in all, which bounds the time."""
+_OWN_SAY = 1.5
+"""In SAM's logits."""
 
 
-def answers(picture: Picture, boxes: ArrayLike) -> list[list[tuple[Mask, float]]]:
-    """For each box, SAM's readings and the IoU that it expects of each; none once time is up."""
+class Reading(NamedTuple):
+    """One of SAM's answers to a box, with the IoU that it expects, and its patch of logits."""
+
+    mask: Mask
+    score: float
+    logits: np.ndarray
+    corner: tuple[int, int]
+
+    def fused(self, own: Mask) -> Mask:
+        """SAM's outline where it is sure, and ``own`` where it is not."""
+        (top, left), (height, width) = self.corner, self.logits.shape
+        inside = onto_grid(own, _GRID).to_array()[top : top + height, left : left + width]
+        say = ndimage.gaussian_filter(np.where(inside, _OWN_SAY, -_OWN_SAY), 1, output=np.float32)
+        return maps.enlarged(self.logits + say, self.corner, _GRID, own.shape)
+
+
+def readings(picture: Picture, boxes: ArrayLike) -> list[list[Reading]]:
+    """Those of each box, first the one that is meant for boxes; none once time is up."""
     shares = np.reshape(boxes, (-1, 2, 2)) / picture.shape
-    costs = np.cumsum([np.prod(sam_boxes.window_shape(box)) for box in shares])
+    costs = np.cumsum([math.prod(sam_boxes.window_shape(box)) for box in shares])
     found = []
     for corner, logits, scores in sam_boxes.decode_boxes(
         maps.encoding(picture), shares[costs <= _MOST_CELLS]
     ):
         # Smoothing rids a large outline of the specks and frays that nobody would draw.
         blur = min(math.sqrt(logits[0].size) / 100, 1.5)
-        logits = ndimage.gaussian_filter(logits, (0, blur, blur))
-        masks = (maps.enlarged(each, corner, (LOGIT_SIDE,) * 2, picture.shape) for each in logits)
-        found.append(list(zip(masks, scores.tolist(), strict=True)))
+        found.append(
+            [
+                Reading(maps.enlarged(each, corner, _GRID, picture.shape), score, each, corner)
+                for each, score in zip(
+                    ndimage.gaussian_filter(logits, (0, blur, blur)), scores.tolist(), strict=True
+                )
+            ]
+        )
     return found + [[] for _ in shares[len(found) :]]
 
 
-def nearest_answers(picture: Picture, masks: Sequence[Mask]) -> list[tuple[Mask, float] | None]:
-    """The reading of each mask's box that is most like the mask, and that SAM is surest of."""
+def nearest_readings(picture: Picture, masks: Sequence[Mask]) -> list[Reading | None]:
+    """For each mask, the reading of its box that is most like it, and that SAM is surest of."""
     return [
-        max(readings, key=lambda each: mask.iou(each[0]) + each[1], default=None)
-        for mask, readings in zip(masks, answers(picture, [m.box for m in masks]), strict=True)
+        max(own, key=lambda each: mask.iou(each.mask) + each.score, default=None)
+        for mask, own in zip(masks, readings(picture, [mask.box for mask in masks]), strict=True)
     ]

@@ -21,20 +21,20 @@ from scenetree.cite.picture import Picture, around
 from scenetree.scene import Mask
 from scenetree.segmentation.cache import cached_hierarchy
 
-_TRAINING = 2
+_TRAINING = 3
 """Changes with the way that the head is trained, so that cached ones go out of date."""
 _SAMPLES = 48_000
-_COMPONENTS = (64, 32, 24, 64, 12)
+_COMPONENTS = (128, 48, 32, 128, 12)
 """The principal components kept of each map."""
 _HIDDEN_UNITS = (128, 64)
 _STEPS, _BATCH, _RATE = 800, 512, 0.006
-_NOISE = 0.8
+_NOISE = 1.0
 _PICTURE_MEAN = 0.7
 """How much of a picture's mean features the head sees, where classes are painted.
 
 Instances stand out from their picture, whose mean tells only of light, stain and camera.
 """
-_DEPTH_SAY, _OFFSET_SAY = 8, 2
+_DEPTH_SAY, _OFFSET_SAY = 16, 6
 _LEAST_HIDDEN = 0.01
 """The share of a kind that one other must hide, for the head to learn it there."""
 _LOOKS_KEPT = 3000
@@ -85,7 +85,7 @@ class UntrainedSegmenter:
 
 
 class _Targets(NamedTuple):
-    """For each sample: its label, its depth at each level, and its offset in what is seen."""
+    """For each sample: its label, its depth at each level, and its offset; NaN for no matter."""
 
     labels: list[Label]
     depths: np.ndarray
@@ -126,6 +126,9 @@ class TrainedSegmenter:
         return np.asarray(nearest.reshape(patches.shape[:2]))
 
     def field(self, picture: Picture) -> Field:
+        return picture.keep_latest("field", self, lambda: self._field(picture))
+
+    def _field(self, picture: Picture) -> Field:
         labels, head = self.trained
         maps, scale = feature_maps(picture), math.sqrt(_FIELD_PIXELS / picture.everything.area)
         rows, columns = (max(round(length * min(scale, 1)), 1) for length in picture.shape)
@@ -172,7 +175,7 @@ class TrainedSegmenter:
         return np.concatenate([centered + self._mean_seen * mean for centered, mean in each])
 
     def _targets(self, lesson: Lesson, own: Sequence[Lineage], count: int) -> _Targets:
-        names = [(), *own]
+        names, scattered = [(), *own], {kind.lineage for kind in self.kinds if kind.scattered}
         seen, hidden = np.zeros((2, count), int)
         depths, offsets = np.zeros((count, self._levels)), np.full((count, 2), np.nan)
         for number, outline in enumerate(map(shown, lesson.examples), 1):
@@ -182,6 +185,8 @@ class TrainedSegmenter:
                 pixels = pixels[pixels["seen"]]
                 seen[pixels["sample"]], offsets[pixels["sample"]] = number, pixels["offset"] / 127
                 depths[pixels["sample"], len(names[number]) - 1] = pixels["depth"] / 255
+                if names[number] in scattered:
+                    depths[pixels["sample"]] = offsets[pixels["sample"]] = np.nan
         pairs = list(zip(seen.tolist(), hidden.tolist(), strict=True))
         labels = {pair: Label(names[pair[0]], names[pair[1]]) for pair in set(pairs)}
         return _Targets([labels[pair] for pair in pairs], depths, offsets)
@@ -225,7 +230,9 @@ def _fit(
     projection = _principal_components(features[:: len(features) // 8000 + 1])
     points = features @ projection
     numbers = np.hstack((depths, offsets)).astype(np.float32)
-    says = np.float32([_DEPTH_SAY] * depths.shape[1] + [_OFFSET_SAY] * 2) * ~np.isnan(numbers)
+    says = np.array([_DEPTH_SAY] * depths.shape[1] + [_OFFSET_SAY] * 2, np.float32) * ~np.isnan(
+        numbers
+    )
     numbers = np.nan_to_num(numbers)
     noise = _NOISE * random.standard_normal((8 * _BATCH, points.shape[1]), np.float32)
 

@@ -27,8 +27,8 @@ def unfamiliar_things(picture: Picture, likeness: np.ndarray) -> Iterator[tuple[
             return
         down, across = boxes[index]
         corners = np.array([[down.start, across.start], [down.stop, across.stop]])
-        [readings] = second_opinion.answers(picture, corners / groups.shape * picture.shape)
-        mask, score = readings[0] if readings else (None, 0)
+        [readings] = second_opinion.readings(picture, corners / groups.shape * picture.shape)
+        mask, score = readings[0][:2] if readings else (None, 0)
         if mask and score >= _CLEAR and not Outline(mask).unbounded:
             shares, own = coverage(picture, Outline(mask)), groups == index + 1
             agreement = np.minimum(shares, own).sum() / np.maximum(shares, own).sum()
