@@ -243,3 +243,10 @@ def test_attributes_nest_only_so_deep():
     assert scene.add("deep", attributes={"a": value}).attributes == {"a": value}
     with pytest.raises(LimitError, match="Attributes"):
         scene.add("deeper", attributes={"a": [value]})
+
+
+def test_indices_follow_each_edit():
+    scene = st.Scene.from_labels([range(1, 6)])
+    for edit in (lambda: scene.move(3, index=0), lambda: scene.merge([1, 4]), scene.undo):
+        edit()
+        assert [each.index for each in scene] == list(range(len(scene.children)))

@@ -1,6 +1,6 @@
 """The edits, as changes to a tree. :class:`Scene` wraps each in a transaction that checks it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -156,8 +156,7 @@ def group(tree: Tree, ids: Sequence[int], name: str, color: str | None) -> int:
     parent = members[0].parent
     mask = Mask.union((member.mask for member in members), tree.shape)
     index = tree[parent].children.index(members[0].id)
-    for member in members:
-        _detach(tree, member.id)
+    _detach_all(tree, parent, set(ids))
     whole = add(tree, parent=parent, index=index, color=color, name=name, mask=mask)
     _attach(tree, [member.id for member in members], whole, 0)
     return whole
@@ -171,7 +170,8 @@ def merge(tree: Tree, ids: Sequence[int]) -> None:
     attributes = {
         key: value for other in others.values() for key, value in other.attributes.items()
     }
-    links = (node.link for node in [kept, *others.values()] if node.link not in ids)
+    merged = set(ids)
+    links = (node.link for node in [kept, *others.values()] if node.link not in merged)
     tree.update(
         kept.id,
         mask=Mask.union((member.mask for member in members), tree.shape),
@@ -180,8 +180,8 @@ def merge(tree: Tree, ids: Sequence[int]) -> None:
         children=(),
     )
     _attach(tree, [child for member in members for child in member.children], kept.id, 0)
+    _detach_all(tree, kept.parent, others)
     for id in others:
-        _detach(tree, id)
         tree.put(id, None)
     for node in tree.linked():
         if node.link in others:
@@ -213,6 +213,10 @@ def _detach(tree: Tree, id: int) -> int:
     index = parent.children.index(id)
     tree.update(parent.id, children=parent.children[:index] + parent.children[index + 1 :])
     return index
+
+
+def _detach_all(tree: Tree, parent: int, ids: Container[int]) -> None:
+    tree.update(parent, children=tuple(id for id in tree[parent].children if id not in ids))
 
 
 def _attach(tree: Tree, ids: Sequence[int], parent: int, index: int) -> None:

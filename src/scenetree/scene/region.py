@@ -83,7 +83,7 @@ class Region:
     @property
     def index(self) -> int:
         """Its place among its siblings; 0 is nearest."""
-        return self._scene.tree[self._node.parent].children.index(self._id)
+        return self._scene.tree.position(self._node.id)
 
     @property
     def level(self) -> int:

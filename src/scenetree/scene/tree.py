@@ -65,6 +65,7 @@ class Tree:
         self.issue: Callable[[], tuple[int, str]] = _unshared
         self._journals: list[States] = []
         self._linked: set[int] | None = None
+        self._positions: dict[int, tuple[tuple[int, ...], dict[int, int]]] = {}
 
     def __getitem__(self, id: int) -> Node:
         return self.nodes[id]
@@ -92,6 +93,18 @@ class Tree:
             self._linked = {id for id, node in self.nodes.items() if node.link is not None}
         nodes = map(self.nodes.get, sorted(self._linked))
         return [node for node in nodes if node and node.link is not None]
+
+    def position(self, id: int) -> int:
+        """A region's place among its siblings. Asking for all of them takes linear time."""
+        parent = self.nodes[id].parent
+        siblings, known = self.nodes[parent].children, self._positions.get(parent)
+        if known is None or known[0] is not siblings:
+            # One question between two edits does not repay a table.
+            self._positions[parent] = siblings, {}
+            return siblings.index(id)
+        if not known[1]:
+            known = self._positions[parent] = siblings, {each: n for n, each in enumerate(siblings)}
+        return known[1][id]
 
     def put(self, id: int, node: Node | None) -> None:
         """Set one node, or delete it with None."""
