@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.storage import annotation, saving, versions
+from scenetree.storage import annotation_file, saving, versions
 from scenetree.storage.folder import Folder
 
 SHAPE = (48, 64)
@@ -40,7 +40,7 @@ def kept(path):
 def open_elsewhere(folder, name="a.jpg"):
     """A live scene of its own, as another kernel has."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(annotation, "live_annotations", WeakValueDictionary())
+        patch.setattr(annotation_file, "live_annotations", WeakValueDictionary())
         return Folder(folder.root, folder.annotations).open(name)
 
 

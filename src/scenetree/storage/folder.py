@@ -10,7 +10,7 @@ from scenetree._support.walking import Listing, file_identity, walk_files
 from scenetree.images.reading import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from scenetree.scene import FileError, SceneError, native
 from scenetree.storage import unsaved
-from scenetree.storage.annotation import AnnotationFile
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.store import open_annotation
 from scenetree.storage.vocabulary import Vocabulary
 

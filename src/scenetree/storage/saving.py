@@ -4,10 +4,13 @@ import getpass
 import os
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from scenetree._support.errors import printable
 from scenetree._support.files import Stamp, file_stamp, folder_lock, make_folder, write_atomically
 from scenetree.scene import FileError, native
+from scenetree.scene.native import Document
+from scenetree.scene.tree import Tree
 from scenetree.storage import versions
 
 
@@ -18,6 +21,14 @@ class ChangedError(FileError):
         if isinstance(message, Path):
             message = f"{message} was changed elsewhere meanwhile, so it was left alone. Try again."
         super().__init__(message)
+
+
+class FileState(NamedTuple):
+    """What a file held at one time. ``content`` is None if there was no file."""
+
+    document: Document
+    content: bytes | None
+    stamp: Stamp | None = None
 
 
 def save(
@@ -76,6 +87,24 @@ def save(
 
 def read_if_present(path: Path) -> bytes | None:
     return native.read_bytes(path) if os.path.lexists(path) else None
+
+
+def read_file(path: Path, shape: tuple[int, int]) -> FileState:
+    """What a file holds now. No file is an empty scene of that size."""
+    stamp, content = file_stamp(path), read_if_present(path)
+    document = Document(Tree(shape), None) if content is None else native.decode(content, path)
+    return FileState(document, content, stamp)
+
+
+def cause_of(error: Exception, path: Path) -> str:
+    """Why a file could not be written. That may be another file, such as the folder's lock."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error).rstrip(".")
+    return (
+        error.strerror
+        if error.filename in (None, str(path))
+        else f"{error.filename}: {error.strerror}"
+    )
 
 
 def private(photo: Path | None) -> Path | None:

@@ -19,9 +19,10 @@ from scenetree.scene.history import warn
 from scenetree.scene.merging import ConflictError
 from scenetree.scene.scene import from_document
 from scenetree.scene.tree import Tree
-from scenetree.storage import annotation, autosave, saving
-from scenetree.storage.annotation import AnnotationFile, FileState, read_file
+from scenetree.storage import annotation_file, autosave, saving
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.pairing import OpenPhoto, WrongPhoto, check_pair, is_its_photo
+from scenetree.storage.saving import FileState, read_file
 from scenetree.storage.unsaved import UserCopies
 from scenetree.storage.vocabulary import CLASSES_FILE, Vocabulary
 
@@ -38,7 +39,7 @@ def _forget_live_scenes() -> None:
     """A forked process opens its own, since threads that it lacks may hold these ones' locks."""
     global _opening
     _opening = threading.Lock()
-    annotation.live_annotations.clear()
+    annotation_file.live_annotations.clear()
 
 
 if hasattr(os, "register_at_fork"):
@@ -71,7 +72,7 @@ def open_annotation(folder: "Folder", name: str) -> AnnotationFile:
             opened.fingerprint = base.document.fingerprint
             live = AnnotationFile(folder, name, opened, base)
             live.resume()
-            annotation.live_annotations[path.resolve()] = _by_photo[opened.file] = live
+            annotation_file.live_annotations[path.resolve()] = _by_photo[opened.file] = live
         return live
 
 
@@ -92,7 +93,7 @@ def _is_still_right(live: AnnotationFile, folder: "Folder", photo: OpenPhoto) ->
         if live.has_unsaved_edits or live.photo.is_in_place:
             raise
     live.block(f"{live.path.name} or its image was changed elsewhere. Open the image again.")
-    annotation.live_annotations.pop(live.path.resolve(), None)
+    annotation_file.live_annotations.pop(live.path.resolve(), None)
     return False
 
 
@@ -114,14 +115,14 @@ def open_or_blocked(folder: "Folder", name: str) -> AnnotationFile:
 
 def live_annotation(path: Path) -> AnnotationFile | None:
     """The live scene of a file, if this kernel has it open."""
-    live = annotation.live_annotations
+    live = annotation_file.live_annotations
     return live.get(path.resolve()) if live else None
 
 
 @atexit.register
 def finish_saving() -> list[AnnotationFile]:
     """Save this kernel's edits now. Returns the live scenes whose edits went to unsaved copies."""
-    live = [each for ref in annotation.live_annotations.valuerefs() if (each := ref())]
+    live = [each for ref in annotation_file.live_annotations.valuerefs() if (each := ref())]
     for each in live:
         each.catch_up()
     autosave.flush()
@@ -178,8 +179,8 @@ def save_scene(scene: Scene, path: Path, overwrite: bool) -> None:
             if not tries_left:
                 raise
         except OSError as error:
-            cause = "" if error.filename in (None, str(path.absolute())) else f"{error.filename}: "
-            raise FileError(f"Cannot write {path}: {cause}{error.strerror or error}.") from error
+            cause = saving.cause_of(error, path.absolute())
+            raise FileError(f"Cannot write {path}: {cause}.") from error
     if live is not None:
         live.exchange(wait=True)
 

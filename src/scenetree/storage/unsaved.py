@@ -31,6 +31,16 @@ class UnsavedCopy(NamedTuple):
     path: Path
     reason: Reason
 
+    def explain(self, file: Path, photo: Path) -> str:
+        """Tell the user where the edits for a file are going."""
+        if self.reason == "conflict":
+            is_beside = self.path.parent == file.parent
+            return f"Your edits are being saved to {self.path.name if is_beside else self.path}."
+        words = f"Your edits are kept in {self.path.parent} until it can be written"
+        if photo.parent == file.parent:
+            words += ", or until you open these images with annotations= naming another folder"
+        return f"{words}."
+
 
 class _Entry(NamedTuple):
     """A copy in the user's folder: the hashes of the file's path, its photo and what it held."""

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 import pytest
 
-from scenetree.storage import annotation, autosave, presence, versions
+from scenetree.storage import annotation_file, autosave, presence, versions
 from scenetree.widgets.editor.controller import Controller
 from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.media_cache import MediaCache
@@ -54,7 +54,7 @@ class Kernel:
     def __init__(self):
         self._saves = {}
         self._state = [
-            (annotation, "live_annotations", WeakValueDictionary()),
+            (annotation_file, "live_annotations", WeakValueDictionary()),
             (versions, "sessions", {}),
             (autosave, "schedule", lambda save: self._saves.setdefault(save)),
             (autosave, "flush", self.autosave),

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.storage import annotation
+from scenetree.storage import annotation_file
 from tests.widgets.editor.page import SHAPE, Page
 
 
@@ -26,7 +26,7 @@ def test_edits_apply_once_and_in_order(page):
 def test_edits_apply_once_across_kernels(page, photos):
     page.edit(1, "add", [0, 3])
     page.editor.scene.save()
-    annotation.live_annotations.clear()
+    annotation_file.live_annotations.clear()
     later = Page(st.annotate(photos, segments="gradient"))
     later.edit(1, "add", [0, 3], first=True)
     later.edit(2, "paint", [6, 9], regions=["key1"])

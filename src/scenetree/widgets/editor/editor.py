@@ -17,7 +17,7 @@ from scenetree.learning.proposals import LiveProposals, Proposal
 from scenetree.scene import Region, Scene, SceneError, display, drawing
 from scenetree.scene.history import Listener
 from scenetree.storage import versions
-from scenetree.storage.annotation import AnnotationFile
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.vocabulary import Vocabulary
 from scenetree.widgets.editor.assistant import Assistant
 from scenetree.widgets.editor.classes import Classes

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from scenetree._support.files import file_stamp
 from scenetree.scene import Change, SceneError
 from scenetree.storage import autosave, presence
-from scenetree.storage.annotation import AnnotationFile
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.visit import Visit
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from scenetree._support.errors import printable
 from scenetree.scene import SceneError
 from scenetree.storage import autosave
-from scenetree.storage.annotation import AnnotationFile
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.folder import Folder, Survey
 from scenetree.storage.scene_files import saved_annotations
 from scenetree.widgets.editor import messages

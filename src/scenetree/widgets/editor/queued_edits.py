@@ -9,7 +9,8 @@ from scenetree.learning.proposals import LiveProposals, Proposal, proposals_path
 from scenetree.scene import ContainmentError, Mask, Scene, SceneError, edits
 from scenetree.scene.native import Receipt
 from scenetree.scene.tree import Node, Tree
-from scenetree.storage.annotation import Annotation, AnnotationFile
+from scenetree.storage.annotation import Annotation
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.gestures import MissingRegionError, Performer
 from scenetree.widgets.editor.messages import Drawn, Edit, Outgoing, Part, Screen, Seen

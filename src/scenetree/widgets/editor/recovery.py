@@ -12,7 +12,7 @@ from scenetree._support.files import file_stamp
 from scenetree._support.jobs import failure_lines
 from scenetree.scene import Scene, SceneError, display
 from scenetree.storage import pairing, versions
-from scenetree.storage.annotation import AnnotationFile
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.widgets.editor.feature import Feature
 from scenetree.widgets.editor.messages import ImageRequest, Outgoing
 from scenetree.widgets.editor.visit import Visit

@@ -14,7 +14,8 @@ from scenetree._support.files import file_stamp
 from scenetree.scene import Change
 from scenetree.scene.order import paint_order
 from scenetree.scene.tree import Node
-from scenetree.storage.annotation import Annotation, AnnotationFile, Committed, SaveStatus
+from scenetree.storage.annotation import Annotation, Committed, SaveStatus
+from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.unsaved import UnsavedCopy
 from scenetree.widgets.editor.image_list import photo_key, shown_name
 from scenetree.widgets.editor.media import Media
