@@ -158,8 +158,7 @@ def test_more_like_this_parts_and_advice_on_a_real_photo(tmp_path):
     tray = scene.group(scene.children, "tray")
     scene.done = True
     ask("advice")
-    advice = page.wait_for("advice", lambda advice: advice["next"])
-    assert [name for name, _ in advice["next"]] == ["mirrored.png"]
+    assert page.wait_for("advice")["doubtful"] == []
 
     editor.go_to("mirrored.png")
     mirrored = editor.scene.add("tray", tray.mask[:, ::-1])
