@@ -117,3 +117,10 @@ def test_any_name_survives_the_file(tmp_path_factory, chosen):
 def test_odd_names_of_regions_are_numbered_for_good(tmp_path):
     Vocabulary(tmp_path).fix_numbers([" car ", "car", "two\nlines", " "])
     assert numbers(Vocabulary(tmp_path)) == {"car": 1, "two\nlines": 2}
+
+
+def test_a_renamed_name_keeps_its_colour_and_its_place(tmp_path):
+    (vocabulary := Vocabulary(tmp_path)).colors(["a", "b", "c"], keep=True)
+    a, b, c = vocabulary.colors("abc").values()
+    vocabulary.follow({"b": "z"})
+    assert list(vocabulary.colors("acz").items()) == [("a", a), ("z", b), ("c", c)]

@@ -195,9 +195,14 @@ class Vocabulary:
         :meta private:
         """
         given = self._given_colors()
-        passed_on = {new: given[old] for old, new in names.items() if old in given}
-        if passed_on.keys() - given.keys():
-            self._keep_colors(passed_on | given)
+        # The order is that of the editor's rows and digits, so a new name comes beside the old.
+        colors: dict[str, str] = {}
+        for name, color in given.items():
+            if (new := names.get(name, name)) not in given:
+                colors.setdefault(new, color)
+            colors[name] = color
+        if colors != given:
+            self._keep_colors(colors)
         if presets := self.presets:
             self.presets = filter(_is_one_line, (names.get(name, name) for name in presets))
         self.change(lambda _: self._stored().renamed(names).including(self.presets))
