@@ -74,7 +74,8 @@ def _outlines(
         return
     concepts = memory.taxonomy.described(name) or memory.taxonomy.titled(name)
     families = {memory.family_of[each] for each in concepts if each in memory.family_of}
-    if families and (segmenter := knowledge.train().segmenter):
+    if families and (segmenter := memory.segmenter):
+        knowledge.train()
         viewport = knowledge.strategies.viewport(pixels, memory)
         row, column = (np.multiply(pixel, viewport.picture.shape) // viewport.shape).tolist()
         for family in families:

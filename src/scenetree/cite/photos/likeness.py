@@ -71,9 +71,10 @@ def find_like(
     for box in search.tiling.near(view, _MOST_TILES) if view else search.tiling.shares:
         lookalikes = search.lookalikes(box)
         tile, chances = lookalikes.tile, lookalikes.chances
-        for at, crop in lookalikes.choose(tile.enter(known).to_array(), LEAST_WEIGHT).items():
+        taken = known & tile.leave_box(np.array([(0, 0), tile.shape]))
+        for at, crop in lookalikes.choose(tile.enter(taken).to_array(), LEAST_WEIGHT).items():
             if search.tiling.box_at(tile.place(lookalikes.centres[at])) == box:
-                mask = lookalikes.mask(at, crop) - known
+                mask = lookalikes.mask(at, crop) - taken
                 if mask and not any(mask.iou(each) > 0.5 for each in _touching(mask, rejected)):
                     found.append((mask, round(float(chances[at]), 4)))
     return sorted(found, key=lambda each: -each[1])
