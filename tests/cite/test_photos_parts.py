@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from scenetree.bench.proposals import Actions, ProposalScores, simulate_corrections
 from scenetree.cite import Picture
 from scenetree.cite.knowledge.taxonomy import WORLD, Taxonomy
-from scenetree.cite.photos.ridge import gaussian, solve, solve_leaving_out
+from scenetree.cite.photos.ridge import gaussian, solve_leaving_out
 from scenetree.cite.photos.sides import imply_twins, other_side, twins
 from scenetree.cite.photos.views import find_views
 from scenetree.cite.viewport import Viewport
@@ -76,7 +76,7 @@ def test_leaving_a_group_out_is_as_if_it_had_not_been_learned():
     points, targets = random.random((12, 3)), random.random((12, 2))
     gram = gaussian(points, points)
     _, unaided = solve_leaving_out(gram.copy(), targets, 0.1, np.split(np.arange(12), 3))
-    expected = gram[:4, 4:] @ solve(gram[4:, 4:].copy(), targets[4:], 0.1)
+    expected = gram[:4, 4:] @ np.linalg.solve(gram[4:, 4:] + 0.1 * np.eye(8), targets[4:])
     assert unaided[:4] == pytest.approx(expected)
 
 

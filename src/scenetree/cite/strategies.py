@@ -156,14 +156,12 @@ class Strategies:
 
         return Memory(taxonomy, self, lessons)
 
-    def viewport(
-        self, pixels: np.ndarray, memory: "Memory | None" = None, *, keep: bool = True
-    ) -> Viewport:
+    def viewport(self, pixels: np.ndarray, memory: "Memory | None" = None) -> Viewport:
         """An image at the size at which it is analysed, given what has been taught.
 
         :meta private:
         """
-        make = Viewport.recent if keep and self.keeps_pictures else Viewport.reduced
+        make = Viewport.recent if self.keeps_pictures else Viewport.reduced
         return make(pixels, self.working_pixels)
 
     def viewport_to_teach(self, pixels: np.ndarray, masks: Sequence[Mask]) -> Viewport:

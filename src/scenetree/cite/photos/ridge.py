@@ -16,13 +16,6 @@ def gaussian(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.asarray(np.exp(exponents.clip(-40, 0, out=exponents), out=exponents))
 
 
-def solve(gram: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
-    """The coefficients of the examples. ``gram`` is overwritten."""
-    gram[np.diag_indices_from(gram)] += penalty
-    factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
-    return np.asarray(linalg.cho_solve(factor, targets, check_finite=False))
-
-
 def solve_leaving_out(
     gram: np.ndarray, targets: np.ndarray, penalty: float, groups: Iterable[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -31,7 +31,9 @@ _STEP = 0.4
 
 _OUTLINE = np.dtype([("share", "<f4"), ("sam_fit", "<f4"), ("fits", "<f4", len(FORMS))])
 _PIXEL = np.dtype([("sample", "<u2"), ("seen", "?"), ("depth", "u1"), ("offset", "i1", 2)])
-_SUMMARY = np.dtype([("span", "<f4"), ("mean", "<f4", WIDTH), ("steps", "<f4", WIDTH)])
+_SUMMARY = np.dtype(
+    [("span", "<f4"), ("tiles", "<f4"), ("mean", "<f4", WIDTH), ("steps", "<f4", WIDTH)]
+)
 
 
 class Shown(NamedTuple):
@@ -72,6 +74,10 @@ def sample_count(lesson: Lesson) -> int:
 def taught_span(lesson: Lesson) -> float:
     """The side, in its image's pixels, of what the networks saw at once."""
     return float(_summary(lesson)["span"])
+
+
+def was_tiled(lesson: Lesson) -> bool:
+    return bool(_summary(lesson)["tiles"] > 1)
 
 
 def sample_features(lesson: Lesson, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -144,7 +150,12 @@ def with_samples(
     centered = np.concatenate(features)[order]
     steps = _STEP * np.sqrt((centered**2).mean(axis=0)) + 1e-9
     levels = np.floor(centered / steps + 8).clip(0, 15).astype(np.uint8)
-    summary = side_of(viewport.picture.source.shape), np.mean(means, axis=0), steps
+    summary = (
+        side_of(viewport.picture.source.shape),
+        len(picture.tiles),
+        np.mean(means, axis=0),
+        steps,
+    )
     arrays = {
         "samples": (levels[:, : WIDTH // 2] << 4 | levels[:, WIDTH // 2 :]).tobytes(),
         "summary": np.array(summary, _SUMMARY).tobytes(),

@@ -16,7 +16,13 @@ from scenetree.cite.knowledge.lessons import Lesson
 from scenetree.cite.photos.head import Batch, Head
 from scenetree.cite.photos.kinds import Kind, Lineage, find_kinds, lineages
 from scenetree.cite.photos.maps import LOOKS, WIDTHS, embeddings, feature_maps, mean_features, unit
-from scenetree.cite.photos.samples import sample_count, sample_features, shown, taught_span
+from scenetree.cite.photos.samples import (
+    sample_count,
+    sample_features,
+    shown,
+    taught_span,
+    was_tiled,
+)
 from scenetree.cite.picture import Picture, around
 from scenetree.scene import Mask
 from scenetree.segmentation.cache import cached_hierarchy
@@ -114,6 +120,10 @@ class TrainedSegmenter:
     def span(self) -> float:
         """The usual side, in its image's pixels, of what a lesson saw at once."""
         return float(np.median([*map(taught_span, self.lessons)]))
+
+    @cached_property
+    def taught_in_tiles(self) -> bool:
+        return 2 * sum(map(was_tiled, self.lessons)) >= len(self.lessons)
 
     def familiarity(self, picture: Picture) -> float:
         """How like their nearest in the lessons a picture's patches are."""

@@ -55,15 +55,15 @@ class PhotoStrategies(Strategies):
     def remember(self, taxonomy: Taxonomy, lessons: Mapping[str, Lesson]) -> PhotoMemory:
         return PhotoMemory(taxonomy, self, lessons)
 
-    def viewport(
-        self, pixels: np.ndarray, memory: Memory | None = None, *, keep: bool = True
-    ) -> Viewport:
-        """An image much larger than the lessons' is tiled, if a tile looks more like them."""
-        whole = super().viewport(pixels, keep=keep)
+    def viewport(self, pixels: np.ndarray, memory: Memory | None = None) -> Viewport:
+        """A large image is tiled if the lessons were, or if a tile looks more like them."""
         segmenter = memory.segmenter if isinstance(memory, PhotoMemory) else None
         if segmenter is None or not scale.needs_tiles(pixels.shape, segmenter.span):
-            return whole
+            return super().viewport(pixels)
         tiled = scale.tiled(pixels, segmenter.span)
+        if segmenter.taught_in_tiles:
+            return tiled
+        whole = super().viewport(pixels)
 
         def prefers_tiles() -> bool:
             middle = scale.tile(
