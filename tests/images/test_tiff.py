@@ -128,6 +128,17 @@ def test_a_fourth_band_is_opacity_only_if_the_file_says_so(tmp_path):
         assert (st.read_image(tmp_path / "a.tif") == shown).all()
 
 
+def test_near_infrared_that_is_called_opacity_hides_nothing(tmp_path):
+    values = np.random.default_rng(0).integers(0, 256, (8, 8, 4), np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", extrasamples=["unassalpha"])
+    assert np.array_equal(st.read_image(tmp_path / "a.tif"), values[..., :3])
+
+
+def test_an_array_of_two_planes_is_two_channels(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([0 * BAND, BAND]).astype("u2"))
+    assert st.read_image(tmp_path / "a.tif")[12, 20, 0] > 200
+
+
 def test_a_negative_is_shown_as_one(tmp_path):
     for kind, values in (("u1", 255 * THING), ("u2", BAND)):
         tifffile.imwrite(tmp_path / "a.tif", values.astype(kind), photometric="miniswhite")

@@ -89,8 +89,11 @@ def render(values: np.ndarray, layout: Layout, display: Display) -> Image.Image:
     if values.shape[2] > count:
         opacity = values[..., count]
         most = 255 if opacity.dtype == np.uint8 else float(np.nan_to_num(opacity).max()) or 1
-        white = Image.new("RGB", picture.size, "white")
-        picture = Image.composite(picture, white, Image.fromarray(eight_bits(opacity, (0, most))))
+        # GDAL and tifffile call any fourth band opacity. A real one is mostly clear or solid.
+        if 2 * np.count_nonzero((opacity == 0) | (opacity == most)) >= opacity.size:
+            white = Image.new("RGB", picture.size, "white")
+            cover = Image.fromarray(eight_bits(opacity, (0, most)))
+            picture = Image.composite(picture, white, cover)
     return picture
 
 

@@ -30,6 +30,9 @@ class Tiff:
         # tifffile and scikit-image save an (H, W, 5) array as H pages of W × 5.
         if self._axes == "QYX" and shape[2] <= _MOST_UNLABELLED_BANDS < min(shape[:2]):
             self._axes = "YXS"
+        # They save a (3, H, W) array as colour, but two channels as bare pages.
+        elif self._axes == "QYX" and shape[0] == 2:
+            self._axes = "CYX"
         self._sizes = list(zip(self._axes, shape, strict=True))
         self.orientation = int(self._page.tags.valueof("Orientation", 1))
         self.shape = check_size([self._length("Y"), self._length("X")])
