@@ -236,6 +236,8 @@ def time_bulk_edits(editor):
         ("set an attribute", set_attribute, "Enter"),
         ("lock", None, "Shift+L"),
         ("remove", None, "Delete"),
+        ("move", None, "Control+ArrowRight"),
+        ("smooth", None, "Shift+M"),
     ]
     for label, prepare, key in edits:
         times, undos, own = [], [], []

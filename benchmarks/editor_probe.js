@@ -43,8 +43,13 @@ window.probe = { moves: [], handled: [], frames: [], peer: [], waiting: [] };
   };
   /** The time of the first frame at which `test` holds. */
   probe.frameWhen = (test) =>
-    new Promise((resolve) => {
-      const look = () => (test() ? setTimeout(() => resolve(now())) : requestAnimationFrame(look));
+    new Promise((resolve, reject) => {
+      const until = now() + 120_000;
+      const look = () => {
+        if (test()) setTimeout(() => resolve(now()));
+        else if (now() > until) reject(new Error(`This never came true: ${test}`));
+        else requestAnimationFrame(look);
+      };
       look();
     });
 

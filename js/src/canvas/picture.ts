@@ -4,7 +4,7 @@ import { around, type Box, NOWHERE } from "../masks/box";
 import type { Mask } from "../masks/mask";
 import { colorOf } from "../scene/colors";
 import { depthOf, labelledLayers, peeled, type VisibleLayer, visibleLayers } from "../scene/layers";
-import { partsOf, type Region, type Scene, wholesOf } from "../scene/scene";
+import { partsOf, type Region, regionsAt, type Scene, wholesOf } from "../scene/scene";
 import { unlabelledMask } from "../scene/unlabelled";
 import type { Stroke } from "../tools/stroke";
 import type { Workspace } from "../workspace";
@@ -37,7 +37,7 @@ export function pictureOf(workspace: Workspace, scene: Scene): Picture {
   const { outline, settings, painted } = workspace;
   const view = settings.view.value;
   const all = scene === workspace.scene ? outline.layers.value : visibleLayers(scene, outline);
-  const selected = workspace.selectedIds.flatMap((id) => scene.regions.get(id) ?? []);
+  const selected = regionsAt(scene, workspace.selectedIds);
   const whole = painted && workspace.confinement;
   const divided = beingDivided(workspace, scene);
   const tintOf = ({ id, children }: Region) => {

@@ -43,31 +43,35 @@ export class Ids {
 
   /** How to name the regions of some scenes. One that shows as a proposal has no key there. */
   refsIn(...scenes: Scene[]) {
-    return (id: number): Ref =>
-      scenes.find(({ regions }) => regions.get(id)?.key)?.regions.get(id)?.key ??
-      this.refs.get(id) ??
-      id;
+    return (id: number): Ref => {
+      for (const { regions } of scenes) {
+        const key = regions.get(id)?.key;
+        if (key) return key;
+      }
+      return this.refs.get(id) ?? id;
+    };
   }
 
   pack(gestures: Gesture[], refOf: (id: number) => Ref): Packed {
     const edges = new Int32Array(gestures.reduce((n, g) => n + (g.mask?.edges.length ?? 0), 0));
     let offset = 0;
-    const packed = gestures.map(({ mask, ...gesture }) => {
-      if (!mask) return translate(gesture, refOf);
-      edges.set(mask.edges, offset);
-      offset += mask.edges.length;
-      return { ...translate(gesture, refOf), edges: mask.edges.length };
+    const packed = gestures.map((gesture) => {
+      const { mask } = gesture;
+      if (mask) edges.set(mask.edges, offset);
+      offset += mask?.edges.length ?? 0;
+      return translate(gesture, refOf, mask && { edges: mask.edges.length });
     });
     return { gestures: packed, edges };
   }
 
   unpack({ gestures, edges }: Packed, height: number): Gesture[] {
     let offset = 0;
-    return gestures.map(({ edges: count, ...gesture }) => {
+    const claim = (ref: Ref) => this.claim(ref, typeof ref === "number" ? ref : 0);
+    return gestures.map((gesture) => {
+      const count = gesture.edges;
       offset += count ?? 0;
       const runs = count === undefined ? undefined : edges.subarray(offset - count, offset);
-      const local = translate(gesture, (ref) => this.claim(ref, typeof ref === "number" ? ref : 0));
-      return { ...local, mask: runs && new Mask(runs, height) };
+      return translate(gesture, claim, runs && { mask: new Mask(runs, height) });
     });
   }
 
@@ -87,14 +91,21 @@ export class Ids {
   }
 }
 
-function translate<From, To>(gesture: Gesture<From>, to: (id: From) => To): Gesture<To> {
-  const { regions, id, parent, target, link, ...rest } = gesture;
-  return {
-    ...rest,
-    ...(regions && { regions: regions.map((region) => to(region)) }),
-    ...(id !== undefined && { id: to(id) }),
-    ...(parent && { parent: to(parent) }),
-    ...(target && { target: to(target) }),
-    ...(link && { link: to(link) }),
-  };
+/** A gesture with other ids, and with its pixels in another form. */
+function translate<From, To, Pixels>(
+  gesture: Gesture<From>,
+  to: (id: From) => To,
+  pixels?: Pixels,
+) {
+  const translated: Record<string, unknown> = {};
+  for (const field in gesture) {
+    const value = gesture[field as keyof Gesture];
+    if (value === undefined || field === "mask" || field === "edges") continue;
+    if (field === "regions") translated.regions = (value as From[]).map((id) => to(id));
+    else if (field === "id") translated.id = to(value as From);
+    else if (field !== "parent" && field !== "target" && field !== "link")
+      translated[field] = value;
+    else if (value) translated[field] = to(value as From);
+  }
+  return Object.assign(translated, pixels) as unknown as Gesture<To> & Partial<Pixels>;
 }

@@ -1,8 +1,8 @@
-import { computed, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import { Mask } from "../masks/mask";
 import { dependencies, difference } from "../scene/differences";
 import { type Pending, withPending } from "../scene/pending";
-import { type Layer, type Region, ROOT, type Scene } from "../scene/scene";
+import { type Layer, type Region, ROOT, regionWith, type Scene } from "../scene/scene";
 import { Ids } from "./ids";
 import { Media } from "./media";
 import { isApplied, type Outbox, type Queued, tokenOf } from "./outbox";
@@ -84,8 +84,8 @@ export class Visit {
   edit(given: Gesture[], action: string = given[0].action): string {
     const step = given[0].token;
     const named = given.map((gesture) =>
-      gesture.action === "add" || gesture.action === "group"
-        ? { ...gesture, id: gesture.id ?? this.newId() }
+      (gesture.action === "add" || gesture.action === "group") && gesture.id === undefined
+        ? { ...gesture, id: this.newId() }
         : gesture,
     );
     const { scene, revision, receipts } = this.confirmed.peek();
@@ -101,10 +101,14 @@ export class Visit {
     const details = { image, photo, shape, history, revision, action, step, seen };
     const screen = ids.pack(difference(undefined, after), refOf);
     const packed = ids.pack(gestures, refOf);
-    const token = tokenOf(this.outbox.add(this.author, details, packed, screen, receipts));
-    // The kernel may confirm several edits at once, and never send this state.
-    if (!step) this.remember(token, after);
-    return token;
+    return batch(() => {
+      const token = tokenOf(this.outbox.add(this.author, details, packed, screen, receipts));
+      const item = this.outbox.queue.peek().at(-1) as Queued;
+      this.unpacked.set(item, { action, step, token, gestures });
+      // The kernel may confirm several edits at once, and never send this state.
+      if (!step) this.remember(token, after);
+      return token;
+    });
   }
 
   private remember(token: string, scene: Scene) {
@@ -137,11 +141,11 @@ export class Visit {
     ids.learn(message.nodes);
     const edges = buffer ? new Int32Array(bytesOf(buffer)) : new Int32Array();
     let offset = 0;
-    for (const { edges: count, ...node } of message.nodes) {
+    for (const node of message.nodes) {
+      const count = node.edges;
       const id = localId(node.id);
       const unchanged = count === null ? earlier?.regions.get(id)?.mask : undefined;
-      regions.set(id, {
-        ...node,
+      const region = regionWith(node, {
         id,
         number: node.id,
         proposed: node.id === node.origin?.proposal,
@@ -150,6 +154,7 @@ export class Visit {
         link: node.link && localId(node.link),
         mask: unchanged ?? new Mask(edges.slice(offset, offset + (count ?? 0)), this.height),
       });
+      regions.set(id, region);
       offset += count ?? 0;
     }
     const order = message.order?.map(localId);

@@ -12,6 +12,9 @@ export function countUpTo(sorted: Int32Array, value: number): number {
   return low;
 }
 
+/** Results are worked out here, since making an array costs more than filling a small one. */
+const SCRATCH = new Int32Array(1 << 16);
+
 /** An immutable set of pixels, as in Python: starts and stops of runs, numbered down each column. */
 export class Mask {
   private knownBox?: Box;
@@ -35,8 +38,12 @@ export class Mask {
   }
 
   get area(): number {
-    this.knownArea ??= this.edges.reduce((sum, edge, i) => (i & 1 ? sum + edge : sum - edge), 0);
-    return this.knownArea;
+    if (this.knownArea !== undefined) return this.knownArea;
+    const { edges } = this;
+    let area = 0;
+    for (let i = 0; i < edges.length; i += 2) area += edges[i + 1] - edges[i];
+    this.knownArea = area;
+    return area;
   }
 
   get box(): Box {
@@ -50,7 +57,9 @@ export class Mask {
   }
 
   equals({ edges }: Mask): boolean {
-    return edges.length === this.edges.length && this.edges.every((edge, i) => edge === edges[i]);
+    if (edges.length !== this.edges.length) return false;
+    for (let i = 0; i < edges.length; i++) if (edges[i] !== this.edges[i]) return false;
+    return true;
   }
 
   /** Visit the runs from left to right, each within one column. */
@@ -64,21 +73,23 @@ export class Mask {
     }
   }
 
-  or(other: Mask) {
-    return this.combine(other, 0b1110);
+  or(other: Mask): Mask {
+    if (other.isEmpty) return this;
+    return this.isEmpty ? other : this.combine(other, 0b1110);
   }
 
-  and(other: Mask) {
+  and(other: Mask): Mask {
+    if (this.equals(other)) return this;
     return this.near(other).combine(other.near(this), 0b1000);
   }
 
-  minus(other: Mask) {
-    return this.combine(other.near(this), 0b0010);
+  minus(other: Mask): Mask {
+    return other.isEmpty ? this : this.combine(other.near(this), 0b0010);
   }
 
   /** The box round the pixels that are in just one of the two. */
   differenceBox(other: Mask): Box {
-    return this === other ? NOWHERE : this.combine(other, 0b0110).box;
+    return this === other || this.equals(other) ? NOWHERE : this.combine(other, 0b0110).box;
   }
 
   /** The runs between the other's first and last pixels, so that a small mask costs little. */
@@ -86,14 +97,15 @@ export class Mask {
     const { edges, height } = this;
     const first = countUpTo(edges, span[0] ?? 0) & ~1;
     const stop = (countUpTo(edges, span[span.length - 1] ?? 0) + 1) & ~1;
-    return new Mask(edges.subarray(first, stop), height);
+    return stop - first === edges.length ? this : new Mask(edges.subarray(first, stop), height);
   }
 
   /** Bit `mine + 2 * theirs` of `table` says whether a pixel is kept. */
   private combine(other: Mask, table: number): Mask {
     const a = this.edges;
     const b = other.edges;
-    const edges = new Int32Array(a.length + b.length);
+    const most = a.length + b.length;
+    const edges = most <= SCRATCH.length ? SCRATCH : new Int32Array(most);
     let count = 0;
     for (let i = 0, j = 0; i < a.length || j < b.length; ) {
       const at = j === b.length || (i < a.length && a[i] < b[j]) ? a[i] : b[j];

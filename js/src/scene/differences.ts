@@ -11,14 +11,19 @@ function real(scene: Scene | undefined, id: number) {
   return region?.proposed ? undefined : region;
 }
 
-const fieldsOf = ({ name, color, virtual, locked, link, attributes, origin, parent }: Region) => ({
-  ...{ name, color, virtual, locked, attributes, origin, parent },
-  link: link ?? undefined,
-});
+function put(region: Region, target?: number, mask?: Mask): Gesture {
+  const { id, number, name, color, virtual, locked, attributes, origin, parent } = region;
+  const link = region.link ?? undefined;
+  // biome-ignore format: a list of the fields
+  return {
+    action: "put", id, number, name, color, virtual, locked, attributes, origin, parent,
+    link, target, mask,
+  };
+}
 
 const isSame = (one: Region, other: Region) =>
   one === other ||
-  (one.mask === other.mask && JSON.stringify(fieldsOf(one)) === JSON.stringify(fieldsOf(other)));
+  (one.mask === other.mask && JSON.stringify(put(one)) === JSON.stringify(put(other)));
 
 /** Gestures that turn one scene, or nothing, into another. Proposals are left out. */
 export function difference(from: Scene | undefined, to: Scene): Gesture[] {
@@ -39,12 +44,11 @@ export function difference(from: Scene | undefined, to: Scene): Gesture[] {
     // Farthest first, so that the sibling that each goes in front of is there.
     for (let index = parts.length - 1; index >= 0; index--) {
       const region = parts[index];
-      const { id, number } = region;
+      const { id } = region;
       const old = real(from, id);
       if (!old || !isInOrder || !isSame(old, region)) {
         const mask = old?.mask === region.mask ? undefined : region.mask;
-        const target = parts[index + 1]?.id;
-        gestures.push({ action: "put", id, number, ...fieldsOf(region), target, mask });
+        gestures.push(put(region, parts[index + 1]?.id, mask));
       }
       if (region.children.length) putParts(id);
     }
@@ -65,12 +69,11 @@ export function dependencies(
   const seen = new Map<number, Seen>();
   function note(id: number, pick: (region: Region) => Omit<Seen, "id">) {
     const region = real(before, id);
-    if (region) seen.set(id, { id: refOf(id), ...seen.get(id), ...pick(region) });
+    if (region) seen.set(id, Object.assign(seen.get(id) ?? { id: refOf(id) }, pick(region)));
   }
   const pixels = ({ mask }: Region) => ({ pixels: checksum(mask) });
-  const all = (region: Region) => {
-    const { name, color, attributes } = region;
-    return { name, color, attributes, ...pixels(region) };
+  const all = ({ name, color, attributes, mask }: Region) => {
+    return { name, color, attributes, pixels: checksum(mask) };
   };
 
   for (const { action, regions = [], id, parent } of gestures) {
@@ -86,17 +89,19 @@ export function dependencies(
     }
   }
   for (const id of before.regions.keys())
-    if (!real(after, id))
-      note(id, (region) => ({ ...all(region), parts: realParts(before, id).length }));
+    if (!real(after, id)) {
+      note(id, all);
+      note(id, () => ({ parts: realParts(before, id).length }));
+    }
   return [...seen.values()];
 }
 
 /** `widgets/editor/queued_edits.py` works out the same number. */
 export function checksum({ edges }: Mask): number {
   let sum = 0;
-  for (const edge of edges) {
-    const mixed = Math.imul(edge + 1, 0x2c1b3c6d);
-    sum = (sum + Math.imul(mixed ^ (mixed >>> 15), 0x297a2d39)) >>> 0;
+  for (let i = 0; i < edges.length; i++) {
+    const mixed = Math.imul(edges[i] + 1, 0x2c1b3c6d);
+    sum = (sum + Math.imul(mixed ^ (mixed >>> 15), 0x297a2d39)) | 0;
   }
-  return sum;
+  return sum >>> 0;
 }

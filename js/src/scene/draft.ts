@@ -2,9 +2,9 @@
 
 import type { Gesture } from "../kernel/protocol";
 import { Mask } from "../masks/mask";
-import { type Layer, type Region, ROOT, type Scene } from "./scene";
+import { type Layer, type Region, ROOT, regionWith, type Scene } from "./scene";
 
-const BLANK = { name: "", color: "#808080", virtual: false, link: null, locked: false };
+const GREY = "#808080";
 
 export class Draft {
   private readonly regions: Map<number, Region>;
@@ -51,7 +51,7 @@ export class Draft {
     else {
       const target =
         action === "move" && ids.includes(gesture.target ?? ROOT) ? undefined : gesture.target;
-      const each = { ...gesture, target };
+      const each = target === gesture.target ? gesture : { ...gesture, target };
       for (const id of ids) if (this.regions.has(id)) this.change(id, each);
     }
   }
@@ -59,7 +59,7 @@ export class Draft {
   private change(id: number, gesture: Gesture) {
     const { action, name = "", on = false, mask = this.nothing, parent = ROOT, target } = gesture;
     if (action === "rename") this.update(id, { name });
-    if (action === "recolor") this.update(id, { color: gesture.color ?? BLANK.color });
+    if (action === "recolor") this.update(id, { color: gesture.color ?? GREY });
     if (action === "set_locked") this.update(id, { locked: on });
     if (action === "set_virtual") this.update(id, { virtual: on });
     if (action === "link") this.update(id, { link: target ?? null });
@@ -88,7 +88,7 @@ export class Draft {
   }
 
   private update(id: number, fields: Partial<Region>) {
-    this.regions.set(id, { ...this.get(id), ...fields });
+    this.regions.set(id, regionWith(this.get(id), fields));
   }
 
   private subtree(id: number): Region[] {
@@ -125,10 +125,11 @@ export class Draft {
   }
 
   private make(id: number, gesture: Gesture, parent: number, before?: number) {
-    const { name = "", color = BLANK.color, virtual = false, attributes = {} } = gesture;
-    const own = { id, number: gesture.number ?? this.nextId++, name, color, virtual, attributes };
-    const rest = { mask: this.nothing, parent, children: [], origin: null, proposed: false };
-    this.regions.set(id, { ...BLANK, ...own, ...rest });
+    const { name = "", color = GREY, virtual = false, attributes = {} } = gesture;
+    const number = gesture.number ?? this.nextId++;
+    const own = { id, name, color, virtual, attributes, parent, children: [] };
+    const node = Object.assign(own, { link: null, locked: false, origin: null });
+    this.regions.set(id, regionWith(node, { mask: this.nothing, number, proposed: false }));
     this.attach(id, parent, before);
   }
 
@@ -153,9 +154,11 @@ export class Draft {
     if (id === ROOT) return this.update(ROOT, { attributes });
     if (!this.regions.has(id)) this.make(id, gesture, parent, target);
     else this.change(id, { action: "move", parent, target });
-    const { name, color, virtual, locked, mask } = { ...this.get(id), ...gesture };
-    const rest = { attributes, origin, link, mask: mask ?? this.get(id).mask, proposed: false };
-    this.update(id, { name, color, virtual, locked, ...rest });
+    const old = this.get(id);
+    const { name = old.name, color = old.color, mask = old.mask } = gesture;
+    const { virtual = old.virtual, locked = old.locked } = gesture;
+    const fields = { name, color, virtual, locked, attributes, origin, link, mask };
+    this.update(id, Object.assign(fields, { proposed: false }));
   }
 
   private paint(id: number, kept: Mask, { mask = this.nothing, fit, take }: Gesture) {

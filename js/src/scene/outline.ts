@@ -1,7 +1,7 @@
 import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import { peeled, visibleLayers } from "./layers";
 import { branchesOf, type Fold, flatten, isFold, type Line, matching, type Row } from "./rows";
-import { type Region, type Scene, wholesOf } from "./scene";
+import { type Region, regionsAt, type Scene, wholesOf } from "./scene";
 
 /** How the user is looking at a scene: what is selected, collapsed, hidden and peeled away. */
 export class Outline {
@@ -24,9 +24,7 @@ export class Outline {
   private readonly chosen = signal<number[]>([]);
 
   readonly selected = computed(() =>
-    this.chosen.value
-      .flatMap((id) => this.scene.value.regions.get(id) ?? [])
-      .filter((region) => !this.isUnsure(region)),
+    regionsAt(this.scene.value, this.chosen.value).filter((region) => !this.isUnsure(region)),
   );
   readonly selectedIds = computed(() => new Set(this.selected.value.map(({ id }) => id)));
   /** The selected region, if there is just one. Strokes go to it. */
@@ -161,7 +159,10 @@ export class Outline {
   }
 
   private wholesOf(ids: number[]) {
-    return new Set(ids.flatMap((id) => wholesOf(this.scene.value, id)).map(({ id }) => id));
+    const scene = this.scene.value;
+    const wholes = new Set<number>();
+    for (const id of ids) for (const whole of wholesOf(scene, id)) wholes.add(whole.id);
+    return wholes;
   }
 
   private collapse(collapsed: ReadonlySet<number>) {

@@ -63,19 +63,19 @@ export function branchesOf(scene: Scene, outline: Outline): Line[] {
     const parts = partsOf(scene, id).filter(
       (part) => !outline.isUnsure(part) && (kept?.has(part) ?? true),
     );
-    const alike = new Map<string, Region[]>();
+    const [regions, proposals] = [new Map<string, Region[]>(), new Map<string, Region[]>()];
+    const alike = ({ proposed }: Region) => (proposed ? proposals : regions);
+    for (const part of parts)
+      if (!alike(part).get(part.name)?.push(part)) alike(part).set(part.name, [part]);
+    const lines: Line[] = [];
     for (const part of parts) {
-      const key = foldKey(part);
-      if (!alike.get(key)?.push(part)) alike.set(key, [part]);
+      const members = alike(part).get(part.name) ?? [];
+      if (!part.name || members.length < least) lines.push(row(part, depth, level));
+      else if (part === members[0]) {
+        const below = numbered(members.map((member) => row(member, depth, level + 1)));
+        lines.push({ key: foldKey(part), members, level, below, place: [1, 1] });
+      }
     }
-    const lines = parts.flatMap((part): Line | [] => {
-      const key = foldKey(part);
-      const members = alike.get(key) ?? [];
-      if (!part.name || members.length < least) return row(part, depth, level);
-      if (part !== members[0]) return [];
-      const below = numbered(members.map((member) => row(member, depth, level + 1)));
-      return { key, members, level, below, place: [1, 1] };
-    });
     return numbered(lines);
   }
   return linesUnder(ROOT, 0, 0);

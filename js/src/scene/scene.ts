@@ -13,6 +13,18 @@ export interface Region extends NodeFields {
   proposed: boolean;
 }
 
+/** Unlike a spread, it gives all regions one shape, which makes every loop over them faster. */
+export const regionWith = (from: NodeFields, fields: Partial<Region>): Region => {
+  const { id, key, name, color, parent, children, virtual, link, locked, attributes } = from;
+  const { origin, mask, number, proposed } = from as Region;
+  // biome-ignore format: a list of the fields
+  const copy = {
+    id, key, name, color, parent, children, virtual, link, locked, attributes,
+    origin, mask, number, proposed,
+  };
+  return Object.assign(copy, fields);
+};
+
 export type Layer = [region: number, shownAs: number];
 
 export interface Scene {
@@ -29,11 +41,18 @@ export interface Scene {
 export const titleOf = (region: Region) =>
   region.name || (region.proposed ? "unnamed" : `region ${region.number}`);
 
-export const namesIn = (scene: Scene): string[] =>
-  [...scene.regions.values()].flatMap(({ id, name }) => (id ? name : []));
+export function namesIn(scene: Scene): string[] {
+  const names = new Set<string>();
+  for (const { id, name } of scene.regions.values()) if (id) names.add(name);
+  return [...names];
+}
+
+/** The regions of those ids that the scene has. */
+export const regionsAt = ({ regions }: Scene, ids: number[]): Region[] =>
+  ids.map((id) => regions.get(id)).filter((region) => !!region);
 
 export const partsOf = (scene: Scene, id: number): Region[] =>
-  scene.regions.get(id)?.children.flatMap((child) => scene.regions.get(child) ?? []) ?? [];
+  regionsAt(scene, scene.regions.get(id)?.children ?? []);
 
 /** The regions that hold one, innermost first, without the root. */
 export function wholesOf(scene: Scene, id: number): Region[] {

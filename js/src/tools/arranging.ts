@@ -74,7 +74,8 @@ export function moveBy(workspace: Workspace, offset: Point) {
       cutOff = `${titleOf(region)} was cut off at the edge of ${edge}.`;
     for (const { id, mask: old, locked } of withParts(scene, region)) {
       if (locked) return workspace.say(`${titleOf(scene.regions.get(id) ?? region)} is locked.`);
-      moves.push({ action: "reshape", regions: [id], mask: shifted(old, offset, visit).and(mask) });
+      const own = id === region.id ? mask : shifted(old, offset, visit).and(mask);
+      moves.push({ action: "reshape", regions: [id], mask: own });
     }
     const regions = [region.id];
     if (whole && whole.id !== region.parent)
@@ -149,13 +150,18 @@ function place(workspace: Workspace, { scene, regions }: Clipping, step: Point, 
   const gestures: Gesture[] = [];
   const rows: number[][] = [];
 
-  function add(region: Region, offset: Point, parent: number, fit: Partial<Gesture>): number {
+  function add(
+    region: Region,
+    offset: Point,
+    parent: number,
+    { fit, take }: Partial<Gesture>,
+  ): number {
     const { name, attributes } = region;
     const id = visit.newId();
     const mask = shifted(region.mask, offset, visit);
     const color = workspace.colorAfter(gestures.length);
     const virtual = region.virtual && parent !== ROOT;
-    gestures.push({ action: "add", id, name, color, attributes, virtual, parent, mask, ...fit });
+    gestures.push({ action: "add", id, name, color, attributes, virtual, parent, mask, fit, take });
     for (const part of realPartsOf(scene, region).reverse()) add(part, offset, id, { fit: "clip" });
     return id;
   }

@@ -14,7 +14,8 @@ import { gestureOfClass, mayDraw, realPartsOf, underParts } from "./stroke";
 
 /** Give each selected region a new mask. It keeps its parts' pixels, and is never emptied. */
 export function reshapeSelected(workspace: Workspace, label: string, change: (mask: Mask) => Mask) {
-  const { scene, outline, fitting, visit } = workspace;
+  const { scene, outline, visit } = workspace;
+  const { fit, take } = workspace.fitting;
   const selected = outline.selected.value;
   const locked = selected.find((region) => region.locked);
   if (locked) return workspace.say(`${titleOf(locked)} is locked.`);
@@ -24,7 +25,7 @@ export function reshapeSelected(workspace: Workspace, label: string, change: (ma
       selected.flatMap((region) => (region.parent === parent ? region.mask : [])),
       visit.height,
     );
-  const parents = fitting.take ? [...new Set(selected.map(({ parent }) => parent))] : [];
+  const parents = take ? [...new Set(selected.map(({ parent }) => parent))] : [];
   const spared = new Map(parents.map((parent) => [parent, own(parent)]));
   const gestures = selected.flatMap((region): Gesture[] => {
     const wanted = change(region.mask);
@@ -32,7 +33,7 @@ export function reshapeSelected(workspace: Workspace, label: string, change: (ma
     const changed = (others ? wanted.minus(others) : wanted).or(underParts(scene, region));
     const mask = workspace.confinementOf(region)?.mask.and(changed) ?? changed;
     if (mask.isEmpty || mask.equals(region.mask)) return [];
-    return [{ action: "reshape", regions: [region.id], mask, ...fitting }];
+    return [{ action: "reshape", regions: [region.id], mask, fit, take }];
   });
   if (gestures.length) workspace.edit(gestures, label);
   else workspace.say(`There is nothing to ${label}.`);
