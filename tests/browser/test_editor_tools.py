@@ -238,9 +238,14 @@ def test_views_reloads_and_trouble_with_the_file(lab):
     file = lab.folder / "squares.png.scenetree.json"
     theirs = saved_scene(editor)
     theirs.rename(6, "theirs")
-    theirs.save(file)
-    editor.canvas.focus()
-    editor.name("F2", "mine")
+    theirs.save(lab.folder / "theirs.json")
+    # Within one batch, the editor can neither save its change nor take in theirs first.
+    lab.run(
+        "import os\n"
+        "with scene.batch():\n"
+        "    scene.rename(6, 'mine')\n"
+        f"    os.replace('theirs.json', {file.name!r})"
+    )
     expect(editor.banner).to_contain_text("changed by another kernel")
     assert st.load(file)[6].name == "theirs"
     editor.button("Keep mine").click()

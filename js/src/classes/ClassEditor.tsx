@@ -1,5 +1,6 @@
-import { useState } from "preact/hooks";
-import { Choice, Cross, type Props } from "../panels/controls";
+import { X } from "lucide-preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { focusedIn, type Props } from "../panels/controls";
 import type { Class, Classes } from "./classes";
 import { attributesIn, attributesText, listIn } from "./fields";
 
@@ -8,6 +9,7 @@ const MOST_ROWS = 100;
 /** The folder's classes, to add, change, rename and merge. */
 export function ClassEditor({ workspace, close }: Props & { close(): void }) {
   const { classes } = workspace.session;
+  const [merge, setMerge] = useState<{ name: string; to: string }>();
   const [typed, setTyped] = useState("");
   const name = typed.trim();
   const closed = classes.closed.value;
@@ -15,8 +17,15 @@ export function ClassEditor({ workspace, close }: Props & { close(): void }) {
     each.name.toLowerCase().includes(name.toLowerCase()),
   );
 
+  // A row or a button that goes takes the focus with it, and the next keys would reach the notebook.
+  const finder = useRef<HTMLInputElement>(null);
+  const focused = finder.current && focusedIn(finder.current);
+  useLayoutEffect(() => {
+    if (focused && !focused.isConnected) finder.current?.focus({ preventScroll: true });
+  });
+
   function enter(event: KeyboardEvent) {
-    if (event.key !== "Enter" || !name) return;
+    if (event.key !== "Enter" || event.isComposing || !name) return;
     const match = classes.get(name) ?? (closed ? found[0] : undefined);
     if (match && classes.allows(match.name)) {
       classes.current.value = match.name;
@@ -30,6 +39,7 @@ export function ClassEditor({ workspace, close }: Props & { close(): void }) {
   return (
     <div class="st-class-editor">
       <input
+        ref={finder}
         type="text"
         aria-label={closed ? "Find a class" : "Find or add a class"}
         placeholder={closed ? "Find a class" : "Type a name, and press Enter to add it"}
@@ -51,9 +61,25 @@ export function ClassEditor({ workspace, close }: Props & { close(): void }) {
               </tr>
             </thead>
             <tbody>
-              {found.slice(0, MOST_ROWS).map((each) => (
-                <Row key={each.name} classes={classes} shown={each} />
-              ))}
+              {found
+                .slice(0, MOST_ROWS)
+                .map((each) =>
+                  merge?.name === each.name ? (
+                    <Merge
+                      key={each.name}
+                      classes={classes}
+                      {...merge}
+                      end={() => setMerge(undefined)}
+                    />
+                  ) : (
+                    <Row
+                      key={each.name}
+                      classes={classes}
+                      shown={each}
+                      askToMerge={(to) => setMerge({ name: each.name, to })}
+                    />
+                  ),
+                )}
             </tbody>
           </table>
         )}
@@ -83,7 +109,7 @@ export function ClassEditor({ workspace, close }: Props & { close(): void }) {
         </label>
         <span class="st-spacer" />
         {classes.undo.value && (
-          <Choice
+          <Action
             label={`Undo ${classes.undo.value}`}
             act={() => classes.send({ type: "class undo" })}
           />
@@ -93,24 +119,55 @@ export function ClassEditor({ workspace, close }: Props & { close(): void }) {
   );
 }
 
-function Row({ classes, shown }: { classes: Classes; shown: Class }) {
+interface MergeProps {
+  classes: Classes;
+  name: string;
+  to: string;
+  end(): void;
+}
+
+function Merge({ classes, name, to, end }: MergeProps) {
+  const row = useRef<HTMLTableRowElement>(null);
+  useLayoutEffect(() => row.current?.querySelector("button")?.focus(), []);
+  function merge() {
+    classes.rename(name, to);
+    end();
+  }
+  function press(event: KeyboardEvent) {
+    if (event.key !== "Escape") return;
+    event.stopPropagation();
+    end();
+  }
+  return (
+    <tr ref={row} onKeyDown={press}>
+      <td colSpan={8}>
+        <div class="st-class-switches" role="alert">
+          <span class="st-name st-spacer">
+            Merge <b>{name}</b> into <b>{to}</b> in every image?
+          </span>
+          <Action label="Merge" act={merge} />
+          <Action label="Cancel" act={end} />
+        </div>
+      </td>
+    </tr>
+  );
+}
+
+/** Unlike a notice's button, it leaves the focus in the panel. */
+const Action = ({ label, act }: { label: string; act(): void }) => (
+  <button type="button" class="st-button st-outlined" onClick={act}>
+    {label}
+  </button>
+);
+
+interface RowProps {
+  classes: Classes;
+  shown: Class;
+  askToMerge(to: string): void;
+}
+
+function Row({ classes, shown, askToMerge }: RowProps) {
   const { name } = shown;
-  const [merge, setMerge] = useState<string>();
-  const renameTo = (to: string) => classes.send({ type: "class renaming", name, to });
-  if (merge)
-    return (
-      <tr>
-        <td colSpan={8}>
-          <div class="st-class-switches" role="alert">
-            <span class="st-name st-spacer">
-              Merge <b>{name}</b> into <b>{merge}</b> in every image?
-            </span>
-            <Choice label="Merge" act={() => renameTo(merge)} />
-            <Choice label="Cancel" act={() => setMerge(undefined)} />
-          </div>
-        </td>
-      </tr>
-    );
   return (
     <tr>
       <td class="st-muted st-number">{shown.number ?? "–"}</td>
@@ -126,12 +183,13 @@ function Row({ classes, shown }: { classes: Classes; shown: Class }) {
         <Field
           label={`Name of ${name}`}
           text={name}
-          keep={(to) => to && (classes.get(to) ? setMerge(to) : renameTo(to))}
+          keep={(to) => to && (classes.get(to) ? askToMerge(to) : classes.rename(name, to))}
         />
       </td>
       <td class="st-class-key">
         <Field
           label={`Key of ${name}`}
+          isOneKey
           text={shown.key?.toUpperCase() ?? ""}
           keep={(key) => classes.change(name, { key: key.toLowerCase() || null })}
         />
@@ -164,10 +222,15 @@ function Row({ classes, shown }: { classes: Classes; shown: Class }) {
       </td>
       <td>
         {shown.number !== null && (
-          <Cross
-            label={`Take ${name} off the list`}
-            act={() => classes.send({ type: "class removal", name })}
-          />
+          <button
+            type="button"
+            class="st-button"
+            aria-label={`Take ${name} off the list`}
+            title="Take it off the list. Its regions stay"
+            onClick={() => classes.send({ type: "class removal", name })}
+          >
+            <X size={14} />
+          </button>
         )}
       </td>
     </tr>
@@ -177,18 +240,21 @@ function Row({ classes, shown }: { classes: Classes; shown: Class }) {
 interface FieldProps {
   label: string;
   hint?: string;
+  /** Whether each character that is typed replaces the text. */
+  isOneKey?: boolean;
   text: string;
   keep(text: string): unknown;
 }
 
 /** Enter, or leaving the field, keeps what was typed. Esc drops it. */
-function Field({ label, hint, text, keep }: FieldProps) {
+function Field({ label, hint, isOneKey, text, keep }: FieldProps) {
   const [draft, setDraft] = useState<string>();
   function finish() {
     if (draft !== undefined && draft.trim() !== text) keep(draft.trim());
     setDraft(undefined);
   }
   function press(event: KeyboardEvent) {
+    if (event.isComposing) return;
     if (event.key === "Enter") finish();
     if (event.key !== "Escape" || draft === undefined) return;
     setDraft(undefined);
@@ -200,7 +266,9 @@ function Field({ label, hint, text, keep }: FieldProps) {
       aria-label={label}
       placeholder={hint}
       value={draft ?? text}
-      onInput={(event) => setDraft(event.currentTarget.value)}
+      onInput={({ data, currentTarget }) =>
+        setDraft(isOneKey ? (data ?? "").slice(-1).toUpperCase() : currentTarget.value)
+      }
       onKeyDown={press}
       onBlur={finish}
     />

@@ -53,6 +53,8 @@ export class Classes {
   private readonly spare = signal<string[]>([]);
   /** Names in use that the kernel has yet to hear of. */
   private readonly fresh = signal<string[]>([]);
+  /** What the current class is about to be called. */
+  private renamedTo?: string;
 
   /** The listed classes, then the other names in use. Those without a key get the free digits. */
   readonly list = computed<Class[]>(() => {
@@ -103,6 +105,12 @@ export class Classes {
     this.send({ type: "class", name, fields });
   }
 
+  /** Rename a class in every image. If the name is taken, the two are merged. */
+  rename(name: string, to: string) {
+    if (this.current.value === name) this.renamedTo = to;
+    this.send({ type: "class renaming", name, to });
+  }
+
   setClosed(closed: boolean) {
     this.closed.value = closed;
     this.send({ type: "class switches", closed });
@@ -121,7 +129,10 @@ export class Classes {
     this.closed.value = message.closed;
     this.everyPixel.value = message.everyPixel;
     this.undo.value = message.undo;
-    if (!this.get(this.current.value)) this.current.value = undefined;
+    if (this.current.value && !this.get(this.current.value)) {
+      this.current.value = this.get(this.renamedTo)?.name;
+      this.renamedTo = undefined;
+    }
   }
 }
 

@@ -3,8 +3,6 @@
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
-
 from scenetree._support.files import file_stamp
 from scenetree.formats.report import Report
 from scenetree.learning.class_renaming import (
@@ -91,6 +89,9 @@ class Classes(Feature):
                 case _Names():
                     self._met |= set(request.names)
                 case _Change():
+                    # Listed alone, it would jump ahead of the others and change their digits.
+                    if request.name not in vocabulary and not vocabulary.closed:
+                        self._list_shown()
                     vocabulary.add(request.name, **request.fields)
                 case _Removal():
                     vocabulary.remove(request.name)
@@ -100,8 +101,8 @@ class Classes(Feature):
                     self._say("Renamed back", undo_renaming(folder))
                 case _Switches(closed=True):
                     # What the panel showed when the list was closed is what it allows.
-                    shown = vocabulary.colors(self._met)
-                    vocabulary.change(lambda kept: replace(kept.including(shown), closed=True))
+                    self._list_shown()
+                    vocabulary.closed = True
                 case _Switches(closed=False):
                     vocabulary.closed = False
                 case _Switches():
@@ -110,6 +111,10 @@ class Classes(Feature):
             # The page shows a change at once, and must learn if it was refused.
             self._told = None
             self.tick()
+
+    def _list_shown(self) -> None:
+        shown = self._vocabulary.colors(self._met)
+        self._vocabulary.change(lambda kept: kept.including(shown))
 
     def _rename(self, old: str, new: str, visit: "Visit") -> None:
         if folder := self.controller.images.folder:
