@@ -130,7 +130,7 @@ def name_sides(knowledge: KnowledgeBase, scene: Scene) -> None:
     if len(families) > len(set(families.values())):
         for id, names in knowledge.name(scene, relaxation=False, hypotheses=100).items():
             sides = (name for name, _ in names if families.get(name) == scene[id].name)
-            scene[id].name = next(sides, scene[id].name)
+            scene.rename(id, next(sides, scene[id].name))
 
 
 def engine(kinds: Sequence[Photos]) -> Iterator[Row]:
