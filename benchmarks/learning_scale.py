@@ -31,7 +31,9 @@ def seconds(job: Callable[[], object]) -> float:
 def deciding(count: int) -> dict[str, float]:
     scene, cell = Scene(shape=(3000, 3000)), np.ones((20, 20), bool)
     slide = scene.add("slide", np.ones(scene.shape, bool))
-    masks = [Mask.from_crop(cell, (30 * (n // 100), 30 * (n % 100)), scene.shape) for n in range(count)]
+    masks = [
+        Mask.from_crop(cell, (30 * (n // 100), 30 * (n % 100)), scene.shape) for n in range(count)
+    ]
     proposals = [propose("cell", mask, 0.9, slide.id, 0) for mask in masks]
     return {
         "List": seconds(lambda: decisions.with_proposals(scene.tree, proposals)),

@@ -97,7 +97,9 @@ def test_the_references_are_current(page):
 
 
 def test_the_reference_lists_every_name_that_the_docs_import():
-    notebooks = [json.loads(path.read_text("utf-8")) for path in (ROOT / "notebooks").glob("*.ipynb")]
+    notebooks = [
+        json.loads(path.read_text("utf-8")) for path in (ROOT / "notebooks").glob("*.ipynb")
+    ]
     code = [block for page in PAGES for block in blocks(page, "python")]
     code += ["".join(cell["source"]) for notebook in notebooks for cell in notebook["cells"]]
     listed = (ROOT / "docs/reference.md").read_text("utf-8").replace("# st.", "# scenetree.")

@@ -41,10 +41,17 @@ def data(tmp_path):
 @pytest.fixture
 def roboflow(tmp_path):
     categories = [{"id": 0, "name": "yard", "supercategory": "none"}]
-    categories += [{"id": n, "name": name, "supercategory": "yard"} for n, name in [(1, "bus"), (2, "van")]]
+    categories += [
+        {"id": n, "name": name, "supercategory": "yard"} for n, name in [(1, "bus"), (2, "van")]
+    ]
     for split in ("train", "valid", "test"):
         images = {0: f"{split}0.jpg", 1: f"{split}1.jpg"}
-        coco(tmp_path / f"theirs/{split}/_annotations.coco.json", images, categories, [(0, 2), (1, 1)])
+        coco(
+            tmp_path / f"theirs/{split}/_annotations.coco.json",
+            images,
+            categories,
+            [(0, 2), (1, 1)],
+        )
     return tmp_path / "theirs"
 
 
@@ -120,7 +127,9 @@ def test_a_class_tables_numbers_are_kept(data, tmp_path):
 def test_an_id_that_cannot_be_kept_is_reported(data, tmp_path):
     for name in ("a", "bb"):
         path = tmp_path / name / "a.json"
-        report = data.import_from(coco(path, {1: f"{name}.jpg"}, [{"id": 1, "name": name}], [(1, 1)]))
+        report = data.import_from(
+            coco(path, {1: f"{name}.jpg"}, [{"id": 1, "name": name}], [(1, 1)])
+        )
     assert [n for what, n in report.losses.items() if "category ids changed" in what] == [1]
     losses = data.export(tmp_path / "out", done_only=False).losses
     assert losses == {"image ids changed, since another image has the same": 1}
@@ -140,8 +149,13 @@ def test_an_image_that_lost_shapes_is_neither_done_nor_background(data, tmp_path
 
 
 def test_an_export_that_would_drop_most_regions_stops(data, tmp_path):
-    annotations = [(1, 1), *[(1, 1, {"iscrowd": 1, "segmentation": [[n, 9, 20, 9, 20, 20]]}) for n in (1, 9)]]
-    data.import_from(coco(tmp_path / "a.json", {1: "a.jpg"}, [{"id": 1, "name": "a"}], annotations), done=True)
+    annotations = [
+        (1, 1),
+        *[(1, 1, {"iscrowd": 1, "segmentation": [[n, 9, 20, 9, 20, 20]]}) for n in (1, 9)],
+    ]
+    data.import_from(
+        coco(tmp_path / "a.json", {1: "a.jpg"}, [{"id": 1, "name": "a"}], annotations), done=True
+    )
     with pytest.raises(st.SceneError, match="--crowds objects"):
         data.export(tmp_path / "out", "yolo")
     assert not (tmp_path / "out").exists()
@@ -160,7 +174,11 @@ def test_regions_without_a_name_are_left_out_and_counted(tmp_path, format):
     for name in ("", " \t"):
         data[0].add(name, box(0, 5 * len(name), 2, 20))
     assert data.export(tmp_path / "out", format).losses["regions without a name left out"] == 2
-    assert [each.name for each in st.formats.read(tmp_path / "out").listed] == ["car", "person", "wheel"]
+    assert [each.name for each in st.formats.read(tmp_path / "out").listed] == [
+        "car",
+        "person",
+        "wheel",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -201,7 +219,10 @@ def test_photos_that_the_folder_has_are_not_copied(roboflow, data):
         (data.folder.root / own).write_bytes((roboflow / theirs).read_bytes())
     for _ in range(2):
         assert not data.import_from(roboflow).failures
-        assert [name for name in data.names if data[name].split == "test"] == ["2024/test0.jpg", "renamed.jpg"]
+        assert [name for name in data.names if data[name].split == "test"] == [
+            "2024/test0.jpg",
+            "renamed.jpg",
+        ]
 
 
 def test_photos_that_changed_places_are_never_exported(roboflow, data, tmp_path):

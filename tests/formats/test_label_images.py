@@ -284,3 +284,11 @@ def test_a_custom_voc_set_is_named_by_its_boxes(tmp_path):
     assert areas(tmp_path) == {"a.jpg": KERB_AND_DRAIN, "b.jpg": KERB_AND_DRAIN}
     save(tmp_path / "real/SegmentationClass/2007_000032.png", LABELS, VOC_PALETTE)
     assert areas(tmp_path / "real") == {"2007_000032.jpg": [("aeroplane", 60), ("bicycle", 160)]}
+
+
+def test_a_tensorflow_label_map(tmp_path):
+    path = tmp_path / "label_map.pbtxt"
+    path.write_text(
+        'item {\n id: 1\n name: \'cat\'\n}\nitem { name: "/m/0" id: 3 display_name: "dog" }'
+    )
+    assert read_table(path).by_number == {1: "cat", 3: "dog"}

@@ -14,7 +14,6 @@ from scenetree._support.errors import printable
 from scenetree._support.jobs import run_jobs
 from scenetree.formats import bulk
 from scenetree.formats.report import counted
-from scenetree.formats.writing.selection import class_of
 from scenetree.scene import SceneError
 from scenetree.scene.native import Document
 from scenetree.scene.order import paint_order
@@ -153,6 +152,10 @@ def images_table(contents: RegionTable, images: list[str]) -> "pandas.DataFrame"
     return table.astype({"height": "Int64", "width": "Int64"}).set_index("image")
 
 
+def shown_name(name: str) -> str:
+    return name or "unnamed"
+
+
 def overview(root: Path, contents: RegionTable, images: list[str]) -> str:
     states = Counter(progress(contents.summaries.get(name)) for name in images)
     labels = Counter(
@@ -161,7 +164,7 @@ def overview(root: Path, contents: RegionTable, images: list[str]) -> str:
         if name in contents.summaries
         for label in contents.summaries[name].names
     )
-    commonest = [f"{class_of(label)} ({count:,})" for label, count in labels.most_common(8)]
+    commonest = [f"{shown_name(label)} ({count:,})" for label, count in labels.most_common(8)]
     lines = [
         f"<Dataset {root}>",
         ", ".join(

@@ -21,6 +21,7 @@ TABLE_FILES = (
     *("_classes.csv", "class_dict.csv", "classes.csv", "classes.json", "id2label.json"),
     *("label_names.txt", "label_colors.txt", "_darknet.labels", "label_map.txt"),
     *("labelmap.json", "label_map.json", "class_names.json", "classes.names", "labels.txt"),
+    *("label_map.pbtxt", "labelmap.pbtxt"),
 )
 _LONGEST_TEXT = 1_000_000
 _NOT_CLASSES = {"background", "unlabelled", "unlabeled", "void", "ignore"}
@@ -51,6 +52,7 @@ _ROWS = [
         (_NAME, _NUMBER),
     )
 ]
+_PBTXT_FIELD = re.compile(r"""\b(id|name|display_name)\s*:\s*("[^"\n]*"|'[^'\n]*'|\d+)""")
 _LONGEST_ROW = 300
 
 _Row = dict[str, Any]
@@ -124,6 +126,8 @@ def read_table(path: Path) -> ClassTable:
     try:
         if suffix == ".json":
             return _table_of(_json_rows(read_json(path)))
+        if suffix == ".pbtxt":
+            return _table_of(_label_map_rows(_short_text(path)))
         return _text_table([line.strip() for line in _short_text(path).rstrip().splitlines()], path)
     except (ValueError, csv.Error) as error:
         raise FileError(
@@ -228,6 +232,18 @@ def _fields(row: _Row) -> _Row:
     if {"red", "green", "blue"} <= found.keys():
         found["color"] = [found["red"], found["green"], found["blue"]]
     return {kind: found[kind] for kind in ("name", "number", "color") if kind in found}
+
+
+def _label_map_rows(text: str) -> list[_Row]:
+    """The items of a TensorFlow label map, whose ``name`` may be a mere code."""
+    fields = (dict(_PBTXT_FIELD.findall(item)) for item in re.findall(r"\{([^{}]*)\}", text))
+    return [
+        {
+            "name": each.get("display_name", each.get("name", "")).strip("'"),
+            "number": each.get("id"),
+        }
+        for each in fields
+    ]
 
 
 def _json_rows(content: Any) -> list[_Row]:

@@ -27,11 +27,6 @@ def as_classes(classes: Iterable[str]) -> list[str]:
     raise SceneError(f"classes is a list of names, such as ['car'], not {classes!r:.60}.")
 
 
-def class_of(name: str) -> str:
-    """A region's name as lists and charts show it."""
-    return name or "unnamed"
-
-
 def is_crowd(node: Node) -> bool:
     return node.attributes.get("crowd") is True
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from scenetree.dataset.embedding import embed
+from scenetree.dataset.table import shown_name
 from scenetree.formats.report import counted
-from scenetree.formats.writing.selection import class_of
 from scenetree.scene import SceneError, figures
 from scenetree.storage.folder import Folder
 from scenetree.widgets.dataset.gallery import Gallery
@@ -117,7 +117,7 @@ class RegionMap(theme.Panel):
         known = self._folder.vocabulary.colors(commonest)
         palette = [*(known.get(name, theme.MUTED) for name in commonest), theme.MUTED]
         kinds = commonest.get_indexer(names) % len(palette)
-        labels = (theme.shortened(class_of(name), _LONGEST_LABEL) for name in commonest)
+        labels = (theme.shortened(shown_name(name), _LONGEST_LABEL) for name in commonest)
         self._legend = dict(zip(labels, palette, strict=False))
         self._legend |= {"others": theme.MUTED} if (kinds == len(commonest)).any() else {}
         self._key.value = theme.color_key(self._legend)

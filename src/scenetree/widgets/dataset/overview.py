@@ -8,7 +8,7 @@ import ipywidgets
 import numpy as np
 from PIL import Image
 
-from scenetree.formats.writing.selection import class_of
+from scenetree.dataset.table import shown_name
 from scenetree.scene import figures
 from scenetree.widgets.plots import raster, theme
 
@@ -101,7 +101,7 @@ class Overview(theme.Panel):
         counts, first = _counts(values, bins), len(self._choices)
         figure = _bar_figure(title, (axis, "Regions"), labels, counts, flat=not axis)
         self._choices += [
-            (f"{f'{title}: {label}' if axis else class_of(bin)} ({count:,})", (values, bin))
+            (f"{f'{title}: {label}' if axis else shown_name(bin)} ({count:,})", (values, bin))
             for label, bin, count in zip(labels, bins, counts, strict=True)
         ]
         figure.marks[0].on_element_click(
@@ -134,7 +134,7 @@ def _class_labels(names: list[str]) -> list[str]:
     """Short enough for an axis, and still distinct, since bars of one label would overlap."""
     labels: list[str] = []
     for name in names:
-        label = theme.shortened(class_of(name), _LONGEST_LABEL)
+        label = theme.shortened(shown_name(name), _LONGEST_LABEL)
         while label in labels:
             label += "\u200b"
         labels.append(label)
