@@ -111,7 +111,7 @@ class Tile:
 
     def place(self, points: ArrayLike) -> np.ndarray:
         """Points of the grid, in the photo."""
-        return np.asarray(points * self._scale + self.viewport.box[:2])
+        return np.asarray(np.multiply(points, self._scale) + self.viewport.box[:2])
 
     def leave_box(self, corners: np.ndarray) -> Mask:
         """The rectangle between two corners on the grid, in the photo's own pixels."""
