@@ -71,7 +71,7 @@ def rearranged(cars_: Photos, count: int = 4) -> list[Photos]:
     for one, other in zip(narrow[::2], narrow[1::2], strict=True):
         shape = max(one.shape[0], other.shape[0]), one.shape[1] + other.shape[1]
         pairs.append(pasted([(one, 0, 0), (other, 0, one.shape[1])], shape))
-    small = [pasted([(car, 500, 300)], (1300, 1300)) for car in cars_.trials[:count]]
+    small = [pasted([(car, 300, 200)], (880, 880)) for car in cars_.trials[:count]]
     return [
         Photos("cars in pairs", cars_.lessons, pairs),
         Photos("small cars", cars_.lessons, small),
