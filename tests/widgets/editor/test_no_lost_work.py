@@ -24,6 +24,8 @@ from scenetree.storage.folder import Folder
 from tests.widgets.editor.simulation import Kernel, Notebook, running_pages
 
 SEQUENCES = int(os.environ.get("SCENETREE_SEQUENCES", 100))
+# Here a merge gives an id to another region, and leaves its whole as it was.
+RARE_SEEDS = [6986]
 SHAPE = (8, 16)
 STEPS = {
     "add": 8, "paint": 10, "name": 4, "remove": 3, "reorder": 1, "undo": 6, "redo": 3, "turn": 2,
@@ -358,7 +360,7 @@ def play(command, folder, steps, is_one_browser):
 def test_no_sequence_of_mishaps_loses_work(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(os, "fsync", lambda _: None)
     with running_pages(tmp_path) as command:
-        for seed in range(SEQUENCES):
+        for seed in [*RARE_SEEDS, *range(SEQUENCES)]:
             try:
                 play(command, tmp_path / "photos", sequence(seed), is_one_browser=seed % 2)
             except AssertionError as error:

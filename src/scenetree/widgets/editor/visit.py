@@ -97,6 +97,9 @@ class Visit:
         """What has changed since ``sent``; with None, the whole scene."""
         old = sent.tree.nodes if sent else {}
         changed = [node for id, node in now.tree.nodes.items() if old.get(id) != node]
+        # The page must read anew whatever refers to an id that is now another region's.
+        if any(node.id in old and old[node.id].key != node.key for node in changed):
+            changed = list(now.tree.nodes.values())
         reshaped = {
             node.id: node.mask.edges
             for node in changed
