@@ -17,11 +17,12 @@ export function ClassEditor({ workspace, close }: Props & { close(): void }) {
     each.name.toLowerCase().includes(name.toLowerCase()),
   );
 
-  // A row or a button that goes takes the focus with it, and the next keys would reach the notebook.
+  // A row that moves or goes drops the focus, and the next keys would reach the notebook.
   const finder = useRef<HTMLInputElement>(null);
   const focused = finder.current && focusedIn(finder.current);
   useLayoutEffect(() => {
-    if (focused && !focused.isConnected) finder.current?.focus({ preventScroll: true });
+    if (!focused || focusedIn(finder.current)) return;
+    (focused.isConnected ? focused : finder.current)?.focus({ preventScroll: true });
   });
 
   function enter(event: KeyboardEvent) {
