@@ -262,6 +262,9 @@ def test_views_reloads_and_trouble_with_the_file(lab):
     expect(editor.notice).to_contain_text("cannot be edited")
     assert file.read_text() == "{ damaged"
     editor.button("Set the file aside and start afresh").click()
+    # What was on screen when the file was damaged is still offered.
+    expect(editor.button("Use those edits")).to_be_visible()
+    editor.button("Keep this file").click()
     expect(editor.banner).to_have_count(0)
     editor.ready().click((25, 25))
     assert len(saved_scene(editor).regions) == 1

@@ -256,7 +256,11 @@ function Field({ label, hint, isOneKey, text, keep }: FieldProps) {
   }
   function press(event: KeyboardEvent) {
     if (event.isComposing) return;
-    if (event.key === "Enter") finish();
+    if (event.key === "Enter") {
+      // The same press must not also answer the question that it may bring up.
+      event.preventDefault();
+      finish();
+    }
     if (event.key !== "Escape" || draft === undefined) return;
     setDraft(undefined);
     event.stopPropagation();
