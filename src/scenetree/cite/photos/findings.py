@@ -19,6 +19,7 @@ from scenetree.cite.photos.odds import fitted_odds
 from scenetree.cite.picture import Picture, TileBoxes, around
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask
+from scenetree.scene.matching import ious
 
 _HOPE = 0.4
 """An outline goes on to be matched by its look if it has this share of the least weight."""
@@ -46,6 +47,8 @@ class Finding:
         How far SAM agrees with it and is sure of that; 0 if it was not asked.
     cut : bool
         It goes on in another tile.
+    on_seam : bool
+        Another tile may have found all of it too.
     """
 
     kind: Kind
@@ -58,6 +61,7 @@ class Finding:
     parts: list["Finding"] = field(default_factory=list)
     confirmation: float = 0.0
     cut: bool = False
+    on_seam: bool = False
 
     def outside(self, viewport: Viewport) -> "Finding":
         mask = viewport.leave(self.mask)
@@ -191,8 +195,11 @@ def _grown_outline(mask: Mask, chances: np.ndarray) -> Mask:
     return Mask.from_crop(seen | hidden, (box[0].start, box[1].start), mask.shape)
 
 
-def belonging(found: Sequence[Finding], tile: TileBoxes) -> Iterator[Finding]:
-    """What a tile answers for: regions with their middle in its core, and its share of the cut."""
+def belonging(found: Sequence[Finding], tile: TileBoxes, slack: int) -> Iterator[Finding]:
+    """What a tile answers for: regions with their middle in its core, and its share of the cut.
+
+    Two tiles may each put a middle on the other's side. ``slack`` lets both keep such a region.
+    """
     for each in found:
         box, (top, left, bottom, right) = each.mask.box, tile.core
         sides = zip(box, tile.box, tile.core, strict=True)
@@ -204,8 +211,11 @@ def belonging(found: Sequence[Finding], tile: TileBoxes) -> Iterator[Finding]:
             )
             if mask := each.mask & core:
                 yield replace(each, mask=mask, extent=each.extent & core, cut=True)
-        elif top <= (box[0] + box[2]) // 2 < bottom and left <= (box[1] + box[3]) // 2 < right:
-            yield each
+        else:
+            row, column = (box[0] + box[2]) // 2, (box[1] + box[3]) // 2
+            depth = min(row - top, bottom - 1 - row, column - left, right - 1 - column)
+            if depth >= -slack:
+                yield replace(each, on_seam=depth < slack)
 
 
 def joined(found: Sequence[Finding]) -> list[Finding]:
@@ -228,7 +238,14 @@ def joined(found: Sequence[Finding]) -> list[Finding]:
         wider = ndimage.binary_dilation(np.pad(piece.mask.crop(), 1))
         rim = Mask.from_crop(wider, box[:2] - 1, piece.mask.shape)
         seams.add_edges_from((index, at) for at in near if at in seams and rim & found[at].mask)
-    regions = [each for each in found if not each.cut]
+    regions = [each for each in found if not (each.cut or each.on_seam)]
+    doubles = sorted((each for each in found if each.on_seam), key=lambda each: -each.score)
+    alike = np.triu(ious(*[[each.mask for each in doubles]] * 2) > 0.5, 1)
+    regions += [
+        each
+        for each, better in zip(doubles, alike.T, strict=True)
+        if all(doubles[at].kind is not each.kind for at in np.flatnonzero(better))
+    ]
     for group in nx.connected_components(seams):
         pieces = [found[at] for at in sorted(group)]
         largest = max(pieces, key=lambda each: each.mask.area)

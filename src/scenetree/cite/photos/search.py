@@ -19,6 +19,7 @@ from scenetree.cite.viewport import Viewport, onto_grid
 from scenetree.scene import Mask
 
 _LEAST_ZOOM = 1.5
+_SEAM_SLACK = 4
 _MARGIN = 1.1
 _SMALLEST_CLOSE_UP = 24
 
@@ -43,6 +44,7 @@ class TileSearch:
         self.picture, self.segmenter, self.within = picture, segmenter, within
         self.close_up = close_up(picture, *within) if within else None
         self.waiting = [0] if self.close_up else list(tiles)
+        self._slack = _SEAM_SLACK * (len(self.waiting) > 1)
         self.contest: Contest | None = None
         self.found: list[Finding] = []
         above = within[1].lineage if within else ()
@@ -70,7 +72,7 @@ class TileSearch:
         found = findings(contest, viewport.enter(self.within[0]) if self.within else None)
         found = [outer for each in found if (outer := each.outside(viewport)).mask]
         if self.picture.span is not None and not self.close_up:
-            found = list(belonging(found, self.picture.tiles[self.waiting[0]]))
+            found = list(belonging(found, self.picture.tiles[self.waiting[0]], self._slack))
         self.found += found
         self.contest, self.waiting = None, self.waiting[1:]
         return found
