@@ -27,6 +27,7 @@ def uv(*arguments, **options):
     subprocess.run([find_uv_bin(), "--quiet", *arguments], check=True, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["sdist", "git", "editable"])
 def test_it_installs_and_runs(source, tmp_path):
     if source == "sdist":

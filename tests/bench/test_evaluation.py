@@ -19,6 +19,7 @@ CAR = car_scene()
 UCM = CAR.ucm()
 
 
+@pytest.mark.slow
 def test_the_truth_scores_perfectly_against_itself():
     report = evaluate([CAR], [CAR])
     assert report.protocol == "region tree"

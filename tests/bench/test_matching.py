@@ -84,6 +84,7 @@ def test_a_pixel_is_on_at_its_own_strength(dtype):
     assert planes.count_on(stack).tolist() == list(range(99, 0, -1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_counts_without_all_the_pairs_are_those_of_the_best_matching(seed):
     rng = np.random.default_rng(seed)

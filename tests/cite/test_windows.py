@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pytest
 
 from scenetree.cite import KnowledgeBase
 from scenetree.samples import synthetic
@@ -23,6 +24,7 @@ def test_the_weight_window_shows_figure_10(taught):
     assert any(len(curve.x) and curve.x[0] > cut for curve in weights.curves), "the new parts"
 
 
+@pytest.mark.slow
 def test_labels_do_not_overlap_at_200_nodes(taught):
     windows = taught("office").interpret(synthetic.draw("office", 3)).show()
     for scene in synthetic.lessons("streets", examples=1) + synthetic.lessons("airports")[:2]:
@@ -44,6 +46,7 @@ def test_a_whole_of_hundreds_of_regions_wraps_to_fit_a_canvas():
     assert not any(one.overlaps(other) for one, other in itertools.combinations(pills, 2))
 
 
+@pytest.mark.slow
 def test_every_item_can_be_clicked_at_every_step_and_names_stay_text():
     scene = scene_of(PEN)
     windows = knowing(scene).interpret(scene, run=False).show()
@@ -64,6 +67,7 @@ def test_run_takes_up_what_was_taught_from_a_cell():
     assert "pen[" in windows.text.value
 
 
+@pytest.mark.slow
 def test_buttons_edit_group_delete_and_teach():
     scene = scene_of(PEN, ("nut", GREEN, (30, 130, 60, 160)))
     result = KnowledgeBase("published").interpret(scene)

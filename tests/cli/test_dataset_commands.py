@@ -71,6 +71,7 @@ def test_a_scheduler_without_dask_says_what_to_install(run, tmp_path, monkeypatc
     assert status == 1 and "scenetree[dask]" in errors
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results(run, tmp_path, cluster):
     photos, dask = tmp_path / "photos", ["--scheduler", cluster.scheduler_address]
     street_folder(photos, *NAMES)

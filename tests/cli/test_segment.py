@@ -44,6 +44,7 @@ def test_other_settings_write_again_and_bench_reads_it(photos, tmp_path):
     assert report.covering > 0.99
 
 
+@pytest.mark.slow
 def test_subfolders_twins_and_a_damaged_file(photos, tmp_path, capsys):
     (photos / "day 2").mkdir()
     for name in ("a.jpg", "a.png"):

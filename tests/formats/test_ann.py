@@ -117,6 +117,7 @@ def test_what_the_format_lacks_is_counted(read):
     assert list(losses.values()) == [1, 1, 1]
 
 
+@pytest.mark.slow
 def test_all_of_the_papers_files(data, tmp_path):
     with tarfile.open(data / "shore" / "shore.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")

@@ -30,6 +30,7 @@ def noise(seed):
     return [Mask.from_array(rng.random(shape) < share) for share in (0, 0.1, 0.6, 0.95, 1)]
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(seeds)
 def test_polygons_fill_as_in_pycocotools(seed):
@@ -90,6 +91,7 @@ def test_visible_extents_are_the_renderers(seed):
     assert bulk.visible_extents(scene.tree, scene.paint_order()) == expected
 
 
+@pytest.mark.slow
 @given(seeds)
 def test_outlines_fill_back_to_the_same_pixels(seed):
     masks = list(filter(None, noise(seed)))

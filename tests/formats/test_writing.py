@@ -70,6 +70,7 @@ def test_a_new_split_leaves_nothing_of_the_old_one(tmp_path):
     }
 
 
+@pytest.mark.slow
 @given(some.lists(some.text(), min_size=3, unique=True), some.floats(0.01, 0.99), some.integers())
 def test_a_split_ignores_order_and_a_new_image_moves_at_most_one(names, val, seed):
     before, after = split(names[1:], val, seed), split(names, val, seed)

@@ -76,6 +76,7 @@ def test_the_knowledge_base_and_its_record(photos):
     assert learner.curve()["drawn"].to_dict() == {"a.jpg": 7, "day/b.jpg": 7}
 
 
+@pytest.mark.slow
 def test_a_renaming_is_taken_back(photos):
     data = st.Dataset(photos)
     report = data.undo_rename()

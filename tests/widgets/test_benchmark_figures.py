@@ -93,6 +93,7 @@ def test_bad_arguments_are_named():
             call()
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_and_draws_both_figures(tmp_path):
     (path,) = (Path(__file__).parents[2] / "notebooks").glob("03-*.ipynb")
     notebook = nbformat.read(path, 4)
