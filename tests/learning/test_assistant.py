@@ -7,7 +7,7 @@ import pytest
 import scenetree as st
 from scenetree.cite import KnowledgeBase
 from scenetree.scene import Mask
-from tests.cite.blocks import BLUE, GREEN, rectangle
+from tests.cite.blocks import BLUE, GREEN, RED, rectangle
 from tests.learning.folders import (
     BOLT,
     NUT,
@@ -168,7 +168,11 @@ def test_the_proposals_follow_their_only_example(following):
 @pytest.mark.slow
 @stand_in_networks()
 def test_scribbles_fill_the_image_and_a_new_one_refills_it(tmp_path):
-    truth = blocks(("field", GREEN, (0, 0, 120, 100)), ("lake", BLUE, (0, 100, 120, 200)))
+    truth = blocks(
+        ("field", GREEN, (0, 0, 120, 100)),
+        ("lake", BLUE, (0, 100, 120, 200)),
+        ("island", RED, (0, 170, 30, 200)),
+    )
     put(tmp_path, "0.png", truth, done=False)
     editor = editor_on(tmp_path, "0.png")
     field = editor.scene.add("field", rectangle(truth.shape, 20, 40, 100, 46))

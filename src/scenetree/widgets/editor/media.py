@@ -52,9 +52,8 @@ class Media:
         self._segments, self._wake = segments, wake
         # Why the picture cannot be shown, if it cannot.
         self.failure: str | None = None
-        workers.submit(
-            "pictures", partial(self._load, scene.detached(Tree(scene.shape))), Urgency.WAITING
-        )
+        self._scene = scene.detached(Tree(scene.shape))
+        workers.submit("pictures", partial(self._load, self._scene), Urgency.WAITING)
 
     @property
     def cancelled(self) -> bool:
@@ -78,7 +77,7 @@ class Media:
     def pixels(self) -> np.ndarray:
         """For work in the background. Those of a file are read when first needed."""
         if (pixels := self._pixels) is None:
-            pixels = self._pixels = np.asarray(read_picture(self._unchanged_path(), self._display))
+            pixels = self._pixels = np.asarray(self._read(self._scene))
         return pixels
 
     def rest(self) -> None:
@@ -103,7 +102,6 @@ class Media:
             self._add(_display_message(_layout(scene), self._display))
             self._add(preview)
             self.thumbnail.set_result(shrink(small))
-            self._pixels = None if self.path else np.asarray(picture)
             delay = _HEAD_START_SECONDS * (small.size != picture.size)
             workers.submit("segments", partial(self._segment, picture), delay=delay)
             self._submit("pictures", partial(self._tile, pictures.tiles(picture)), delay=delay)
