@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -68,15 +67,12 @@ class Media:
         same = shown == (scene.image_path, scene.shape, scene.display)
         return same and not self.cancelled and self._stamp == file_stamp(self.path)
 
-    def _unchanged_path(self) -> Path:
-        if self.path is None or file_stamp(self.path) != self._stamp:
-            raise FileError(f"{self.path} has changed since it was opened. Open it again.")
-        return self.path
-
     @property
     def pixels(self) -> np.ndarray:
         """For work in the background. Those of a file are read when first needed."""
         if (pixels := self._pixels) is None:
+            if file_stamp(self.path) != self._stamp:
+                raise FileError(f"{self.path} has changed since it was opened. Open it again.")
             pixels = self._pixels = np.asarray(self._read(self._scene))
         return pixels
 
