@@ -24,8 +24,11 @@ from scenetree.storage.folder import Folder
 from tests.widgets.editor.simulation import Kernel, Notebook, running_pages
 
 SEQUENCES = int(os.environ.get("SCENETREE_SEQUENCES", 100))
-# Here a merge gives an id to another region, and leaves its whole as it was.
-RARE_SEEDS = [6986]
+RARE_SEEDS = [
+    6986,  # A merge gives an id to another region, and leaves its whole as it was.
+    7455,  # A replayed edit meets a photo that was renamed, and a conflict.
+    8128,  # A redo follows an undo that could not be made.
+]
 SHAPE = (8, 16)
 STEPS = {
     "add": 8, "paint": 10, "name": 4, "remove": 3, "reorder": 1, "undo": 6, "redo": 3, "turn": 2,

@@ -165,7 +165,7 @@ class Publisher:
     def _status(self, visit: Visit, committed: Committed) -> dict[str, Any]:
         annotations = self._images.recent() | {visit.name: visit.annotation}
         safe: dict[str, int] = {}
-        for annotation in annotations.values():
+        for annotation in [*self._images.recent().values(), visit.annotation]:
             # A page lets go of a safe edit, so it must first have the scene that holds it.
             known = (committed if annotation is visit.annotation else annotation.committed).receipts
             for author, receipt in annotation.safe_receipts.items():

@@ -130,6 +130,11 @@ def apply_edit(
                             raise StrandedError
                     elif may_differ([id]) and not _is_as_seen(scene.tree[id], seen):
                         raise StrandedError
+                # What the screen lacked must be lacking here too, or it would be written over.
+                absent = {each.id for each in edit.gestures if each.action == "put"}
+                for ref in absent - {seen.id for seen in edit.seen}:
+                    if (id := performer.find(ref)) and may_differ([id]):
+                        raise StrandedError
                 _perform(scene, performer, edit)
         except SceneError as error:
             is_misfit = isinstance(error, StrandedError | MissingRegionError)
