@@ -48,7 +48,7 @@ def window_shape(box: np.ndarray) -> tuple[int, int]:
 
 
 def decode_boxes(encoding: Encoding, boxes: np.ndarray) -> list[BoxAnswer]:
-    """``boxes`` is (n, 2, 2): rows and columns of two corners, as shares of the encoding's window."""
+    """``boxes`` is (n, 2, 2): rows and columns of two corners, as shares of the window."""
     alike, answers = defaultdict(list), {}
     for index, box in enumerate(boxes):
         alike[window_shape(box)].append(index)
