@@ -28,6 +28,7 @@ RARE_SEEDS = [
     6986,  # A merge gives an id to another region, and leaves its whole as it was.
     7455,  # A replayed edit meets a photo that was renamed, and a conflict.
     8128,  # A redo follows an undo that could not be made.
+    8815,  # Two annotations of a renamed photo hold different receipts.
 ]
 SHAPE = (8, 16)
 STEPS = {

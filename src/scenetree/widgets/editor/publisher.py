@@ -170,7 +170,8 @@ class Publisher:
             known = (committed if annotation is visit.annotation else annotation.committed).receipts
             for author, receipt in annotation.safe_receipts.items():
                 if author in known:
-                    safe[author] = min(receipt.edit, known[author].edit)
+                    held = min(receipt.edit, known[author].edit)
+                    safe[author] = max(held, safe.get(author, 0))
         elsewhere = [
             shown_name(name)
             for name, other in annotations.items()
