@@ -1,4 +1,4 @@
-"""Long sittings: the canvas stays true, and memory stays flat."""
+"""Long sessions: the canvas stays true, and memory stays flat."""
 
 import io
 
