@@ -10,7 +10,7 @@ import pytest
 
 import scenetree as st
 from scenetree.storage import presence
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.file_watch import FileWatch
 from scenetree.widgets.editor.workers import Urgency, Workers
 from tests.widgets.editor.page import SHAPE
@@ -62,7 +62,7 @@ def test_an_edit_that_comes_on_two_threads_is_made_once(page, monkeypatch):
 def test_the_page_and_a_cell_turn_to_images_at_once(page):
     editor, gate, told = page.editor, Gate(), []
 
-    class Follower(Feature):
+    class Follower(EditorFeature):
         def opened(self, visit):
             gate()
             told.append(visit.name)

@@ -9,7 +9,7 @@ import ipywidgets
 from scenetree.cite.interpretation import Interpretation
 
 
-class Settings:
+class ParameterControls:
     def __init__(self, result: Interpretation) -> None:
         self.result = result
         self.controls = {each.name: self._control(each) for each in fields(result.parameters)}

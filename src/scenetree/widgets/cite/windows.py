@@ -17,7 +17,7 @@ from scenetree.widgets.cite.image_window import ImageWindow
 from scenetree.widgets.cite.layout import StyledPanel, box, labelled
 from scenetree.widgets.cite.node_list import NodeList
 from scenetree.widgets.cite.selection import Selection
-from scenetree.widgets.cite.settings import Settings
+from scenetree.widgets.cite.settings import ParameterControls
 
 _LOG_LINES = 300
 # Entered around teaching, with the masks in the image of one thing, and its name or None to reject.
@@ -44,7 +44,7 @@ class Windows(StyledPanel):
         self.selection = Selection(result, self._on_selection)
         self.image, self.graph = ImageWindow(self.selection), GraphWindow(self.selection)
         self.weights, self.profile = WeightWindow(self.selection), ProfileWindow(result)
-        self.settings, self.node_list = Settings(result), NodeList(self.selection)
+        self.settings, self.node_list = ParameterControls(result), NodeList(self.selection)
         self.details, self.text, self.history, self.status, self.message = (
             ipywidgets.HTML() for _ in range(5)
         )

@@ -19,7 +19,7 @@ from scenetree.scene.mask import Box
 from scenetree.scene.tree import ROOT
 from scenetree.widgets.editor.drawer import Drawer
 from scenetree.widgets.editor.explanations import explain
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.messages import ImageRequest, Outgoing
 from scenetree.widgets.editor.visit import Visit
 from scenetree.widgets.editor.workers import Lane, Urgency, describe_failure, workers
@@ -53,7 +53,7 @@ class _Stay:
         self.examples = ExampleSearch(self.proposer)
 
 
-class Assistant(Feature):
+class Assistant(EditorFeature):
     """Its jobs run one at a time, so an image is taught before the next is proposed."""
 
     _stay: _Stay

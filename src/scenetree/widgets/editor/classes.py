@@ -14,7 +14,7 @@ from scenetree.learning.class_renaming import (
 from scenetree.learning.renaming_notes import note_paths
 from scenetree.scene import Change, SceneError
 from scenetree.storage.class_list import Class, as_class
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.messages import Outgoing, Request
 from scenetree.widgets.editor.workers import Urgency, workers
 
@@ -52,7 +52,7 @@ class _Switches(Request, tag="class switches"):
     every_pixel: bool | None = None
 
 
-class Classes(Feature):
+class Classes(EditorFeature):
     """Keeps the pages told of the listed classes, and of the other names that they have met."""
 
     def __init__(self, controller: "Controller") -> None:

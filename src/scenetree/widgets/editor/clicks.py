@@ -13,7 +13,7 @@ from scenetree.scene import Mask
 from scenetree.scene.mask import Box
 from scenetree.segmentation.cache import cached_encoding
 from scenetree.widgets.editor.assistant import Assistant
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import ImageRequest, Outgoing
 from scenetree.widgets.editor.visit import Visit
@@ -51,7 +51,7 @@ class Prompt(ImageRequest):
     name: str = ""
 
 
-class Clicks(Feature):
+class Clicks(EditorFeature):
     """Hands each prompt to the outliner of the picture on screen."""
 
     def __init__(self, controller: "Controller") -> None:

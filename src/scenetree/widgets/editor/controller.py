@@ -12,7 +12,7 @@ from scenetree.scene import Change, SceneError
 from scenetree.scene.history import Listener
 from scenetree.storage.annotation import Annotation
 from scenetree.widgets.editor import messages
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.file_watch import FileWatch
 from scenetree.widgets.editor.image_list import ImageList
 from scenetree.widgets.editor.media_cache import MediaCache
@@ -58,7 +58,7 @@ class Controller:
         self.on(messages.Open, self._open)
         self.on(messages.Select, self._select)
         self.on(messages.Refine, self._refine)
-        self.features: list[Feature] = [
+        self.features: list[EditorFeature] = [
             kind(self) for kind in (QueuedEdits, FileWatch, Recovery, Progress)
         ]
 

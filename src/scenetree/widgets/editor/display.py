@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from scenetree.images.display import Display, display_folder, save_display
 from scenetree.scene import FileError
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.messages import ImageRequest
 from scenetree.widgets.editor.visit import Visit
 
@@ -20,7 +20,7 @@ class Adjust(ImageRequest):
     colors: tuple[str | None, ...] = ()
 
 
-class DisplaySettings(Feature):
+class DisplaySettings(EditorFeature):
     """Keeps the settings for the folder, and shows the picture under them."""
 
     def __init__(self, controller: "Controller") -> None:

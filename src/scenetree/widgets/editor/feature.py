@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from scenetree.widgets.editor.visit import Visit
 
 
-class Feature:
+class EditorFeature:
     """Owns its requests, which it claims with ``controller.on``, and its replies.
 
     Any method may be called on any thread, and should be quick: slow work goes to the workers.

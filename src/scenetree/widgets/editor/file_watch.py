@@ -10,14 +10,14 @@ from scenetree._support.files import file_stamp
 from scenetree.scene import Change, SceneError
 from scenetree.storage import autosave, presence
 from scenetree.storage.annotation_file import AnnotationFile
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.visit import Visit
 
 if TYPE_CHECKING:
     from scenetree.widgets.editor.controller import Controller
 
 
-class FileWatch(Feature):
+class FileWatch(EditorFeature):
     """Looks on the thread that saves, which is the one that may touch a live scene's file."""
 
     def __init__(self, controller: "Controller") -> None:

@@ -98,7 +98,7 @@ class Select(ImageRequest):
     regions: list[int]
 
 
-class Part(Request):
+class EditPart(Request, tag="part"):
     """One piece of the mask of the next edit, for masks too big for one message."""
 
     token: str
@@ -106,7 +106,7 @@ class Part(Request):
     data: bytes
 
 
-class Drawn(Request, kw_only=True):
+class DrawnRequest(Request, kw_only=True):
     """Gestures, and the picture that they were drawn on.
 
     One page's edits of one image have one author, and are numbered from 1.
@@ -128,7 +128,7 @@ class Drawn(Request, kw_only=True):
         return f"{self.author}:{self.number}"
 
 
-class Edit(Drawn, kw_only=True):
+class Edit(DrawnRequest, kw_only=True):
     """One undo step, drawn on one revision of its history."""
 
     revision: int
@@ -140,7 +140,7 @@ class Edit(Drawn, kw_only=True):
     first: bool = False
 
 
-class Screen(Drawn, kw_only=True):
+class Screen(DrawnRequest, kw_only=True):
     """The whole scene as it was shown after the edits from ``since`` to ``number``."""
 
     since: int

@@ -14,7 +14,7 @@ from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.folder import Folder, Survey
 from scenetree.storage.scene_files import saved_annotations
 from scenetree.widgets.editor import messages
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.workers import Urgency, workers
 
@@ -31,7 +31,7 @@ class AskProgress(messages.Request, tag="progress"):
     """The image list is open, and may be out of date."""
 
 
-class Progress(Feature):
+class Progress(EditorFeature):
     """Sends one letter for each image, and the folder's names with the commonest first."""
 
     def __init__(self, controller: "Controller") -> None:

@@ -11,9 +11,9 @@ from scenetree.scene.native import Receipt
 from scenetree.scene.tree import Node, Tree
 from scenetree.storage.annotation import Annotation
 from scenetree.storage.annotation_file import AnnotationFile
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.gestures import MissingRegionError, Performer
-from scenetree.widgets.editor.messages import Drawn, Edit, Outgoing, Part, Screen, Seen
+from scenetree.widgets.editor.messages import DrawnRequest, Edit, EditPart, Outgoing, Screen, Seen
 from scenetree.widgets.editor.visit import Visit, history_of
 
 if TYPE_CHECKING:
@@ -24,14 +24,14 @@ class StrandedError(SceneError):
     """An edit was drawn on a scene that has since become another. It is left unanswered."""
 
 
-class QueuedEdits(Feature):
+class QueuedEdits(EditorFeature):
     """Takes each edit to the annotation of the photo that it was drawn on."""
 
     def __init__(self, controller: "Controller") -> None:
         super().__init__(controller)
         self._parts: dict[tuple[str, int], bytes] = {}
         self._missing: set[str] = set()
-        controller.on(Part, self._part)
+        controller.on(EditPart, self._part)
         controller.on(Edit, self._edit)
         controller.on(Screen, self._screen)
 
@@ -41,16 +41,16 @@ class QueuedEdits(Feature):
     def opened(self, visit: Visit) -> None:
         self._missing.clear()
 
-    def _part(self, part: Part, _: Visit) -> None:
+    def _part(self, part: EditPart, _: Visit) -> None:
         self._parts[part.token, part.index] = part.data
 
-    def _is_whole(self, drawn: Drawn) -> bool:
+    def _is_whole(self, drawn: DrawnRequest) -> bool:
         """Give a message the parts that came before it, unless one was lost."""
         parts = [self._parts.pop((drawn.token, index), None) for index in range(drawn.parts)]
         drawn.data = b"".join([*filter(None, parts), drawn.data])
         return None not in parts
 
-    def _drawn_on(self, drawn: Drawn, visit: Visit) -> tuple[Annotation | None, bool]:
+    def _drawn_on(self, drawn: DrawnRequest, visit: Visit) -> tuple[Annotation | None, bool]:
         """The annotation that some gestures are for, and whether it still has their photo."""
         annotation = visit.annotation
         is_here = drawn.image == visit.image or drawn.history == history_of(annotation)

@@ -13,7 +13,7 @@ from scenetree._support.jobs import failure_lines
 from scenetree.scene import Scene, SceneError, display
 from scenetree.storage import pairing, versions
 from scenetree.storage.annotation_file import AnnotationFile
-from scenetree.widgets.editor.feature import Feature
+from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.messages import ImageRequest, Outgoing
 from scenetree.widgets.editor.visit import Visit
 from scenetree.widgets.editor.workers import Urgency, workers
@@ -36,7 +36,7 @@ class Recover(ImageRequest):
     name: str = ""
 
 
-class Recovery(Feature):
+class Recovery(EditorFeature):
     """Shows what there is to choose between, and carries out the choice."""
 
     def __init__(self, controller: "Controller") -> None:
