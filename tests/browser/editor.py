@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
+from scipy import ndimage
 
 from tests.browser.lab import PATIENCE_MS
 
@@ -126,7 +127,7 @@ class EditorPage:
         x, y = ((np.array(point) + 0.5) * scale + (left, top)).astype(int)
         return self.pixels()[y, x].tolist()
 
-    def expect_shown(self, picture, layer=".st-overlay"):
+    def expect_shown(self, picture, layer=".st-overlay", seams=None):
         """Each pixel of the canvas equals the pixel of an RGBA ``picture`` under its centre."""
         shown, (scale, left, top) = self.pixels(layer), self.camera()
         rows = np.floor((np.arange(shown.shape[0]) + 0.5 - top) / scale).astype(int)
@@ -134,6 +135,8 @@ class EditorPage:
         framed = np.pad(picture, ((1, 1), (1, 1), (0, 0)))
         rows, columns = rows.clip(-1, len(picture)) + 1, columns.clip(-1, picture.shape[1]) + 1
         wrong = (shown != framed[np.ix_(rows, columns)]).any(axis=2)
+        if seams is not None:
+            wrong &= ~np.pad(seams, 1)[np.ix_(rows, columns)]
         assert not wrong.any(), f"{wrong.sum()} pixels differ, first at {np.argwhere(wrong)[0]}"
 
     def expect_render(self, scene, level=None):
@@ -148,4 +151,12 @@ class EditorPage:
         colors = np.zeros((scene.tree.next_id, 4), np.uint8)
         for region in scene.regions:
             colors[region.id] = list(bytes.fromhex(region.color[1:] + "ff"))
-        self.expect_shown(colors[scene.render(level)])
+        ids = scene.render(level)
+        # A dark seam runs where two regions of one colour touch.
+        seams = np.zeros(ids.shape, bool)
+        for color in np.unique(colors[ids].reshape(-1, 4), axis=0):
+            own = (colors[ids] == color).all(axis=2)
+            highest = ndimage.maximum_filter(np.where(own, ids, 0), 3)
+            lowest = ndimage.minimum_filter(np.where(own, ids, ids.max()), 3)
+            seams |= own & (highest != lowest)
+        self.expect_shown(colors[ids], seams=seams)
