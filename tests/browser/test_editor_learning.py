@@ -96,7 +96,8 @@ def test_one_drawn_window_becomes_a_finished_facade(lab, data, tmp_path):
 
     editor.press("d")
     editor.ready(second.name)
-    expect(bar).to_contain_text(re.compile(r"\d\d proposed"), timeout=180_000)
+    # The slider stays where it was, so some may be hidden.
+    expect(bar).to_contain_text(re.compile(r"\d\d proposed|of \d\d"), timeout=180_000)
     editor.root.get_by_role("slider", name="Hide under").fill("0")
     top, left, bottom, right = lab.value("editor.proposals[5].mask.box")
     editor.click(((left + right) // 2, (top + bottom) // 2))
