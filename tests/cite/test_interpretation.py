@@ -29,6 +29,7 @@ def score(knowledge, truth, **parameters):
     return tally(knowledge.interpret(truth.image, **parameters).to_scene(), truth)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["botanist", "streets", "office", "airports"])
 def test_scenarios_are_understood(taught, scenario):
     knowledge = taught(scenario)

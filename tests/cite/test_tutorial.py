@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 from scenetree.widgets.cite.elg_playground import ELGPlayground
@@ -16,6 +17,7 @@ seen.teach([plane, truck], "refuel")
 """
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_and_its_exercise_works(tmp_path):
     (path,) = (Path(__file__).parents[2] / "notebooks").glob("04-*.ipynb")
     notebook = nbformat.read(path, 4)
