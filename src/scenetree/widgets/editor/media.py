@@ -52,7 +52,7 @@ class Media:
         # Why the picture cannot be shown, if it cannot.
         self.failure: str | None = None
         self._scene = scene.detached(Tree(scene.shape))
-        workers.submit("pictures", partial(self._load, self._scene), Urgency.WAITING)
+        workers.submit("pictures", self._load, Urgency.WAITING)
 
     @property
     def cancelled(self) -> bool:
@@ -73,7 +73,7 @@ class Media:
         if (pixels := self._pixels) is None:
             if file_stamp(self.path) != self._stamp:
                 raise FileError(f"{self.path} has changed since it was opened. Open it again.")
-            pixels = self._pixels = np.asarray(self._read(self._scene))
+            pixels = self._pixels = np.asarray(self._read())
         return pixels
 
     def rest(self) -> None:
@@ -89,13 +89,13 @@ class Media:
         why = describe_failure(f"Making the {what}", error)
         self._add(Outgoing({"type": "missing", "what": what, "why": why}))
 
-    def _load(self, scene: Scene) -> None:
+    def _load(self) -> None:
         try:
             if self.cancelled:
                 return
-            picture = self._read(scene)
+            picture = self._read()
             small, preview = pictures.preview(picture)
-            self._add(_display_message(_layout(scene), self._display))
+            self._add(_display_message(_layout(self._scene), self._display))
             self._add(preview)
             self.thumbnail.set_result(shrink(small))
             delay = _HEAD_START_SECONDS * (small.size != picture.size)
@@ -118,11 +118,11 @@ class Media:
             self._add(tile)
             self._submit("pictures", partial(self._tile, tiles))
 
-    def _read(self, scene: Scene) -> Image.Image:
+    def _read(self) -> Image.Image:
         if self.path is None:
-            if scene.image is None:
+            if (image := self._scene.image) is None:
                 return Image.new("RGB", self._shape[::-1], "#808080")
-            return Image.fromarray(scene.image)
+            return Image.fromarray(image)
         picture = read_picture(self.path, self._display)
         if picture.size != self._shape[::-1]:
             raise FileError(f"{self.path} has changed size since its scene was made.")

@@ -163,9 +163,9 @@ class Publisher:
                     return
 
     def _status(self, visit: Visit, committed: Committed) -> dict[str, Any]:
-        annotations = self._images.recent() | {visit.name: visit.annotation}
+        recent = self._images.recent()
         safe: dict[str, int] = {}
-        for annotation in [*self._images.recent().values(), visit.annotation]:
+        for annotation in [*recent.values(), visit.annotation]:
             # A page lets go of a safe edit, so it must first have the scene that holds it.
             known = (committed if annotation is visit.annotation else annotation.committed).receipts
             for author, receipt in annotation.safe_receipts.items():
@@ -174,7 +174,7 @@ class Publisher:
                     safe[author] = max(held, safe.get(author, 0))
         elsewhere = [
             shown_name(name)
-            for name, other in annotations.items()
+            for name, other in (recent | {visit.name: visit.annotation}).items()
             if other is not visit.annotation and other.status.state in ("failed", "conflict")
         ]
         return visit.status_message(committed) | {"troubleElsewhere": elsewhere, "safe": safe}
