@@ -53,7 +53,8 @@ def undecided(tree: Tree, proposals: Sequence[Proposal]) -> list[Proposal]:
     for proposal in proposals:
         parent, mask = regions.get(proposal.parent, proposal.parent), proposal.mask
         whole = waiting.get(parent) or tree.nodes.get(parent)
-        if whole is None or proposal.id in decided or proposal.extends not in tree.nodes:
+        is_decided = proposal.settled or proposal.id in decided
+        if whole is None or is_decided or proposal.extends not in tree.nodes:
             continue
         # Drawing the thing by hand settles its proposal, whose parts then go to that region.
         if not proposal.extends and (drawn := drawn_in(parent).same_as(mask, parts[proposal.id])):
@@ -210,7 +211,7 @@ def outcomes(tree: Tree, proposals: Sequence[Proposal]) -> tuple[int, int, int, 
         node.name == origin.name and node.mask == masks.get(origin.proposal, node.mask)
         for node, origin in kept
     )
-    proposed = len({each.id for each in proposals} | decided_ids(tree))
+    proposed = len({each.id for each in proposals if not each.settled} | decided_ids(tree))
     return proposed, untouched, len(kept) - untouched, len(tree.nodes) - 1 - len(kept)
 
 

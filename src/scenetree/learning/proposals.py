@@ -1,4 +1,4 @@
-"""Proposed regions. They are kept apart from the annotation, and can always be made again."""
+"""Proposed regions. They are kept apart from the annotation, and can be made or imported again."""
 
 import hashlib
 import threading
@@ -38,6 +38,10 @@ class Proposal(msgspec.Struct, frozen=True, omit_defaults=True):
         was learned from this image's own regions.
     extends : int
         The scribble that gains its pixels when it is accepted; 0 if it becomes a new region.
+    source : str
+        The function or the file that proposed it; empty for CITE.
+    settled : bool
+        Whether the thing was drawn or rejected before it came, so that it is only kept for scoring.
     """
 
     id: Annotated[int, msgspec.Meta(ge=FIRST_ID, lt=2 * FIRST_ID)]
@@ -47,6 +51,8 @@ class Proposal(msgspec.Struct, frozen=True, omit_defaults=True):
     within: int | None
     mask: Mask
     extends: int = 0
+    source: str = ""
+    settled: bool = False
 
     def __repr__(self) -> str:
         return f"<Proposal {self.name!r}: {self.weight:.0%}, {self.mask.area:,} pixels>"
@@ -63,6 +69,8 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True):
         Identifies the content of the image's file, also after a folder is copied or moved.
     renamed : dict
         For each renaming of classes, the names that proposals had before it, by id.
+    latest : tuple of int or None
+        The ids of the latest result of a function or a file; None if there has been none.
     """
 
     format: Literal["scenetree proposals"] = "scenetree proposals"
@@ -71,6 +79,7 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True):
     image: str | None = None
     proposals: tuple[Proposal, ...] = ()
     renamed: dict[str, dict[int, str]] = {}
+    latest: tuple[int, ...] | None = None
 
 
 def propose(
