@@ -57,7 +57,7 @@ def test_the_table_says_what_each_scene_does(seed):
         rows = st.Dataset(folder).regions.set_index("id")
     own = scene.to_dataframe()
     shared = [column for column in own if column in rows]
-    assert len(shared) == 18
+    assert len(shared) == 19
     assert rows[shared].to_csv() == own[shared].to_csv()
 
 

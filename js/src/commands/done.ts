@@ -1,11 +1,21 @@
-/** Marking an image as done, with a word on what looks unfinished. */
+/** Marking an image as done, with a word on what looks unfinished, and reviewing it. */
 
 import * as icons from "lucide-preact";
+import type { Verdict } from "../kernel/protocol";
 import type { Size } from "../masks/box";
 import type { Scene } from "../scene/scene";
 import { unlabelledMask } from "../scene/unlabelled";
 import type { Workspace } from "../workspace";
 import type { Command } from "./command";
+
+/** Giving a verdict again takes it back. */
+const giving = (verdict: Verdict): Pick<Command, "pressed" | "run"> => ({
+  pressed: (w) => w.scene.review === verdict,
+  run: (w) =>
+    w.session.shape.settle(() =>
+      w.edit({ action: "review", verdict: w.scene.review === verdict ? undefined : verdict }),
+    ),
+});
 
 export const DONE_COMMANDS = {
   done: {
@@ -15,6 +25,8 @@ export const DONE_COMMANDS = {
     pressed: (w) => w.scene.done,
     run: (w) => w.session.shape.settle(() => toggleDone(w)),
   },
+  approve: { label: "Approve", keys: ["Shift+Q"], icon: icons.BadgeCheck, ...giving("approved") },
+  needsWork: { label: "Needs work", keys: ["Shift+J"], icon: icons.Flag, ...giving("needs work") },
 } satisfies Record<string, Command>;
 
 const counted = (count: number, noun: string) =>

@@ -19,11 +19,16 @@ export type Action =
   | "set_virtual"
   | "set_locked"
   | "set_attributes"
+  | "set_note"
   | "done"
+  | "review"
   | "undo"
   | "redo"
   | "accept"
   | "reject";
+
+export type Verdict = "approved" | "needs work";
+export type ReviewState = Verdict | "changed" | null;
 
 /** One change. An edit applies its gestures in order, and checks the scene's rules at the end. */
 export interface Gesture<Id = number> {
@@ -41,6 +46,9 @@ export interface Gesture<Id = number> {
   color?: string;
   attributes?: Record<string, unknown>;
   virtual?: boolean;
+  note?: string;
+  /** Without one, a review is taken back. */
+  verdict?: Verdict;
   on?: boolean;
   fit?: "clip" | "grow";
   /** Whether the mask's pixels leave the region's siblings. */
@@ -69,6 +77,7 @@ export interface Seen {
   name?: string;
   color?: string;
   attributes?: Record<string, unknown>;
+  note?: string;
   /** A checksum of its mask. */
   pixels?: number;
   parts?: number;
@@ -145,8 +154,9 @@ export interface NodeFields {
   link: number | null;
   locked: boolean;
   attributes: Record<string, unknown>;
+  note?: string;
   /** The proposal that it is, or was accepted from. */
-  origin: { proposal: number; name: string; weight: number } | null;
+  origin: { proposal: number; name: string; weight: number; source?: string } | null;
 }
 
 export interface Step {
@@ -168,6 +178,7 @@ export interface SceneMessage extends Drawn {
   removed: number[];
   /** Paint order, far to near: a region's id, then the id that it is shown as, and so on. */
   order?: number[];
+  review: ReviewState;
   nextId: number;
   undo: Step[];
   redo: Step[];
@@ -195,6 +206,9 @@ export interface Status {
   moreCopies: number;
   /** Who else has the image on screen. */
   others: string[];
+  /** As of the last save. */
+  editedBy: string | null;
+  reviewedBy: string | null;
   imageChange: "replaced" | "deleted" | null;
   troubleElsewhere: string[];
   /** The edits that need no longer be kept here. */
@@ -219,9 +233,18 @@ export interface VersionsMessage {
   versions: (Version & { preview: number | null })[];
 }
 
+export interface ImageReview {
+  review: ReviewState;
+  editedBy?: string | null;
+  /** How many of its regions have a note. */
+  notes: number;
+}
+
 export interface ProgressMessage {
   type: "progress";
   letters: string;
+  /** By name, for the images that have any. */
+  reviews: Record<string, ImageReview>;
   labels: string[];
   /** How many pictures are of kinds that cannot be opened, and the first few. */
   passedOver: number;

@@ -10,6 +10,7 @@ import { type Keeper, Outbox, type Queued } from "./outbox";
 import type {
   Choice,
   Gesture,
+  ImageReview,
   Message,
   SceneMessage,
   Status,
@@ -40,6 +41,7 @@ export class Session {
   readonly learning = new Learning(this);
   readonly names = signal<string[]>([]);
   readonly letters = signal<string[]>([]);
+  readonly reviews = signal(new Map<string, ImageReview>());
   readonly labels = signal<string[]>([]);
   readonly status = signal<Status | undefined>(undefined);
   readonly notice = signal<Notice | undefined>(undefined);
@@ -89,6 +91,12 @@ export class Session {
     return this.isBlocked ? "x" : progressLetter(scene);
   }
 
+  /** How the review of the image shown stands, given its scene. */
+  reviewOf({ review, regions }: Scene): ImageReview {
+    const notes = [...regions.values()].filter(({ note }) => note).length;
+    return { review, notes, editedBy: this.status.value?.editedBy };
+  }
+
   /** Make one edit and undo step. Returns its token, or says why the scene cannot be edited. */
   edit(gestures: Gesture[], label?: string): string | undefined {
     const visit = this.current.value?.visit;
@@ -128,6 +136,7 @@ export class Session {
       case "progress":
         if (message.letters.length === this.names.value.length)
           this.letters.value = [...message.letters];
+        this.reviews.value = new Map(Object.entries(message.reviews));
         this.labels.value = [...new Set([...message.labels, ...this.labels.value])];
         this.classes.meet(message.labels);
         break;
@@ -234,6 +243,7 @@ export class Session {
     const letters = [...this.letters.value];
     letters[this.index.value] = this.letterOf(scene);
     this.letters.value = letters;
+    this.reviews.value = new Map(this.reviews.value).set(visit.image, this.reviewOf(scene));
   }
 }
 

@@ -161,9 +161,9 @@ export class Visit {
     const layers: Layer[] = order
       ? Array.from({ length: order.length / 2 }, (_, i) => [order[2 * i], order[2 * i + 1]])
       : (earlier?.layers ?? []);
-    const { undo, redo, nextId, revision, receipts, reloads } = message;
+    const { undo, redo, nextId, review, revision, receipts, reloads } = message;
     const done = !!regions.get(ROOT)?.attributes.done;
-    const scene: Scene = { regions, layers, undo, redo, nextId, done };
+    const scene: Scene = { regions, layers, undo, redo, nextId, done, review };
     // Earlier scenes lack what someone else has done since, which an undo leaves alone.
     if (reloads !== this.reloads) this.states.clear();
     this.reloads = reloads;

@@ -29,13 +29,14 @@ function parse(text: string): unknown {
 const show = (value: unknown) =>
   typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 
-/** The selected regions' colour, size and attributes. A change goes to all of them. */
+/** The selected regions' colour, size, attributes and note. A change goes to all of them. */
 export function Details({ workspace }: Props) {
   const { classes, settings, selectedIds: regions } = workspace;
   const selected = workspace.outline.selected.value;
   const [first] = selected;
   if (!first) return null;
   const isAlike = selected.every(({ name }) => name === first.name);
+  const hasOneNote = selected.every(({ note }) => (note || "") === (first.note || ""));
   const count = selected.length.toLocaleString();
   const many = isAlike && first.name ? `${first.name} × ${count}` : `${count} regions`;
   const area = selected.reduce((sum, { mask }) => sum + mask.area, 0);
@@ -77,6 +78,14 @@ export function Details({ workspace }: Props) {
       ))}
       <div>
         <Field label="New attribute" placeholder="Add an attribute: name = value" set={add} />
+      </div>
+      <div>
+        <Field
+          label="Note"
+          value={hasOneNote ? first.note : ""}
+          placeholder={hasOneNote ? "Add a note" : "Several notes"}
+          set={(note) => workspace.edit({ action: "set_note", regions, note: note.trim() })}
+        />
       </div>
       <Toolbar class="st-shaping" label="Shapes">
         {SHAPING.map((name) => (

@@ -26,7 +26,9 @@ export function Header({ workspace }: Props) {
       <Button workspace={workspace} name="done">
         Done
       </Button>
-      <span class="st-spacer" />
+      <Button workspace={workspace} name="approve" />
+      <Button workspace={workspace} name="needsWork" />
+      <Review workspace={workspace} />
       <Others names={session.status.value?.others ?? []} />
       <SaveState session={session} />
       <Button workspace={workspace} name="undo" disabled={!scene.undo.length} />
@@ -37,6 +39,30 @@ export function Header({ workspace }: Props) {
       <Button workspace={workspace} name="fullScreen" />
       <Button workspace={workspace} name="keys" />
     </Toolbar>
+  );
+}
+
+const REVIEWS = {
+  approved: "Approved",
+  "needs work": "Needs work",
+  changed: "Changed since review",
+};
+
+function Review({ workspace }: Props) {
+  const { review } = workspace.scene;
+  const { editedBy, reviewedBy, state } = workspace.session.status.value ?? {};
+  const by = review !== "changed" && state === "saved" && reviewedBy;
+  const verdict = review && REVIEWS[review] + (by ? ` (${by})` : "");
+  const edited = editedBy && `Edited by ${editedBy}`;
+  const title = [verdict, edited].filter(Boolean).join(". ");
+  return (
+    <span class="st-review st-spacer st-name st-muted" title={title}>
+      <span role="status" data-review={review ?? undefined}>
+        {verdict}
+      </span>
+      {verdict && edited && " · "}
+      {edited}
+    </span>
   );
 }
 

@@ -1,6 +1,16 @@
-import { Circle, CircleAlert, CircleCheck, CircleDotDashed, type LucideIcon } from "lucide-preact";
+import {
+  BadgeAlert,
+  BadgeCheck,
+  Circle,
+  CircleAlert,
+  CircleCheck,
+  CircleDotDashed,
+  Flag,
+  type LucideIcon,
+  MessageSquareText,
+} from "lucide-preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
-import type { ProgressMessage } from "../kernel/protocol";
+import type { ImageReview, ProgressMessage } from "../kernel/protocol";
 import { clamp } from "../masks/box";
 import type { Props } from "./controls";
 import { topOf, useRowsInView } from "./rows";
@@ -12,26 +22,53 @@ const STATES: Record<string, [LucideIcon, string]> = {
   x: [CircleAlert, "unreadable"],
 };
 
-/** The folder's images with their progress. Typing narrows the list by name or by state. */
+const REVIEW_ICONS = { approved: BadgeCheck, "needs work": Flag, changed: BadgeAlert };
+
+const FILTERS: Record<string, (image: Partial<ImageReview> & { state: string }) => unknown> = {
+  All: () => true,
+  "To review": ({ state, review }) => state === "done" && review !== "approved",
+  Approved: ({ review }) => review === "approved",
+  "Needs work": ({ review }) => review === "needs work",
+  "Changed since review": ({ review }) => review === "changed",
+  "With notes": ({ notes }) => notes,
+};
+
+/** The folder's images with their progress. Typing narrows the list by name, state or person. */
 export function Images({ workspace, close }: Props & { close(): void }) {
   const { session } = workspace;
   const names = session.names.value;
   const known = session.letters.value;
   const current = session.index.value;
   const own = session.letterOf(workspace.scene);
+  const reviews = session.reviews.value;
+  const [kind, setKind] = useState("All");
   const [filter, setFilter] = useState("");
   const [chosen, setChosen] = useState(current);
   const all = useMemo(
     () =>
       names.map((name, index) => {
         const [Icon, state] = STATES[index === current ? own : (known[index] ?? "n")];
-        return { name, index, Icon, state };
+        const said = index === current ? session.reviewOf(workspace.scene) : reviews.get(name);
+        return {
+          name,
+          index,
+          state,
+          ...said,
+          Icon: said?.review ? REVIEW_ICONS[said.review] : Icon,
+        };
       }),
-    [names, known, current, own],
+    [names, known, current, own, reviews, workspace.scene],
   );
   const shown = useMemo(
-    () => all.filter(({ name, state }) => name.toLowerCase().includes(filter) || state === filter),
-    [all, filter],
+    () =>
+      all
+        .filter(FILTERS[kind])
+        .filter(
+          ({ name, state, review, editedBy }) =>
+            name.toLowerCase().includes(filter) ||
+            [state, review, editedBy?.toLowerCase()].includes(filter),
+        ),
+    [all, kind, filter],
   );
   const done = all.filter(({ state }) => state === "done").length;
   const { scroller, measure, first, last, height } = useRowsInView(shown.length, chosen);
@@ -69,13 +106,27 @@ export function Images({ workspace, close }: Props & { close(): void }) {
           aria-controls={list}
           aria-activedescendant={shown[chosen] ? `${list}-${chosen}` : undefined}
           aria-label="Find an image"
-          placeholder="A name, or new, started or done"
+          placeholder="A name, a person, or new, started or done"
           onKeyDown={press}
           onInput={(event) => {
             setFilter(event.currentTarget.value.toLowerCase());
             setChosen(0);
           }}
         />
+        <select
+          aria-label="Review"
+          value={kind}
+          onChange={(event) => {
+            setKind(event.currentTarget.value);
+            setChosen(0);
+          }}
+        >
+          {Object.entries(FILTERS).map(([label, test]) => (
+            <option key={label} value={label}>
+              {label} ({all.filter(test).length.toLocaleString()})
+            </option>
+          ))}
+        </select>
       </div>
       <div
         ref={scroller}
@@ -87,27 +138,38 @@ export function Images({ workspace, close }: Props & { close(): void }) {
         onScroll={measure}
       >
         <div style={{ height }}>
-          {shown.slice(first, last).map(({ name, index, Icon, state }, offset) => (
-            <button
-              key={name}
-              id={`${list}-${first + offset}`}
-              aria-posinset={first + offset + 1}
-              aria-setsize={shown.length}
-              type="button"
-              class="st-row"
-              role="option"
-              aria-selected={first + offset === chosen}
-              data-state={state}
-              title={name}
-              tabIndex={-1}
-              style={{ top: topOf(first + offset) }}
-              onClick={() => leave(index)}
-            >
-              <Icon size={14} aria-hidden="true" />
-              <Path name={name} />
-              <span class="st-muted">{state === "new" ? "" : state}</span>
-            </button>
-          ))}
+          {shown
+            .slice(first, last)
+            .map(({ name, index, Icon, state, review, editedBy, notes }, offset) => (
+              <button
+                key={name}
+                id={`${list}-${first + offset}`}
+                aria-posinset={first + offset + 1}
+                aria-setsize={shown.length}
+                type="button"
+                class="st-row"
+                role="option"
+                aria-selected={first + offset === chosen}
+                data-state={state}
+                data-review={review ?? undefined}
+                title={name}
+                tabIndex={-1}
+                style={{ top: topOf(first + offset) }}
+                onClick={() => leave(index)}
+              >
+                <Icon size={14} aria-hidden="true" />
+                <Path name={name} />
+                {!!notes && (
+                  <span class="st-note" title="Regions with a note">
+                    <MessageSquareText size={13} aria-hidden="true" />
+                    {notes}
+                  </span>
+                )}
+                <span class="st-muted">
+                  {[editedBy, review ?? (state !== "new" && state)].filter(Boolean).join(" · ")}
+                </span>
+              </button>
+            ))}
         </div>
       </div>
       {!!progress?.passedOver && (

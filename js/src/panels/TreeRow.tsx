@@ -7,6 +7,7 @@ import {
   Link,
   Lock,
   LockOpen,
+  MessageSquareText,
   X,
 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
@@ -63,6 +64,7 @@ export function TreeRow(props: LineProps & { row: Row; isTarget?: boolean }) {
     hidden && "hidden",
     region.locked && "locked",
     region.virtual && "virtual",
+    region.note && `note: ${region.note}`,
     target && `drawn in front of ${titleOf(target)}`,
   ];
   function setHidden() {
@@ -105,6 +107,7 @@ export function TreeRow(props: LineProps & { row: Row; isTarget?: boolean }) {
           <span class="st-name">{titleOf(target)}</span>
         </span>
       )}
+      <Notes regions={[region]} />
       <span class="st-spacer" />
       {region.proposed ? (
         <>
@@ -150,6 +153,7 @@ export function FoldRow(props: LineProps & { fold: Fold }) {
         {name}
       </span>
       <span class="st-muted st-number">{count}</span>
+      <Notes regions={members} />
       <span class="st-spacer" />
       {proposed ? (
         <Decision workspace={workspace} regions={members} />
@@ -164,6 +168,17 @@ export function FoldRow(props: LineProps & { fold: Fold }) {
         </>
       )}
     </div>
+  );
+}
+
+function Notes({ regions }: { regions: Region[] }) {
+  const text = regions.flatMap(({ note }) => note || []).join("\n");
+  if (!text) return null;
+  return (
+    <span class="st-note" title={text}>
+      <MessageSquareText size={13} aria-hidden="true" />
+      <span class="st-name">{text}</span>
+    </span>
   );
 }
 

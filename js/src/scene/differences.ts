@@ -12,12 +12,12 @@ function real(scene: Scene | undefined, id: number) {
 }
 
 function put(region: Region, target?: number, mask?: Mask): Gesture {
-  const { id, number, name, color, virtual, locked, attributes, origin, parent } = region;
+  const { id, number, name, color, virtual, locked, attributes, origin, parent, note } = region;
   const link = region.link ?? undefined;
   // biome-ignore format: a list of the fields
   return {
     action: "put", id, number, name, color, virtual, locked, attributes, origin, parent,
-    link, target, mask,
+    link, target, mask, note: note || undefined,
   };
 }
 
@@ -72,11 +72,16 @@ export function dependencies(
     if (region) seen.set(id, Object.assign(seen.get(id) ?? { id: refOf(id) }, pick(region)));
   }
   const pixels = ({ mask }: Region) => ({ pixels: checksum(mask) });
-  const all = ({ name, color, attributes, mask }: Region) => {
-    return { name, color, attributes, pixels: checksum(mask) };
+  const all = ({ name, color, attributes, mask, note = "" }: Region) => {
+    return { name, color, attributes, note, pixels: checksum(mask) };
   };
 
-  for (const { action, regions = [], id, parent } of gestures) {
+  for (const { action, regions = [], id, parent, verdict } of gestures) {
+    if (verdict === "approved")
+      for (const each of before.regions.keys()) {
+        if (each) note(each, ({ name, attributes }) => ({ name, attributes }));
+        note(each, (region) => ({ ...pixels(region), parts: realParts(before, each).length }));
+      }
     // With no key, only its pixels tell that an id is still the same region.
     for (const each of [...regions, parent])
       if (each && !before.regions.get(each)?.key && each > 0) note(each, pixels);
@@ -85,6 +90,7 @@ export function dependencies(
       if (action === "rename") note(each, ({ name }) => ({ name }));
       if (action === "recolor") note(each, ({ color }) => ({ color }));
       if (action === "set_attributes") note(each, ({ attributes }) => ({ attributes }));
+      if (action === "set_note") note(each, (region) => ({ note: region.note ?? "" }));
       if (action === "reshape") note(each, pixels);
     }
   }

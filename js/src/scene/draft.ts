@@ -1,10 +1,12 @@
 /** Gestures applied to the page's copy of a scene, as `widgets/editor/gestures.py` applies them. */
 
-import type { Gesture } from "../kernel/protocol";
+import type { Gesture, ReviewState, Verdict } from "../kernel/protocol";
 import { Mask } from "../masks/mask";
 import { type Layer, type Region, ROOT, regionWith, type Scene } from "./scene";
 
 const GREY = "#808080";
+/** An approval outlasts these. */
+const COSMETIC = new Set(["recolor", "set_locked", "set_note", "reject", "review", "done"]);
 
 export class Draft {
   private readonly regions: Map<number, Region>;
@@ -13,25 +15,29 @@ export class Draft {
   private readonly ownLists = new Set<number[]>();
   private nextId: number;
   private isRearranged = false;
+  private review: ReviewState;
 
   constructor(private readonly before: Scene) {
     this.regions = new Map(before.regions);
     this.nothing = Mask.empty(this.get(ROOT).mask.height);
     this.nextId = before.nextId;
+    this.review = before.review;
   }
 
   finish(): Scene {
-    const { regions, nextId } = this;
+    const { regions, nextId, review } = this;
     for (const { id, link } of this.isRearranged ? regions.values() : [])
       if (link && !regions.has(link)) this.update(id, { link: null });
     const layers = this.isRearranged ? paintOrder(regions) : this.before.layers;
-    return { ...this.before, regions, layers, nextId, done: !!this.get(ROOT).attributes.done };
+    const done = !!this.get(ROOT).attributes.done;
+    return { ...this.before, regions, layers, nextId, done, review };
   }
 
   apply(gesture: Gesture) {
     const { action, parent = ROOT, on = false } = gesture;
     const ids = gesture.regions?.filter((id) => this.regions.has(id)) ?? [];
     if (!this.regions.has(parent)) return;
+    if (this.review === "approved" && !COSMETIC.has(action)) this.review = "changed";
     if (action === "reject" || action === "remove") {
       for (const id of ids) {
         const region = this.regions.get(id);
@@ -43,7 +49,8 @@ export class Draft {
     for (const id of [...ids, parent]) this.accept(id);
     if (action === "accept" && on)
       for (const id of ids) for (const part of this.subtree(id)) this.accept(part.id);
-    if (action === "done") this.setAttributes(ROOT, on ? { done: true } : {}, "done");
+    if (action === "done") this.setDone(on);
+    else if (action === "review") this.give(gesture.verdict);
     else if (action === "add") this.add(gesture);
     else if (action === "put") this.put(gesture);
     else if (action === "group") this.group(gesture, this.siblings(ids));
@@ -56,12 +63,25 @@ export class Draft {
     }
   }
 
+  private setDone(on: boolean) {
+    this.setAttributes(ROOT, on ? { done: true } : {}, "done");
+    if (this.review === (on ? "needs work" : "approved")) this.review = "changed";
+  }
+
+  /** Only the kernel adds which regions were approved. */
+  private give(verdict?: Verdict) {
+    if (verdict) this.setDone(verdict === "approved");
+    this.setAttributes(ROOT, verdict ? { review: { verdict } } : {}, "review");
+    this.review = verdict ?? null;
+  }
+
   private change(id: number, gesture: Gesture) {
     const { action, name = "", on = false, mask = this.nothing, parent = ROOT, target } = gesture;
     if (action === "rename") this.update(id, { name });
     if (action === "recolor") this.update(id, { color: gesture.color ?? GREY });
     if (action === "set_locked") this.update(id, { locked: on });
     if (action === "set_virtual") this.update(id, { virtual: on });
+    if (action === "set_note") this.update(id, { note: gesture.note });
     if (action === "link") this.update(id, { link: target ?? null });
     if (action === "set_attributes") this.setAttributes(id, gesture.attributes, on ? name : null);
     if (action === "paint") this.paint(id, this.get(id).mask, gesture);
@@ -156,8 +176,8 @@ export class Draft {
     else this.change(id, { action: "move", parent, target });
     const old = this.get(id);
     const { name = old.name, color = old.color, mask = old.mask } = gesture;
-    const { virtual = old.virtual, locked = old.locked } = gesture;
-    const fields = { name, color, virtual, locked, attributes, origin, link, mask };
+    const { virtual = old.virtual, locked = old.locked, note } = gesture;
+    const fields = { name, color, virtual, locked, attributes, origin, link, mask, note };
     this.update(id, Object.assign(fields, { proposed: false }));
   }
 
@@ -212,7 +232,8 @@ export class Draft {
     if (!members.length) return;
     const others = members.filter(({ id }) => id !== kept);
     const attributes = Object.assign({}, ...[...others, this.get(kept)].map((r) => r.attributes));
-    this.update(kept, { mask: this.union(members), attributes });
+    const note = [...new Set(members.map((member) => member.note))].filter(Boolean).join("; ");
+    this.update(kept, { mask: this.union(members), attributes, note });
     for (const part of members.flatMap(({ children }) => children)) this.place(part, kept);
     for (const { id } of others) this.remove(id, false);
   }

@@ -10,7 +10,7 @@ const run = (start: number, stop: number) => new Mask(Int32Array.of(start, stop)
 const root = { id: ROOT, parent: ROOT, children: [], attributes: {}, mask: run(0, 20) };
 const EMPTY: Scene = {
   regions: new Map([[ROOT, root as unknown as Region]]),
-  ...{ layers: [], undo: [], redo: [], nextId: 1, done: false },
+  ...{ layers: [], undo: [], redo: [], nextId: 1, done: false, review: null },
 };
 const CAR = foresee(EMPTY, [
   { action: "add", id: 1, name: "car", mask: run(0, 10) },

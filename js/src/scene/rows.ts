@@ -32,13 +32,14 @@ export const isFold = (line: Line): line is Fold => "members" in line;
 
 export const regionsOf = (line: Line) => (isFold(line) ? line.members : [line.region]);
 
-/** The regions whose name, or attribute written as `name=value`, holds the text. */
+/** The regions whose name, or note or attribute written as `name=value`, holds the text. */
 export function matching(scene: Scene, text: string): Region[] {
   const wanted = text.toLowerCase().replace(/\s*=\s*/, "=");
   const words = (region: Region) => [
     titleOf(region),
     region.name ? "" : "unnamed",
     region.proposed ? "proposed" : "",
+    region.note ? `note=${region.note}` : "",
     ...Object.entries(region.attributes).map(([name, value]) => `${name}=${value}`),
   ];
   return [...scene.regions.values()].filter(

@@ -1,6 +1,6 @@
 /** The page's copy of a scene. Python owns the rules and the paint order; this only reads them. */
 
-import type { NodeFields, Step } from "../kernel/protocol";
+import type { NodeFields, ReviewState, Step } from "../kernel/protocol";
 import type { Mask } from "../masks/mask";
 
 export const ROOT = 0;
@@ -16,11 +16,11 @@ export interface Region extends NodeFields {
 /** Unlike a spread, it gives all regions one shape, which makes every loop over them faster. */
 export const regionWith = (from: NodeFields, fields: Partial<Region>): Region => {
   const { id, key, name, color, parent, children, virtual, link, locked, attributes } = from;
-  const { origin, mask, number, proposed } = from as Region;
+  const { note, origin, mask, number, proposed } = from as Region;
   // biome-ignore format: a list of the fields
   const copy = {
     id, key, name, color, parent, children, virtual, link, locked, attributes,
-    origin, mask, number, proposed,
+    note, origin, mask, number, proposed,
   };
   return Object.assign(copy, fields);
 };
@@ -36,6 +36,7 @@ export interface Scene {
   redo: Step[];
   nextId: number;
   done: boolean;
+  review: ReviewState;
 }
 
 export const titleOf = (region: Region) =>

@@ -14,7 +14,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_folder(parser)
     add("target", metavar="TARGET", help="a new folder, an earlier export, or a .json or .xml file")
     add("--format", choices=WRITABLE, help="default: coco, or cvat for an .xml file")
-    add("--all", action="store_true", help="include images that are not marked done")
+    which = parser.add_mutually_exclusive_group().add_argument
+    which("--all", action="store_true", help="include images that are not marked done")
+    which("--approved", action="store_true", help="only images that are approved as they now are")
     add(
         "--masks", choices=("visible", "full"), help="full has hidden pixels too (default: visible)"
     )
@@ -46,6 +48,7 @@ def run(args: argparse.Namespace) -> int:
             args.target,
             args.format,
             done_only=not args.all,
+            approved_only=args.approved,
             masks=args.masks,
             level=args.level,
             classes=listed,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from fnmatch import fnmatch
 from numbers import Integral
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from scenetree._support.batch import BatchReport
 from scenetree.dataset import check, exporting, importing, table
@@ -17,6 +17,7 @@ from scenetree.images.display import Display, display_near, save_display
 from scenetree.learning import prepare
 from scenetree.learning.class_renaming import rename_classes, undo_renaming
 from scenetree.scene import Scene, SceneError, SceneWarning, load
+from scenetree.scene.review import ReviewState
 from scenetree.scene.values import as_name
 from scenetree.storage import pairing
 from scenetree.storage.folder import Folder
@@ -109,6 +110,8 @@ class Dataset:
         where: Callable[[Scene], object] | None = None,
         *,
         done: bool | None = None,
+        review: ReviewState | Literal["none"] | None = None,
+        edited_by: str | None = None,
         label: str | None = None,
         name: str | None = None,
     ) -> "Dataset":
@@ -120,6 +123,10 @@ class Dataset:
             A test of an image's scene.
         done : bool, optional
             Whether the image is marked done.
+        review : {"approved", "needs work", "changed", "none"}, optional
+            As in `Scene.review`.
+        edited_by : str, optional
+            Who last changed its regions.
         label : str, optional
             The name of one of its regions.
         name : str, optional
@@ -127,12 +134,16 @@ class Dataset:
         """
         if where is not None and not callable(where):
             raise SceneError(f"where is a function of a scene. Did you mean label={where!r}?")
+        if review not in (None, *(states := (*get_args(ReviewState), "none"))):
+            raise SceneError(f"review is one of {', '.join(map(repr, states))}; not {review!r}.")
         contents, names = self._read()
         kept = [
             image
             for image in names
             for summary in [contents.summaries.get(image) or table.Summary(image)]
             if done in (None, summary.done)
+            and review in (None, summary.review or "none")
+            and edited_by in (None, summary.edited_by)
             and (label is None or label in summary.names)
             and (name is None or fnmatch(image, name))
         ]
@@ -193,7 +204,7 @@ class Dataset:
 
     @property
     def images(self) -> "pandas.DataFrame":
-        """One row for each image, with its progress and its number of regions."""
+        """One row for each image, with its progress, its review and who last edited it."""
         return table.images_table(*self._read())
 
     def find(self, name: str | None = None, *, part_of: str | None = None) -> "pandas.DataFrame":
@@ -309,6 +320,7 @@ class Dataset:
         format: str | None = None,
         *,
         done_only: bool = True,
+        approved_only: bool = False,
         masks: Literal["visible", "full"] | None = None,
         level: int | None = None,
         classes: Sequence[str] | None = None,
@@ -332,6 +344,8 @@ class Dataset:
             As in `scenetree.formats.write`.
         done_only : bool
             If false, every image that has regions, or was imported as background, is written.
+        approved_only : bool
+            Write only the images that were approved, and have not changed since.
         executor, progress
             As in `import_from`.
         """
@@ -339,7 +353,16 @@ class Dataset:
             target, format, classes, masks, level, polygons, photos, crowds, keep_gps
         )
         return exporting.export_folder(
-            self.folder, self._only, export, done_only, val, seed, overwrite, executor, progress
+            self.folder,
+            self._only,
+            export,
+            done_only,
+            approved_only,
+            val,
+            seed,
+            overwrite,
+            executor,
+            progress,
         )
 
     def check(self, *, executor: Executor | None = None, progress: bool = True) -> check.Findings:

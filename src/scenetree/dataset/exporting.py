@@ -12,9 +12,12 @@ from scenetree.formats.report import Report, counted
 from scenetree.formats.splits import check_share, subsets_of
 from scenetree.formats.writing.export import Export
 from scenetree.scene import FileError, Scene, SceneError, native
+from scenetree.scene.review import state_of
 from scenetree.storage.folder import Folder
 from scenetree.storage.pairing import check_pair
 from scenetree.storage.scene_files import Saved, read_document, saved_annotations
+
+_CHANGED = "images changed since their review left out"
 
 
 def export_folder(
@@ -22,6 +25,7 @@ def export_folder(
     only: list[str] | None,
     export: Export,
     done_only: bool,
+    approved_only: bool,
     val: float,
     seed: int,
     overwrite: bool,
@@ -35,7 +39,8 @@ def export_folder(
             "to annotate. Export to a folder outside it."
         )
     report, saved = Report(), saved_annotations(folder)
-    chosen = _choose_images(folder.entries if only is None else only, saved, done_only, report)
+    images = folder.entries if only is None else only
+    chosen = _choose_images(images, saved, done_only, approved_only, report)
     names = Counter(r.name for each in chosen.values() for r in each.regions if not r.virtual)
     export.check_names(names)
     if not export.options.classes:
@@ -47,7 +52,7 @@ def export_folder(
     records, others = [], folder.photos_to_search
     for name, summary in chosen.items():
         path, photo = Path(saved[name].path), folder.image_path(name)
-        read = partial(_read, photo, path, others, name)
+        read = partial(_read, photo, path, others, name, approved_only)
         records.append(ImageRecord(name, read, saved[name].stamp, photo, summary.split, path))
     return export.run(records, report, val, seed, overwrite, executor, progress)
 
@@ -63,7 +68,7 @@ def subsets(folder: Folder, names: list[str], val: float, seed: int) -> dict[str
 
 
 def _choose_images(
-    names: list[str], saved: dict[str, Saved], done_only: bool, report: Report
+    names: list[str], saved: dict[str, Saved], done_only: bool, approved_only: bool, report: Report
 ) -> dict[str, native.FileSummary]:
     """The images to export. The rest are counted; an empty set is refused."""
     chosen = {}
@@ -71,13 +76,22 @@ def _choose_images(
         with report.attempt(name):
             summary = native.summary(Path(saved[name].path)) if name in saved else None
             is_started = summary and (summary.regions or summary.background)
-            if summary and (summary.done or (is_started and not done_only)):
+            if summary and approved_only and (is_started or summary.done):
+                if (state := native.review_state(Path(saved[name].path), summary)) == "approved":
+                    chosen[name] = summary
+                else:
+                    report.lose(_CHANGED if state == "changed" else "images not approved left out")
+            elif summary and (summary.done or (is_started and not done_only)):
                 chosen[name] = summary
             elif is_started:
                 report.lose("images not marked done left out")
             else:
                 # Training would take an image that nobody annotated for one that shows nothing.
                 report.lose("images without annotations left out")
+    if approved_only and not chosen:
+        changed = report.losses[_CHANGED]
+        since = f" {counted(changed, 'image')} changed since being reviewed." if changed else ""
+        raise SceneError(f"Nothing was written: no image is approved.{since}")
     if started := not chosen and report.losses["images not marked done left out"]:
         raise SceneError(
             f"Nothing was written: no image is marked done. To export the "
@@ -98,9 +112,13 @@ def _with_classes(export: Export, folder: Folder, names: set[str], report: Repor
     return export.with_classes(classes.names_by_number(), listed)
 
 
-def _read(photo: Path, path: Path, others: Path | None, name: str, report: Report) -> Scene:
+def _read(
+    photo: Path, path: Path, others: Path | None, name: str, approved_only: bool, report: Report
+) -> Scene:
     # Not `read_scene`: what it does so that a scene can be saved again is a tenth of an export.
     document = read_document(path)
+    if approved_only and state_of(document.tree) != "approved":
+        raise SceneError("it has changed since it was approved")
     if photo.exists():
         check_pair(document, path, photo, others)
     scene = Scene(photo, shape=document.tree.shape, name=name)

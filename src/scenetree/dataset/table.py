@@ -18,6 +18,7 @@ from scenetree.scene import SceneError
 from scenetree.scene.native import Document
 from scenetree.scene.order import paint_order
 from scenetree.scene.rendering import Rendering
+from scenetree.scene.review import ReviewState, state_of
 from scenetree.scene.tables import NUMBERS, Texts, describe_regions, regions_frame
 from scenetree.scene.tree import ROOT
 from scenetree.storage.folder import Progress, progress_of
@@ -26,7 +27,7 @@ from scenetree.storage.scene_files import Saved, read_document
 if TYPE_CHECKING:
     import pandas
 
-_MODEL = "regions table 2"
+_MODEL = "regions table 3"
 _FILES_PER_GROUP = 100
 _FILES_WORTH_WORKERS = 3000
 
@@ -43,6 +44,9 @@ class Summary(Texts, array_like=True, gc=False):
     height: int = 0
     width: int = 0
     fingerprint: str | None = None
+    review: ReviewState | None = None
+    edited_by: str | None = None
+    reviewed_by: str | None = None
 
 
 class RegionTable(NamedTuple):
@@ -125,7 +129,8 @@ def _summarise(document: Document) -> tuple[Summary, np.ndarray]:
         visible |= zip(virtual, map(Rendering(tree).visible, virtual), strict=True)
     bulk.measure([*(node.mask for node in nodes), *visible.values()])
     is_done = bool(tree[ROOT].attributes.get("done"))
-    summary = Summary("", None, is_done, *tree.shape, document.fingerprint)
+    summary = Summary("", None, is_done, *tree.shape, document.fingerprint, state_of(tree))
+    summary.edited_by, summary.reviewed_by = document.edited_by, document.reviewed_by
     return summary, describe_regions(tree, {id: m.area for id, m in visible.items()}, summary)
 
 
@@ -135,8 +140,9 @@ def regions_table(contents: RegionTable, images: list[str]) -> "pandas.DataFrame
     counts = [len(summary.names) for summary in summaries]
     table = regions_frame(summaries, [contents.numbers[summary.image] for summary in summaries])
     table.insert(0, "image", np.repeat(np.array([s.image for s in summaries], object), counts))
-    done = np.repeat(np.array([summary.done for summary in summaries], bool), counts)
-    table.insert(len(table.columns) - 1, "done", done)
+    for column, kind in (("done", bool), ("review", object)):
+        values = np.array([getattr(summary, column) for summary in summaries], kind)
+        table.insert(len(table.columns) - 1, column, np.repeat(values, counts))
     return table
 
 
@@ -144,11 +150,17 @@ def images_table(contents: RegionTable, images: list[str]) -> "pandas.DataFrame"
     import pandas
 
     rows = (
-        (name, progress(summary), len(summary.names), summary.height or None, summary.width or None)
+        (
+            *(name, progress(each), len(each.names), each.height or None, each.width or None),
+            *(each.review, sum(map(bool, each.notes)), each.edited_by, each.reviewed_by),
+        )
         for name in images
-        for summary in [contents.summaries.get(name) or Summary(name)]
+        for each in [contents.summaries.get(name) or Summary(name)]
     )
-    table = pandas.DataFrame(rows, columns=["image", "progress", "regions", "height", "width"])
+    columns = ["image", "progress", "regions", "height", "width"]
+    table = pandas.DataFrame(
+        rows, columns=[*columns, "review", "notes", "edited_by", "reviewed_by"]
+    )
     return table.astype({"height": "Int64", "width": "Int64"}).set_index("image")
 
 

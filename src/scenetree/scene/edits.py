@@ -163,7 +163,7 @@ def group(tree: Tree, ids: Sequence[int], name: str, color: str | None) -> int:
 
 
 def merge(tree: Tree, ids: Sequence[int]) -> None:
-    """Give the first of some siblings the pixels, parts, attributes and links of the others."""
+    """Give the first of some siblings the others' pixels, parts, attributes, notes and links."""
     members = _in_occlusion_order(tree, ids, "merged")
     kept = tree[ids[0]]
     others = {member.id: member for member in members if member.id != kept.id}
@@ -177,6 +177,7 @@ def merge(tree: Tree, ids: Sequence[int]) -> None:
         mask=Mask.union((member.mask for member in members), tree.shape),
         attributes=attributes | dict(kept.attributes),
         link=next(filter(None, links), None),
+        note="; ".join(dict.fromkeys(member.note for member in members if member.note)),
         children=(),
     )
     _attach(tree, [child for member in members for child in member.children], kept.id, 0)

@@ -48,7 +48,7 @@ def merge(
     merged.nodes = {id: node for id, node in renumber(ours.nodes, our_ids).items() if node}
     merged.next_id = next(free_ids)
     _refuse_twice_accepted(start, merged, theirs)
-    apply(merged, start, theirs.nodes)
+    apply(merged, start, theirs.nodes | {ROOT: _one_verdict(base[ROOT], merged, theirs[ROOT])})
     return merged, our_ids
 
 
@@ -71,6 +71,22 @@ def _refuse_twice_accepted(base: States, ours: Tree, theirs: Tree) -> None:
     for proposal, node in our_new.items():
         if their_new.get(proposal, node).id != node.id:
             raise ConflictError(f"Both accepted the proposal {node.title}.")
+
+
+def _one_verdict(base: Node, ours: Tree, theirs: Node) -> Node:
+    """Their root. If both have given a verdict, it and ours get the stricter one."""
+    old, our, their = (root.attributes.get("review") for root in (base, ours[ROOT], theirs))
+    if old in (our, their) or our == their:
+        return theirs
+    stricter = our if not their or (our and our["verdict"] == "needs work") else their
+    dropped = "done" if stricter and stricter["verdict"] == "needs work" else None
+
+    def settled(root: Node) -> Node:
+        facts = {key: fact for key, fact in root.attributes.items() if key != dropped}
+        return replace(root, attributes=facts | {"review": stricter})
+
+    ours.put(ROOT, settled(ours[ROOT]))
+    return settled(theirs)
 
 
 def renumber(states: Mapping[int, Node | None], ids: Mapping[int, int]) -> States:
@@ -130,7 +146,7 @@ def _merged_node(base: Node | None, ours: Node | None, theirs: Node | None, by_p
             return their
         if by_pixel and isinstance(old, Mask):
             return (our - (old - their)) | (their - old)
-        # The root's lists are sets of decisions about proposals.
+        # The root's lists are sets of decisions, about proposals and reported mistakes.
         if ours.id == ROOT and any(isinstance(each, list) for each in (our, their)):
             return _merged_set(*([] if each is _ABSENT else each for each in (old, our, their)))
         raise ConflictError(f"Both changed {title}.")

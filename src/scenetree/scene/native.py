@@ -11,16 +11,18 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from scenetree._support.errors import FileError, LimitError, SceneError
+from scenetree._support.errors import FileError, LimitError, SceneError, printable
 from scenetree._support.files import fitting_name
 from scenetree._support.limits import MAX_FILE_BYTES, check_size
 from scenetree.scene import rules
 from scenetree.scene.mask import Mask, Shape
+from scenetree.scene.review import Dismissal, Review, ReviewState, state_of
 from scenetree.scene.tree import MAX_ID, ROOT, Node, Origin, Tree
 from scenetree.scene.values import as_attributes, as_color, as_name, default_color
 
 SUFFIX = ".scenetree.json"
 VERSION = 2
+_ROLES = ("saved_by", "edited_by", "reviewed_by")
 
 ReadMasks = Callable[[list[str | list[int]], Shape], Sequence[Mask]]
 Split = Literal["train", "val", "test"]
@@ -41,8 +43,8 @@ class Document:
     ----------
     fingerprint : str or None
         Of the photo that it was drawn on.
-    saved_by : str or None
-        Who saved it. An export leaves that out.
+    saved_by, edited_by, reviewed_by : str or None
+        Who last saved it, changed its regions, and gave its verdict. An export leaves them out.
     """
 
     tree: Tree
@@ -50,6 +52,8 @@ class Document:
     receipts: dict[str, Receipt] = field(default_factory=dict)
     fingerprint: str | None = None
     saved_by: str | None = None
+    edited_by: str | None = None
+    reviewed_by: str | None = None
 
 
 # Unknown fields are refused, since saving again would drop them.
@@ -73,6 +77,7 @@ class _Region(_Record, kw_only=True):
     attributes: dict[str, Any] = {}
     origin: Origin | None = None
     key: str = ""
+    note: str = ""
     mask: _Runs
 
 
@@ -97,6 +102,10 @@ class _File(_Record, kw_only=True):
     done: bool = False
     next_id: _Id = 1
     saved_by: str | None = None
+    edited_by: str | None = None
+    reviewed_by: str | None = None
+    review: Review | None = None
+    dismissed: list[Dismissal] = []
     split: Split | None = None
     image_id: Annotated[int, msgspec.Meta(ge=0)] | None = None
     background: bool = False
@@ -112,6 +121,7 @@ _decode_file = msgspec.json.Decoder(_File).decode
 class _Named(msgspec.Struct, gc=False):
     name: str
     virtual: bool = False
+    note: str = ""
 
 
 class FileSummary(msgspec.Struct, gc=False):
@@ -122,6 +132,8 @@ class FileSummary(msgspec.Struct, gc=False):
     done: bool = False
     next_id: int = 1
     saved_by: str | None = None
+    edited_by: str | None = None
+    review: Review | None = None
     split: Split | None = None
     image_id: int | None = None
     background: bool = False
@@ -147,6 +159,11 @@ def summary(path: Path, kind: type[Any] = FileSummary) -> Any:
     except (ValueError, RecursionError):
         # The full reader has the last word, and says what is wrong.
         return msgspec.convert(msgspec.to_builtins(_parse(content, path)), kind)
+
+
+def review_state(path: Path, summary: FileSummary) -> ReviewState | None:
+    """Only the masks tell whether an approval still holds."""
+    return state_of(read(path).tree) if summary.review else None
 
 
 def read_bytes(path: Path) -> bytes:
@@ -176,8 +193,7 @@ def encode(document: Document, path: Path) -> bytes:
         "next_id": tree.next_id,
         **tree[ROOT].attributes,
     }
-    if document.saved_by:
-        head["saved_by"] = document.saved_by
+    head |= {role: name for role in _ROLES if (name := getattr(document, role))}
     if document.receipts:
         head["receipts"] = msgspec.to_builtins(document.receipts)
     lines = [f'  "{key}": {json.dumps(value)},'.encode() for key, value in head.items()]
@@ -210,6 +226,7 @@ def _encode_region(node: Node) -> bytes:
         attributes=dict(node.attributes),
         origin=node.origin,
         key=node.key,
+        note=node.note,
         mask=_Runs(size=node.mask.shape, counts=node.mask.counts_text),
     )
     return msgspec.json.format(msgspec.json.encode(record), indent=0)
@@ -228,7 +245,8 @@ def decode(content: bytes, path: Path, read_masks: ReadMasks | None = None) -> D
     except SceneError as error:
         raise FileError(f"{path} is damaged. {error}") from None
     image_path = _find_image(file.image.file, path)
-    return Document(tree, image_path, file.receipts, file.image.fingerprint, file.saved_by)
+    people = {role: name and printable(name) for role in _ROLES for name in [getattr(file, role)]}
+    return Document(tree, image_path, file.receipts, file.image.fingerprint, **people)
 
 
 def _parse(content: bytes, path: Path) -> _File:
@@ -283,6 +301,8 @@ def _build_tree(file: _File, read_masks: ReadMasks | None) -> Tree:
         "background": file.background,
         "accepted": file.accepted,
         "rejected": file.rejected,
+        "review": file.review,
+        "dismissed": file.dismissed,
     }
     kept = {key: msgspec.to_builtins(value) for key, value in state.items() if value}
     source = {"split": file.split, "image_id": file.image_id}
@@ -301,6 +321,7 @@ def _build_node(record: _Region, mask: Mask | None, children: list[int], tree: T
         raise SceneError(f"Its mask has size {record.mask.size}, not the image's {tree.shape}.")
     if origin := record.origin:
         as_name(origin.name)
+        as_name(origin.source)
         if not math.isfinite(origin.weight):
             raise SceneError(f"Its origin has the weight {origin.weight}.")
     return Node(
@@ -316,6 +337,7 @@ def _build_node(record: _Region, mask: Mask | None, children: list[int], tree: T
         attributes=as_attributes(record.attributes or None),
         origin=record.origin,
         key=as_name(record.key),
+        note=as_name(record.note),
     )
 
 

@@ -66,6 +66,11 @@ class Region:
         return MappingProxyType(copy.deepcopy(self._node.attributes))
 
     @property
+    def note(self) -> str:
+        """A remark for whoever edits or reviews it next. No export has it."""
+        return self._node.note
+
+    @property
     def origin(self) -> Origin | None:
         """The proposal that it was accepted from; None if a person or a program drew it."""
         return self._node.origin

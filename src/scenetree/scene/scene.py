@@ -15,12 +15,13 @@ from scenetree._support.errors import SceneError
 from scenetree._support.limits import check_size
 from scenetree.images.display import Display, display_near
 from scenetree.images.reading import ImageSource, image_shape, read_image, read_values
-from scenetree.scene import edits, label_maps, native, shaping
+from scenetree.scene import edits, label_maps, native, review, shaping
 from scenetree.scene.history import Change, History, Listener
 from scenetree.scene.mask import Mask, Shape, as_mask
 from scenetree.scene.order import Layer
 from scenetree.scene.region import Region
 from scenetree.scene.rendering import Rendering
+from scenetree.scene.review import ReviewState, Verdict
 from scenetree.scene.tree import ROOT, Tree
 from scenetree.scene.values import Color, as_attributes, as_color, as_name
 
@@ -217,7 +218,8 @@ class Scene:
 
     def find(self, name: str) -> list[Region]:
         """The regions of that name."""
-        return [region for region in self.regions if region.name == name]
+        with self.history.lock:
+            return [region for region in self.regions if region.name == name]
 
     def add(
         self,
@@ -482,6 +484,12 @@ class Scene:
             kept = {} if replace else self.tree[self._id(region)].attributes
             self._set("set_attributes", region, attributes={**kept, **as_attributes(attributes)})
 
+    def set_note(self, region: RegionOrId, note: str) -> None:
+        """Leave a remark on a region, or with ``""`` remove it. An approval outlasts this."""
+        if not isinstance(note, str):
+            raise SceneError(f"A note is text, not {type(note).__name__}.")
+        self._set("set_note", region, note=as_name(note))
+
     def _set(self, action: str, region: RegionOrId, **fields: Any) -> None:
         with self.history.edit(action):
             self.tree.update(self._id(region), **fields)
@@ -495,6 +503,23 @@ class Scene:
     def done(self, done: bool) -> None:
         with self.history.edit("done"):
             edits.set_state(self.tree, "done", bool(done) or None)
+
+    @property
+    def review(self) -> ReviewState | None:
+        """``"approved"``, ``"needs work"``, ``"changed"`` since either, or None.
+
+        Setting it is an edit. Approving marks the scene as done, and holds until its regions
+        change. One that needs work is not done, and has changed once it is marked done again.
+        """
+        with self.history.lock:
+            return review.state_of(self.tree)
+
+    @review.setter
+    def review(self, verdict: Verdict | None) -> None:
+        if verdict not in (None, *get_args(Verdict)):
+            raise SceneError(f'A review is "approved", "needs work" or None, not {verdict!r}.')
+        with self.history.edit("review"):
+            review.give(self.tree, verdict)
 
     @property
     def split(self) -> native.Split | None:

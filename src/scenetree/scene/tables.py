@@ -29,6 +29,7 @@ class Texts(msgspec.Struct, kw_only=True, array_like=True, gc=False):
     wholes: list[tuple[str, ...]] = []
     colors: list[str] = []
     attributes: list[dict[str, Any]] = []
+    notes: list[str] = []
 
 
 def describe_regions(tree: Tree, visible_areas: Mapping[int, int], texts: Texts) -> np.ndarray:
@@ -44,6 +45,7 @@ def describe_regions(tree: Tree, visible_areas: Mapping[int, int], texts: Texts)
         texts.names.append(node.name)
         texts.wholes.append(wholes[parent])
         texts.colors.append(node.color)
+        texts.notes.append(node.note)
         texts.attributes.append(dict(node.attributes))
     return np.array(rows, np.int32).reshape(-1, len(NUMBERS))
 
@@ -69,6 +71,7 @@ def regions_frame(texts: Sequence[Texts], numbers: Sequence[np.ndarray]) -> "pan
             "hidden": (area - columns["visible_area"]) / np.maximum(area, 1),
             **columns,
             "color": [color for each in texts for color in each.colors],
+            "note": [note for each in texts for note in each.notes],
             "attributes": [copy.deepcopy(a) if a else {} for t in texts for a in t.attributes],
         }
     )

@@ -11,12 +11,16 @@ ROOT = 0
 MAX_ID = 2**30 - 1
 
 
-class Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The proposal that a region was accepted from, with the name and weight that it had."""
+class Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The proposal that a region was accepted from, with the name and weight that it had.
+
+    ``source`` names the function or the file that proposed it, and is empty for CITE.
+    """
 
     proposal: int
     name: str
     weight: float
+    source: str = ""
 
 
 class Node(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,6 +41,7 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
     attributes: Mapping[str, Any] = {}
     origin: Origin | None = None
     key: str = ""
+    note: str = ""
 
     @property
     def title(self) -> str:

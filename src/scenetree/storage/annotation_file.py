@@ -123,6 +123,11 @@ class AnnotationFile(Annotation):
     def safe_receipts(self) -> dict[str, Receipt]:
         return self._safe.receipts
 
+    @property
+    def saved(self) -> Document:
+        """What the file held when it was last read or written."""
+        return self._base.document
+
     def block(self, reason: str) -> None:
         """Refuse every edit from now on, with these words. Earlier ones are still saved."""
         self.scene.history.read_only_reason = reason
@@ -149,9 +154,8 @@ class AnnotationFile(Annotation):
 
     def _document(self) -> Document:
         committed, photo = self.committed, self.photo
-        return Document(
-            committed.tree, photo.path, committed.receipts, photo.fingerprint, saving.user_name()
-        )
+        document = Document(committed.tree, photo.path, committed.receipts, photo.fingerprint)
+        return saving.signed(document, self._base.document)
 
     # Keeping the scene and the file the same.
 

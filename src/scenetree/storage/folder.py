@@ -9,6 +9,7 @@ from natsort import natsorted, ns
 from scenetree._support.walking import Listing, file_identity, walk_files
 from scenetree.images.reading import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from scenetree.scene import FileError, SceneError, native
+from scenetree.scene.review import ReviewState
 from scenetree.storage import unsaved
 from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.store import open_annotation
@@ -18,10 +19,13 @@ Progress = Literal["new", "started", "done", "damaged"]
 
 
 class Survey(NamedTuple):
-    """How far one image is, and the names of its regions."""
+    """How far one image is, the names of its regions, and how many of those have a note."""
 
     progress: Progress
     labels: list[str]
+    review: ReviewState | None = None
+    edited_by: str | None = None
+    notes: int = 0
 
 
 class Folder:
@@ -169,10 +173,14 @@ class Folder:
             if not path.exists():
                 return Survey("new", [])
             summary = native.summary(path)
+            review = native.review_state(path, summary)
         except (SceneError, OSError):
             return Survey("damaged", [])
         labels = [region.name for region in summary.regions]
-        return Survey(progress_of(summary.done, len(labels)), labels)
+        notes = sum(bool(region.note) for region in summary.regions)
+        return Survey(
+            progress_of(summary.done, len(labels)), labels, review, summary.edited_by, notes
+        )
 
     def __repr__(self) -> str:
         return f"<Folder {self.root}: {len(self.names):,} images>"

@@ -3,6 +3,7 @@
 import getpass
 import os
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from scenetree._support.errors import printable
 from scenetree._support.files import Stamp, file_stamp, folder_lock, make_folder, write_atomically
 from scenetree.scene import FileError, native
 from scenetree.scene.native import Document
-from scenetree.scene.tree import Tree
+from scenetree.scene.review import regions_differ
+from scenetree.scene.tree import ROOT, Tree
 from scenetree.storage import versions
 
 
@@ -112,6 +114,18 @@ def private(photo: Path | None) -> Path | None:
     with suppress(OSError):
         return photo if photo and not photo.stat().st_mode & 0o004 else None
     return None
+
+
+def signed(document: Document, earlier: Document) -> Document:
+    """A document as this user saves it over another, credited with what differs from that."""
+    user, old, new = user_name(), earlier.tree, document.tree
+    was, verdict = (tree[ROOT].attributes.get("review") for tree in (old, new))
+    return replace(
+        document,
+        saved_by=user,
+        edited_by=user if regions_differ(old, new) else earlier.edited_by,
+        reviewed_by=verdict and (earlier.reviewed_by if verdict == was else user),
+    )
 
 
 def user_name() -> str | None:

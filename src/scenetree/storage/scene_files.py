@@ -165,10 +165,10 @@ def _edit_group(
             if live is None:
                 before = native.read_bytes(path)
                 document = native.decode(before, path, bulk.read_counts)
-                nodes = dict(document.tree.nodes)
+                earlier = replace(document, tree=document.tree.copy())
                 counts[image] = edit(image, document.tree)
-                if document.tree.nodes != nodes:
-                    content = native.encode(replace(document, saved_by=saving.user_name()), path)
+                if document.tree.nodes != earlier.tree.nodes:
+                    content = native.encode(saving.signed(document, earlier), path)
                     saves[image] = partial(saving.save, path, content, replaces=before)
             else:
                 live.exchange(wait=True)

@@ -207,8 +207,8 @@ def _save_once(scene: Scene, path: Path, overwrite: bool) -> None:
     with scene.history.lock:
         document = native.Document(scene.tree.copy(), scene.image_path, {}, _fingerprint(scene))
     if theirs:
-        name = saving.user_name() if theirs.saved_by else None
-        document = replace(document, receipts=theirs.receipts, saved_by=name)
+        document = replace(document, receipts=theirs.receipts)
+        document = saving.signed(document, theirs) if theirs.saved_by else document
     saving.save(
         path,
         native.encode(document, path),

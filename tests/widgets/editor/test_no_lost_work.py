@@ -1,8 +1,9 @@
 """Two editors and a script work on one folder, through every kind of mishap, and lose nothing.
 
 Every edit that was shown ends exactly once, on its own region, in the file or in a copy that is
-offered; and "Saved" means that the screen is on disk. Each region has a colour of its own, and each
-stroke a pixel and each renaming a name, so an edit can be recognised wherever it ends.
+offered; "Saved" means that the screen is on disk; and a file is approved only as someone saw it.
+Each region has a colour of its own, and each stroke a pixel and each renaming a name, so an edit
+can be recognised wherever it ends.
 
 ``SCENETREE_SEQUENCES=10000 pytest --timeout=0`` runs this file for longer.
 """
@@ -19,7 +20,7 @@ import pytest
 from PIL import Image
 
 import scenetree as st
-from scenetree.scene import FileError, SceneWarning, native
+from scenetree.scene import FileError, SceneWarning, native, review
 from scenetree.storage.folder import Folder
 from tests.widgets.editor.simulation import Kernel, Notebook, running_pages
 
@@ -37,20 +38,22 @@ STEPS = {
     "busy": 4, "release": 3, "cell": 4, "loop_over_dataset": 1, "reload": 2, "kill": 4,
     "script_edit": 2, "script_save": 2, "decide": 4, "rename_photo": 1, "rename_folder": 1,
 }  # fmt: skip
+REVIEWING = STEPS | {"note": 4, "approve": 6, "send_back": 2}
 
 
 def facts_of(regions):
-    """What some regions show, given as (colour, name, edges)."""
+    """What some regions show, given as (colour, name, note, edges)."""
     facts = set()
-    for color, name, edges in regions:
+    for color, name, note, edges in regions:
         assert (color, None) not in facts, f"The region {color} is doubled."
         pixels = (pixel for at in range(0, len(edges), 2) for pixel in range(*edges[at : at + 2]))
         facts |= {(color, None), (color, name), *((color, pixel) for pixel in pixels)}
+        facts |= {(color, note)} if note else set()
     return facts
 
 
 def in_tree(tree):
-    return facts_of((n.color, n.name, n.mask.edges.tolist()) for n in tree.descendants())
+    return facts_of((n.color, n.name, n.note, n.mask.edges.tolist()) for n in tree.descendants())
 
 
 def in_file(path):
@@ -58,7 +61,12 @@ def in_file(path):
 
 
 def on_screen(screen):
-    return facts_of((r["color"], r["name"], r["edges"]) for r in screen["regions"] if r["id"])
+    regions = (region for region in screen["regions"] if region["id"])
+    return facts_of((r["color"], r["name"], r.get("note"), r["edges"]) for r in regions)
+
+
+def without_notes(facts):
+    return {fact for fact in facts if not str(fact[1]).startswith("note")}
 
 
 class Ledger:
@@ -109,7 +117,7 @@ class World:
             Image.fromarray(noise).save(folder / name)
         self.photo_named = {name: photo for photo, name in enumerate(self.photos)}
         self.photo_of, self.serial = {}, itertools.count(1)
-        self.script, self.held = Kernel(), None
+        self.script, self.held, self.approved = Kernel(), None, []
         command(page=0, browser=0, reset=True)
         self.notebooks = [Notebook(command, n, folder, 0 if is_one_browser else n) for n in (0, 1)]
         for notebook in self.notebooks:
@@ -148,7 +156,11 @@ class World:
 
     def change(self, notebook, pick, action, **fields):
         def gesture(region, edges, name, _):
-            own = {"paint": {"edges": edges}, "rename": {"name": name}}.get(action, {})
+            own = {
+                "paint": {"edges": edges},
+                "rename": {"name": name},
+                "set_note": {"note": f"note on {name}"},
+            }.get(action, {})
             return region and {"action": action, "regions": [region], **own, **fields}
 
         self.draw(notebook, pick, gesture)
@@ -158,6 +170,22 @@ class World:
 
     def name(self, notebook, pick):
         self.change(notebook, pick, "rename")
+
+    def note(self, notebook, pick):
+        self.change(notebook, pick, "set_note")
+
+    def approve(self, notebook, _):
+        if notebook.screen.get("image"):
+            self.approved.append(without_notes(on_screen(notebook.screen)))
+        self.draw(notebook, 0, lambda *_: {"action": "review", "verdict": "approved"})
+
+    def send_back(self, notebook, _):
+        self.draw(notebook, 0, lambda *_: {"action": "review", "verdict": "needs work"})
+
+    def check_approvals(self):
+        for path in filter(os.path.exists, map(self.path, (0, 1))):
+            if review.state_of(tree := native.read(path).tree) == "approved":
+                assert without_notes(in_tree(tree)) in self.approved, "Approved, and never seen"
 
     def remove(self, notebook, pick):
         self.change(notebook, pick, "remove")
@@ -338,11 +366,11 @@ class World:
             assert not returned, f"Taken back, and there again: {returned}"
 
 
-def sequence(seed):
+def sequence(seed, steps):
     rng = random.Random(seed)
     # Leaving some kinds of step out makes the others meet more often.
-    weights = [weight * (weight > 7 or rng.random() < 0.7) for weight in STEPS.values()]
-    names = rng.choices(list(STEPS), weights, k=rng.randint(10, 50))
+    weights = [weight * (weight > 7 or rng.random() < 0.7) for weight in steps.values()]
+    names = rng.choices(list(steps), weights, k=rng.randint(10, 50))
     first_share = rng.choice([0.5, 0.5, 0.9])
     return [(name, int(rng.random() > first_share), rng.randrange(1000)) for name in names]
 
@@ -354,7 +382,9 @@ def play(command, folder, steps, is_one_browser):
         with warnings.catch_warnings(action="ignore", category=SceneWarning):
             for name, side, pick in steps:
                 getattr(world, name)(world.notebooks[side], pick)
+                world.check_approvals()
             world.finish()
+            world.check_approvals()
     finally:
         for notebook in world.notebooks:
             notebook.close()
@@ -365,8 +395,9 @@ def test_no_sequence_of_mishaps_loses_work(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(os, "fsync", lambda _: None)
     with running_pages(tmp_path) as command:
         for seed in [*RARE_SEEDS, *range(SEQUENCES)]:
+            steps = sequence(seed, STEPS if seed in RARE_SEEDS or seed % 4 < 2 else REVIEWING)
             try:
-                play(command, tmp_path / "photos", sequence(seed), is_one_browser=seed % 2)
+                play(command, tmp_path / "photos", steps, is_one_browser=seed % 2)
             except AssertionError as error:
-                raise AssertionError(f"Sequence {seed}: {sequence(seed)}") from error
+                raise AssertionError(f"Sequence {seed}: {steps}") from error
     assert caplog.records == []

@@ -96,6 +96,8 @@ class Performer:
                         edits.remove(tree, id, keep_parts=gesture.on)
             case "done":
                 self._scene.done = gesture.on
+            case "review":
+                self._scene.review = gesture.verdict
             case "put":
                 self._put(gesture, mask)
             case "add" | "group" if self.find(gesture.id):
@@ -146,6 +148,8 @@ class Performer:
                 tree.update(id, virtual=gesture.on)
             case "set_locked":
                 tree.update(id, locked=gesture.on)
+            case "set_note":
+                tree.update(id, note=as_name(gesture.note))
             case "set_attributes":
                 # Only the keys that were touched travel, so the others keep their exact values.
                 attributes = dict(tree[id].attributes)
@@ -219,5 +223,6 @@ def _fields(gesture: Gesture) -> dict[str, Any]:
         "name": as_name(gesture.name),
         "color": gesture.color and as_color(gesture.color),
         "virtual": gesture.virtual,
+        "note": as_name(gesture.note),
         "attributes": as_attributes(gesture.attributes or None),
     }

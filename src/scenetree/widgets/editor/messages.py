@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 
 from scenetree.scene.mask import Box
+from scenetree.scene.review import Verdict
 from scenetree.scene.tree import Origin
 
 
@@ -26,6 +27,7 @@ class Gesture(msgspec.Struct):
     action: Literal[
         "add", "paint", "erase", "reshape", "put", "rename", "recolor", "move", "remove", "merge",
         "group", "link", "set_virtual", "set_locked", "set_attributes", "done", "accept", "reject",
+        "set_note", "review",
     ]  # fmt: skip
     regions: list[Ref] = []
     id: Ref | None = None
@@ -44,6 +46,8 @@ class Gesture(msgspec.Struct):
     locked: bool = False
     link: Ref | None = None
     origin: Origin | None = None
+    note: str = ""
+    verdict: Verdict | None = None
     number: int = 0
 
 
@@ -54,6 +58,7 @@ class Seen(msgspec.Struct):
     name: str | None = None
     color: str | None = None
     attributes: dict[str, Any] | None = None
+    note: str | None = None
     pixels: int | None = None
     parts: int | None = None
 

@@ -15,6 +15,7 @@ from scenetree.storage.folder import Folder, Survey
 from scenetree.storage.scene_files import saved_annotations
 from scenetree.widgets.editor import messages
 from scenetree.widgets.editor.feature import EditorFeature
+from scenetree.widgets.editor.image_list import shown_name
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.workers import Urgency, workers
 
@@ -104,6 +105,15 @@ class Progress(EditorFeature):
             {
                 "type": "progress",
                 "letters": "".join(letters),
+                "reviews": {
+                    shown_name(name): {
+                        "review": survey.review,
+                        "editedBy": survey.edited_by and printable(survey.edited_by),
+                        "notes": survey.notes,
+                    }
+                    for name, survey in surveys.items()
+                    if survey.review or survey.edited_by or survey.notes
+                },
                 "labels": [name for name in common if name and name.isprintable()],
                 "passedOver": len(folder.passed_over),
                 "passedOverNames": list(map(printable, folder.passed_over[:_MOST_NAMED])),

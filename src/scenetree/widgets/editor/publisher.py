@@ -10,6 +10,7 @@ from typing import Any
 
 from scenetree.learning.decisions import with_proposals
 from scenetree.learning.proposals import LiveProposals
+from scenetree.scene.review import state_of
 from scenetree.scene.values import PALETTE
 from scenetree.storage.annotation import Committed
 from scenetree.widgets.editor.image_list import ImageList, shown_name
@@ -145,7 +146,8 @@ class Publisher:
         sources = committed, proposals, sent.visit.name
         if any(old is not new for old, new in zip(sent.sources, sources, strict=True)):
             shown = replace(committed, tree=with_proposals(committed.tree, proposals))
-            self._say(sent.visit, sent.visit.scene_message(shown, sent.scene))
+            message = sent.visit.scene_message(shown, sent.scene, state_of(committed.tree))
+            self._say(sent.visit, message)
             sent.sources, sent.scene = sources, shown
 
     def _send_media(self, sent: _Sent) -> None:

@@ -124,6 +124,11 @@ def apply_edit(
         try:
             if not _travel(scene, edit):
                 put_back = {gesture.id for gesture in edit.gestures}
+                if any(gesture.verdict == "approved" for gesture in edit.gestures):
+                    # Nobody approves what they have not seen.
+                    put_back |= {seen.id for seen in edit.seen}
+                    if edit.history == history_of(annotation) and may_differ([*scene.tree.nodes]):
+                        raise StrandedError
                 for seen in edit.seen:
                     if (id := performer.find(seen.id)) is None:
                         if seen.id in put_back:
@@ -203,6 +208,7 @@ def _is_as_seen(node: Node, seen: Seen) -> bool:
         seen.name in (None, node.name)
         and seen.color in (None, node.color)
         and seen.attributes in (None, node.attributes)
+        and seen.note in (None, node.note)
         and seen.parts in (None, len(node.children))
         and seen.pixels in (None, checksum(node.mask))
     )

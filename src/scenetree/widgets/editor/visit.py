@@ -13,6 +13,7 @@ from scenetree._support.errors import printable
 from scenetree._support.files import file_stamp
 from scenetree.scene import Change
 from scenetree.scene.order import paint_order
+from scenetree.scene.review import ReviewState
 from scenetree.scene.tree import Node
 from scenetree.storage.annotation import Annotation, Committed, SaveStatus
 from scenetree.storage.annotation_file import AnnotationFile
@@ -72,6 +73,7 @@ class Visit:
         if status.state == "saved" and (media := self.media) and media.failure:
             status = SaveStatus("blocked", media.failure)
         copy, stamp = next(iter(self.copies), None), file_stamp(annotation.scene.image_path)
+        saved = annotation.saved if isinstance(annotation, AnnotationFile) else None
         return {
             "type": "status",
             "state": status.state,
@@ -82,6 +84,8 @@ class Visit:
             "copy": copy and {"name": printable(copy.path.name), "reason": copy.reason},
             "moreCopies": len(self.copies[1:]),
             "others": self.others,
+            "editedBy": saved and saved.edited_by,
+            "reviewedBy": saved and saved.reviewed_by,
             "imageChange": None
             if stamp == self.image_stamp
             else "replaced"
@@ -93,7 +97,9 @@ class Visit:
         """A region as last committed; None for the root and for one that is gone."""
         return self.annotation.committed.tree.nodes.get(id) if id else None
 
-    def scene_message(self, now: Committed, sent: Committed | None) -> Outgoing:
+    def scene_message(
+        self, now: Committed, sent: Committed | None, review: ReviewState | None
+    ) -> Outgoing:
         """What has changed since ``sent``; with None, the whole scene."""
         old = sent.tree.nodes if sent else {}
         changed = [node for id, node in now.tree.nodes.items() if old.get(id) != node]
@@ -116,6 +122,7 @@ class Visit:
             "revision": now.revision,
             "nodes": [_describe(node, reshaped.get(node.id)) for node in changed],
             "removed": list(old.keys() - now.tree.nodes.keys()),
+            "review": review,
             "nextId": now.tree.next_id,
             "undo": _steps(now.undo),
             "redo": _steps(now.redo),
