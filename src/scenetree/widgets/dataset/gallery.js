@@ -9,6 +9,7 @@ function element(tag, className, properties = {}) {
 
 function render({ model, el }) {
   const count = model.get("count");
+  const noun = model.get("noun");
   const pageSize = model.get("page_size");
   const tiles = new Map();
   const leftOut = new Set();
@@ -49,7 +50,7 @@ function render({ model, el }) {
   };
   newName.oninput = showRenaming;
   renaming.append(newName, offered, rename, undo);
-  bar.append(status, previous, next, notice, ...(count ? [renaming] : []));
+  bar.append(status, previous, next, notice, ...(count && model.get("can_rename") ? [renaming] : []));
   el.classList.add("st-gallery", "tex2jax_ignore", "mathjax_ignore");
   el.append(bar, grid);
 
@@ -81,9 +82,9 @@ function render({ model, el }) {
   function turnTo(wanted) {
     page = wanted;
     const [first, last] = [page * pageSize + 1, Math.min((page + 1) * pageSize, count)];
-    const total = `${count.toLocaleString()} ${count === 1 ? "region" : "regions"}`;
+    const total = `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
     const range = `${first.toLocaleString()}–${last.toLocaleString()} of `;
-    status.textContent = count ? (count > pageSize ? range : "") + total : "No regions";
+    status.textContent = count ? (count > pageSize ? range : "") + total : `No ${noun}s`;
     previous.disabled = page === 0;
     next.disabled = last >= count;
     ask({ type: "page", page });
@@ -96,7 +97,7 @@ function render({ model, el }) {
   function showPage(captions) {
     releasePictures();
     tiles.clear();
-    for (const { index, name, image } of captions) {
+    for (const { index, name, image, caption, dismissed } of captions) {
       const picture = element("img", "st-gallery-picture", { alt: "" });
       const label = element("span", "st-gallery-name", { textContent: name || "unnamed" });
       const button = element("button", "st-gallery-tile", { title: `Open ${image} in the editor` });
@@ -104,7 +105,8 @@ function render({ model, el }) {
       frame.append(picture);
       const file = element("span", "st-gallery-image");
       file.append(element("bdi", "", { textContent: image }));
-      button.append(frame, label, file);
+      const about = element("span", "st-gallery-caption", { textContent: caption, title: caption });
+      button.append(frame, label, ...(caption ? [about] : []), file);
       button.onclick = () => {
         wantsEditor = true;
         ask({ type: "choose", index });
@@ -120,7 +122,12 @@ function render({ model, el }) {
       });
       const cell = element("div", "st-gallery-cell");
       cell.append(button, included);
-      tiles.set(index, { cell, button, picture, label });
+      const dismiss = element("button", "st-gallery-dismiss", {
+        onclick: () => ask({ type: "dismiss", index, on: !("dismissed" in cell.dataset) }),
+      });
+      if (model.get("can_dismiss")) cell.append(dismiss);
+      tiles.set(index, { cell, button, picture, label, dismiss });
+      showDismissed({ index, on: dismissed });
     }
     grid.replaceChildren(...[...tiles.values()].map(({ cell }) => cell));
     markChosen();
@@ -134,6 +141,14 @@ function render({ model, el }) {
     tile.label.textContent = jpeg ? name || "unnamed" : "no longer there";
     if (jpeg) tile.picture.src = URL.createObjectURL(new Blob([jpeg], { type: "image/jpeg" }));
     else tile.picture.removeAttribute("src");
+  }
+
+  function showDismissed({ index, on }) {
+    const tile = tiles.get(index);
+    if (!tile) return;
+    tile.cell.toggleAttribute("data-dismissed", on);
+    tile.dismiss.textContent = on ? "Restore" : "Dismiss";
+    tile.dismiss.title = on ? "Report this again" : "This is no mistake: never report it again";
   }
 
   function markChosen() {
@@ -152,6 +167,7 @@ function render({ model, el }) {
     if (notice.textContent === SILENCE) notice.textContent = "";
     if (message.type === "page" && message.page === page) showPage(message.tiles);
     if (message.type === "crop") showCrop(message, buffers[0]);
+    if (message.type === "dismissed") showDismissed(message);
     if (message.type === "notice") say(message.text, message.good === true);
     if (message.type === "opened" && wantsEditor) revealEditor();
     if (message.type === "opened") wantsEditor = false;

@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import anywidget
 import ipywidgets
 import traitlets
+from msgspec.structs import replace
 from PIL import Image
 
 from scenetree._support.errors import printable
 from scenetree._support.jobs import failure_lines
 from scenetree.dataset.region_names import Renamed, rename_regions
 from scenetree.formats.report import Report, counted
-from scenetree.scene import Change, Scene, SceneError, figures
-from scenetree.scene.crops import SIDE, crops
+from scenetree.learning.proposals import LiveProposals, combined, propose
+from scenetree.scene import Change, Mask, Scene, SceneError, figures
+from scenetree.scene.crops import SIDE, outlined_crops
 from scenetree.scene.display import jpeg
 from scenetree.scene.drawing import region_colors
+from scenetree.scene.tree import ROOT
 from scenetree.storage.folder import Folder
 from scenetree.storage.scene_files import read_scene
 from scenetree.storage.store import live_annotation
@@ -36,9 +39,16 @@ _TILES_IN_A_STILL, _STILL_COLUMNS, _STILL_SIDE = 12, 6, 140
 
 
 class _Tile(NamedTuple):
+    """A row. One whose ``id`` is 0 is no region, and opens as a proposal of its ``mask``."""
+
     image: str
     id: int
     name: str
+    caption: str = ""
+    mask: Mask | None = None
+    score: float = 1
+    source: str = ""
+    whole: int = ROOT
 
 
 class _Grid(anywidget.AnyWidget):
@@ -52,6 +62,9 @@ class _Grid(anywidget.AnyWidget):
     chosen = traitlets.Int(-1).tag(sync=True)
     names: traitlets.List[str] = traitlets.List(help="To offer for a renaming.").tag(sync=True)
     can_undo = traitlets.Bool().tag(sync=True)
+    can_rename = traitlets.Bool().tag(sync=True)
+    can_dismiss = traitlets.Bool().tag(sync=True)
+    noun = traitlets.Unicode().tag(sync=True)
 
 
 class Gallery(Still, ipywidgets.VBox):
@@ -68,14 +81,26 @@ class Gallery(Still, ipywidgets.VBox):
         folder: Folder,
         rows: "pandas.DataFrame",
         on_renamed: Callable[[list[str]], object] = lambda names: None,
+        *,
+        noun: str = "region",
+        on_dismissed: Callable[[int, bool], object] | None = None,
     ) -> None:
         self.editor: Editor | None = None
         self._folder = folder
-        self._tiles = list(map(_Tile, *(rows[key].tolist() for key in _Tile._fields)))
-        self._page, self._on_renamed = 0, on_renamed
+        # Rows with a mask are a report's. In others, a user's columns may have any name.
+        keys = [key for key in _Tile._fields[: None if "mask" in rows else 3] if key in rows]
+        self._tiles = [_Tile(**row) for row in rows[keys].to_dict("records")]
+        self._page, self._on_renamed, self._on_dismissed = 0, on_renamed, on_dismissed
+        self._dismissed: set[int] = set()
         self._renamings: list[tuple[Renamed, list[_Tile]]] = []
         names = [*folder.vocabulary.presets, *rows["name"].unique()]
-        self._grid = _Grid(count=len(self._tiles), names=list(filter(None, dict.fromkeys(names))))
+        self._grid = _Grid(
+            count=len(self._tiles),
+            names=list(filter(None, dict.fromkeys(names))),
+            can_rename="mask" not in rows,
+            can_dismiss=on_dismissed is not None,
+            noun=noun,
+        )
         self._grid.on_msg(lambda _, content, __: self._handle(content))
         self._guard = ipywidgets.Box([KeyGuard()], layout={"display": "none"})
         super().__init__([self._guard, self._grid])
@@ -83,14 +108,32 @@ class Gallery(Still, ipywidgets.VBox):
 
     def choose(self, index: int) -> None:
         """Open the editor on the region at `index` among the rows, as a click does."""
-        image, id, _ = self._tiles[index]
+        image, id, *_ = tile = self._tiles[index]
         if self.editor is None:
             folder = self._folder
             self.editor = annotate(folder.root, annotations=folder.annotations, start=image)
             self.editor.on_change(self._follow)
             self.children = [self._guard, self._grid, self.editor]
-        self.editor.go_to(image, region=id)
+        self.editor.go_to(image, region=id or None)
+        if not id and tile.mask:
+            self.editor._controller.select([self._offer(tile, tile.mask)], reveal=True)
         self._grid.chosen = index
+
+    def _offer(self, tile: _Tile, mask: Mask) -> int:
+        live = LiveProposals.of(annotation := self._folder.open(tile.image))
+        if mask.shape != annotation.scene.shape:
+            raise SceneError(f"{tile.image} has another size now.")
+        whole = tile.whole if tile.whole in annotation.scene else ROOT
+        new = propose(tile.name, mask, tile.score, whole, whole, taken=live.masks())
+        new = replace(new, source=tile.source)
+        live.update(lambda stored: replace(stored, proposals=combined(stored.proposals, [new])))
+        return new.id
+
+    def _dismiss(self, index: int, is_dismissed: bool) -> None:
+        if self._on_dismissed:
+            self._on_dismissed(index, is_dismissed)
+            self._dismissed = self._dismissed - {index} | ({index} if is_dismissed else set())
+            self._grid.send({"type": "dismissed", "index": index, "on": is_dismissed})
 
     def rename(self, name: str, *, except_for: Collection[int] = ()) -> Report:
         """Give all of its regions one name, except for those at some indices among the rows."""
@@ -135,6 +178,8 @@ class Gallery(Still, ipywidgets.VBox):
                 case "rename":
                     report = self.rename(message["name"], except_for=message["except"])
                     self._tell("Renamed", report)
+                case "dismiss":
+                    self._dismiss(int(message["index"]), bool(message["on"]))
                 case "undo":
                     self._tell("Restored", self.undo_rename())
         except SceneError as error:
@@ -150,6 +195,7 @@ class Gallery(Still, ipywidgets.VBox):
         tiles = self._tiles_on_page()
         captions = [
             {"index": index, "name": tile.name, "image": printable(tile.image)}
+            | {"caption": printable(tile.caption), "dismissed": index in self._dismissed}
             for index, tile in tiles.items()
         ]
         self._grid.send({"type": "page", "page": self._page, "tiles": captions})
@@ -177,36 +223,39 @@ class Gallery(Still, ipywidgets.VBox):
 
     def _draw(self, image: str, tiles: dict[int, _Tile], scene: Scene | None) -> None:
         """Send the crops of one image's tiles."""
-        found = self._crops(image, [tile.id for tile in tiles.values()], scene, SIDE)
-        for index, tile in tiles.items():
-            name, picture = found.get(tile.id, (None, None))
-            message = {"type": "crop", "index": index, "name": name}
+        found = self._crops(image, list(tiles.values()), scene, SIDE)
+        for index, (name, picture) in zip(tiles, found, strict=True):
+            message = {"type": "crop", "index": index, "name": name if picture else None}
             self._grid.send(message, [] if picture is None else [jpeg(picture)])
 
     def _crops(
-        self, image: str, ids: list[int], scene: Scene | None, size: int
-    ) -> dict[int, tuple[str, Image.Image]]:
-        """The name and the crop of each region that is still there."""
+        self, image: str, tiles: list[_Tile], scene: Scene | None, size: int
+    ) -> list[tuple[str, Image.Image | None]]:
+        """The name and the crop of each tile. A region that is gone has no crop."""
         folder = self._folder
         with suppress(SceneError):
             if scene is None:
                 path = folder.recoverable().get(image) or folder.annotation_path(image)
                 scene = read_scene(folder.image_path(image), path, folder.photos_to_search)
-            pictures = crops(scene, ids, region_colors(scene.tree, folder.vocabulary.colors), size)
-            return {id: (scene[id].name, picture) for id, picture in pictures.items()}
-        return {}
+            colors = region_colors(scene.tree, folder.vocabulary.colors)
+            pictures = outlined_crops(scene, [(t.id, t.mask) for t in tiles], colors, size)
+            names = [scene[tile.id].name if tile.id in scene else tile.name for tile in tiles]
+            return list(zip(names, pictures, strict=True))
+        return [(tile.name, None) for tile in tiles]
 
     def still(self) -> Image.Image | None:
         """Its first crops as a picture."""
         pictures = []
-        for image, tiles in groupby(self._tiles[:_TILES_IN_A_STILL], lambda tile: tile.image):
-            found = self._crops(image, [t.id for t in tiles], self._unsaved(image), _STILL_SIDE)
+        for image, group in groupby(self._tiles[:_TILES_IN_A_STILL], lambda tile: tile.image):
+            found = self._crops(image, tiles := list(group), self._unsaved(image), _STILL_SIDE)
             pictures += [
-                figures.captioned(p, name or "unnamed", image) for name, p in found.values()
+                figures.captioned(picture, name or "unnamed", tile.caption or image)
+                for tile, (name, picture) in zip(tiles, found, strict=True)
+                if picture
             ]
         if not pictures:
             return None
-        count = f"{len(pictures)} of {counted(len(self._tiles), 'region')}"
+        count = f"{len(pictures)} of {counted(len(self._tiles), self._grid.noun)}"
         return figures.captioned(figures.sheet(pictures, _STILL_COLUMNS), count)
 
     def close(self) -> None:
@@ -215,4 +264,4 @@ class Gallery(Still, ipywidgets.VBox):
         super().close()
 
     def __repr__(self) -> str:
-        return f"<Gallery of {len(self._tiles):,} regions>"
+        return f"<Gallery of {len(self._tiles):,} {self._grid.noun}s>"
