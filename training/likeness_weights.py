@@ -39,7 +39,7 @@ def case(
     kind: str, picture: Picture, examples: list[Mask], rest: list[Mask], rejected: list[Mask]
 ) -> Case:
     search = Search.latest(picture, examples, rejected, ())
-    found = search.lookalikes(next(iter(search.tiling.shares)))
+    found = search.lookalikes(0)
     labels = np.zeros(found.tile.shape, int)
     for number, mask in enumerate(rest, 1):
         labels[found.tile.enter(mask).to_array()] = number

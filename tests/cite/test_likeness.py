@@ -9,7 +9,6 @@ from scenetree.cite.photos import likeness
 from scenetree.cite.photos.clicks import knowing_class
 from scenetree.cite.photos.likeness import find_like
 from scenetree.cite.photos.scribbles import fill_from_scribbles
-from scenetree.cite.photos.tiling import Tiling
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask, SceneError
 from scenetree.segmentation.cache import cached_encoding
@@ -86,7 +85,7 @@ def test_boxes_give_boxes(networks):
 @pytest.mark.slow
 def test_a_large_photo_is_searched_at_the_examples_scale_and_the_view_first(networks):
     shape = (600, 2000)
-    cells = [disc(row, column, 7, shape) for row in (100, 300) for column in range(40, 2000, 62)]
+    cells = [disc(row, column, 7, shape) for row in (100, 300) for column in range(40, 2000, 31)]
     picture = Picture(photo((cells, (90, 30, 120))))
     found = find_like(picture, cells[:2])
     assert len(found) == len(cells) - 2
@@ -94,15 +93,6 @@ def test_a_large_photo_is_searched_at_the_examples_scale_and_the_view_first(netw
     near = find_like(picture, cells[:2], view=(0, 1800, 200, 2000))
     assert near
     assert all(mask.box[1] > 1400 for mask, _ in near)
-
-
-@pytest.mark.parametrize("shape", [(512, 513), (5000, 700), (3001, 4003)])
-def test_the_tiles_shares_cover_a_photo_once(shape):
-    tiling = Tiling(np.broadcast_to(np.uint8(0), (*shape, 3)), 512, 320)
-    areas = [(bottom - top) * (right - left) for top, left, bottom, right in tiling.shares.values()]
-    assert sum(areas) == shape[0] * shape[1]
-    for tile, share in tiling.shares.items():
-        assert tiling.box_at(share[:2]) == tiling.box_at(np.subtract(share[2:], 1)) == tile
 
 
 @pytest.mark.slow

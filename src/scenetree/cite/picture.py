@@ -15,7 +15,8 @@ from scenetree._support.cache import content_key
 from scenetree.scene.mask import Box, Mask
 
 T = TypeVar("T")
-_TILE_MARGIN = 1 / 16
+TILE_MARGIN = 1 / 16
+"""How far a tile reaches past its core, as a share of its side."""
 
 
 class TileBoxes(NamedTuple):
@@ -71,7 +72,7 @@ class Picture:
     def _seams(self) -> list[list[int]]:
         """Where the cores of its tiles begin and end, down and across."""
         span = self.span or max(self.shape)
-        margin = round(_TILE_MARGIN * span)
+        margin = round(TILE_MARGIN * span)
         counts = (max(math.ceil((n - 2 * margin) / (span - 2 * margin)), 1) for n in self.shape)
         return [
             [0, *(margin + (length - 2 * margin) * k // count for k in range(1, count)), length]

@@ -12,6 +12,7 @@ from scenetree.cite.picture import Picture
 from scenetree.scene.mask import Box, Mask
 
 _RIM = 3
+_STRIP_PIXELS = 2**23
 _PICTURES_KEPT = 3
 _MOST_MEASUREMENTS = 20_000
 _recent: list[tuple["Viewport", tuple[int, int | None]]] = []
@@ -66,9 +67,10 @@ class Viewport:
     @property
     def windows(self) -> list[Box]:
         """Boxes of the outer image that can be searched one at a time. Most photos have one."""
-        return [self._scaled(tile.core) for tile in self.picture.tiles]
+        return [self.leave_box(tile.core) for tile in self.picture.tiles]
 
-    def _scaled(self, box: Box) -> Box:
+    def leave_box(self, box: Box) -> Box:
+        """A box of the picture, in the outer image."""
         scales = np.subtract(self.box[2:], self.box[:2]) / self.picture.shape
         corners = np.reshape(box, (2, 2)) * scales + self.box[:2]
         top, left, bottom, right = corners.round().astype(int).ravel().tolist()
@@ -122,7 +124,7 @@ class Viewport:
         top, left, bottom, right = mask.box
         if mask.area == (bottom - top) * (right - left):
             # Smoothing would round the corners of a box.
-            top, left, bottom, right = self._scaled(mask.box)
+            top, left, bottom, right = self.leave_box(mask.box)
             return Mask.from_crop(
                 np.ones((bottom - top, right - left), bool), (top, left), self.shape
             )
@@ -162,4 +164,15 @@ def _within(pixels: np.ndarray, most_pixels: int) -> np.ndarray:
         return pixels
     scale = math.sqrt(most_pixels / (height * width))
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
-    return np.asarray(Image.fromarray(pixels).resize(size, reducing_gap=1.5))
+    if height * width <= _STRIP_PIXELS:
+        return np.asarray(Image.fromarray(pixels).resize(size, reducing_gap=1.5))
+    # Pillow would copy all of it, at four bytes a pixel.
+    reduced, factor = np.empty((size[1], size[0], 3), np.uint8), height / size[1]
+    step = max(int(_STRIP_PIXELS / (width * factor)), 1)
+    for top in range(0, size[1], step):
+        rows = len(reduced[top : top + step])
+        first = max(int((top - _RIM) * factor), 0)
+        strip = Image.fromarray(pixels[first : math.ceil((top + rows + _RIM) * factor)])
+        box = 0, top * factor - first, width, min((top + rows) * factor - first, strip.height)
+        reduced[top : top + step] = strip.resize((size[0], rows), box=box, reducing_gap=1.5)
+    return reduced

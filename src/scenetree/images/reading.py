@@ -50,6 +50,7 @@ UNREAD_SUFFIXES = frozenset(" ".join(_UNREAD.values()).split())
 """Pictures that cannot be opened, which a user should hear of when they are passed over."""
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_STRIP_PIXELS = 2**22
 _QUARTER_TURNS = (5, 6, 7, 8)
 _PNG_METADATA = (b"eXIf", b"exif\0", b"XML:com.adobe.xmp")
 
@@ -66,7 +67,21 @@ def read_image(source: ImageSource, display: Display | None = None) -> np.ndarra
     display : Display, optional
         Brightness, contrast and channels. A file has those kept for its folder, by default.
     """
-    return np.array(read_picture(source, display))
+    is_plain = display in (None, Display())
+    if (
+        is_plain
+        and isinstance(source, np.ndarray)
+        and (source.dtype, *source.shape[2:]) == ("u1", 3)
+    ):
+        check_size(source.shape[:2])
+        return np.array(source, order="C")
+    picture = read_picture(source, display)
+    # Taken all at once, its pixels would be in memory three times more.
+    pixels = np.empty((picture.height, picture.width, 3), np.uint8)
+    for top in range(0, picture.height, step := max(_STRIP_PIXELS // picture.width, 1)):
+        strip = pixels[top : top + step]
+        strip[:] = np.asarray(picture.crop((0, top, picture.width, top + len(strip))))
+    return pixels
 
 
 def read_picture(

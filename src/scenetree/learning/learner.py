@@ -85,8 +85,9 @@ class Learner:
         if not (again and scene.done) and self._is_current(name, scene):
             return False
         if scene.done:
-            # The slow part comes before the file is locked.
-            self.knowledge.prepare(scene, to_interpret=False)
+            from scenetree.learning.lessons import prepare
+
+            prepare(self.knowledge, scene)
         with self.knowledge.changing(None) as contents:
             self._teach(contents, name, scene)
         return True
@@ -357,10 +358,13 @@ def _is_mount_point(folder: Path) -> bool:
 
 
 def _prepare(strategies: str, root: Path, annotations: Path, name: str) -> None:
-    scene = Scene(root / name)
+    from scenetree.learning.lessons import prepare
+
+    path = annotations / native.annotation_name(name)
+    scene = read_scene(root / name, path, None) if path.exists() else Scene(root / name)
     # The folder's brightness and channels are kept with its annotations.
-    scene.annotation_path = annotations / native.annotation_name(name)
-    cite.KnowledgeBase(strategies).prepare(scene, to_interpret=False)
+    scene.annotation_path = path
+    prepare(cite.KnowledgeBase(strategies), scene)
 
 
 # A worker keeps its knowledge base from one image to the next.

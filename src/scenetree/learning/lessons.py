@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import structs
 
+from scenetree.cite.knowledge.base import KnowledgeBase
 from scenetree.cite.knowledge.contents import KnowledgeContents
 from scenetree.cite.knowledge.lessons import Lesson, LessonSource, Outcomes, grouped_meanings
 from scenetree.cite.knowledge.names import is_nameless, same, without_types
 from scenetree.cite.knowledge.taxonomy import WORLD
+from scenetree.cite.knowledge.teaching import pixels_of
 from scenetree.learning import decisions
 from scenetree.learning.proposals import Proposal
 from scenetree.scene import Mask, Scene
@@ -68,6 +70,16 @@ def teach(
     # What Python or the CITE windows taught of this picture is in its annotation now.
     digest = picture.lesson_key
     contents.forget([each for each in contents.lessons if each.split(" ")[0] == digest])
+
+
+def prepare(knowledge: KnowledgeBase, scene: Scene) -> None:
+    """Do the slow part of :func:`teach`, for which nothing need be locked."""
+    strategies, masks = knowledge.strategies, [region.extent for region in scene.regions]
+    if strategies.viewport_to_teach(pixels_of(scene), masks).picture.span is None:
+        knowledge.prepare(scene, to_interpret=False)
+    else:
+        # Only a rehearsal tells which of a large image's tiles the lesson looks at.
+        teach(KnowledgeContents(strategies), "", scene, (), None)
 
 
 def _negatives(

@@ -64,7 +64,7 @@ class Proposer:
         """The annotation as it is now, with its pixels. It changes at the next call."""
         # Taken before the pixels are read, since the file may be replaced afterwards.
         if self._image_key is None and self._scene.image_path:
-            self._image_key = _key_of(self._scene.image_path)
+            self._image_key = image_key(self._scene.image_path)
         self._scene.adopt(self.tree)
         return self._scene
 
@@ -83,7 +83,7 @@ class Proposer:
 
     def _read(self, path: Path) -> Stored:
         stored, image = read_proposals(path, self._scene.shape), self._scene.image_path
-        if stored.image is None or (image and image.exists() and stored.image == _key_of(image)):
+        if stored.image is None or (image and image.exists() and stored.image == image_key(image)):
             return stored
         decided = decisions.decided_ids(self.tree)
         return Stored(proposals=tuple(each for each in stored.proposals if each.id in decided))
@@ -95,6 +95,7 @@ class Proposer:
         untouched = not (
             root.children or root.attributes.get("done") or "rejected" in root.attributes
         )
+        untouched &= not any(each.source for each in self.live.all)
         return untouched and self.knowledge.stamp not in ("", self.live.stored.knowledge)
 
     def search(self, within: int = ROOT) -> Iterator[int]:
@@ -105,14 +106,40 @@ class Proposer:
         within, stamp = self.region(within), self.knowledge.stamp
         (knowledge := self.knowledge.current()).check_can_propose()
         windows = self._windows(knowledge, self.tree[within].mask.box)
-        stale = decisions.with_parts(self.waiting, [within], self.tree)
+        others = [each for each in self.live.all if each.source]
+        stale = decisions.with_parts(self.waiting, [within], self.tree) - {p.id for p in others}
+        own: set[int] = set()
         while windows:
             windows.remove(window := min(windows, key=self._distance_from_view))
             found = self._interpret(within, window).to_scene(as_taught=True)
             is_complete = within == ROOT and not windows
-            new = proposals_from(found, self.tree, within, self.live.masks())
+            shown = decisions.with_proposals(self.tree, others) if others else self.tree
+            new = proposals_from(found, shown, within, self.live.masks())
+            if own:
+                new, stale = self._stitched(own - decisions.decided_ids(self.tree), new, window)
+            own |= {each.id for each in new}
             yield self.offer(new, stale, knowledge=stamp if is_complete else None)
             stale = set()
+
+    def _stitched(
+        self, ids: Collection[int], new: list[Proposal], window: Box
+    ) -> tuple[list[Proposal], set[int]]:
+        """The proposals that a window adds to or changes among some others, and those it ends."""
+        from scenetree.cite.photos.seams import stitched
+
+        earlier, heirs = {each.id: each for each in self.live.all if each.id in ids}, {}
+
+        def merge(better: Proposal, worse: Proposal, mask: Mask) -> Proposal:
+            if worse.id != better.id:
+                heirs[worse.id] = better.id
+            return structs.replace(better, mask=mask)
+
+        def heir(id: int) -> int:
+            return heir(heirs[id]) if id in heirs else id
+
+        found = stitched([*earlier.values()], new, window, lambda p: (p.name, p.weight), merge)
+        found = [structs.replace(each, parent=heir(each.parent)) for each in found]
+        return [each for each in found if each != earlier.get(each.id)], set(heirs)
 
     def _windows(self, knowledge: "KnowledgeBase", box: Box) -> list[Box]:
         top, left, bottom, right = box
@@ -178,7 +205,7 @@ class Proposer:
         raise SceneError("The knowledge base has changed, and would no longer propose this.")
 
 
-def _key_of(image: Path) -> str:
+def image_key(image: Path) -> str:
     return content_key(image)[:24]
 
 

@@ -5,8 +5,10 @@ it learns again, which carries it from how these few look to how the class does.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -22,7 +24,8 @@ from scenetree.cite.photos.lookalikes import (
     Lookalikes,
     Measures,
 )
-from scenetree.cite.photos.tiling import Crop, Tile, Tiling, train_noisily
+from scenetree.cite.photos.reduced import Crop, ReducedTiles, Tile, train_noisily
+from scenetree.cite.photos.seams import filled, is_at_home, stitched
 from scenetree.cite.picture import Picture
 from scenetree.scene.mask import Box, Mask
 
@@ -36,7 +39,12 @@ _RIM_WIDTH = 0.2
 _SURE, _POSSIBLE = 0.45, 0.3
 _MOST_EXAMPLES = 48
 _MOST_FINDS = 40
-_MOST_TILES = 4
+_TILES_LEARNED, _TILES_IN_VIEW = 2, 4
+
+
+class _Find(NamedTuple):
+    mask: Mask
+    weight: float
 
 
 def find_like(
@@ -66,18 +74,28 @@ def find_like(
     if not any(examples):
         return []
     search = Search.latest(picture, examples, rejected, others)
-    known = Mask.union([*examples, *filter(None, [known])], search.tiling.shape)
-    found = []
-    for box in search.tiling.near(view, _MOST_TILES) if view else search.tiling.shares:
-        lookalikes = search.lookalikes(box)
-        tile, chances = lookalikes.tile, lookalikes.chances
-        taken = known & tile.leave_box(np.array([(0, 0), tile.shape]))
+    tiles, found = search.tiles, list[_Find]()
+    known = Mask.union([*examples, *filter(None, [known])], tiles.shape)
+    for index in tiles.near(view, _TILES_IN_VIEW) if view else range(len(tiles.cores)):
+        lookalikes, core = search.lookalikes(index), tiles.cores[index]
+        tile, chances, own = lookalikes.tile, lookalikes.chances, []
+        taken = known & filled(tile.viewport.box, tiles.shape)
         for at, crop in lookalikes.choose(tile.enter(taken).to_array(), LEAST_WEIGHT).items():
-            if search.tiling.box_at(tile.place(lookalikes.centres[at])) == box:
-                mask = lookalikes.mask(at, crop) - taken
-                if mask and not any(mask.iou(each) > 0.5 for each in _touching(mask, rejected)):
-                    found.append((mask, round(float(chances[at]), 4)))
-    return sorted(found, key=lambda each: -each[1])
+            mask = lookalikes.mask(at, crop) - taken
+            is_new = mask and is_at_home(mask, core, math.sqrt(mask.area) / 4)
+            if is_new and not any(mask.may_touch(r) and mask.iou(r) > 0.5 for r in rejected):
+                own.append(_Find(mask, round(float(chances[at]), 4)))
+        found = stitched(found, own, core, lambda each: ("", each.weight), _merged)
+    return sorted(((mask, weight) for mask, weight in found), key=lambda each: -each[1])
+
+
+def _merged(better: _Find, _: _Find, mask: Mask) -> _Find:
+    return _Find(mask, better.weight)
+
+
+def prepare(picture: Picture) -> None:
+    """Do ahead what the first search in a photo of one tile needs, and no example decides."""
+    ReducedTiles.of(picture).tile(0)
 
 
 def outlines_like(
@@ -85,7 +103,7 @@ def outlines_like(
 ) -> Iterator[tuple[Mask, float]]:
     """Outlines like the examples around a (row, column), best first, each with its log odds."""
     search = Search.latest(picture, examples, (), ())
-    lookalikes = search.lookalikes(search.tiling.box_at(pixel))
+    lookalikes = search.lookalikes(search.tiles.holding((*pixel, pixel[0] + 1, pixel[1] + 1)))
     around = lookalikes.holding(*lookalikes.tile.cell(pixel))
     for at in sorted(around, key=lambda at: -lookalikes.odds[at]):
         yield lookalikes.mask(at, lookalikes.crop(at)), float(logit(lookalikes.chances[at]))
@@ -107,7 +125,7 @@ class Search:
 
     Attributes
     ----------
-    tiling : Tiling
+    tiles : ReducedTiles
     """
 
     def __init__(
@@ -119,22 +137,24 @@ class Search:
     ) -> None:
         examples = [each for each in examples if each]
         areas = np.array([each.area for each in examples])
-        self.tiling = Tiling.of(picture, math.sqrt(np.median(areas)))
+        self.tiles = ReducedTiles.of(picture, examples)
         self._form = usual_form(np.array([*map(form_fits, _thinned_out(examples, 5))]))
         # A much larger region may be the whole that holds the instances.
         against = [*rejected, *(each for each in others if each.area < 4 * areas.max())]
-        homes = self.tiling.sorted_into_tiles(examples)
-        boxes = sorted(homes, key=lambda box: -len(homes[box]))[:_MOST_TILES]
-        self._marks = [self._mark(box, homes[box], examples, rejected, against) for box in boxes]
+        homes = defaultdict(list)
+        for each in examples:
+            homes[self.tiles.holding(each.box)].append(each)
+        richest = sorted(homes, key=lambda home: -len(homes[home]))[:_TILES_LEARNED]
+        self._marks = [self._mark(at, homes[at], examples, rejected, against) for at in richest]
         crops = [crop for marks in self._marks for crop in marks.examples]
         self._width = math.sqrt(np.median([crop.area for crop in crops]))
 
         self._random = np.random.default_rng(0)
         widths = self._marks[0].tile.points.shape[1], _HIDDEN_UNITS, 1
         self._head = Head.untrained(widths, self._random)
-        self._learn([([], [])] * len(boxes), _NOISES[0])
+        self._learn([([], [])] * len(richest), _NOISES[0])
         self._learn([self._finds(marks) for marks in self._marks], _NOISES[1])
-        self._latest: Lookalikes | None = None
+        self._latest: tuple[int, Lookalikes] | None = None
 
     @classmethod
     def latest(cls, picture: Picture, *regions: Sequence[Mask]) -> "Search":
@@ -147,21 +167,21 @@ class Search:
             kept[key] = search
         return search
 
-    def lookalikes(self, box: Box) -> Lookalikes:
+    def lookalikes(self, index: int) -> Lookalikes:
         latest = self._latest
-        if latest is None or latest.tile.viewport.box != box:
-            latest = self._latest = self._cut(self.tiling.tile(box), CUTS)
-        return latest
+        if latest is None or latest[0] != index:
+            latest = self._latest = index, self._cut(self.tiles.tile(index), CUTS)
+        return latest[1]
 
     def _mark(
         self,
-        box: Box,
+        index: int,
         own: Sequence[Mask],
         examples: Sequence[Mask],
         rejected: Sequence[Mask],
         against: Sequence[Mask],
     ) -> _Marks:
-        tile, shape = self.tiling.tile(box), self.tiling.shape
+        tile, shape = self.tiles.tile(index), self.tiles.shape
         taken, refused = (tile.enter(Mask.union(each, shape)) for each in (examples, against))
         crops = [
             [Crop.of(seen) for mask in _thinned_out(masks) if (seen := tile.enter(mask, keep=keep))]
@@ -249,12 +269,3 @@ def _painted(pixels: np.ndarray, crops: Sequence[Crop]) -> np.ndarray:
 
 def _thinned_out(masks: Sequence[Mask], most: int = _MOST_EXAMPLES) -> Sequence[Mask]:
     return masks[:: math.ceil(len(masks) / most) or 1]
-
-
-def _touching(mask: Mask, others: Sequence[Mask]) -> list[Mask]:
-    top, left, bottom, right = mask.box
-    return [
-        each
-        for each in others
-        if each.box[0] < bottom and top < each.box[2] and each.box[1] < right and left < each.box[3]
-    ]

@@ -12,7 +12,7 @@ from skimage.segmentation import watershed
 
 from scenetree.cite.photos.forms import in_form
 from scenetree.cite.photos.maps import unit
-from scenetree.cite.photos.tiling import Crop, Tile, summed_areas
+from scenetree.cite.photos.reduced import Crop, Tile, summed_areas
 from scenetree.scene import Mask
 
 Cuts = Sequence[tuple[float | None, tuple[float, ...]]]

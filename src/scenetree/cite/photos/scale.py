@@ -18,7 +18,7 @@ _REGIONS_ACROSS = 32
 """A tile spans this many typical regions, which makes each about one of DINOv2's patches."""
 _LEAST_SPAN = 512
 _STRETCH = 1.75
-"""An image up to this many spans wide is still seen whole."""
+"""An image up to this many spans wide is still seen whole, as is one of a megapixel."""
 _TILES_KEPT = 4
 _LEAST_TILES, _MOST_TILES = 2, 4
 
@@ -34,7 +34,7 @@ def span_for(masks: Sequence[Mask]) -> float:
 
 
 def needs_tiles(shape: Sequence[int], span: float) -> bool:
-    return side_of(shape) > _STRETCH * max(span, _LEAST_SPAN)
+    return side_of(shape) > max(_STRETCH * span, 2 * _LEAST_SPAN)
 
 
 def tiled(pixels: np.ndarray, span: float) -> Viewport:
@@ -77,7 +77,7 @@ def richest_tiles(homes: Sequence[int], concepts: Sequence[Hashable]) -> list[in
 
 
 def tiles_met(picture: Picture, box: Box) -> list[int]:
-    """The indices of the tiles whose cores meet a box."""
+    """The indices of the tiles whose cores meet a box, row by row."""
     first, last = picture.tile_at(*box[:2]), picture.tile_at(box[2] - 1, box[3] - 1)
     across = picture.tile_at(0, picture.shape[1] - 1) + 1
     rows = range(first // across, last // across + 1)

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from scenetree._support.errors import SceneError
 from scenetree.cite.photos.head import Head
-from scenetree.cite.photos.tiling import Tiling, train_noisily
+from scenetree.cite.photos.reduced import ReducedTiles, train_noisily
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask
 
@@ -31,8 +31,8 @@ def fill_from_scribbles(
     scribbles = {name: mask for name, mask in scribbles.items() if mask}
     if len(scribbles) < 2:
         raise SceneError("First scribble on two or more classes.")
-    tiling = Tiling.of(picture)
-    tile, random = tiling.tile((0, 0, *tiling.shape)), np.random.default_rng(0)
+    tiles = ReducedTiles.of(picture)
+    tile, random = tiles.tile(0), np.random.default_rng(0)
     marked = [np.flatnonzero(tile.enter(mask, keep=True).to_array()) for mask in scribbles.values()]
     count = max(_BATCH // len(marked), 8)
     pixels = np.hstack([random.choice(each, (_STEPS, count)) for each in marked])
@@ -42,8 +42,8 @@ def fill_from_scribbles(
     logits = ndimage.gaussian_filter(tile.answers(head), _SMOOTHING, axes=(0, 1))
     chances, winners = softmax(logits, axis=2).max(axis=2), logits.argmax(axis=2)
 
-    drawn = Mask.union(scribbles.values(), tiling.shape)
-    left, filled = Mask([0, tiling.shape[0] * tiling.shape[1]], tiling.shape) - drawn, {}
+    drawn = Mask.union(scribbles.values(), tiles.shape)
+    left, filled = Mask([0, tiles.shape[0] * tiles.shape[1]], tiles.shape) - drawn, {}
     for at, (name, scribble) in enumerate(scribbles.items()):
         # Each class takes from what the earlier ones have left, so that no seam stays open.
         rivals = logits[..., at + 1 :]

@@ -2,24 +2,25 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.photos.candidates import offer
 from scenetree.cite.photos.choice import Contest
-from scenetree.cite.photos.findings import Finding, belonging, findings, joined
+from scenetree.cite.photos.findings import Finding, findings
 from scenetree.cite.photos.forms import in_form
 from scenetree.cite.photos.kinds import Kind
 from scenetree.cite.photos.scale import TILE_PIXELS, tile, tile_holding
+from scenetree.cite.photos.seams import filled, is_at_home, is_cut, stitched
 from scenetree.cite.photos.segmenter import TrainedSegmenter
 from scenetree.cite.photos.wholes import nest
-from scenetree.cite.picture import Picture
+from scenetree.cite.picture import Picture, TileBoxes
 from scenetree.cite.viewport import Viewport, onto_grid
 from scenetree.scene import Mask
 
 _LEAST_ZOOM = 1.5
-_SEAM_SLACK = 4
 _MARGIN = 1.1
 _SMALLEST_CLOSE_UP = 24
 
@@ -44,7 +45,6 @@ class TileSearch:
         self.picture, self.segmenter, self.within = picture, segmenter, within
         self.close_up = close_up(picture, *within) if within else None
         self.waiting = [0] if self.close_up else list(tiles)
-        self._slack = _SEAM_SLACK * (len(self.waiting) > 1)
         self.contest: Contest | None = None
         self.found: list[Finding] = []
         above = within[1].lineage if within else ()
@@ -72,18 +72,47 @@ class TileSearch:
         found = findings(contest, viewport.enter(self.within[0]) if self.within else None)
         found = [outer for each in found if (outer := each.outside(viewport)).mask]
         if self.picture.span is not None and not self.close_up:
-            found = list(belonging(found, self.picture.tiles[self.waiting[0]], self._slack))
-        self.found += found
+            boxes = self.picture.tiles[self.waiting[0]]
+            found = list(_belonging(found, boxes))
+            self.found = _with_tile(self.found, found, boxes)
+        else:
+            self.found += found
         self.contest, self.waiting = None, self.waiting[1:]
         return found
 
     def nested(self, parameters: Parameters) -> list[Finding]:
-        return nest(joined(self.found), parameters, self.level)
+        return nest(self.found, parameters, self.level)
 
     def run(self, parameters: Parameters) -> list[Finding]:
         while self.waiting:
             self.decide(self.segment(parameters))
         return self.nested(parameters)
+
+
+def _belonging(found: Sequence[Finding], tile: TileBoxes) -> Iterator[Finding]:
+    """What a tile answers for: regions with their middle in its core, and its share of the cut."""
+    for each in found:
+        if each.kind.scattered or is_cut(each.mask, tile):
+            core = filled(tile.core, each.mask.shape)
+            if mask := each.mask & core:
+                yield replace(each, mask=mask, extent=each.extent & core)
+        elif is_at_home(each.mask, tile.core):
+            yield each
+
+
+def _with_tile(earlier: list[Finding], new: list[Finding], tile: TileBoxes) -> list[Finding]:
+    def merge(better: Finding, worse: Finding, mask: Mask) -> Finding:
+        if mask is better.mask:
+            return better
+        return replace(better, mask=mask, extent=better.extent | worse.extent | mask)
+
+    scattered: dict[tuple[str, ...], Finding] = {}
+    for each in (each for each in (*earlier, *new) if each.kind.scattered):
+        first = scattered.setdefault(each.kind.lineage, each)
+        scattered[each.kind.lineage] = merge(first, each, first.mask | each.mask)
+    earlier, new = ([each for each in own if not each.kind.scattered] for own in (earlier, new))
+    things = stitched(earlier, new, tile.core, lambda each: (each.kind.lineage, each.score), merge)
+    return [*things, *scattered.values()]
 
 
 def close_up(picture: Picture, mask: Mask, kind: Kind) -> Viewport | None:

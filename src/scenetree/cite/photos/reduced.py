@@ -1,25 +1,25 @@
-"""A photo as tiles of a few features each, for heads that learn from a handful of strokes.
+"""A photo's tiles with a few features each, for heads that learn from a handful of strokes.
 
 Such a head would overfit the networks' hundreds of channels, so each map is reduced to its
 principal components within the photo.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image
 from scipy.linalg import eigh
 from scipy.special import expit, softmax
 
+from scenetree.cite.photos import scale
 from scenetree.cite.photos.head import Batch, Head
 from scenetree.cite.photos.maps import enlarged, feature_maps, resized
+from scenetree.cite.photos.seams import filled
 from scenetree.cite.picture import Picture
 from scenetree.cite.viewport import Viewport
 from scenetree.scene.mask import Box, Mask, Shape
@@ -32,11 +32,7 @@ _WHITENING = 0.2
 _MOST_SAMPLES = 4096
 _GRID_SIDES = 320, 480
 _LEAST_GRID_WIDTH = 8
-_LEAST_TILE_SIDE = 512
-_MOST_WIDTHS_ACROSS = 64
-"""The networks lose things of which more than so many fit across what they are shown."""
-_OVERLAP = 1 / 8
-_TILES_KEPT = 5
+_TILES_KEPT = 6
 _STRIP_PIXELS = 4096
 
 
@@ -90,9 +86,9 @@ class Tile:
         """(pixels, channels)."""
         return self.features.reshape(-1, self.features.shape[2])
 
-    @cached_property
+    @property
     def sums(self) -> np.ndarray:
-        return summed_areas(self.features)
+        return _sums_of_latest(self)
 
     def answers(self, head: Head) -> np.ndarray:
         """(rows, columns, outputs)."""
@@ -116,8 +112,7 @@ class Tile:
     def leave_box(self, corners: np.ndarray) -> Mask:
         """The rectangle between two corners on the grid, in the photo's own pixels."""
         (top, left), (bottom, right) = self.place(corners).round().astype(int).tolist()
-        pixels = np.ones((bottom - top, right - left), bool)
-        return Mask.from_crop(pixels, (top, left), self.viewport.shape)
+        return filled((top, left, bottom, right), self.viewport.shape)
 
     def leave(self, heights: np.ndarray, corner: tuple[int, int] = (0, 0)) -> Mask:
         """Where a patch of the grid is above 0, in the photo's own pixels."""
@@ -134,80 +129,70 @@ class Tile:
         return np.asarray((far - origin) / self.shape)
 
 
-class Tiling:
-    """Overlapping tiles of one size that cover a photo. Most photos are one tile.
+@lru_cache(1)
+def _sums_of_latest(tile: Tile) -> np.ndarray:
+    """They are as large as the features, and quick to make again."""
+    return summed_areas(tile.features)
+
+
+class ReducedTiles:
+    """The tiles of a photo, by their indices. Most photos are one tile.
 
     Attributes
     ----------
     shape : (height, width)
         Of the photo.
-    shares : dict
-        For each tile's box, the part of the photo for which it answers.
+    cores : list of boxes
+        The part of the photo for which each tile answers.
     """
 
-    def __init__(self, pixels: np.ndarray, side: int, grid_side: int) -> None:
-        self._pixels, self._grid_side = pixels, grid_side
-        self.shape: Shape = pixels.shape[0], pixels.shape[1]
-        self._spans = [_spans(length, side) for length in self.shape]
-        self.shares: dict[Box, Box] = {
-            (down[0], across[0], down[1], across[1]): (down[2], across[2], down[3], across[3])
-            for down, across in product(*self._spans)
-        }
+    def __init__(self, picture: Picture, grid_side: int) -> None:
+        self._picture, self._grid_side = picture, grid_side
+        self.shape: Shape = picture.source.shape[0], picture.source.shape[1]
+        self._viewport = Viewport(picture, (0, 0, *self.shape), self.shape)
+        self.cores = self._viewport.windows
         self._basis: list[tuple[np.ndarray, np.ndarray]] = []
         self.tile = lru_cache(_TILES_KEPT)(self._tile)
 
     @classmethod
-    def of(cls, picture: Picture, width: float | None = None) -> "Tiling":
-        """The tiles in which things of that width are seen well; without one, a single tile."""
-        shape = picture.source.shape[:2]
-        side, across = max(shape), math.sqrt(math.prod(shape))
-        if width and across > max(width * _MOST_WIDTHS_ACROSS, 2 * _LEAST_TILE_SIDE):
-            # With powers of two, examples of about one size share tiles that are encoded once.
-            wanted = width * _MOST_WIDTHS_ACROSS / 2
-            across = side = max(2 ** round(math.log2(wanted)), _LEAST_TILE_SIDE)
-        is_small = width is not None and width * _GRID_SIDES[0] / across < _LEAST_GRID_WIDTH
-        sizes = side, _GRID_SIDES[is_small]
-        return picture.keep(("tiling", sizes), lambda: cls(picture.source, *sizes))
+    def of(cls, picture: Picture, examples: Sequence[Mask] = ()) -> "ReducedTiles":
+        """The tiles in which things like these are seen well; without any, a single tile."""
+        across, span = scale.side_of(picture.source.shape), scale.span_for(examples)
+        if scale.needs_tiles(picture.source.shape, span):
+            # With powers of two, a further example seldom makes the tiles be encoded again.
+            across = 2 ** round(math.log2(span))
+            picture = scale.tiled(picture.source, across).picture
+        width = math.sqrt(np.median([each.area for each in examples])) if examples else across
+        side = _GRID_SIDES[width * _GRID_SIDES[0] / across < _LEAST_GRID_WIDTH]
+        return picture.keep(("reduced", side), lambda: cls(picture, side))
 
-    def box_at(self, pixel: ArrayLike) -> Box:
-        """The tile that answers for a (row, column)."""
-        down, across = (
-            next((span for span in spans if at < span[3]), spans[-1])
-            for spans, at in zip(self._spans, np.asarray(pixel).tolist(), strict=True)
-        )
-        return down[0], across[0], down[1], across[1]
+    def holding(self, box: Box) -> int:
+        """The tile that answers for the middle of a box."""
+        top, left, bottom, right = self._viewport.enter_box(box)
+        return self._picture.tile_at((top + bottom) // 2, (left + right) // 2)
 
-    def sorted_into_tiles(self, masks: Sequence[Mask]) -> dict[Box, list[Mask]]:
-        homes = defaultdict(list)
-        for mask in masks:
-            homes[self.box_at(_middle(mask.box))].append(mask)
-        return homes
-
-    def near(self, view: Box, most: int) -> list[Box]:
+    def near(self, view: Box, most: int) -> list[int]:
         """The tiles that answer for some of a view, from its middle outward."""
-        top, left, bottom, right = view
-        seen = {
-            box: math.dist(_middle(box), _middle(view))
-            for box, (above, before, below, after) in self.shares.items()
-            if above < bottom and top < below and before < right and left < after
-        }
-        return sorted(seen, key=seen.__getitem__)[:most] or [self.box_at(_middle(view))]
+        seen = scale.tiles_met(self._picture, self._viewport.enter_box(view))
+        return sorted(seen, key=lambda at: np.hypot(*_middle(self.cores[at]) - _middle(view)))[
+            :most
+        ]
 
-    def _tile(self, box: Box) -> Tile:
+    def _tile(self, index: int) -> Tile:
         """All are reduced as the first one was, so that one head serves them."""
-        top, left, bottom, right = box
-        crop = np.ascontiguousarray(self._pixels[top:bottom, left:right])
-        scale = min(self._grid_side / math.sqrt(crop[..., 0].size), 2)
-        rows, columns = (max(round(side * scale), 1) for side in crop.shape[:2])
-        small = np.asarray(Image.fromarray(crop).resize((columns, rows), reducing_gap=2))
-        maps = feature_maps(Picture(small, crop))
+        seen = scale.tile(self._picture, index)
+        shape = seen.picture.source.shape[:2]
+        zoom = min(self._grid_side / scale.side_of(shape), 2)
+        rows, columns = (max(round(side * zoom), 1) for side in shape)
+        maps = feature_maps(seen.picture)
         if not self._basis:
             self._basis = list(map(_components, maps, COMPONENTS, _SPREADS))
         reduced = [
             resized(_projected(grid, *projection), (rows, columns))
             for grid, projection in zip(maps, self._basis, strict=True)
         ]
-        return Tile(Viewport(Picture(small), box, self.shape), np.concatenate(reduced, axis=2))
+        features, box = np.concatenate(reduced, axis=2), self._viewport.leave_box(seen.box)
+        return Tile(Viewport(Picture(features), box, self.shape), features)
 
 
 def train_noisily(
@@ -243,17 +228,8 @@ def summed_areas(grid: np.ndarray) -> np.ndarray:
     return sums
 
 
-def _spans(length: int, side: int) -> list[tuple[int, int, int, int]]:
-    """Along one axis, where each tile begins and ends, and where its share does."""
-    count = max(math.ceil((length - side) / (side * (1 - _OVERLAP))), 0) + 1
-    starts = np.linspace(0, max(length - side, 0), count).round().astype(int).tolist()
-    cuts = [0, *((one + side + other) // 2 for one, other in pairwise(starts)), length]
-    ends = [min(start + side, length) for start in starts]
-    return list(zip(starts, ends, cuts[:-1], cuts[1:], strict=True))
-
-
-def _middle(box: Box) -> tuple[float, float]:
-    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+def _middle(box: Box) -> np.ndarray:
+    return np.asarray(np.reshape(box, (2, 2)).mean(axis=0))
 
 
 def _components(grid: np.ndarray, count: int, spread: float) -> tuple[np.ndarray, np.ndarray]:
