@@ -16,6 +16,15 @@ export type ToolName =
 
 export const BRUSH_SIZES = { least: 1, most: 200 };
 
+const SUGGESTING = "scenetree.suggesting";
+
+/** A sandboxed frame may have no storage. */
+function withStorage<T>(use: (storage: Storage) => T): T | undefined {
+  try {
+    return use(localStorage);
+  } catch {}
+}
+
 /** One view's tools and display. They last from image to image. */
 export class Settings {
   readonly tool = signal<ToolName>("snap");
@@ -34,4 +43,11 @@ export class Settings {
   readonly popup = signal<string | undefined>(undefined);
   /** Whether Space is down, so that dragging pans. */
   readonly panning = signal(false);
+  /** Whether more like a region are proposed as soon as it is drawn. The browser remembers it. */
+  readonly suggesting = signal(withStorage((storage) => storage.getItem(SUGGESTING)) !== "false");
+
+  toggleSuggesting() {
+    this.suggesting.value = !this.suggesting.value;
+    withStorage((storage) => storage.setItem(SUGGESTING, `${this.suggesting.value}`));
+  }
 }

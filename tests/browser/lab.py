@@ -112,12 +112,17 @@ def jupyter_server(home):
 class Lab:
     """One page with one notebook. ``folder`` is the kernel's working folder."""
 
-    def __init__(self, server, browser, **context):
+    def __init__(self, server, browser, suggesting=False, **context):
         self.server, self.notebook = server, "test"
         self.folder = Path(server.root, secrets.token_hex(4))
         self.folder.mkdir()
         self.context = browser.new_context(**{"viewport": {"width": 1400, "height": 950}} | context)
         self.context.set_default_timeout(PATIENCE_MS)
+        if not suggesting:
+            # Or else each test would run the networks, and meet proposals at times of their own.
+            self.context.add_init_script(
+                "try { localStorage['scenetree.suggesting'] = false } catch {}"
+            )
         self.page = self.context.new_page()
         self.errors = []
         self.page.on("pageerror", self._note)

@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 import scenetree as st
@@ -39,6 +40,7 @@ def pictures(lab, editor, path):
         editor.root.screenshot(path=path.with_name(f"{path.name}-{theme}.png"))
 
 
+@pytest.mark.parametrize("lab", [{"suggesting": True}], indirect=True)
 def test_one_drawn_window_becomes_a_finished_facade(lab, data, tmp_path):
     (folder := lab.folder / "photos").mkdir()
     first, second = (data / "few-shot/facades/teach" / n for n in FACADES)
@@ -61,8 +63,6 @@ def test_one_drawn_window_becomes_a_finished_facade(lab, data, tmp_path):
     editor.name("Shift+N", "window")
     windows = sorted(truth.find("window"), key=lambda each: each.extent.area)
     editor.drag(*corners(windows[len(windows) // 2]), steps=1)
-    editor.saved()
-    editor.press("t")
     expect(bar).to_contain_text(re.compile(r"\d\d proposed"), timeout=180_000)
     pictures(lab, editor, tmp_path / "one example")
 

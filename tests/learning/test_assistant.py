@@ -6,6 +6,7 @@ import pytest
 
 import scenetree as st
 from scenetree.cite import KnowledgeBase
+from scenetree.models.weights import Weights
 from scenetree.scene import Mask
 from tests.cite.blocks import BLUE, GREEN, RED, rectangle
 from tests.learning.folders import (
@@ -156,6 +157,48 @@ def test_rejecting_all_ends_the_search(following, searches):
     assert following.knowledge is not None
     following.scene.add("window", square(160))
     assert following.knowledge is not None and len(searches) == 1
+
+
+@pytest.fixture
+def drawing(tmp_path, searches, monkeypatch):
+    """An editor with the weights at hand."""
+    put(tmp_path, "0.png", blocks(("x", GREEN, (50, 0, 70, 20))), done=False)
+    monkeypatch.setattr(Weights, "find", lambda _: tmp_path)
+    monkeypatch.setattr(Weights, "fetch", lambda *_: tmp_path)
+    return editor_on(tmp_path, "0.png")
+
+
+def test_the_rest_appear_once_one_is_drawn_and_stay_away_once_dismissed(drawing, searches):
+    assert ask(drawing, "suggest", drawing.scene.add("window", square(0)).id) == []
+    assert names(drawing.proposals) == ["window"] * 3
+    drawing.reject(drawing.proposals)
+    drawing.go_to(0)
+    ask(drawing, "suggest", drawing.scene.add("window", square(160)).id)
+    assert len(searches) == 1
+
+
+def test_nothing_is_sought_for_what_is_unnamed_or_large_or_gone(drawing, searches):
+    ask(drawing, "suggest", drawing.scene.add("", square(0)).id)
+    ask(drawing, "suggest", drawing.scene.add("wall", square(0, 0, 110)).id)
+    ask(drawing, "suggest", 99)
+    assert not searches
+
+
+def test_doubtful_finds_appear_only_when_asked_for(drawing, monkeypatch):
+    found = [(square(40), 0.9), (square(80), 0.5)]
+    monkeypatch.setattr(KnowledgeBase, "find_like", lambda *_, **__: found)
+    window = drawing.scene.add("window", square(0))
+    assert ask(drawing, "suggest", window.id) == [] and not drawing.proposals
+    assert ask(drawing, "like", window.id) == [] and len(drawing.proposals) == 2
+
+
+def test_drawing_downloads_nothing_and_tells_of_the_key_once(drawing, searches, monkeypatch):
+    monkeypatch.setattr(Weights, "find", lambda _: None)
+    monkeypatch.setattr(Weights, "fetch", lambda *_: searches.append("download"))
+    assert ask(drawing, "suggest") == []
+    [hint] = ask(drawing, "suggest", drawing.scene.add("window", square(0)).id)
+    assert "Press T" in hint["text"]
+    assert ask(drawing, "suggest", drawing.scene.add("door", square(40)).id) == [] == searches
 
 
 def test_the_proposals_follow_their_only_example(following):

@@ -1,4 +1,6 @@
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -41,3 +43,15 @@ def test_the_cache_keeps_within_its_bound(folder, monkeypatch):
         cache.cached(str(number), "model", lambda: {"x": np.zeros(100_000, np.uint8)})
     assert sum(path.stat().st_size for path in folder.rglob("*.npz")) <= 2**20
     assert cache.is_cached("39", "model")
+
+
+def test_two_threads_compute_an_entry_once():
+    computed = []
+
+    def compute():
+        computed.append(time.sleep(0.05))
+        return {"ones": np.ones(2)}
+
+    with ThreadPoolExecutor(2) as pool:
+        entries = list(pool.map(lambda _: cache.cached("photo", "model", compute), range(2)))
+    assert len(computed) == 1 and all(each["ones"].sum() == 2 for each in entries)

@@ -1,16 +1,20 @@
 /** Commands on proposals, and questions for the knowledge base. */
 
-import { effect, untracked } from "@preact/signals";
+import { computed, effect, untracked } from "@preact/signals";
 import * as icons from "lucide-preact";
 import type { Question, RankedName } from "../kernel/learning";
+import { askModel, modelState } from "../kernel/ownModel";
 import { clamp, sidesOf } from "../masks/box";
 import { type Region, ROOT } from "../scene/scene";
 import type { Workspace } from "../workspace";
 import { type Command, one, popup, repeating, some } from "./command";
 
 const learns = (w: Workspace) => !!w.session.learning.state.value;
+const hasModel = (w: Workspace) => !!modelState(w.session).value?.name;
 const WEIGHT_STEP = 0.05;
 const VIEW_PAUSE_MS = 300;
+const DRAWING_PAUSE_MS = 300;
+const ARRIVAL_PAUSE_MS = 1000;
 
 const anyWaiting = (w: Workspace) => waiting(w).length > 0;
 
@@ -52,8 +56,12 @@ export const PROPOSAL_COMMANDS = {
     label: "Propose parts, or with nothing selected, everything",
     keys: ["R"],
     icon: icons.Sparkles,
-    enabled: learns,
-    run: (w) => askAboutSelected(w, "propose"),
+    enabled: (w) => learns(w) || hasModel(w),
+    run: (w) => {
+      const wantsParts = learns(w) && one(w) && !w.outline.active.value?.proposed;
+      if (hasModel(w) && !wantsParts) askModel(w.session, "run");
+      else askAboutSelected(w, "propose");
+    },
   },
   like: {
     label: "Find more like this",
@@ -61,6 +69,14 @@ export const PROPOSAL_COMMANDS = {
     icon: icons.ScanSearch,
     enabled: (w) => learns(w) && one(w),
     run: (w) => askAboutSelected(w, "like"),
+  },
+  suggest: {
+    label: "Find more like each region as I draw it",
+    keys: [],
+    icon: icons.Zap,
+    enabled: learns,
+    pressed: (w) => w.settings.suggesting.value,
+    run: (w) => w.settings.toggleSuggesting(),
   },
   scribbles: {
     label: "Fill the image from a scribble on each class",
@@ -112,6 +128,25 @@ export function followView(workspace: Workspace): () => void {
   return effect(() => {
     if (!workspace.session.learning.state.value?.doing || !workspace.camera.value) return;
     const timer = setTimeout(() => ask(workspace, "view"), VIEW_PAUSE_MS);
+    return () => clearTimeout(timer);
+  });
+}
+
+/** Tell the kernel of the region in hand once its edits pause, and first that one may come. */
+export function followDrawing(workspace: Workspace): () => void {
+  const { visit, outline, settings, classes } = workspace;
+  // A brush's stroke is a scribble, or only some of a region.
+  const paints = () => settings.tool.value === "brush" || classes.everyPixel.value;
+  const isOn = computed(() => settings.suggesting.value && learns(workspace) && !paints());
+  const editing = computed(() => visit.pending.value.length > 0);
+  let hasDrawn = false;
+  return effect(() => {
+    hasDrawn ||= editing.value;
+    if (!isOn.value) hasDrawn = false;
+    if (editing.value || !isOn.value) return;
+    const drawn = hasDrawn ? outline.active.peek()?.id : ROOT;
+    const suggest = () => ask(workspace, "suggest", drawn);
+    const timer = setTimeout(suggest, hasDrawn ? DRAWING_PAUSE_MS : ARRIVAL_PAUSE_MS);
     return () => clearTimeout(timer);
   });
 }

@@ -7,6 +7,7 @@ export type Question =
   | "names"
   | "propose"
   | "like"
+  | "suggest"
   | "scribbles"
   | "view"
   | "why"

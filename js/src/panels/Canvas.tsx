@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { followPointer } from "../canvas/pointer";
 import { refineSegments } from "../canvas/refinement";
 import { type Layers, Stage } from "../canvas/stage";
-import { followNames } from "../commands/proposals";
+import { followDrawing, followNames } from "../commands/proposals";
 import { titleOf } from "../scene/scene";
 import { followTurns } from "../tools";
 import type { Offer } from "../workspace";
@@ -22,6 +22,7 @@ export function Canvas({ workspace }: Props) {
       followPointer(layers, stage, workspace),
       refineSegments(workspace),
       followNames(workspace),
+      followDrawing(workspace),
     ];
     return () => {
       for (const stop of stops) stop();

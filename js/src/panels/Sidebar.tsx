@@ -38,6 +38,7 @@ export function Sidebar({ workspace }: Props) {
           <Button workspace={workspace} name="like">
             Similar
           </Button>
+          <Button workspace={workspace} name="suggest" />
           <Button workspace={workspace} name="scribbles" />
           <Button workspace={workspace} name="why" />
         </Toolbar>

@@ -3,10 +3,12 @@
 import hashlib
 import io
 import os
+import threading
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -18,6 +20,7 @@ Arrays = dict[str, np.ndarray]
 
 # Listing a full cache is slow, so it is trimmed at the first write and then now and again.
 _bytes_until_trim = 0
+_in_use: "WeakValueDictionary[Path, threading.Lock]" = WeakValueDictionary()
 
 
 def content_key(source: Path | np.ndarray) -> str:
@@ -40,6 +43,12 @@ def is_cached(content: str, model: str) -> bool:
 def cached(content: str, model: str, compute: Callable[[], Arrays]) -> Arrays:
     """Read the arrays that ``model`` gives for ``content``, or compute and keep them."""
     path = _entry(content, model)
+    # A thread that comes second waits for the first one's result.
+    with _in_use.setdefault(path, threading.Lock()):
+        return _read_or_compute(path, compute)
+
+
+def _read_or_compute(path: Path, compute: Callable[[], Arrays]) -> Arrays:
     # A cache that cannot be read or written only costs time.
     with suppress(OSError):
         os.utime(path)

@@ -14,6 +14,10 @@ from scenetree.scene.tree import ROOT, Node, Tree
 
 # An outline that a new search hardly changes stays as it is, so that the picture is calm.
 _UNCHANGED = 0.95
+# Nobody has asked, so it takes this many finds of this weight for any to be shown.
+_CONVINCING_FINDS, _CONVINCING_WEIGHT = 2, 0.8
+_LARGEST_REPEATED = 1 / 8
+"""As a share of the image."""
 
 
 class ExampleSearch:
@@ -49,6 +53,33 @@ class ExampleSearch:
         count = self._find(node.name, ())
         self._first_examples[node.name] = node.id
         return count
+
+    def may_suggest(self, id: int) -> bool:
+        """Whether a region is a drawn example of a class that is neither followed nor dismissed."""
+        tree = self._proposer.tree
+        node, root = tree.nodes.get(id), tree[ROOT]
+        if not (id and node and node.name.strip()) or node.origin or root.attributes.get("done"):
+            return False
+        if node.name in self._sought or self._scribbled:
+            return False
+        rejected = {each["proposal"] for each in root.attributes.get("rejected", [])}
+        own = (p.id for p in self._proposer.live.all if p.within is None and p.name == node.name)
+        return 0 < node.mask.area < _LARGEST_REPEATED * root.mask.area and rejected.isdisjoint(own)
+
+    def suggest(self, id: int) -> None:
+        """Follow the class of a region that was just drawn, if the image plainly has more."""
+        if self.may_suggest(id):
+            self._first_examples[name := self._proposer.tree[id].name] = id
+            self._find(name, (), unasked=True)
+
+    def prepare(self) -> None:
+        """Do ahead what the first search needs."""
+        from scenetree.cite.knowledge.teaching import pixels_of
+        from scenetree.cite.photos.likeness import prepare
+
+        if not (scene := self._proposer.scene()).done:
+            strategies = self._proposer.knowledge.current().strategies
+            prepare(strategies.viewport(pixels_of(scene)).picture)
 
     def grow_scribbles(self, id: int) -> int:
         """Share a whole out among the classes scribbled in it: a region's, or with 0 the image."""
@@ -97,7 +128,7 @@ class ExampleSearch:
         examples = [node for node in tree.descendants() if node.name == name and node.mask]
         return examples, [each.mask for each in wrong]
 
-    def _find(self, name: str, selected: Collection[int]) -> int:
+    def _find(self, name: str, selected: Collection[int], *, unasked: bool = False) -> int:
         proposer = self._proposer
         examples, rejected = evidence = self.evidence(name)
         scene = proposer.scene()
@@ -105,7 +136,6 @@ class ExampleSearch:
         seen = [each for each in regions if each.visible_extent] or regions
         knowledge = proposer.knowledge.current()
         found = knowledge.find_like(scene, seen, rejected=rejected, view=proposer.view)
-        self._sought[name] = evidence
 
         tree, earlier = proposer.tree, self._waiting(name)
         stale = {each.id for each in earlier} - set(selected)
@@ -125,6 +155,9 @@ class ExampleSearch:
             parent = parent if 2 * area > mask.area else ROOT
             proposal = propose(name, mask, weight, parent, None, taken=ids)
             new.append(_in_place_of(forerunners.same_as(mask), proposal))
+        if unasked and sum(each.weight >= _CONVINCING_WEIGHT for each in new) < _CONVINCING_FINDS:
+            return 0
+        self._sought[name] = evidence
         return proposer.offer(new, stale)
 
     def _grow(self, whole: int) -> int:

@@ -37,8 +37,8 @@ class Learn(ImageRequest):
     """A question or a task for the knowledge base. Region 0 is the whole image."""
 
     what: Literal[
-        "names", "propose", "like", "scribbles", "view", "why", "windows", "advice", "rebuild",
-        "published", "curve", "knowledge",
+        "names", "propose", "like", "suggest", "scribbles", "view", "why", "windows", "advice",
+        "rebuild", "published", "curve", "knowledge",
     ]  # fmt: skip
     region: int = 0
     view: Box | None = None
@@ -74,6 +74,9 @@ class Assistant(EditorFeature):
         self._backlog: list[str] = []
         self._scan: Literal["not begun", "begun", "ended"] = "not begun" if folder else "ended"
         self._windows: object = None
+        self._has_hinted = False
+        # While the user's own function proposes, nothing is proposed or downloaded unasked.
+        self.stands_back = False
         self.file.views.add(self)
         controller.on(Learn, self._handle)
 
@@ -108,7 +111,8 @@ class Assistant(EditorFeature):
         if change.after and stay.examples.is_active:
             refine = partial(self._refine, stay)
             self._submit("examples", refine, Urgency.WAITING, doing="Looking…", stay=stay)
-        if change.after and self.learner and (change.scene.done or was_done):
+        teaches = self.learner and (change.scene.done or was_done)
+        if change.after and teaches and (not self.stands_back or self.file.stamp):
             self._teach_soon(
                 stay.visit.name, _SETTLE_SECONDS if was_done == change.scene.done else 0
             )
@@ -152,6 +156,8 @@ class Assistant(EditorFeature):
                 ask("Proposing…", lambda: self._propose(stay, id, say_if_none))
             case "like":
                 ask("Looking…", lambda: say_if_none(stay.examples.find_like(id)))
+            case "suggest":
+                self._submit("suggest", partial(self._suggest, stay, id), stay=stay)
             case "scribbles":
                 ask("Filling…", lambda: say_if_none(stay.examples.grow_scribbles(id)))
             case "why":
@@ -318,7 +324,7 @@ class Assistant(EditorFeature):
     # Proposing
 
     def _arrive(self, stay: _Stay) -> None:
-        if not self.file.stamp:
+        if self.stands_back or not self.file.stamp:
             return
         if self._scan == "not begun":
             self._scan = "begun"
@@ -364,6 +370,19 @@ class Assistant(EditorFeature):
 
         asked = urgency == Urgency.WAITING
         self._submit("search", search_next, urgency, doing="Proposing…", stay=stay, asked=asked)
+
+    def _suggest(self, stay: _Stay, id: int) -> None:
+        """More like a region that was just drawn; with 0, get ready for one. It is unasked."""
+        with suppress(SceneError, OSError):
+            if self.stands_back or self.knowledge.strategies.name != "photos":
+                return
+            if not (missing := [weights for weights in (DINO, SAM) if not weights.find()]):
+                return stay.examples.suggest(id) if id else stay.examples.prepare()
+            if not self._has_hinted and stay.examples.may_suggest(id):
+                self._has_hinted, size = True, sum(weights.size for weights in missing) / 1e6
+                self.controller.notify(
+                    f"Press T to find more like this. The first time, that downloads {size:.0f} MB."
+                )
 
     def _refine(self, stay: _Stay) -> None:
         stay.examples.refresh(stay.visit.selected)
