@@ -8,7 +8,9 @@ import scenetree as st
 from scenetree.cite import KnowledgeBase
 from scenetree.models.weights import Weights
 from scenetree.scene import Mask
+from scenetree.widgets.editor.publisher import Publisher
 from tests.cite.blocks import BLUE, GREEN, RED, rectangle
+from tests.cite.test_photos import robot
 from tests.learning.folders import (
     BOLT,
     NUT,
@@ -74,11 +76,42 @@ def test_images_imported_as_done_are_taught_and_announced(tmp_path, monkeypatch)
         put(tmp_path, f"{number}.png", blocks(NUT, BOLT), done=True)
     st.Learner(tmp_path).knowledge.use_strategies("published")
     notices = []
-    monkeypatch.setattr(
-        "scenetree.widgets.editor.publisher.Publisher.notify", lambda _, text: notices.append(text)
-    )
+    monkeypatch.setattr(Publisher, "notify", lambda _, text: notices.append(text))
     assert len(editor_on(tmp_path, "0.png").knowledge.lessons) == 3
     assert notices == ["Learned from 3 finished images."]
+
+
+@pytest.mark.slow
+@stand_in_networks()
+def test_touching_one_imported_image_teaches_all_and_a_late_class_counts(tmp_path, monkeypatch):
+    for number in range(4):
+        scene = robot(number)
+        if number < 2:
+            scene.remove(scene.find("mouth")[0])
+        put(tmp_path, f"{number}.png", scene, done=True)
+    put(tmp_path, "new.png", robot(4), done=False)
+    notices = []
+    monkeypatch.setattr(Publisher, "notify", lambda _, text: notices.append(text))
+    monkeypatch.setattr(Weights, "fetch", lambda *_: tmp_path)
+    monkeypatch.setattr(Weights, "find", lambda _: None)
+    editor = editor_on(tmp_path, "3.png")
+    editor.scene.add("", rectangle(editor.scene.shape, 0, 0, 3, 3))
+    assert not editor.knowledge.lessons and "Nothing has been learned" in notices.pop()
+
+    monkeypatch.setattr(Weights, "find", lambda _: tmp_path)
+    editor.scene.add("", rectangle(editor.scene.shape, 0, 0, 3, 3))
+    assert len(editor.knowledge.lessons) == 4 and notices == ["Learned from 3 finished images."]
+    assert editor.knowledge.doubtful() == []
+    editor.go_to("new.png")
+    assert editor.knowledge and "mouth" in names(editor.proposals)
+
+    [mouth] = (each for each in editor.proposals if each.name == "mouth")
+    ask(editor, "windows", mouth.id)
+    editor.drawer.content.name.value = "grille"
+    editor.drawer.content.buttons["Teach"].click()
+    assert editor.knowledge and "mouth" not in names(editor.proposals)
+    editor.scene.done = True
+    assert editor.knowledge["grille"].examples == 1
 
 
 def test_why_shows_the_reasons_and_the_thing(editor):
@@ -197,7 +230,7 @@ def test_drawing_downloads_nothing_and_tells_of_the_key_once(drawing, searches, 
     monkeypatch.setattr(Weights, "fetch", lambda *_: searches.append("download"))
     assert ask(drawing, "suggest") == []
     [hint] = ask(drawing, "suggest", drawing.scene.add("window", square(0)).id)
-    assert "Press T" in hint["text"]
+    assert "key T" in hint["text"]
     assert ask(drawing, "suggest", drawing.scene.add("door", square(40)).id) == [] == searches
 
 

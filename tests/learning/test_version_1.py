@@ -11,7 +11,8 @@ import pytest
 
 import scenetree as st
 from scenetree.learning.knowledge_file import knowledge_problems
-from tests.learning.folders import concepts_of, files_in, mark, names, negatives_of
+from scenetree.models.weights import Weights
+from tests.learning.folders import concepts_of, editor_on, files_in, mark, names, negatives_of
 from tests.networks import stand_in_networks
 
 CONCEPTS = {"bolt": 1, "metal": 0, "metal > washer": 1}
@@ -60,3 +61,18 @@ def test_lessons_of_photos_name_at_once_and_propose_when_taught_again(tmp_path):
         (learner := st.Learner(folder)).propose(progress=False)
         assert {"nut", "bolt"} <= {*names(learner.knowledge.interpret(scene).to_scene().regions)}
     assert concepts_of(learner) == {"bolt": 1, "metal": 0, "metal > nut": 1}
+
+
+@pytest.mark.slow
+@stand_in_networks()
+@pytest.mark.parametrize("photo_at_hand", [True, False])
+def test_the_editor_teaches_it_again_or_says_what_it_needs(tmp_path, monkeypatch, photo_at_hand):
+    monkeypatch.setattr(Weights, "fetch", lambda *_: tmp_path)
+    folder = copy_of("photos", tmp_path)
+    shutil.copy(folder / "0.png", folder / "new.png")
+    for path in () if photo_at_hand else list(folder.glob("0.png*")):
+        path.unlink()
+    editor = editor_on(folder, "new.png")
+    assert concepts_of(st.Learner(folder)) == {"bolt": 1, "metal": 0, "metal > nut": 1}
+    assert bool(editor.proposals) == photo_at_hand
+    assert ("needs a finished image" in editor._learning._state["trouble"]) != photo_at_hand

@@ -13,7 +13,7 @@ from scenetree.learning.examples import ExampleSearch
 from scenetree.learning.knowledge_file import KnowledgeFile, Place, Unsaved
 from scenetree.learning.learner import Learner
 from scenetree.learning.proposer import Proposer
-from scenetree.models.weights import DINO, SAM, WeightsError
+from scenetree.models.weights import DINO, SAM, Weights, WeightsError
 from scenetree.scene import Change, Mask, SceneError
 from scenetree.scene.mask import Box
 from scenetree.scene.tree import ROOT
@@ -74,7 +74,8 @@ class Assistant(EditorFeature):
         self._backlog: list[str] = []
         self._scan: Literal["not begun", "begun", "ended"] = "not begun" if folder else "ended"
         self._windows: object = None
-        self._has_hinted = False
+        self._has_finished = False
+        self._hints: set[str] = set()
         # While the user's own function proposes, nothing is proposed or downloaded unasked.
         self.stands_back = False
         self.file.views.add(self)
@@ -111,11 +112,15 @@ class Assistant(EditorFeature):
         if change.after and stay.examples.is_active:
             refine = partial(self._refine, stay)
             self._submit("examples", refine, Urgency.WAITING, doing="Looking…", stay=stay)
-        teaches = self.learner and (change.scene.done or was_done)
-        if change.after and teaches and (not self.stands_back or self.file.stamp):
-            self._teach_soon(
-                stay.visit.name, _SETTLE_SECONDS if was_done == change.scene.done else 0
-            )
+        if not (change.after and self.learner and (change.scene.done or was_done)):
+            return
+        self._has_finished |= not was_done
+        # Touching up an imported image is no reason to download anything.
+        if self.file.stamp or (not self.stands_back and (self._has_finished or not _missing())):
+            delay = _SETTLE_SECONDS if was_done == change.scene.done else 0
+            self._teach_soon(stay.visit.name, delay)
+        elif not self.stands_back:
+            self._hint("Nothing has been learned from the finished images. The key R does that")
 
     def refresh(self) -> None:
         """Act on what the knowledge base knows now."""
@@ -257,6 +262,13 @@ class Assistant(EditorFeature):
                 if (due := self._due.pop(key, None)) is not None:
                     due[1]()
 
+    def _hint(self, text: str) -> None:
+        """Tell, once, of a key that does what was left undone for want of the weights."""
+        if text not in self._hints:
+            self._hints.add(text)
+            size = sum(weights.size for weights in _missing()) / 1e6
+            self.controller.notify(f"{text}, once it has downloaded {size:.0f} MB.")
+
     def _fetch_weights(self, doing: str) -> None:
         def progress(title: str, done: int, total: int) -> None:
             size = f"{done / 1e6:.0f} of {total / 1e6:.0f} MB"
@@ -376,13 +388,10 @@ class Assistant(EditorFeature):
         with suppress(SceneError, OSError):
             if self.stands_back or self.knowledge.strategies.name != "photos":
                 return
-            if not (missing := [weights for weights in (DINO, SAM) if not weights.find()]):
+            if not _missing():
                 return stay.examples.suggest(id) if id else stay.examples.prepare()
-            if not self._has_hinted and stay.examples.may_suggest(id):
-                self._has_hinted, size = True, sum(weights.size for weights in missing) / 1e6
-                self.controller.notify(
-                    f"Press T to find more like this. The first time, that downloads {size:.0f} MB."
-                )
+            if stay.examples.may_suggest(id):
+                self._hint("The key T finds more like this")
 
     def _refine(self, stay: _Stay) -> None:
         stay.examples.refresh(stay.visit.selected)
@@ -394,3 +403,7 @@ class Assistant(EditorFeature):
             for name in self.controller.images.names[stay.visit.index + 1 :][:1]:
                 if self.learner and not workers.is_needed("learning", Urgency.AHEAD):
                     self.learner.propose_ahead(name)
+
+
+def _missing() -> list[Weights]:
+    return [weights for weights in (DINO, SAM) if not weights.find()]
