@@ -7,7 +7,12 @@ import scenetree as st
 from tests.browser.editor import EditorPage
 
 CELL = 'import scenetree as st\neditor = st.annotate("photos")\neditor'
-BUSY_UNTIL_RELEASED = """
+# From here on requests wait for the running cell, as they do in other hosts.
+QUEUE_REQUESTS = """
+from scenetree.widgets.editor import beside_cells
+beside_cells._bypass(get_ipython().kernel).controllers.clear()
+"""
+BUSY_UNTIL_RELEASED = f"""{QUEUE_REQUESTS}
 import os, pathlib
 pathlib.Path("busy").touch()
 while not pathlib.Path("release").exists():

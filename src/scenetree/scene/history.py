@@ -7,6 +7,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -81,6 +82,8 @@ class _Chain:
     first: Change
     answers: int = 0
     deep_answers: int = 0
+    # Another thread may call the listeners. What they print still goes where the edit came from.
+    context: Context = field(default_factory=copy_context)
 
     @property
     def is_endless(self) -> bool:
@@ -335,12 +338,7 @@ class History:
             try:
                 while self._unannounced:
                     change, chain, _ = self._heard[thread] = self._unannounced.popleft()
-                    for listener in list(self._listeners):
-                        try:
-                            listener(change)
-                        except Exception:
-                            if not chain.is_endless:
-                                _log.exception("A listener failed; the edit itself was kept.")
+                    chain.context.run(self._tell, change, chain)
             finally:
                 self._heard.pop(thread, None)
                 self._announcing.release()
@@ -350,6 +348,14 @@ class History:
             if change.gesture is None and change.action != "reload":
                 for note in change.notes:
                     warn(note)
+
+    def _tell(self, change: Change, chain: _Chain) -> None:
+        for listener in list(self._listeners):
+            try:
+                listener(change)
+            except Exception:
+                if not chain.is_endless:
+                    _log.exception("A listener failed; the edit itself was kept.")
 
 
 def warn(text: str) -> None:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context, copy_context
 
 from scenetree._support.jobs import describe
 
@@ -24,14 +25,15 @@ class _Autosaver:
 
     def reset(self) -> None:
         # Holding the bound method also keeps a scene with unsaved edits alive.
-        self._waiting: dict[Save, object] = {}
+        self._waiting: dict[Save, Context] = {}
         self._lock = threading.Lock()
         self._wake = threading.Event()
         self._thread: threading.Thread | None = None
 
     def schedule(self, save: Save) -> None:
         with self._lock:
-            self._waiting[save] = object()
+            # A merge calls listeners, whose output then goes where the edit's did.
+            self._waiting[save] = copy_context()
         # A pool ends its workers without warning, as soon as their last jobs have returned.
         if multiprocessing.parent_process() and not self._try(save):
             return
@@ -52,12 +54,12 @@ class _Autosaver:
     def _try(self, save: Save) -> str | None:
         ticket = self._waiting.get(save)
         try:
-            failure = save() if ticket else None
+            failure = None if ticket is None else ticket.copy().run(save)
         except Exception as error:
             # It must not hold up the other files.
             return f"A save failed. {describe(error)}"
         with self._lock:
-            if ticket and not failure and self._waiting.get(save) is ticket:
+            if ticket is not None and not failure and self._waiting.get(save) is ticket:
                 del self._waiting[save]
         return failure
 

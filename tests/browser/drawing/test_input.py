@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_editor_flow import QUEUE_REQUESTS
+
 THINGS = """
 facade = scene.add("facade", box(20, 25, 290, 355))
 scene.add("window", box(40, 50, 64, 78), facade, attributes={"panes": 4, "tint": "blue"})
@@ -39,13 +41,13 @@ def test_an_outline_that_is_still_to_come_is_kept(editor):
     editor.click((114, 52))
     expect(editor.save_state).to_have_text("Outline not applied")
     editor.button("Cancel").click()
-    editor.lab.start("import time; time.sleep(1)")
+    editor.lab.start(f"{QUEUE_REQUESTS}import time; time.sleep(1)")
     editor.click((114, 52))
     editor.press("Enter", "d")
     expect(editor.canvas).to_have_attribute("data-picture", "b.png", timeout=300_000)
     assert editor.scene().find("")[0].mask[52, 114]
 
-    editor.lab.start("import time; time.sleep(1)")
+    editor.lab.start(f"{QUEUE_REQUESTS}import time; time.sleep(1)")
     editor.click((114, 52))
     before = editor.root.element_handle()
     editor.press("Control+Enter")

@@ -4,12 +4,15 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import scenetree as st
 from scenetree.storage import presence
+from scenetree.widgets.editor import beside_cells
 from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.file_watch import FileWatch
 from scenetree.widgets.editor.workers import Urgency, Workers
@@ -119,6 +122,30 @@ def test_the_page_is_kept_up_to_date_while_a_cell_holds_the_scene(page):
         page.editor.scene.add("unfinished")
         page.send(type="ping", token="1")
         page.wait_for("pong")
+
+
+def test_listeners_and_jobs_print_where_they_were_set_off():
+    """ipykernel keeps the cell that output belongs to in a context variable."""
+    scene, gate, cell, heard = st.Scene(shape=SHAPE), Gate(), ContextVar("cell"), []
+    scene.on_change(lambda _: (gate(), heard.append(cell.get())))
+
+    def edit(name):
+        cell.set(name)
+        scene.add(name)
+        assert Workers().submit("learning", cell.get).result(PATIENCE) == name
+
+    gate.race(lambda: edit("training"), lambda: edit("page"))
+    assert heard == ["training", "page"]
+
+
+@pytest.mark.parametrize(("version", "hooks"), [((7, 3, 0), 0), ((7, 4, 9), 1), ((7, 5, 0), 0)])
+def test_only_a_known_ipykernel_is_hooked(version, hooks, monkeypatch):
+    bypass = Mock(return_value=Mock(controllers={}))
+    monkeypatch.setattr("ipykernel.version_info", version)
+    monkeypatch.setattr(beside_cells, "get_ipython", Mock())
+    monkeypatch.setattr(beside_cells, "_bypass", bypass)
+    beside_cells.answer_beside_cells("comm", Mock())
+    assert bypass.call_count == hooks
 
 
 def test_jobs_run_by_urgency_and_stale_ones_are_dropped():

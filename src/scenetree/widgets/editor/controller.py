@@ -3,6 +3,8 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -42,7 +44,8 @@ class Controller:
         self, images: ImageList, segments: Any, send: Callable[[dict[str, Any], list[Any]], None]
     ) -> None:
         self.images = images
-        self.publisher = Publisher(images, send, self._tick)
+        # A tick may call listeners, whose output is not for the cell that is running by then.
+        self.publisher = Publisher(images, send, partial(copy_context().run, self._tick))
         self.post, self.notify = self.publisher.post, self.publisher.notify
         self.media_cache = MediaCache(images, segments, self.publisher.wake)
         self.listeners: list[Listener] = []

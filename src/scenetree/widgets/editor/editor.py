@@ -20,6 +20,7 @@ from scenetree.storage import versions
 from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.vocabulary import Vocabulary
 from scenetree.widgets.editor.assistant import Assistant
+from scenetree.widgets.editor.beside_cells import answer_beside_cells
 from scenetree.widgets.editor.classes import Classes
 from scenetree.widgets.editor.clicks import Clicks
 from scenetree.widgets.editor.controller import Controller
@@ -64,6 +65,7 @@ class Editor(Still, anywidget.AnyWidget):
         super().__init__(height=height, _drawer=self.drawer.model_id if self._learning else "")
         self._controller.open(start)
         self.on_msg(lambda _, content, buffers: self._controller.handle(content, buffers))
+        answer_beside_cells(self.model_id, controller)
 
     @property
     def scene(self) -> Scene:

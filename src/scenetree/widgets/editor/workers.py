@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Literal, TypeVar
@@ -14,7 +15,7 @@ from scenetree.scene import SceneError
 
 Result = TypeVar("Result")
 # Each has one thread, so a slow kind of job never holds up a quick kind.
-Lane = Literal["pictures", "segments", "encodings", "clicks", "learning", "folder"]
+Lane = Literal["pictures", "segments", "encodings", "clicks", "learning", "folder", "model"]
 
 _log = logging.getLogger("scenetree")
 _EXIT_CHECK_SECONDS = 0.1
@@ -37,6 +38,8 @@ class _Job:
     due: float
     after: Future[Any] | None
     future: Future[Any] = field(default_factory=Future)
+    # What it prints then belongs to whoever asked for it, and not to the cell that is running.
+    context: Context = field(default_factory=copy_context)
 
     @property
     def is_ready(self) -> bool:
@@ -98,6 +101,10 @@ class Workers:
             after.add_done_callback(self._wake)
         return new.future
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._queues)
+
     def is_needed(self, lane: Lane, urgency: Urgency) -> bool:
         """Whether a long job of this urgency should stop, or put off its rest, for another."""
         with self._changed:
@@ -110,14 +117,17 @@ class Workers:
 
     def _work(self, lane: Lane) -> None:
         while job := self._next(lane):
-            try:
-                if is_exiting() or not job.wanted():
-                    job.future.cancel()
-                elif job.future.set_running_or_notify_cancel():
-                    job.future.set_result(job.run())
-            except Exception as error:
-                describe_failure(f"A job for {lane}", error)
-                job.future.set_exception(error)
+            job.context.run(self._run, job, lane)
+
+    def _run(self, job: _Job, lane: Lane) -> None:
+        try:
+            if is_exiting() or not job.wanted():
+                job.future.cancel()
+            elif job.future.set_running_or_notify_cancel():
+                job.future.set_result(job.run())
+        except Exception as error:
+            describe_failure(f"A job for {lane}", error)
+            job.future.set_exception(error)
 
     def _next(self, lane: Lane) -> _Job | None:
         with self._changed:
