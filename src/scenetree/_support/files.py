@@ -88,6 +88,15 @@ def _move_unless_taken(source: Path, target: Path) -> None:
         source.unlink()
 
 
+def starting_with(start: str, folder: Path) -> list[Path]:
+    """A folder's files by the start of their names. A glob would keep a pattern for each start."""
+    try:
+        names = os.listdir(folder)  # noqa: PTH208
+    except OSError:
+        return []
+    return [folder / name for name in sorted(name for name in names if name.startswith(start))]
+
+
 def sweep_temporaries(folder: Path) -> None:
     """Delete the half-written files that killed processes have left in a folder."""
     import psutil

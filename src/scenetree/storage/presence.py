@@ -8,7 +8,13 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 from uuid import uuid4
 
-from scenetree._support.files import HIDDEN_FOLDER, file_lock, hidden_folder, is_shared
+from scenetree._support.files import (
+    HIDDEN_FOLDER,
+    file_lock,
+    hidden_folder,
+    is_shared,
+    starting_with,
+)
 from scenetree.storage.saving import user_name
 
 _FOLDER = "open"
@@ -36,12 +42,12 @@ def announce(path: Path) -> Callable[[], None]:
 def others(path: Path) -> list[str]:
     """The names of those who have an annotation file on screen in another kernel."""
     names = set()
-    for mark in set((path.parent / HIDDEN_FOLDER / _FOLDER).glob(f"{_key(path)}.*.*")) - _own:
+    for mark in set(starting_with(f"{_key(path)}.", path.parent / HIDDEN_FOLDER / _FOLDER)) - _own:
         try:
             with file_lock(mark, 0):
                 _remove(mark)
         except TimeoutError:
-            names.add(unquote(mark.name.split(".", 2)[2]) or "someone")
+            names.add(unquote(mark.name.split(".", 2)[-1]) or "someone")
         except OSError:
             continue
     return sorted(names)

@@ -4,7 +4,6 @@ One that needs a decision lies beside the file, where everyone sees it. Where no
 written, it goes to the user's own folder, under a name that says what it was meant for.
 """
 
-import glob
 import hashlib
 import os
 import re
@@ -16,7 +15,7 @@ from typing import Literal, NamedTuple, cast
 import platformdirs
 
 from scenetree._support.cache import content_key
-from scenetree._support.files import fitting_name, write_atomically
+from scenetree._support.files import fitting_name, starting_with, write_atomically
 from scenetree.scene import SceneError, native
 from scenetree.storage import versions
 
@@ -115,8 +114,10 @@ def stem_of_copy(name: str) -> str | None:
 def beside(path: Path) -> list[UnsavedCopy]:
     return [
         UnsavedCopy(copy, cast(Reason, match["reason"]))
-        for copy in sorted(path.parent.glob(f"{glob.escape(stem(path))}.*-*.json"))
-        if (match := _BESIDE.fullmatch(copy.name)) and match["stem"] == stem(path)
+        for copy in starting_with(f"{stem(path)}.", path.parent)
+        if copy.suffix == ".json"
+        and (match := _BESIDE.fullmatch(copy.name))
+        and match["stem"] == stem(path)
     ]
 
 
