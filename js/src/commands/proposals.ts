@@ -11,6 +11,7 @@ import { type Command, one, popup, repeating, some } from "./command";
 
 const learns = (w: Workspace) => !!w.session.learning.state.value;
 const hasModel = (w: Workspace) => !!modelState(w.session).value?.name;
+const originOf = (w: Workspace) => w.outline.active.value?.origin;
 const WEIGHT_STEP = 0.05;
 const VIEW_PAUSE_MS = 300;
 const DRAWING_PAUSE_MS = 300;
@@ -92,8 +93,11 @@ export const PROPOSAL_COMMANDS = {
     label: "Why was this proposed?",
     keys: ["W"],
     icon: icons.CircleHelp,
-    enabled: (w) => learns(w) && !!w.outline.active.value?.origin,
-    run: (w) => ask(w, "why", w.selectedIds[0]),
+    enabled: (w) => !!originOf(w)?.source || (learns(w) && !!originOf(w)),
+    run: (w) =>
+      originOf(w)?.source
+        ? askModel(w.session, "why", w.visit.kernelId(w.selectedIds[0]))
+        : ask(w, "why", w.selectedIds[0]),
   },
   learning: {
     label: "What has been learned",

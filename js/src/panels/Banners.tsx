@@ -2,7 +2,7 @@ import { Info, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Choice as Answer } from "../kernel/protocol";
 import { Choice, type Props } from "./controls";
-import { LearningBanner } from "./Learning";
+import { LearningBanner, ModelBanner } from "./Learning";
 import { Rival } from "./Versions";
 
 const COPIES = {
@@ -40,6 +40,7 @@ export function Banners({ workspace }: Props) {
         <Banner text={`${model.text} The other tools work without it.`} />
       )}
       <LearningBanner workspace={workspace} />
+      <ModelBanner workspace={workspace} />
       {status.state === "failed" && <Banner text={`${status.message} Trying again…`} />}
       {(status.state === "unwritable" || status.state === "deleted") && (
         <Banner text={status.message} />

@@ -1,6 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { ask, followView, percent, setLeastWeight, shown, waiting } from "../commands/proposals";
 import type { Explanation } from "../kernel/learning";
+import { askModel, modelState } from "../kernel/ownModel";
 import { Banner } from "./Banners";
 import { Button, Choice, type Props, Slider } from "./controls";
 import { Toolbar } from "./Toolbar";
@@ -10,7 +11,9 @@ const MOST_REASONS = 4;
 /** Above the tree: what the knowledge base is doing, and the proposals that wait. */
 export function ProposalBar({ workspace }: Props) {
   useEffect(() => followView(workspace), [workspace]);
-  const doing = workspace.session.learning.state.value?.doing;
+  const model = modelState(workspace.session).value;
+  const doing =
+    workspace.session.learning.state.value?.doing || (model?.busy ? `Running ${model.name}…` : "");
   const all = waiting(workspace).length;
   if (!all && !doing) return null;
   const count = shown(workspace).length;
@@ -59,6 +62,22 @@ export function LearningBanner({ workspace }: Props) {
   );
 }
 
+export function ModelBanner({ workspace: { session } }: Props) {
+  const state = modelState(session);
+  const now = state.value;
+  if (!now?.trouble) return null;
+  return (
+    <Banner text={now.trouble}>
+      {now.overdue ? (
+        <Choice label="Stop it" act={() => askModel(session, "stop")} />
+      ) : (
+        <Choice label="Try again" act={() => askModel(session, "run")} />
+      )}
+      <Choice label="Dismiss" act={() => (state.value = { ...now, trouble: "" })} />
+    </Banner>
+  );
+}
+
 export function Why({ explanation, workspace }: Props & { explanation: Explanation }) {
   const { picture, summary, examples, sections, hasWindows, region } = explanation;
   const openWindows = () => {
@@ -68,7 +87,7 @@ export function Why({ explanation, workspace }: Props & { explanation: Explanati
   return (
     <div class="st-list st-sections">
       <section aria-label="Examples">
-        {examples.length > 0 && <b>{summary}</b>}
+        {(examples.length > 0 || !hasWindows) && <b>{summary}</b>}
         <div class="st-examples">
           {[{ picture, caption: "This one", detail: "The proposal" }, ...examples].map((each) => (
             <figure key={each.picture} title={each.detail}>

@@ -21,7 +21,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=("numbers", "colors", "instances"),
         help="what the pixels of label images stand for; by default the table and the files tell",
     )
-    add("--nest", action="store_true", help="make each region a part of the one that contains it")
+    add(
+        "--nest",
+        action=argparse.BooleanOptionalAction,
+        help="make each region a part of the one that contains it",
+    )
+    add("--as-proposals", action="store_true", help="as proposals; also takes a COCO results list")
+    add("--ids", metavar="FILE", help="the COCO file whose ids a results list has")
     add("--done", action="store_true", help="mark the images as done")
     add(
         "--overwrite",
@@ -44,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
                 classes=args.classes,
                 values=args.values,
                 nest=args.nest,
+                as_proposals=args.as_proposals,
+                ids=args.ids,
                 done=args.done,
                 overwrite=args.overwrite,
                 executor=executor,
@@ -54,5 +62,5 @@ def run(args: argparse.Namespace) -> int:
             folder.rmdir()
     if report.losses[ALREADY_IMPORTED] and not report.images:
         print("Nothing was written: the folder already has these annotations.")
-    print(f"Imported {report.summary()}")
+    print(f"Imported {'as proposals: ' * args.as_proposals}{report.summary()}")
     return exit_status(report.failures)

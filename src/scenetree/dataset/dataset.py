@@ -6,16 +6,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from fnmatch import fnmatch
 from numbers import Integral
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from scenetree._support.batch import BatchReport
 from scenetree.dataset import check, exporting, importing, table
-from scenetree.formats.reading.source import PathArgument, open_source
+from scenetree.dataset.coco_results import Results, as_results
+from scenetree.dataset.proposing import ProposalImport, known_wholes
+from scenetree.formats.reading.source import PathArgument, Source, open_source
 from scenetree.formats.report import Report, counted
 from scenetree.formats.writing.export import Export
 from scenetree.images.display import Display, display_near, save_display
 from scenetree.learning import prepare
 from scenetree.learning.class_renaming import rename_classes, undo_renaming
+from scenetree.learning.results import source_of
 from scenetree.scene import Scene, SceneError, SceneWarning, load
 from scenetree.scene.review import ReviewState
 from scenetree.scene.values import as_name
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     import pandas
     from numpy.typing import ArrayLike
 
+    from scenetree.dataset.evaluation import Evaluation
     from scenetree.scene.properties import Property
     from scenetree.widgets.dataset.gallery import Gallery
     from scenetree.widgets.dataset.map import RegionMap
@@ -286,13 +290,15 @@ class Dataset:
 
     def import_from(
         self,
-        path: PathArgument,
+        path: "PathArgument | Results",
         format: str | None = None,
         *,
         images: PathArgument | None = None,
         classes: Sequence[str] | PathArgument | None = None,
         values: Literal["numbers", "colors", "instances"] | None = None,
-        nest: bool = False,
+        nest: bool | None = None,
+        as_proposals: bool = False,
+        ids: PathArgument | None = None,
         done: bool = False,
         overwrite: bool = False,
         executor: Executor | None = None,
@@ -303,16 +309,74 @@ class Dataset:
         Parameters
         ----------
         path, format, images, classes, values, nest
-            As in `scenetree.formats.read`.
+            As in `scenetree.formats.read`. Flat proposals go under the wholes that their classes
+            are known to have, unless ``nest`` is false.
+        as_proposals : bool
+            Make proposals of them, and change no annotation. ``path`` may then be a COCO results
+            list, or a file that holds one.
+        ids : path, optional
+            The COCO file whose ids a results list has. By default, the folder's export.
         done : bool
             Mark the images as done, except those with a shape that could not be read.
         overwrite : bool
             Replace annotations that an image has already, which go among its earlier versions.
+            With ``as_proposals``, replace the proposals that wait from other files.
         executor, progress
             Where to run, by default on every core, and whether to show a bar.
         """
-        source = open_source(path, format, images, classes, values, nest, self.folder.root)
-        return importing.import_source(self.folder, source, done, overwrite, executor, progress)
+        folder, results = self.folder, as_results(path, format)
+        if results is not None and not as_proposals:
+            raise SceneError("This is a list of results. Pass as_proposals=True or --as-proposals.")
+        if as_proposals and done:
+            raise SceneError("Proposals finish no image: leave out done= or --done.")
+        reading = format, images, classes, values, bool(nest) and not as_proposals, folder.root
+        source = open_source(path, *reading) if results is None else results  # type: ignore[arg-type]
+        if isinstance(source, Source) and not as_proposals:
+            return importing.import_source(folder, source, done, overwrite, executor, progress)
+        known = None if nest is False else known_wholes(folder, self._read(executor, progress)[0])
+        job = ProposalImport(folder, source_of(path), known, bool(nest), overwrite, progress)
+        if isinstance(source, Source):
+            return job.from_source(source, executor)
+        return job.from_results(source, self._names(), ids)
+
+    def evaluate(
+        self,
+        predictions: Any = None,
+        *,
+        masks: Literal["visible", "full"] = "visible",
+        level: int | None = None,
+        classes: Sequence[str] | None = None,
+        nest: bool = False,
+        min_score: float = 0.5,
+        max_detections: int = 100,
+        done_only: bool = True,
+        ids: PathArgument | None = None,
+        progress: bool = True,
+    ) -> "Evaluation":
+        """Score a model on the finished images: mask AP, panoptic quality, confusion and parents.
+
+        Parameters
+        ----------
+        predictions : optional
+            A function like `annotate`'s proposer, or a dict of its results by image name; a COCO
+            results list; a file or a folder in any format, or what `scenetree.formats.read` makes
+            of it. By default, the proposals that the images have had.
+        masks, level, classes, done_only
+            What is true, as in `export`.
+        nest : bool
+            First put flat predictions under their wholes, as `import_from` does.
+        min_score : float
+            The least that counts, in all but mask AP.
+        max_detections : int
+            How many predictions of a class in an image count for mask AP. COCO's limit is 100.
+        ids, progress
+            As in `import_from`.
+        """
+        from scenetree.dataset.scoring import Scoring
+
+        known = known_wholes(self.folder, self._read(None, progress)[0]) if nest else None
+        choices = masks, level, classes, known, min_score, max_detections, done_only, ids, progress
+        return Scoring(*choices).run(self.folder, self._names(), predictions)
 
     def export(
         self,

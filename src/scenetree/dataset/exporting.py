@@ -11,6 +11,7 @@ from scenetree.formats.reading.records import ImageRecord
 from scenetree.formats.report import Report, counted
 from scenetree.formats.splits import check_share, subsets_of
 from scenetree.formats.writing.export import Export
+from scenetree.learning.export_ids import fix_ids
 from scenetree.scene import FileError, Scene, SceneError, native
 from scenetree.scene.review import state_of
 from scenetree.storage.folder import Folder
@@ -43,18 +44,42 @@ def export_folder(
     chosen = _choose_images(images, saved, done_only, approved_only, report)
     names = Counter(r.name for each in chosen.values() for r in each.regions if not r.virtual)
     export.check_names(names)
-    if not export.options.classes:
+    if not (chosen_classes := export.options.classes):
         export = _with_classes(export, folder, set(names), report)
     in_conflict = sum(saved[name].in_conflict for name in chosen)
     report.lose(
         "images with a conflict still to settle, written as this kernel has them", in_conflict
     )
+    ids = _image_ids(folder, chosen, export, chosen_classes, val, seed, report)
     records, others = [], folder.photos_to_search
     for name, summary in chosen.items():
         path, photo = Path(saved[name].path), folder.image_path(name)
         read = partial(_read, photo, path, others, name, approved_only)
         records.append(ImageRecord(name, read, saved[name].stamp, photo, summary.split, path))
+        records[-1].image_id = ids.get(name)
     return export.run(records, report, val, seed, overwrite, executor, progress)
+
+
+def _image_ids(
+    folder: Folder,
+    chosen: dict[str, native.FileSummary],
+    export: Export,
+    classes: tuple[str, ...],
+    val: float,
+    seed: int,
+    report: Report,
+) -> dict[str, int]:
+    if "ids" not in export.writer.HOLDS:
+        return {}
+    splits = {name: each.split for name, each in chosen.items()}
+    files = dict.fromkeys(chosen, "") if export.is_one_file else subsets_of(splits, val, seed)
+    try:
+        return fix_ids(folder, {name: s.image_id for name, s in chosen.items()}, files, classes)
+    except (FileError, OSError):
+        report.lose(
+            "lists of image ids that could not be saved in the folder, so results need ids="
+        )
+        return {}
 
 
 def subsets(folder: Folder, names: list[str], val: float, seed: int) -> dict[str, str]:

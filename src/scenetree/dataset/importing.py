@@ -1,6 +1,7 @@
 """Bring another tool's annotations into a folder, without overwriting any that it has."""
 
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from scenetree.formats.report import Report
 from scenetree.formats.writing.gps import without_gps
 from scenetree.images.fingerprint import quick_fingerprint
 from scenetree.scene import FileError, native
+from scenetree.scene.mask import Shape
 from scenetree.scene.tree import ROOT, Tree
 from scenetree.storage import scene_files, store
 from scenetree.storage.class_list import Class
@@ -37,21 +39,28 @@ class _Converted(NamedTuple):
     split: str | None
     report: Report
 
+    def tree(self, shape: Shape) -> Tree:
+        tree = native.decode(self.content, Path(self.name), bulk.read_counts).tree
+        if tree.shape != shape:
+            raise FileError(
+                f"{self.name} has shape {shape}, but its predictions have {tree.shape}."
+            )
+        return tree
 
-def import_source(
+
+def convert_source(
     folder: Folder,
     source: Source,
     done: bool,
-    overwrite: bool,
     executor: Executor | None,
     progress: bool,
-) -> Report:
-    """Workers read the records. This process stores them, so the first claim on an image wins."""
+    report: Report,
+) -> Iterator[_Converted]:
+    """Each record under its name in the folder. Workers read them, and the report gets failures."""
     store.finish_saving()
     folder.refresh(thorough=True)
-    report, splits = Report(), Counter[str]()
     report.include(source.first_report)
-    own_photos, stored = _OwnPhotos(folder, source), set[str]()
+    own_photos = _OwnPhotos(folder, source)
     for outcome in run_jobs(
         partial(_convert, folder.root, folder.annotations, done),
         source.records,
@@ -63,11 +72,25 @@ def import_source(
             report.fail(outcome.item.name, outcome.error)
             continue
         with report.attempt(outcome.result.name):
-            image = own_photos.in_place_of_copy(outcome.result)
+            yield own_photos.in_place_of_copy(outcome.result)
+
+
+def import_source(
+    folder: Folder,
+    source: Source,
+    done: bool,
+    overwrite: bool,
+    executor: Executor | None,
+    progress: bool,
+) -> Report:
+    """This process stores the records, so the first claim on an image wins."""
+    report, splits, stored = Report(), Counter[str](), set[str]()
+    for image in convert_source(folder, source, done, executor, progress, report):
+        with report.attempt(image.name):
             if image.name in stored:
                 report.lose("further annotations of one image left out")
                 continue
-            _store_photo(folder, image)
+            store_photo(folder, image)
             report.include(counts := _store_annotation(folder, image, overwrite))
             stored.add(image.name)
             splits.update([image.split] if image.split and counts.images else [])
@@ -142,7 +165,7 @@ def _is_same(path: Path, photo: Path | bytes) -> bool:
     return ours == theirs or without_gps(ours) == without_gps(theirs)
 
 
-def _store_photo(folder: Folder, image: _Converted) -> None:
+def store_photo(folder: Folder, image: _Converted) -> None:
     if (photo := image.photo) is None:
         return
     path = folder.image_path(image.name)

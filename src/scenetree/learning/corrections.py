@@ -39,5 +39,6 @@ def apply_correction(
                 scene.rename(regions[0], name)
     found = result.to_scene(as_taught=True)
     covered = MaskIndex(found.tree.descendants())
-    stale = [p.id for p in proposer.waiting if p.within == within and covered.near(p.mask)]
+    own = (each for each in proposer.waiting if each.within == within and not each.source)
+    stale = [each.id for each in own if covered.near(each.mask)]
     proposer.offer(proposals_from(found, proposer.tree, within), stale)

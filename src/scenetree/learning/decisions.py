@@ -83,7 +83,7 @@ def _node(proposal: Proposal, id: int, parent: int, tree: Tree) -> Node:
         mask=proposal.mask,
         color=tree[proposal.extends].color if proposal.extends else default_color(proposal.id),
         parent=parent,
-        origin=Origin(proposal.id, proposal.name, proposal.weight),
+        origin=Origin(proposal.id, proposal.name, proposal.weight, proposal.source),
     )
 
 

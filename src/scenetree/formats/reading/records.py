@@ -113,6 +113,8 @@ class ImageRecord:
         The annotation file. What is made from it is no more open than it is.
     ignores_exif : callable
         What the source's other images prove about the tool that made it.
+    image_id : int or None
+        Its id in an export, unless its scene has one.
     """
 
     name: str
@@ -124,11 +126,13 @@ class ImageRecord:
     nest: bool = False
     renamed: bool = False
     ignores_exif: Callable[[], bool | None] = _no_proof
+    image_id: int | None = None
 
     @property
     def inputs(self) -> list[object]:
         """All that the scene depends on."""
-        return [self.name, self.stamp, self.nest, self.split, self.photo and Path(self.photo)]
+        photo = self.photo and Path(self.photo)
+        return [self.name, self.stamp, self.nest, self.split, self.image_id, photo]
 
     def load(self, report: Report, done: bool = False) -> Scene:
         """With `done` the scene is marked done, unless some of its shapes could not be read."""

@@ -299,7 +299,7 @@ class Export:
             report.lose(
                 "photos not copied, whose EXIF orientation must be applied to fit the masks"
             )
-        image_id = selection.tree[ROOT].attributes.get("image_id")
+        image_id = selection.tree[ROOT].attributes.get("image_id", task.record.image_id)
         return _ExportedImage(
             files, encoded.entries, image_id, report.regions, dict(report.losses), report.failures
         )

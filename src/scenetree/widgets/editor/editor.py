@@ -26,6 +26,7 @@ from scenetree.widgets.editor.clicks import Clicks
 from scenetree.widgets.editor.controller import Controller
 from scenetree.widgets.editor.display import DisplaySettings
 from scenetree.widgets.editor.image_list import ImageList
+from scenetree.widgets.editor.own_model import Function, OwnModel
 from scenetree.widgets.still import Still
 
 if TYPE_CHECKING:
@@ -49,7 +50,14 @@ class Editor(Still, anywidget.AnyWidget):
     _drawer = traitlets.Unicode().tag(sync=True)
 
     def __init__(
-        self, images: ImageList, *, start: int, segments: Any, knowledge: Place | bool, height: int
+        self,
+        images: ImageList,
+        *,
+        start: int,
+        segments: Any,
+        knowledge: Place | bool,
+        proposer: Function | None,
+        height: int,
     ) -> None:
         self._controller = controller = Controller(images, segments, self.send)
         controller.features += [
@@ -61,6 +69,9 @@ class Editor(Still, anywidget.AnyWidget):
         if knowledge is not False:
             self._learning = Assistant(controller, None if knowledge is True else knowledge)
             controller.features.append(self._learning)
+        self._model = OwnModel(controller, self._learning)
+        self._model.use(proposer)
+        controller.features.append(self._model)
         # The page loads the widget's code while the first image is read.
         super().__init__(height=height, _drawer=self.drawer.model_id if self._learning else "")
         self._controller.open(start)
@@ -140,6 +151,26 @@ class Editor(Still, anywidget.AnyWidget):
         """The current image's proposals that wait for a decision. They are not in the scene."""
         annotation = self._controller.visit.annotation
         return decisions.undecided(annotation.committed.tree, LiveProposals.of(annotation).all)
+
+    @property
+    def proposer(self) -> Function | None:
+        """Your own model; see :func:`annotate`. Assign it after training, for new proposals."""
+        return self._model.function
+
+    @proposer.setter
+    def proposer(self, function: Function | None) -> None:
+        self._model.use(function)
+
+    def propose(self) -> list[Proposal]:
+        """Run :attr:`proposer` on the current image, and wait for :attr:`proposals`.
+
+        Raises
+        ------
+        SceneError
+            If the function fails. The traceback includes its own.
+        """
+        self._model.propose()
+        return self.proposals
 
     def accept(self, proposals: Iterable[Proposal]) -> None:
         """Make regions of some proposals and of their wholes, in one undo step.

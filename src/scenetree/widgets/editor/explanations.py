@@ -51,6 +51,24 @@ def explain(proposer: Proposer, search: ExampleSearch, id: int) -> dict[str, Any
     }
 
 
+def explain_source(proposer: Proposer, id: int) -> dict[str, Any]:
+    """For a proposal of the user's function or file, or a region accepted from one."""
+    node = proposer.tree.nodes.get(id)
+    said = node.origin if node and node.origin else proposer.proposal(id)
+    mask = node.mask if node and node.mask else proposer.proposal(id).mask
+    how = "Proposed by your function" if said.source.endswith("()") else "From"
+    return {
+        "region": id,
+        "label": said.name or "Unnamed",
+        "weight": said.weight,
+        "picture": _picture(proposer.scene(), mask),
+        "hasWindows": False,
+        "summary": f"{how} {said.source}, which gives no reasons",
+        "examples": [],
+        "sections": {},
+    }
+
+
 def _from_this_image(scene: Scene, search: ExampleSearch, proposal: Proposal) -> dict[str, Any]:
     examples, rejected = search.evidence(proposal.name)
     kind = "scribble" if proposal.extends else "example"

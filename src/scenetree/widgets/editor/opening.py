@@ -13,6 +13,7 @@ from scenetree.segmentation.cache import as_hierarchy
 from scenetree.segmentation.detectors import as_detector
 from scenetree.widgets.editor.editor import LEAST_HEIGHT, Editor, ImageName
 from scenetree.widgets.editor.image_list import ImageList
+from scenetree.widgets.editor.own_model import Function
 
 
 def annotate(
@@ -22,6 +23,7 @@ def annotate(
     start: ImageName = 0,
     segments: Any = None,
     knowledge: Place | bool = True,
+    proposer: Function | None = None,
     height: int = 620,
 ) -> Editor:
     """Open the editor.
@@ -42,6 +44,10 @@ def annotate(
         The knowledge base that finished images teach, and that proposes regions: its file, or
         another folder whose knowledge base to share. By default it lies with the annotations.
         False turns learning off.
+    proposer : callable, optional
+        Your own model, which proposes in CITE's place. It is given an (H, W, 3) uint8 image, and
+        returns a Scene, a label array, ``(labels, names)``, or masks with names and scores. It
+        runs in the background, on unfinished images.
     height : int
         In CSS pixels. The editor's lower edge can also be dragged.
 
@@ -59,7 +65,14 @@ def annotate(
     images = ImageList(source, annotations)
     index = images.index(start)
     segments = _checked(segments, images)
-    return Editor(images, start=index, segments=segments, knowledge=knowledge, height=height)
+    return Editor(
+        images,
+        start=index,
+        segments=segments,
+        knowledge=knowledge,
+        proposer=proposer,
+        height=height,
+    )
 
 
 def _checked(segments: Any, images: ImageList) -> Any:
