@@ -17,9 +17,16 @@ from tests.browser.lab import Lab, chromium, jupyter_server
 
 CELL = """
 import os; os.environ["SCENETREE_CACHE"] = "cache"
-import scenetree as st
-editor = st.annotate("photos")
-editor
+import threading, time, scenetree as st
+from scenetree.widgets.editor.workers import workers
+
+def answer_pauses():
+    while not time.sleep(1):
+        if os.path.exists("pause") and not workers.is_busy:
+            os.remove("pause")
+
+threading.Thread(target=answer_pauses, daemon=True).start()
+st.annotate("photos")
 """
 LOOP = """
 import os
@@ -52,7 +59,10 @@ def measure(lab: Lab, *, busy: bool) -> dict[str, float]:
 
     def pause() -> None:
         """A person takes longer over a photo than the work ahead does."""
-        time.sleep(25)
+        editor.saved()
+        (marker := lab.folder / "pause").touch()
+        while marker.exists():
+            time.sleep(0.1)
 
     def click(step: str, point: tuple[int, int], selector: str, text: str = "") -> None:
         (spot,) = editor.on_page(point)

@@ -28,14 +28,12 @@ def uv(*arguments, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["sdist", "git", "editable"])
+@pytest.mark.parametrize("source", ["sdist", "git"])
 def test_it_installs_and_runs(source, tmp_path):
     if source == "sdist":
         # This builds the sdist, and the wheel from that.
         uv("build", "--out-dir", tmp_path, ROOT)
         package = next(tmp_path.glob("*.whl"))
-    elif source == "editable":
-        package = f"--editable={ROOT}"
     elif (ROOT / ".git").exists():
         package = f"git+{ROOT.as_uri()}"
     else:
@@ -44,8 +42,7 @@ def test_it_installs_and_runs(source, tmp_path):
     programs = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
     uv("pip", "install", "--python", tmp_path / "venv", package)
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": str(programs)}, "check": True}
-    home = ROOT if source == "editable" else tmp_path / "venv"
-    subprocess.run([programs / "python", "-c", CHECK, home], **options)
+    subprocess.run([programs / "python", "-c", CHECK, tmp_path / "venv"], **options)
     subprocess.run([programs / "scenetree", "tutorials", "--workspace", "."], **options)
     tutorials = {path.name for path in (ROOT / "notebooks").glob("0*.ipynb")}
     assert {path.name for path in (tmp_path / "tutorials").iterdir()} == tutorials

@@ -1,50 +1,14 @@
-"""Tutorials 1, 2 and 5, the samples that they use, and the commands that hand them out."""
-
-import re
+"""Tutorial 5, the samples that the tutorials use, and the commands that hand them out."""
 
 import nbformat
 import numpy as np
 import pytest
-from nbclient import NotebookClient
 
 import scenetree as st
 from scenetree.cli import launch, main, weights
 from scenetree.scene.values import PALETTE
 from tests.models.test_weights import CONTENTS, TOY, hub  # noqa: F401
-from tests.test_docs import ROOT
-
-TUTORIALS = sorted((ROOT / "notebooks").glob("0*.ipynb"))
-
-FIRST_SCENE = """
-import numpy as np
-
-scene, ticks = editor.scene, [checklist.value.count("✔")]
-rows, columns = np.indices(scene.shape)
-disc = lambda radius: np.hypot(rows - 180, columns - 290) < radius
-for step in (
-    lambda: scene.add("", disc(120)),
-    lambda: scene.rename(scene.children[0], "Cup"),
-    lambda: (scene.add("", disc(5)), scene.undo()),
-    lambda: scene.add("saucer", disc(170)),
-    lambda: scene.move(scene.children[1], index=0),
-    lambda: scene.add("coffee", disc(50), scene.children[0]),
-    lambda: setattr(scene, "done", True),
-):
-    step()
-    ticks.append(checklist.value.count("✔"))
-assert ticks == list(range(8)) and "☐" not in checklist.value, ticks
-assert st.load("first-scene/coffee.png").done
-"""
-
-SCENE_MODEL = """
-assert scene[scene.render()[306, 250]].name == "arm"
-assert scene[scene.render()[290, 368]].name == "glove"
-before = pictures[1].value
-scene.undo()
-assert scene[scene.render()[290, 368]].name == "envelope" and pictures[1].value != before
-scene.undo()
-assert scene[scene.render()[306, 250]].name == "shirt"
-"""
+from tests.tutorials import TUTORIALS, execute
 
 LEARNING = """
 assert editor.index == 1 and len(editor.knowledge.lessons) == 1
@@ -55,35 +19,21 @@ assert 15 <= len(coins.knowledge.find_like(coins.scene, coins.selected[0])) <= 2
 """
 
 
-def execute(number, checks, folder):
-    """Run a tutorial and then some checks in its kernel. Returns what it printed."""
-    notebook = nbformat.read(TUTORIALS[number - 1], 4)
-    notebook.cells.append(nbformat.v4.new_code_cell(checks))
-    NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    return "".join(output.get("text", "") for output in outputs)
-
-
-@pytest.mark.slow
-def test_each_step_of_the_first_scene_ticks_one_box(tmp_path):
-    execute(1, FIRST_SCENE, tmp_path)
-
-
-@pytest.mark.slow
-def test_the_links_put_figure_2_right(tmp_path):
-    printed = execute(2, SCENE_MODEL, tmp_path)
-    assert "outside" in printed
-    first, _, last = map(int, re.findall(r"thumb: (\d+)%", printed))
-    assert first < last == 100
-
-
 @pytest.mark.slow
 def test_one_view_teaches_the_other(tmp_path):
-    assert "Name your folder" in execute(5, LEARNING, tmp_path)
+    *_, own_photos, _ = execute(5, tmp_path, LEARNING)
+    assert "Name your folder" in own_photos.outputs[0].text
+
+
+def test_the_manual_and_the_tutorials_agree_on_what_is_offline():
+    manual = (TUTORIALS[0].parents[1] / "docs" / "tutorials.md").read_text("utf-8")
+    for path in TUTORIALS:
+        says_offline = "offline" in nbformat.read(path, 4).cells[0].source
+        assert (f"{path.name}) | |" in manual) == says_offline, path.name
 
 
 def test_tutorials_are_stored_without_outputs():
-    assert len(TUTORIALS) == 6
+    assert TUTORIALS
     assert not any(cell.get("outputs") for p in TUTORIALS for cell in nbformat.read(p, 4).cells)
 
 

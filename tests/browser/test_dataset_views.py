@@ -1,26 +1,21 @@
 """The data set's tutorial in JupyterLab: its charts, its gallery and its live plot."""
 
 from functools import reduce
-from pathlib import Path
 
-import nbformat
 import numpy as np
 from playwright.sync_api import Locator, expect
 
 import scenetree as st
 from tests.browser.editor import EditorPage
+from tests.tutorials import OFFLINE, STAYED_OFFLINE, code_of
 from tests.widgets.test_map import fruit
 
 HOSTILE = '<img src=x onerror="window.hacked=1"> $x$'
 
 
 def test_the_tutorial_with_a_pointer(lab):
-    (path,) = (Path(__file__).parents[2] / "notebooks").glob("06-*.ipynb")
-    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    assert not any(cell.outputs for cell in cells)
     lab.page.set_viewport_size({"width": 1400, "height": 4200})
-    # Temporary files go where the test's are cleared away.
-    page = lab.open("import tempfile; tempfile.tempdir = '.'", *(cell.source for cell in cells))
+    page = lab.open(OFFLINE, *code_of(6))
     expect(page.locator(".jp-OutputArea-output").last).to_contain_text("val: images/val")
     assert lab.value("len(list((work / 'yolo/images/val').iterdir()))") == 3
 
@@ -54,6 +49,10 @@ def test_the_tutorial_with_a_pointer(lab):
     expect(tile.locator(".st-gallery-name")).to_have_text(HOSTILE)
     assert lab.value(f"data[{image!r}][{id}].name") == HOSTILE
     assert page.evaluate("window.hacked") is None
+    opened.press("b")
+    opened.drag((100, 60), (300, 60))
+    opened.saved()
+    lab.run(STAYED_OFFLINE)
     assert lab.errors == []
 
 

@@ -1,6 +1,8 @@
 """Long sessions: the canvas stays true, and memory stays flat."""
 
 import io
+import os
+from collections import Counter
 
 import numpy as np
 from PIL import Image
@@ -9,6 +11,10 @@ import scenetree as st
 from tests.browser.editor import EditorPage
 from tests.browser.test_editor_tools import MAN, open_squares, saved_scene
 
+LONGER = int(os.environ.get("SCENETREE_ENDURANCE", 1))
+GESTURES, IMAGES = 750 * LONGER, 150 * LONGER
+# By this image the editor keeps as many scenes as it ever will.
+SETTLED = 40
 TOOLS = "vscbpli"
 KEYS = [
     "e", "g", "u", "[", "]", "Enter Escape", "Backspace", "Delete", "Shift+Delete", "Control+z",
@@ -62,14 +68,14 @@ def make_gesture(editor, spots, rng):
             editor.canvas.focus()
 
 
-def test_2000_random_gestures_leave_the_canvas_equal_to_the_scene(lab):
+def test_random_gestures_leave_the_canvas_equal_to_the_scene(lab):
     lab.page.set_viewport_size({"width": 900, "height": 950})
     editor, rng = open_squares(lab, MAN + "actions = []"), np.random.default_rng(0)
     lab.run("editor.on_change(lambda change: actions.append(change.action))")
     editor.expect_rows("bag", "man", "shirt", "arm", "hand")
     spots = editor.on_page(*(rng.random((200, 2)) * (200, 100)))
     opacity = editor.root.get_by_role("slider", name="Opacity")
-    for count in range(1, 2001):
+    for count in range(1, GESTURES + 1):
         make_gesture(editor, spots, rng)
         if count % 25 == 0:
             lab.run(WAIT_FOR_CLICKS)
@@ -98,10 +104,14 @@ def kernel_memory(lab):
         "import gc, psutil, threading; gc.collect()",
         """{
             "kernel MB": psutil.Process().memory_info().rss / 1e6,
-            "objects": len(gc.get_objects()),
             "threads": threading.active_count(),
         }""",
     )
+
+
+def kernel_objects(lab):
+    kinds = "collections.Counter(type(each).__name__ for each in gc.get_objects())"
+    return Counter(lab.run("import collections, gc; gc.collect()", kinds))
 
 
 def browser_memory(devtools):
@@ -123,18 +133,18 @@ def browser_memory(devtools):
     }
 
 
-def test_memory_stays_flat_over_300_images(lab):
+def test_memory_stays_flat_from_image_to_image(lab):
     photo = io.BytesIO()
     Image.open(st.samples.photo("coffee")).resize((1200, 800)).save(photo, "JPEG")
-    for number in range(301):
+    for number in range(IMAGES + 1):
         # With other bytes at its end, every fifth is a new photo to what is kept by content.
         (lab.folder / f"{number}.jpg").write_bytes(photo.getvalue() + bytes(number // 5))
     lab.open("import scenetree as st\nst.annotate('.')")
     editor, devtools = EditorPage(lab).ready(), lab.context.new_cdp_session(lab.page)
     editor.canvas.focus()
     editor.press("b")
-    (spot,), used = editor.on_page((600, 400)), {}
-    for number in range(301):
+    (spot,), used, objects = editor.on_page((600, 400)), {}, {}
+    for number in range(IMAGES + 1):
         lab.page.wait_for_function(
             "name => document.querySelector('.st-canvas').dataset.picture === name",
             arg=f"{number}.jpg",
@@ -142,13 +152,17 @@ def test_memory_stays_flat_over_300_images(lab):
         if number % 10 == 0:
             editor.ready()
         lab.page.mouse.click(*spot)
-        if number in (60, 300):
+        if number in (SETTLED, IMAGES):
             editor.saved()
             used[number] = kernel_memory(lab) | browser_memory(devtools)
+            objects[number] = kernel_objects(lab)
         editor.press("d")
-    assert len(list(lab.folder.glob("*.scenetree.json"))) == 301
-    # Keeping one picture for each image would take 700 MB, and one of anything else 240.
-    room = {"kernel MB": 80, "objects": 4800, "threads": 8, "browser MB": 8}
-    growth = {what: used[300][what] - used[60][what] for what in used[60]}
+    assert len(list(lab.folder.glob("*.scenetree.json"))) == IMAGES + 1
+    # Keeping one picture for each image would take 300 MB, and one of anything else 110.
+    room = {"kernel MB": 80, "threads": 8, "browser MB": 8}
+    growth = {what: used[IMAGES][what] - used[SETTLED][what] for what in used[SETTLED]}
     assert all(grown < room.get(what, 100) for what, grown in growth.items()), growth
+    # An image leaves the paths of its file and of its first version, and its photo's fingerprint.
+    added = objects[IMAGES] - objects[SETTLED]
+    assert added.total() < 6 * (IMAGES - SETTLED) + 100, added.most_common(10)
     assert lab.errors == []

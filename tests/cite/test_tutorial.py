@@ -1,10 +1,7 @@
-from pathlib import Path
-
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from scenetree.widgets.cite.elg_playground import ELGPlayground
+from tests.tutorials import code_of, execute
 
 LESSON = """
 import math
@@ -19,15 +16,11 @@ seen.teach([plane, truck], "refuel")
 
 @pytest.mark.slow
 def test_the_tutorial_runs_and_its_exercise_works(tmp_path):
-    (path,) = (Path(__file__).parents[2] / "notebooks").glob("04-*.ipynb")
-    notebook = nbformat.read(path, 4)
-    assert not any(cell.get("outputs") for cell in notebook.cells)
-    check = next(cell for cell in notebook.cells if cell.source.startswith("unseen ="))
-    notebook.cells += map(nbformat.v4.new_code_cell, (LESSON, check.source))
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    assert check.outputs[0].text.startswith("Teach refuel")
-    assert notebook.cells[-1].outputs[0].text.startswith("It sees the refuelling")
-    trees = next(cell for cell in notebook.cells if "resegmentation=False" in cell.source)
+    check = next(code for code in code_of(4) if code.startswith("unseen ="))
+    cells = execute(4, tmp_path, LESSON, check)
+    before, after = (cell.outputs[0].text for cell in cells if cell.source == check)
+    assert before.startswith("Teach refuel") and after.startswith("It sees the refuelling")
+    trees = next(cell for cell in cells if "resegmentation=False" in cell.source)
     _, without, resegmented = "".join(output.text for output in trees.outputs).split("World")
     assert "oak" in resegmented and "trunk" in resegmented and "trunk" not in without
 

@@ -1,16 +1,14 @@
 import re
 from html import unescape
-from pathlib import Path
 
-import nbformat
 import numpy as np
 import pytest
-from nbclient import NotebookClient
 
 from scenetree import SceneError
 from scenetree.bench import Report, compare, evaluate, figure_ground, simulate
 from tests.bench.scenes import SHAPE, car_scene
 from tests.names import AWKWARD_NAMES
+from tests.tutorials import execute
 
 TRUTHS = [car_scene(shift, f"<car {shift}>") for shift in range(3)]
 
@@ -95,10 +93,7 @@ def test_bad_arguments_are_named():
 
 @pytest.mark.slow
 def test_the_tutorial_runs_and_draws_both_figures(tmp_path):
-    (path,) = (Path(__file__).parents[2] / "notebooks").glob("03-*.ipynb")
-    notebook = nbformat.read(path, 4)
-    assert not any(cell.get("outputs") for cell in notebook.cells)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    shown = {cell.source: cell.outputs[-1].data for cell in notebook.cells if cell.get("outputs")}
+    cells = execute(3, tmp_path)
+    shown = {cell.source: cell.outputs[-1].data for cell in cells if cell.get("outputs")}
     assert "application/vnd.jupyter.widget-view+json" in shown["built_in.plot(mine)"]
     assert "image/png" in shown['mine.residual("street 0")']["text/html"]
