@@ -109,3 +109,14 @@ def test_heic_opens():
     assert pixels.shape[:2] == image_shape(path) == (64, 32)
     assert difference(pixels[:30], (255, 0, 0)) < 9
     assert difference(pixels[34:], (0, 0, 255)) < 9
+
+
+def test_scenes_of_a_large_picture_share_its_pixels_until_it_changes(tmp_path):
+    Image.new("RGB", (1500, 1000), "red").save(path := tmp_path / "large.bmp")
+    first = st.Scene(path).image
+    assert st.Scene(path).image is first and st.Scene(first).image is first
+    Image.new("RGB", (1500, 1000), "blue").save(path)
+    assert st.Scene(path).image[0, 0].tolist() == [0, 0, 255]
+    own = first.copy()
+    scene, own[:] = st.Scene(own), 0
+    assert np.array_equal(scene.image, first)

@@ -70,6 +70,9 @@ def band_colors(count: int) -> tuple[str | None, ...]:
 
 def render(values: np.ndarray, layout: Layout, display: Display) -> Image.Image:
     """(H, W, C) values as RGB. A channel past those of the layout is opacity, over white."""
+    is_as_stored = layout.colors == RGB and display == Display() and not layout.is_negative
+    if is_as_stored and (values.dtype, values.shape[2]) == ("u1", 3):
+        return Image.fromarray(values)
     count = len(layout.colors)
     shared = _photo_limits(values[..., :3], layout.no_data) if layout.is_color else None
     planes = np.zeros((3, *values.shape[:2]), np.uint8)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 import numpy as np
 from natsort import natsorted, ns
@@ -51,6 +52,7 @@ UNREAD_SUFFIXES = frozenset(" ".join(_UNREAD.values()).split())
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _STRIP_PIXELS = 2**22
+_shared: WeakValueDictionary[object, np.ndarray] = WeakValueDictionary()
 _QUARTER_TURNS = (5, 6, 7, 8)
 _PNG_METADATA = (b"eXIf", b"exif\0", b"XML:com.adobe.xmp")
 
@@ -81,6 +83,22 @@ def read_image(source: ImageSource, display: Display | None = None) -> np.ndarra
     for top in range(0, picture.height, step := max(_STRIP_PIXELS // picture.width, 1)):
         strip = pixels[top : top + step]
         strip[:] = np.asarray(picture.crop((0, top, picture.width, top + len(strip))))
+    return pixels
+
+
+def shared_image(source: ImageSource, display: Display | None = None) -> np.ndarray:
+    """:func:`read_image`, read-only. All who hold a large picture at once hold one array."""
+    key: object = id(source), display or Display()
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        key = path, file_stamp(path), display or display_near(path)
+    if (pixels := _shared.get(key)) is None:
+        pixels = read_image(source, display)
+        pixels.flags.writeable = False
+        _shared[id(pixels), Display()] = pixels
+        # A small file can be written twice within one tick of its stamp.
+        if isinstance(source, str | PathLike) and pixels.size > _STRIP_PIXELS:
+            _shared[key] = pixels
     return pixels
 
 

@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 from scenetree._support.errors import SceneError
 from scenetree._support.limits import check_size
 from scenetree.images.display import Display, display_near
-from scenetree.images.reading import ImageSource, image_shape, read_image, read_values
+from scenetree.images.reading import ImageSource, image_shape, read_values, shared_image
 from scenetree.scene import edits, label_maps, native, review, shaping
 from scenetree.scene.history import Change, History, Listener
 from scenetree.scene.mask import Mask, Shape, as_mask
@@ -83,7 +83,7 @@ class Scene:
             self.image_path = Path(image).expanduser().absolute()
             size = size or image_shape(self.image_path)
         elif image is not None:
-            self._image = read_image(image)
+            self._image = shared_image(image)
             self._values = _values_of(image, self._image)
             size = size or check_size(self._image.shape[:2])
         if size is None:
@@ -138,7 +138,8 @@ class Scene:
         if (source := self.image_path or self._values) is None:
             return self._image
         if (display := self.display) != self._image_display or self._image is None:
-            self._image, self._image_display = self._fitting(read_image(source, display)), display
+            self._image = self._fitting(shared_image(source, display))
+            self._image_display = display
         return self._image
 
     @property

@@ -27,8 +27,8 @@ from scenetree.cite.knowledge.taxonomy import WORLD, Link, Taxonomy
 from scenetree.cite.knowledge.teaching import TrainingRegion, pixels_of
 from scenetree.cite.picture import Picture
 from scenetree.cite.strategies import Strategies, find_strategies
-from scenetree.images.reading import ImageSource
-from scenetree.scene import FileError, Mask, Region, Scene, SceneError, read_image
+from scenetree.images.reading import ImageSource, shared_image
+from scenetree.scene import FileError, Mask, Region, Scene, SceneError
 from scenetree.scene.mask import Box, as_mask
 
 
@@ -520,7 +520,8 @@ class KnowledgeBase:
         within : Region, optional
             Find only the parts of this named region.
         window : (top, left, bottom, right), optional
-            Find only what belongs to this one of :meth:`windows`.
+            Find only what belongs to this one of :meth:`windows`. A region on its edge may
+            belong to the next one too.
         run : bool
             False leaves it at the start, to be taken one :meth:`Interpretation.step` at a time.
         **parameters
@@ -666,7 +667,7 @@ def _holding(contents: KnowledgeContents) -> KnowledgeBase:
 
 
 def _read(image: ImageSource | Scene) -> np.ndarray:
-    return pixels_of(image) if isinstance(image, Scene) else read_image(image)
+    return pixels_of(image) if isinstance(image, Scene) else shared_image(image)
 
 
 def _example(region: Region, shape: tuple[int, int]) -> Mask:

@@ -73,7 +73,8 @@ class Media:
         if (pixels := self._pixels) is None:
             if file_stamp(self.path) != self._stamp:
                 raise FileError(f"{self.path} has changed since it was opened. Open it again.")
-            pixels = self._pixels = np.asarray(self._read())
+            pixels = self._scene.detached(self._scene.tree).image
+            pixels = self._pixels = np.asarray(self._read()) if pixels is None else pixels
         return pixels
 
     def rest(self) -> None:
