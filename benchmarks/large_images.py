@@ -78,17 +78,17 @@ def propose(_: Path, folder: Path) -> Iterator[str]:
     for number, count in zip(range(WINDOWS), proposer.search(), strict=False):
         yield f"Window {number + 1}, with {count} proposals"
     found = [each.mask for each in proposer.waiting if each.name]
-    seen = ([m for m in masks if is_at_home(m, VIEW, 0)] for masks in (found, truth(folder)))
+    seen = ([m for m in masks if is_at_home(m, VIEW, slack=0)] for masks in (found, truth(folder)))
     yield f"In the view: {scored(*seen, 0.7)}"
 
 
 def find_like(_: Path, folder: Path) -> Iterator[str]:
     scene, knowledge = st.Scene(folder / "new.tif"), st.cite.KnowledgeBase()
-    true = sorted((m for m in truth(folder) if is_at_home(m, VIEW, 0)), key=lambda m: m.area)
+    true = sorted((m for m in truth(folder) if is_at_home(m, VIEW, slack=0)), key=lambda m: m.area)
     for _count in range(3):
         scene.add("nucleus", true.pop(len(true) * 2 // 3))
         found = knowledge.find_like(scene, scene.regions, view=VIEW)
-        seen = [mask for mask, _ in found if is_at_home(mask, VIEW, 0)]
+        seen = [mask for mask, _ in found if is_at_home(mask, VIEW, slack=0)]
         yield f"More like {len(scene.regions)}, in the view: {scored(seen, true, 0.5)}"
 
 

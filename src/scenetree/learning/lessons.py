@@ -68,8 +68,8 @@ def teach(
     )
     contents.put(key, structs.replace(lesson, source=source))
     # What Python or the CITE windows taught of this picture is in its annotation now.
-    digest = picture.lesson_key
-    contents.forget([each for each in contents.lessons if each.split(" ")[0] == digest])
+    digests = picture.lesson_key, contents.strategies.viewport(picture.source).picture.lesson_key
+    contents.forget([each for each in contents.lessons if each.split(" ")[0] in digests])
 
 
 def prepare(knowledge: KnowledgeBase, scene: Scene) -> None:

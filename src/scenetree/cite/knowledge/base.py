@@ -404,8 +404,10 @@ class KnowledgeBase:
         with self._teaching(refit=refit) as contents:
             masks = [(name, as_mask(mask, scene.shape)) for name, mask in rejected]
             negatives = [(id, mask) for name, mask in masks for id in self._meanings(name)]
-            lesson, picture = contents.lesson_from(scene, negatives, names or {})
-            contents.put(key := picture.lesson_key if key is None else str(key), lesson)
+            lesson, _ = contents.lesson_from(scene, negatives, names or {})
+            # The same, whether or not its regions make it be taught in tiles.
+            digest = contents.strategies.viewport(pixels_of(scene)).picture.lesson_key
+            contents.put(key := digest if key is None else str(key), lesson)
         return key
 
     def correct(self, key: str, picture: Picture, regions: Sequence[TrainingRegion]) -> None:

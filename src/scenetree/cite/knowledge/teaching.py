@@ -69,7 +69,7 @@ def training_regions(
     """
     taught = []
     for region in regions:
-        mask = viewport.enter(region.visible_extent, keep_small=True)
+        mask = viewport.enter(seen := region.visible_extent, keep_small=True)
         parts = training_regions(region.children, viewport, strategies, names)
         concept = (names or {}).get(region.id, region.name)
         if not mask or region.virtual or (names is not None and is_nameless(concept)):
@@ -79,7 +79,7 @@ def training_regions(
             rest = mask - Mask.union((part.mask for part in parts), mask.shape)
             if rest.area > _REST_SHARE * mask.area:
                 parts.append(TrainingRegion(REST_NAME, rest))
-        is_hidden = region.extent.area > region.visible_extent.area
+        is_hidden = region.extent.area > seen.area
         extent = viewport.enter(region.extent) | mask if is_hidden else mask
         taught.append(
             TrainingRegion(concept, mask, parts, region=region.id, name=region.name, extent=extent)

@@ -82,7 +82,7 @@ def find_like(
         taken = known & filled(tile.viewport.box, tiles.shape)
         for at, crop in lookalikes.choose(tile.enter(taken).to_array(), LEAST_WEIGHT).items():
             mask = lookalikes.mask(at, crop) - taken
-            is_new = mask and is_at_home(mask, core, math.sqrt(mask.area) / 4)
+            is_new = mask and is_at_home(mask, core)
             if is_new and not any(mask.may_touch(r) and mask.iou(r) > 0.5 for r in rejected):
                 own.append(_Find(mask, round(float(chances[at]), 4)))
         found = stitched(found, own, core, lambda each: ("", each.weight), _merged)

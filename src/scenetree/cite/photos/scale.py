@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 
+from scenetree.cite.photos.seams import is_at_home
 from scenetree.cite.picture import Picture
 from scenetree.cite.viewport import Viewport
 from scenetree.scene.mask import Box, Mask
@@ -39,22 +40,26 @@ def needs_tiles(shape: Sequence[int], span: float) -> bool:
 
 def tiled(pixels: np.ndarray, span: float) -> Viewport:
     """An image that is to be seen in tiles of ``span`` of its pixels."""
-    zoom = min(math.sqrt(TILE_PIXELS) / span, 1)
-    most_pixels = math.ceil(zoom**2 * pixels.shape[0] * pixels.shape[1])
-    return Viewport.recent(pixels, most_pixels, round(zoom * span))
+    return Viewport.recent(pixels, pixels.shape[0] * pixels.shape[1], round(span))
 
 
 def tile(picture: Picture, index: int) -> Viewport:
     """One of a picture's tiles. The latest few keep what was measured in them."""
     if picture.span is None:
         return Viewport.of(picture)
-    top, left, bottom, right = picture.tiles[index].box
-    pixels = (bottom - top) * (right - left)
 
     def cutter() -> Callable[[Box], Viewport]:
-        return lru_cache(_TILES_KEPT)(lambda box: Viewport.cropped(picture, box, pixels))
+        return lru_cache(_TILES_KEPT)(lambda box: Viewport.cropped(picture, box, TILE_PIXELS))
 
+    picture.keep("latest tile", list[int])[:] = [index]
     return picture.keep("tiles", cutter)(picture.tiles[index].box)
+
+
+def tile_around(picture: Picture, mask: Mask) -> Viewport:
+    """The tile to measure a mask in. For one on a seam, the networks need not run once more."""
+    latest = picture.keep("latest tile", list[int])
+    near = (index for index in latest if is_at_home(mask, picture.tiles[index].core))
+    return tile(picture, next(near, tile_holding(picture, mask)))
 
 
 def tile_holding(picture: Picture, mask: Mask) -> int:

@@ -9,8 +9,8 @@ from scipy import ndimage
 from scenetree.cite.picture import TILE_MARGIN, TileBoxes
 from scenetree.scene.mask import Box, Mask
 
-_SLACK = 4
-"""Two tiles may each put a thing's middle on the other's side, by about so many pixels."""
+_SLACK = 1 / 100
+"""Two tiles may each put a thing's middle on the other's side, by this share of a core."""
 _SAME_OUTLINE = 0.7
 
 
@@ -31,7 +31,8 @@ def is_cut(mask: Mask, tile: TileBoxes) -> bool:
 def is_at_home(mask: Mask, core: Box, slack: float = _SLACK) -> bool:
     """Whether its middle is in a tile's core, or so near that the next tile may disown it."""
     middle, (first, last) = np.reshape(mask.box, (2, 2)).mean(axis=0), np.reshape(core, (2, 2))
-    return bool(((first - slack <= middle) & (middle < last + slack)).all())
+    margin = slack * (last - first)
+    return bool(((first - margin <= middle) & (middle < last + margin)).all())
 
 
 def filled(box: Box, shape: tuple[int, int]) -> Mask:

@@ -12,7 +12,7 @@ from scenetree.cite.photos.choice import Contest
 from scenetree.cite.photos.findings import Finding, findings
 from scenetree.cite.photos.forms import in_form
 from scenetree.cite.photos.kinds import Kind
-from scenetree.cite.photos.scale import TILE_PIXELS, tile, tile_holding
+from scenetree.cite.photos.scale import TILE_PIXELS, tile
 from scenetree.cite.photos.seams import filled, is_at_home, is_cut, stitched
 from scenetree.cite.photos.segmenter import TrainedSegmenter
 from scenetree.cite.photos.wholes import nest
@@ -121,7 +121,7 @@ def close_up(picture: Picture, mask: Mask, kind: Kind) -> Viewport | None:
     sides = _MARGIN * np.array([bottom - top, right - left])
     sides *= max(math.sqrt(mask.area / np.exp(np.median(kind.shapes[:, 0])) / sides.prod()), 1)
     sides = np.minimum(sides.round(), picture.shape).astype(int)
-    seen_at_once = tile(picture, tile_holding(picture, mask)).picture.everything.area
+    seen_at_once = math.prod(min(side, picture.span or side) for side in picture.shape)
     if _LEAST_ZOOM**2 * sides.prod() > seen_at_once or sides.min() < _SMALLEST_CLOSE_UP:
         return None
     corner = ((np.array([top + bottom, left + right]) - sides) // 2).clip(0, picture.shape - sides)
