@@ -17,6 +17,8 @@ _STEPS = 100
 _BATCH = 256
 _NOISE = 0.9
 _SMOOTHING = 2.0
+# The head has seen as much of a rare class as of a common one. This power of its share undoes that.
+_COMMONNESS = 2
 # The head has seen only the scribbles, so it is too sure. This power of its chance is about right.
 _DOUBT = 4
 
@@ -40,6 +42,7 @@ def fill_from_scribbles(
     head = Head.untrained((tile.points.shape[1], _HIDDEN_UNITS, len(marked)), random)
     train_noisily(head, tile.points[pixels], targets, _NOISE, random)
     logits = ndimage.gaussian_filter(tile.answers(head), _SMOOTHING, axes=(0, 1))
+    logits += _COMMONNESS * np.log(softmax(logits[::4, ::4], axis=2).mean(axis=(0, 1)) + 1e-3)
     chances, winners = softmax(logits, axis=2).max(axis=2), logits.argmax(axis=2)
 
     drawn = Mask.union(scribbles.values(), tiles.shape)
