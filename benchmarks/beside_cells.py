@@ -35,7 +35,7 @@ while not os.path.exists("release"):
         pass
 """
 PHOTOS = "coins", "motorcycle_left", "motorcycle_right"
-WHEELS = (595, 300), (200, 250)
+WHEELS = {"A click": (595, 300), "A click, for a class with one example": (200, 250)}
 
 
 def measure(lab: Lab, *, busy: bool) -> dict[str, float]:
@@ -81,10 +81,10 @@ def measure(lab: Lab, *, busy: bool) -> dict[str, float]:
     press("The next image", "d", f"[data-picture='{PHOTOS[1]}.png']")
     editor.ready()
     press("The click tool's first look at a photo", "c", ".st-answers[data-model=ready]")
-    for wheel in WHEELS:
+    for step, wheel in WHEELS.items():
         editor.name("n", "wheel")
         pause()
-        click("A click, answered", wheel, ".st-answers", "Answer")
+        click(step, wheel, ".st-answers", "Answer")
         editor.press("Escape", "Shift+E")
         editor.drag((wheel[0] - 85, wheel[1] - 20), (wheel[0] + 85, wheel[1] + 150))
         editor.press("c")

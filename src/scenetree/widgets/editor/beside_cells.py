@@ -25,7 +25,7 @@ from scenetree.widgets.editor.workers import workers
 
 Message = dict[str, Any]
 
-# pyproject.toml has the same upper bound. tests/browser/test_beside_cells.py vouches for a new one.
+# From, and up to. Raise the bound once tests/browser/test_beside_cells.py passes with a newer one.
 _IPYKERNEL = (7, 4), (7, 5)
 # A thread gives up the interpreter at each array operation, file or import. A cell of pure Python
 # then keeps it for the switch interval, which is 5 ms by default.
