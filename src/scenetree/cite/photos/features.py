@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenetree.cite.photos.maps import embeddings, unit
-from scenetree.cite.photos.scale import tile, tile_holding
+from scenetree.cite.photos.scale import tile_around
 from scenetree.cite.picture import Outline, Picture
 from scenetree.cite.published.features import PublishedBinary, PublishedUnary
 from scenetree.cite.strategies import Feature
@@ -42,7 +42,7 @@ class PhotoUnary:
 
     def measure(self, picture: Picture, region: Outline, whole: Outline | None) -> np.ndarray:
         if picture.span is not None:
-            viewport = tile(picture, tile_holding(picture, region.mask))
+            viewport = tile_around(picture, region.mask)
             picture, own = viewport.picture, viewport.enter(region.mask, keep_small=True)
             region = picture.outline(own)
             whole = whole and picture.outline(viewport.enter(whole.mask) | own)
