@@ -24,6 +24,8 @@ MODULES = {
 }
 # Public names that are imported from their own modules.
 OTHER_NAMES = [
+    "scenetree.dataset.findings.Findings",
+    "scenetree.dataset.mistakes.Mistake",
     "scenetree.models.dino.patch_features",
     "scenetree.models.sam.encode",
     "scenetree.models.weights.SAM",

@@ -45,7 +45,8 @@ def test_export_import_and_check(run, tmp_path):
     assert said.startswith("Exported 2 images, 8 regions, 1 failed\n  part relations left out: 4")
     assert run("import", out, back, "--nest") == (0, "Imported 2 images, 8 regions\n", "")
     assert len(st.Dataset(back).find("wheel", part_of="car")) == 4
-    assert run("check", back) == (0, "2 images, no problems\n", "")
+    status, output, errors = run("check", back)
+    assert (status, output.splitlines()[-1], errors) == (0, "2 images, no problems", "")
     assert run("check", photos)[0] == 1
 
     status, _, errors = run("export", back, tmp_path / "a.json")

@@ -41,15 +41,6 @@ def test_each_kind_of_problem_is_found(tmp_path):
     )
 
 
-def test_gaps_count_in_done_images_where_every_pixel_is_labelled(tmp_path):
-    data = street_folder(tmp_path, "a.png", "b.png", "c.png")
-    data.vocabulary.every_pixel = True
-    data["b.png"].done = False
-    data["c.png"].fill_rest(data["c.png"].add("road"))
-    gap = data["a.png"].unlabelled().area
-    assert data.check().problems == [("gaps", f"a.png is done, but has {gap} unlabelled pixels.")]
-
-
 def test_a_mistyped_folder_of_annotations_is_refused(tmp_path):
     save_photo(tmp_path / "a.png")
     with pytest.raises(st.SceneError, match="no folder of annotations"):

@@ -25,7 +25,7 @@ export const DONE_COMMANDS = {
     pressed: (w) => w.scene.done,
     run: (w) => w.session.shape.settle(() => toggleDone(w)),
   },
-  approve: { label: "Approve", keys: ["Shift+Q"], icon: icons.BadgeCheck, ...giving("approved") },
+  approve: { label: "Approve", keys: ["Shift+Q"], icon: icons.ThumbsUp, ...giving("approved") },
   needsWork: { label: "Needs work", keys: ["Shift+J"], icon: icons.Flag, ...giving("needs work") },
 } satisfies Record<string, Command>;
 

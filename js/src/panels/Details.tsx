@@ -79,7 +79,7 @@ export function Details({ workspace }: Props) {
       <div>
         <Field label="New attribute" placeholder="Add an attribute: name = value" set={add} />
       </div>
-      <div>
+      <div title={hasOneNote ? first.note : undefined}>
         <Field
           label="Note"
           value={hasOneNote ? first.note : ""}

@@ -1,6 +1,4 @@
 import {
-  BadgeAlert,
-  BadgeCheck,
   Circle,
   CircleAlert,
   CircleCheck,
@@ -8,6 +6,8 @@ import {
   Flag,
   type LucideIcon,
   MessageSquareText,
+  PencilLine,
+  ThumbsUp,
 } from "lucide-preact";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
 import type { ImageReview, ProgressMessage } from "../kernel/protocol";
@@ -22,7 +22,7 @@ const STATES: Record<string, [LucideIcon, string]> = {
   x: [CircleAlert, "unreadable"],
 };
 
-const REVIEW_ICONS = { approved: BadgeCheck, "needs work": Flag, changed: BadgeAlert };
+const REVIEW_ICONS = { approved: ThumbsUp, "needs work": Flag, changed: PencilLine };
 
 const FILTERS: Record<string, (image: Partial<ImageReview> & { state: string }) => unknown> = {
   All: () => true,

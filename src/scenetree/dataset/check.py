@@ -5,23 +5,23 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
 from scenetree._support.checkpoint import Checkpoint
-from scenetree._support.errors import FileError, SceneError, printable
+from scenetree._support.errors import FileError, SceneError
 from scenetree._support.jobs import run_jobs
+from scenetree.dataset.findings import Findings, Problem, add_mistakes
 from scenetree.dataset.table import RegionTable, Summary
 from scenetree.formats.reading.photos import fold
 from scenetree.formats.report import counted
 from scenetree.images.display import Display
 from scenetree.images.reading import image_shape, read_picture
 from scenetree.learning.knowledge_file import knowledge_problems
+from scenetree.learning.learner import Place
 from scenetree.scene.mask import Shape
-from scenetree.scene.tree import ROOT
 from scenetree.storage.class_list import ClassList
 from scenetree.storage.folder import Folder
 from scenetree.storage.pairing import (
@@ -31,6 +31,7 @@ from scenetree.storage.pairing import (
     resized_message,
     wrong_photo_message,
 )
+from scenetree.storage.scene_files import Saved
 
 _SHORTEST_WITH_TYPO = 4
 _LONGEST_WITH_TYPO = 64
@@ -38,38 +39,12 @@ _LONGEST_WITH_TYPO = 64
 _TYPO_RARITY = 3
 
 
-class Problem(NamedTuple):
-    kind: str
-    message: str
-
-
-@dataclass(repr=False)
-class Findings:
-    """The problems of a folder. False if there are none.
-
-    Attributes
-    ----------
-    images : int
-        How many were checked.
-    problems : list of (kind, message)
-    """
-
-    images: int
-    problems: list[Problem]
-
-    def __bool__(self) -> bool:
-        return bool(self.problems)
-
-    def __repr__(self) -> str:
-        total = counted(len(self.problems), "problem") if self else "no problems"
-        lines = [printable(f"{kind}: {message}") for kind, message in self.problems]
-        return "\n".join([*lines, f"{counted(self.images, 'image')}, {total}"])
-
-
 def check(
     folder: Folder,
     names: list[str],
+    saved: dict[str, Saved],
     contents: RegionTable,
+    knowledge: Place | bool,
     executor: Executor | None,
     progress: bool,
 ) -> Findings:
@@ -93,12 +68,13 @@ def check(
     except SceneError as error:
         problems.append(Problem("damaged class list", str(error)))
         classes, presets = ClassList(), []
-    if classes.every_pixel:
-        problems += _gaps(summaries, contents)
     uses = Counter(name for summary in summaries for name in summary.names if name)
     # An export lists every name in use, so only a list that a person chose says what is meant.
     problems += _odd_labels(uses, list(classes.by_name) if classes.closed or presets else [])
-    return Findings(len(names), problems)
+    findings = Findings(len(names), problems, folder)
+    annotated = {name: saved[name] for name in names if name in saved}
+    add_mistakes(findings, annotated, contents, classes, knowledge, executor, progress)
+    return findings
 
 
 class _Pair(NamedTuple):
@@ -154,16 +130,6 @@ def _examine(pair: _Pair, root: Path | None) -> tuple[Shape, bool]:
     read_picture(pair.photo, Display(), least_scale=1 / 8)
     is_own = not pair.fingerprint or is_its_photo(pair.fingerprint, pair.photo, root)
     return image_shape(pair.photo), is_own
-
-
-def _gaps(summaries: list[Summary], contents: RegionTable) -> Iterator[Problem]:
-    for each in (summary for summary in summaries if summary.done):
-        parents, areas = (contents.column(each.image, name) for name in ("parent", "visible_area"))
-        seen = sum(area for parent, area in zip(parents, areas, strict=True) if parent == ROOT)
-        if gap := each.height * each.width - seen:
-            yield Problem(
-                "gaps", f"{each.image} is done, but has {counted(gap, 'unlabelled pixel')}."
-            )
 
 
 def _clashing_files(names: list[str]) -> Iterator[Problem]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from scenetree._support.batch import BatchReport
 from scenetree.dataset import check, exporting, importing, table
 from scenetree.dataset.coco_results import Results, as_results
+from scenetree.dataset.findings import Findings
 from scenetree.dataset.proposing import ProposalImport, known_wholes
 from scenetree.formats.reading.source import PathArgument, Source, open_source
 from scenetree.formats.report import Report, counted
@@ -429,21 +430,31 @@ class Dataset:
             progress,
         )
 
-    def check(self, *, executor: Executor | None = None, progress: bool = True) -> check.Findings:
-        """Find damaged files, missing or resized images, conflicts and near-duplicate names.
+    def check(
+        self,
+        *,
+        knowledge: PathArgument | bool = True,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> Findings:
+        """Find damaged files, missing images and conflicts, and rank the annotations' mistakes.
 
         Parameters
         ----------
+        knowledge : bool or path
+            The knowledge base that finds omissions and wrong names, by default the folder's.
+            It takes seconds for each finished image that is new or has changed.
         executor, progress
             As in `import_from`.
 
         Returns
         -------
         Findings
-            False if there are none. Its ``problems`` are pairs of a kind and a message.
+            False if there is no problem and no probable mistake.
         """
         contents, names = self._read(executor, progress)
-        return check.check(self.folder, names, contents, executor, progress)
+        saved = self._saved or {}
+        return check.check(self.folder, names, saved, contents, knowledge, executor, progress)
 
     def prepare(
         self,

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,9 +17,9 @@ from scenetree.learning.knowledge_file import FILE_NAME, KnowledgeFile, Place
 from scenetree.learning.proposals import proposals_path, read_proposals
 from scenetree.learning.proposer import Proposer
 from scenetree.learning.renaming_notes import being_renamed
-from scenetree.scene import FileError, Scene, SceneError, native
+from scenetree.scene import FileError, Scene, SceneError, native, review
 from scenetree.storage.folder import Folder
-from scenetree.storage.scene_files import Saved, read_scene, saved_annotations
+from scenetree.storage.scene_files import Saved, read_document, read_scene, saved_annotations
 
 if TYPE_CHECKING:
     import pandas
@@ -316,20 +316,47 @@ class Learner:
         for name in folder.names:
             yield name, folder.survey(name, saved[name].path).progress if name in saved else "new"
 
-    def _taught(self) -> dict[str, str]:
-        """The key of each taught image's lesson, in the order taught."""
+    def taught(self) -> dict[str, str]:
+        """The key of each taught image's lesson, in the order taught.
+
+        :meta private:
+        """
         contents = self.knowledge.contents
         keys = self.file.images_of(self.folder, contents)
         return {name: key for name, key in keys.items() if not contents.lessons[key].withdrawn}
 
-    def doubtful(self) -> list[dict[str, Any]]:
-        """The taught regions whose names look wrong: image, region, name, better and weight."""
-        images = {key: name for name, key in self._taught().items()}
+    def doubtful(self, *, with_dismissed: bool = False) -> list[dict[str, Any]]:
+        """The taught regions whose names look wrong: image, region, name, better and weight.
+
+        Those that have been renamed since are left out.
+
+        Parameters
+        ----------
+        with_dismissed : bool
+            Include those that were dismissed from the findings of `Dataset.check`.
+        """
+        images = {key: name for name, key in self.taught().items()}
+        saved, lessons = saved_annotations(self.folder), self.knowledge.lessons
+
+        @cache
+        def still_as_taught(key: str) -> set[int]:
+            with suppress(SceneError, KeyError):
+                tree = read_document(Path(saved[images[key]].path)).tree
+                dismissed = [] if with_dismissed else review.dismissals(tree)
+                return {
+                    id
+                    for each in lessons[key].meanings
+                    for id in each.regions
+                    if id in tree.nodes and tree[id].name == each.name
+                    if review.Dismissal.of("wrong name", tree[id]) not in dismissed
+                }
+            return set()
+
         fields = ("image", "region", "name", "better", "weight")
         return [
-            dict(zip(fields, (images[key], *rest), strict=True))
-            for key, *rest in self.knowledge.doubtful()
-            if key in images
+            dict(zip(fields, (images[doubt.lesson], *doubt[1:]), strict=True))
+            for doubt in self.knowledge.doubtful()
+            if doubt.lesson in images and doubt.region in still_as_taught(doubt.lesson)
         ]
 
     def curve(self) -> "pandas.DataFrame":
@@ -342,13 +369,13 @@ class Learner:
         from scenetree.cite.knowledge.lessons import Outcomes
 
         lessons = self.knowledge.contents.lessons
-        sources = {name: lessons[key].source for name, key in self._taught().items()}
+        sources = {name: lessons[key].source for name, key in self.taught().items()}
         rows = {name: structs.asdict(each.outcomes) for name, each in sources.items() if each}
         columns = list(Outcomes.__struct_fields__)
         return pandas.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("image")
 
     def __repr__(self) -> str:
-        root, taught = str(self.folder.root), len(self._taught())
+        root, taught = str(self.folder.root), len(self.taught())
         return f"<Learner of {root!r}: {taught:,} of {len(self.folder.names):,} images taught>"
 
 

@@ -17,7 +17,10 @@ from scenetree._support.errors import printable
 from scenetree._support.jobs import failure_lines
 from scenetree.dataset.region_names import Renamed, rename_regions
 from scenetree.formats.report import Report, counted
-from scenetree.learning.proposals import LiveProposals, combined, propose
+from scenetree.learning.decisions import decided_ids
+from scenetree.learning.knowledge_file import Unsaved
+from scenetree.learning.proposals import LiveProposals, Stored, combined, propose
+from scenetree.learning.proposer import Proposer
 from scenetree.scene import Change, Mask, Scene, SceneError, figures
 from scenetree.scene.crops import SIDE, outlined_crops
 from scenetree.scene.display import jpeg
@@ -92,6 +95,7 @@ class Gallery(Still, ipywidgets.VBox):
         self._tiles = [_Tile(**row) for row in rows[keys].to_dict("records")]
         self._page, self._on_renamed, self._on_dismissed = 0, on_renamed, on_dismissed
         self._dismissed: set[int] = set()
+        self._offered: dict[int, int] = {}
         self._renamings: list[tuple[Renamed, list[_Tile]]] = []
         names = [*folder.vocabulary.presets, *rows["name"].unique()]
         self._grid = _Grid(
@@ -116,7 +120,8 @@ class Gallery(Still, ipywidgets.VBox):
             self.children = [self._guard, self._grid, self.editor]
         self.editor.go_to(image, region=id or None)
         if not id and tile.mask:
-            self.editor._controller.select([self._offer(tile, tile.mask)], reveal=True)
+            self._offered[index] = self._offer(tile, tile.mask)
+            self.editor._controller.select([self._offered[index]], reveal=True)
         self._grid.chosen = index
 
     def _offer(self, tile: _Tile, mask: Mask) -> int:
@@ -134,6 +139,16 @@ class Gallery(Still, ipywidgets.VBox):
             self._on_dismissed(index, is_dismissed)
             self._dismissed = self._dismissed - {index} | ({index} if is_dismissed else set())
             self._grid.send({"type": "dismissed", "index": index, "on": is_dismissed})
+            if offered := self._offered.pop(index, None):
+                self._withdraw(self._tiles[index].image, offered)
+
+    def _withdraw(self, image: str, id: int) -> None:
+        def without(stored: Stored) -> Stored:
+            return replace(stored, proposals=tuple(p for p in stored.proposals if p.id != id))
+
+        if id not in decided_ids((annotation := self._folder.open(image)).committed.tree):
+            (proposer := Proposer(annotation, Unsaved())).load()
+            proposer.live.update(without)
 
     def rename(self, name: str, *, except_for: Collection[int] = ()) -> Report:
         """Give all of its regions one name, except for those at some indices among the rows."""
