@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from scenetree._support.errors import SceneError
-from scenetree.models.sam import INSIDE, Encoding, decode, encode
+from scenetree.models.pixels import network_input
+from scenetree.models.sam import INPUT_SIDE, INSIDE, Encoding, decode, encode
+from scenetree.models.weights import SAM
 from tests.models.still_life import IMAGE, encoding
 
 pytestmark = pytest.mark.slow
@@ -36,3 +39,11 @@ def test_a_window_lies_in_the_image(window):
 def test_what_is_no_array_or_no_box_is_refused(image, window, message):
     with pytest.raises(SceneError, match=message):
         encode(image, window)
+
+
+def test_the_encoder_in_8_bits_gives_nearly_the_exact_maps():
+    pixels = network_input(IMAGE, (INPUT_SIDE, INPUT_SIDE), Image.Resampling.BILINEAR)
+    rounded = encoding().features
+    exact = SAM.session("sam_encoder").run(list(rounded), {"pixels": pixels})
+    for one, other in zip(exact, rounded.values(), strict=True):
+        assert np.corrcoef(one.ravel(), other.ravel())[0, 1] > 0.98

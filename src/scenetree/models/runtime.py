@@ -14,10 +14,10 @@ GPU_PROVIDERS = (
 )
 
 
-def _providers() -> list[str]:
-    """The installed providers that run on this machine, fastest first."""
+def gpu_providers() -> list[str]:
+    """Those that are installed, fastest first."""
     installed = onnxruntime.get_available_providers()
-    return [name for name in GPU_PROVIDERS if name in installed] + ["CPUExecutionProvider"]
+    return [name for name in GPU_PROVIDERS if name in installed]
 
 
 def session_options() -> onnxruntime.SessionOptions:
@@ -52,4 +52,5 @@ def open_session(
         By default, `session_options()`.
     """
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(graph, options or session_options(), providers=_providers())
+    providers = [*gpu_providers(), "CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(graph, options or session_options(), providers=providers)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from scenetree._support.errors import SceneError
 from scenetree.models.pixels import box_edges, check_image, network_input
-from scenetree.models.runtime import releasing_memory
+from scenetree.models.runtime import gpu_providers, releasing_memory
 from scenetree.models.weights import SAM, Progress
 from scenetree.scene.mask import Box
 
@@ -101,7 +101,8 @@ def encode(
         raise SceneError(f"The window {window} is not a part of the {width} × {height} image.")
     side = (INPUT_SIDE, INPUT_SIDE)
     pixels = network_input(image[top:bottom, left:right], side, Image.Resampling.BILINEAR)
-    session = SAM.session("sam_encoder", progress)
+    # Products in 8 bits are quicker on a processor, and GPUs have no kernel for them.
+    session = SAM.session("sam_encoder" if gpu_providers() else "sam_encoder_8_bit", progress)
     outputs = session.run(list(_FEATURE_SHAPES), {"pixels": pixels}, releasing_memory())
     load(progress)
     # Rounded as they are when stored, so that a cached encoding gives the same masks.
