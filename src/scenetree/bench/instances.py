@@ -40,7 +40,7 @@ class ImageInstances:
     def __init__(self, true: list[Instance], found: list[Instance], shape: Shape) -> None:
         self.true, self.found, self.shape = true, found, shape
         masks = [each.mask for each in (*true, *found)]
-        bulk.measure(masks)
+        bulk.measure([mask for mask in masks if "area" not in vars(mask)])
         bulk.encode(masks)
 
     @cached_property

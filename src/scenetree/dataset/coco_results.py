@@ -102,7 +102,6 @@ class CocoResults:
             self.covered = sorted(
                 filter(self._wanted.__contains__, covered), key=lambda name: listed[name].id
             )
-        bulk.compiled.expect(2 * len(results))
 
     def _exported(self, folder: Folder) -> dict[str, ExportedImage]:
         """An image that was imported with an id has that in any export."""

@@ -13,7 +13,6 @@ from scenetree.bench.instances import ImageInstances
 from scenetree.dataset import importing
 from scenetree.dataset.coco_results import CocoResults, as_results
 from scenetree.dataset.evaluation import Evaluation
-from scenetree.formats import bulk
 from scenetree.formats.predictions import Instance, as_predictions, instances_in
 from scenetree.formats.reading.source import PathArgument, Source, open_source
 from scenetree.formats.report import BAD_INPUT, Report, counted
@@ -30,7 +29,6 @@ from scenetree.storage.scene_files import read_document, saved_annotations
 
 # Gives an image's predictions from its name and its true tree; None leaves the image out.
 _Predict = Callable[[str, Tree], list[Instance] | None]
-_STEPS_AN_IMAGE = 50
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,6 @@ class Scoring:
 
         report = Report()
         store.finish_saving()
-        bulk.compiled.expect(_STEPS_AN_IMAGE * len(names))
         predict, covered = self._reader(folder, names, predictions, report)
         if covered is not None:
             others = len(names) - len(covered)

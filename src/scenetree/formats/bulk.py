@@ -1,6 +1,7 @@
 """What `Mask` does for one mask, for all the masks of a scene in one compiled call."""
 
 from collections.abc import Sequence, Sized
+from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 from itertools import accumulate, pairwise
@@ -8,6 +9,8 @@ from types import ModuleType
 
 import numpy as np
 
+from scenetree._support.errors import SceneError
+from scenetree.scene.coco_counts import decode_together
 from scenetree.scene.mask import Mask, Shape
 from scenetree.scene.order import Layer
 from scenetree.scene.runs import stack
@@ -55,6 +58,10 @@ class Undecoded(Mask):
 def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
     """`Mask.from_coco` for the counts of several masks of one size."""
     if (kernels := compiled.kernels(counts)) is None:
+        with suppress(SceneError):
+            texts = [each for each in counts if isinstance(each, str)]
+            if len(texts) == len(counts) > 1 and (masks := _read_together(texts, shape)):
+                return masks
         return [Mask.from_coco({"size": shape, "counts": each}) for each in counts]
     texts = [each.encode(errors="replace") if isinstance(each, str) else b"" for each in counts]
     edges, ends, regular = kernels.decode(
@@ -68,6 +75,26 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
             masks[index].counts_text = str(given)
         else:
             masks[index] = Mask.from_coco({"size": shape, "counts": given})
+    return masks
+
+
+def _read_together(texts: Sequence[str], shape: Shape) -> list[Mask] | None:
+    """None unless all are well formed, with no empty run but the first."""
+    pixels = shape[0] * shape[1]
+    runs, firsts = decode_together(texts)
+    is_regular = runs.min() >= 0 and len(runs) - np.count_nonzero(runs) == (runs[firsts] == 0).sum()
+    if not is_regular or (np.add.reduceat(runs, firsts) != pixels).any():
+        return None
+    odd = runs.copy()
+    odd[::2] = 0
+    odd_sums = np.add.reduceat(odd, firsts)
+    areas = np.where(firsts % 2, pixels - odd_sums, odd_sums).tolist()
+    runs[firsts[1:]] -= pixels
+    edges, masks = runs.cumsum().astype(np.int32), []
+    bounds = pairwise([*firsts.tolist(), len(edges)])
+    for (start, end), text, area in zip(bounds, texts, areas, strict=True):
+        masks.append(mask := Mask(edges[start : end - (end - start) % 2], shape))
+        mask.counts_text, mask.area = text, area
     return masks
 
 
@@ -109,13 +136,14 @@ def visible_extents(tree: Tree, layers: Sequence[Layer]) -> dict[int, Mask]:
 def _uncovered(masks: list[Mask], shape: Shape) -> list[Mask]:
     """Each mask without the ones before it."""
     if (kernels := compiled.kernels(masks)) is None:
-        on_top = stack(masks[::-1], shape).masks()
-        return [on_top.get(label, Mask.empty(shape)) for label in range(len(masks), 0, -1)]
-    edges, ends = pack(masks)
-    seen, seen_ends = kernels.uncover(edges, ends, shape[0] * shape[1], 2 * len(edges))
-    if seen_ends[-1] > len(seen):
-        seen, seen_ends = kernels.uncover(edges, ends, shape[0] * shape[1], seen_ends[-1])
-    pieces = (seen[start:end] for start, end in pairwise([0, *seen_ends.tolist()]))
+        on_top, nothing = stack(masks[::-1], shape).masks(), Mask.empty(shape)
+        pieces = [on_top.get(label, nothing).edges for label in range(len(masks), 0, -1)]
+    else:
+        edges, ends = pack(masks)
+        seen, seen_ends = kernels.uncover(edges, ends, shape[0] * shape[1], 2 * len(edges))
+        if seen_ends[-1] > len(seen):
+            seen, seen_ends = kernels.uncover(edges, ends, shape[0] * shape[1], seen_ends[-1])
+        pieces = [seen[start:end] for start, end in pairwise([0, *seen_ends.tolist()])]
     # A mask that nothing covers is reused, with all that is already known of it.
     return [
         mask if piece.tobytes() == mask.edges.tobytes() else Mask(piece, shape)

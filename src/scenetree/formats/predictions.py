@@ -205,7 +205,7 @@ def _name(given: Any, classes: ClassNames) -> str:
 
 
 def as_score(given: Any) -> float:
-    score = 1.0 if given is None else _scalar(given)
+    score = given if type(given) is float else 1.0 if given is None else _scalar(given)
     if not isinstance(score, int | float) or not math.isfinite(score):
         raise SceneError(f"A score is a finite number, not {given!r:.60}.")
     return float(score)
