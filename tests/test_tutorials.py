@@ -15,7 +15,7 @@ assert editor.index == 1 and len(editor.knowledge.lessons) == 1
 [motorcycle] = editor.scene.find("motorcycle")
 assert motorcycle.origin and motorcycle.mask[300, 340] and not motorcycle.mask[470, 100]
 assert {"tank", "seat", "engine"} <= {part.name for part in motorcycle.children}
-assert 15 <= len(coins.knowledge.find_like(coins.scene, coins.selected[0])) <= 23
+assert 20 <= len(table) <= 24 and 40 < table.equivalent_diameter_area.median() < 50
 """
 
 

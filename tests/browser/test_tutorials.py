@@ -1,4 +1,4 @@
-"""Tutorials 1 and 2, followed with a pointer and keys on a machine with no weights or network."""
+"""Tutorials, followed with a pointer and keys; 1 and 2 with no weights or network."""
 
 import re
 
@@ -81,4 +81,21 @@ def test_the_links_put_figure_2_right(lab):
     editor.press("Alt+0")
     expect(editor.row("head")).to_have_count(1)
     lab.run(STAYED_OFFLINE)
+    assert lab.errors == []
+
+
+def test_one_drawn_coin_gives_the_rest_to_measure(lab):
+    setup, *_, coins, measure, _ = code_of(5)
+    lab.open(f"{setup}\n{coins}")
+    editor = EditorPage(lab).ready(segments=False)
+    editor.canvas.focus()
+    editor.press("Shift+E")
+    editor.name("n", "coin")
+    editor.drag((132, 28), (178, 74))
+    editor.press("t")
+    expect(editor.root.locator(".st-proposals")).to_contain_text(re.compile(r"2\d proposed"))
+    editor.press("Shift+A")
+    editor.saved()
+    diameters = lab.run(measure, "table.equivalent_diameter_area.tolist()")
+    assert 22 <= len(diameters) <= 25 and 30 < min(diameters) < 55 < max(diameters) < 70
     assert lab.errors == []

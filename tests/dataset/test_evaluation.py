@@ -171,6 +171,13 @@ def test_a_bar_or_a_cell_opens_its_mistakes(data, results):
     assert captions("wheel", "parents") == ["in no whole"]
     assert captions("car", "AP") == ["duplicate car, 0.60", "called car, 0.70"]
     assert captions("(nothing)", "<b>tree") == ["extra <b>tree, 0.60"]
+    for _ in range(2):
+        view.gallery.choose(0)
+        editor = view.gallery.editor
+        assert [each.mask for each in editor.proposals] == [NOWHERE]
+        editor.reject(editor.proposals)
     view.gallery.choose(0)
-    assert [each.mask for each in view.gallery.editor.proposals] == [NOWHERE]
+    editor.accept(editor.proposals)
+    view.gallery.choose(0)
+    assert not editor.proposals and [each.extent for each in editor.selected] == [NOWHERE]
     view.gallery.close()

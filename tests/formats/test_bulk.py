@@ -66,7 +66,8 @@ def test_text_areas_and_boxes_are_those_of_a_mask(seed):
     bulk.measure(together)
     facts = [[(m.counts_text, m.area, m.box) for m in masks] for masks in (plain, together)]
     assert facts[0] == facts[1]
-    assert bulk.read_counts([mask.counts_text for mask in plain], plain[0].shape) == plain
+    read = bulk.read_counts([mask.counts_text for mask in plain], plain[0].shape)
+    assert read == plain and [mask.area for mask in read] == [mask.area for mask in plain]
 
 
 @given(seeds)
@@ -78,8 +79,9 @@ def test_damaged_text_is_read_or_refused_as_a_mask_would(seed):
     try:
         expected = Mask.from_coco({"size": mask.shape, "counts": text})
     except SceneError:
-        with pytest.raises(SceneError):
-            bulk.read_counts([text], mask.shape)
+        for texts in ([text], [text, mask.counts_text], [mask.counts_text, text]):
+            with pytest.raises(SceneError):
+                bulk.read_counts(texts, mask.shape)
     else:
         assert bulk.read_counts([text, mask.counts_text], mask.shape) == [expected, mask]
 

@@ -17,7 +17,7 @@ from scenetree._support.errors import printable
 from scenetree._support.jobs import failure_lines
 from scenetree.dataset.region_names import Renamed, rename_regions
 from scenetree.formats.report import Report, counted
-from scenetree.learning.decisions import decided_ids
+from scenetree.learning.decisions import accepted_regions, decided_ids
 from scenetree.learning.knowledge_file import Unsaved
 from scenetree.learning.proposals import LiveProposals, Stored, combined, propose
 from scenetree.learning.proposer import Proposer
@@ -129,10 +129,13 @@ class Gallery(Still, ipywidgets.VBox):
         if mask.shape != annotation.scene.shape:
             raise SceneError(f"{tile.image} has another size now.")
         whole = tile.whole if tile.whole in annotation.scene else ROOT
-        new = propose(tile.name, mask, tile.score, whole, whole, taken=live.masks())
+        # What was rejected, or accepted and then removed, comes back under another id.
+        tree = annotation.committed.tree
+        gone = dict.fromkeys(decided_ids(tree) - {*accepted_regions(tree)}, Mask.empty(mask.shape))
+        new = propose(tile.name, mask, tile.score, whole, whole, taken=live.masks() | gone)
         new = replace(new, source=tile.source)
         live.update(lambda stored: replace(stored, proposals=combined(stored.proposals, [new])))
-        return new.id
+        return accepted_regions(tree).get(new.id, new.id)
 
     def _dismiss(self, index: int, is_dismissed: bool) -> None:
         if self._on_dismissed:

@@ -154,14 +154,15 @@ class ScoreTable(theme.Panel):
             )
 
         totals = "".join(
-            f"<div><dt>{_TITLES[key]}</dt><dd>{total:.3f}</dd></div>"
+            f"<div><span>{_TITLES[key]}</span><strong>{total:.3f}</strong></div>"
             for key, total in self._totals.items()
         )
         notes = "".join(f"<p>{escape(line)}</p>" for line in self._notes())
         bars = table("By class", self._classes, {key: _TITLES[key] for key in self._totals}, True)
         cells = table("True ↓, predicted →", self._labels, {n: n for n in self._labels}, False)
         return (
-            f'<dl>{totals}</dl>{notes}<div class="st-scores-tables">{bars}{cells}</div>'
+            f'<div class="st-scores-totals">{totals}</div>{notes}'
+            f'<div class="st-scores-tables">{bars}{cells}</div>'
             "<p>Click a bar or a count to see its regions. The model's outlines are dashed.</p>"
         )
 
