@@ -1,10 +1,9 @@
-"""From the winning candidates to regions: their forms, hidden extents, and seams between tiles."""
+"""From the winning candidates to regions: their forms, outlines by SAM and hidden extents."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import networkx as nx
 import numpy as np
 from scipy import ndimage
 from scipy.special import expit, logit
@@ -16,10 +15,9 @@ from scenetree.cite.photos.forms import GEOMETRIC, in_form
 from scenetree.cite.photos.kinds import Kind
 from scenetree.cite.photos.maps import resized
 from scenetree.cite.photos.odds import fitted_odds
-from scenetree.cite.picture import Picture, TileBoxes, around
+from scenetree.cite.picture import Picture, around
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask
-from scenetree.scene.matching import ious
 
 _HOPE = 0.4
 """An outline goes on to be matched by its look if it has this share of the least weight."""
@@ -45,10 +43,6 @@ class Finding:
         How much of it is each family.
     confirmation : float
         How far SAM agrees with it and is sure of that; 0 if it was not asked.
-    cut : bool
-        It goes on in another tile.
-    on_seam : bool
-        Another tile may have found all of it too.
     """
 
     kind: Kind
@@ -60,8 +54,6 @@ class Finding:
     rivals: list[Reason] = field(default_factory=list)
     parts: list["Finding"] = field(default_factory=list)
     confirmation: float = 0.0
-    cut: bool = False
-    on_seam: bool = False
 
     def outside(self, viewport: Viewport) -> "Finding":
         mask = viewport.leave(self.mask)
@@ -193,63 +185,3 @@ def _grown_outline(mask: Mask, chances: np.ndarray) -> Mask:
     touched = pieces[ndimage.maximum_filter(seen, 5)]
     hidden = np.isin(pieces, touched[touched > 0])
     return Mask.from_crop(seen | hidden, (box[0].start, box[1].start), mask.shape)
-
-
-def belonging(found: Sequence[Finding], tile: TileBoxes, slack: int) -> Iterator[Finding]:
-    """What a tile answers for: regions with their middle in its core, and its share of the cut.
-
-    Two tiles may each put a middle on the other's side. ``slack`` lets both keep such a region.
-    """
-    for each in found:
-        box, (top, left, bottom, right) = each.mask.box, tile.core
-        sides = zip(box, tile.box, tile.core, strict=True)
-        if each.kind.scattered or any(
-            abs(own - end) < 2 and end != core for own, end, core in sides
-        ):
-            core = Mask.from_crop(
-                np.ones((bottom - top, right - left), bool), (top, left), each.mask.shape
-            )
-            if mask := each.mask & core:
-                yield replace(each, mask=mask, extent=each.extent & core, cut=True)
-        else:
-            row, column = (box[0] + box[2]) // 2, (box[1] + box[3]) // 2
-            depth = min(row - top, bottom - 1 - row, column - left, right - 1 - column)
-            if depth >= -slack:
-                yield replace(each, on_seam=depth < slack)
-
-
-def joined(found: Sequence[Finding]) -> list[Finding]:
-    """The findings of several tiles, with the pieces that meet at a seam made one."""
-    boxes = np.array([each.mask.box for each in found]).reshape(-1, 4)
-    seams = nx.empty_graph(index for index, each in enumerate(found) if each.cut)
-    firsts: dict[tuple[str, ...], int] = {}
-    for index in list(seams):
-        piece, box = found[index], boxes[index]
-        if piece.kind.scattered:
-            seams.add_edge(firsts.setdefault(piece.kind.lineage, index), index)
-            continue
-        meeting = np.flatnonzero(
-            (boxes[:, :2] <= box[2:]).all(1) & (boxes[:, 2:] >= box[:2]).all(1)
-        )
-        near = [at for at in meeting.tolist() if found[at].kind is piece.kind and at != index]
-        if any(2 * (found[at].mask & piece.mask).area > piece.mask.area for at in near):
-            seams.remove_node(index)
-            continue
-        wider = ndimage.binary_dilation(np.pad(piece.mask.crop(), 1))
-        rim = Mask.from_crop(wider, box[:2] - 1, piece.mask.shape)
-        seams.add_edges_from((index, at) for at in near if at in seams and rim & found[at].mask)
-    regions = [each for each in found if not (each.cut or each.on_seam)]
-    doubles = sorted((each for each in found if each.on_seam), key=lambda each: -each.score)
-    alike = np.triu(ious(*[[each.mask for each in doubles]] * 2) > 0.5, 1)
-    regions += [
-        each
-        for each, better in zip(doubles, alike.T, strict=True)
-        if all(doubles[at].kind is not each.kind for at in np.flatnonzero(better))
-    ]
-    for group in nx.connected_components(seams):
-        pieces = [found[at] for at in sorted(group)]
-        largest = max(pieces, key=lambda each: each.mask.area)
-        mask = Mask.union((each.mask for each in pieces), largest.mask.shape)
-        extent = Mask.union((each.extent for each in pieces), mask.shape)
-        regions.append(replace(largest, mask=mask, extent=extent))
-    return regions

@@ -40,8 +40,9 @@ def _kind(state: State, family: str) -> Kind | None:
 
 
 def _tiles(state: State) -> list[int]:
-    box = state.within.mask.box if state.within else state.window
-    return tiles_met(state.picture, box or state.picture.everything.box)
+    boxes = state.within.mask.box if state.within else None, state.window
+    met = (set(tiles_met(state.picture, box or state.picture.everything.box)) for box in boxes)
+    return sorted(set.intersection(*met))
 
 
 def segment(state: State) -> str | None:
