@@ -1,5 +1,6 @@
 """Every change to a folder's knowledge base is saved, and can be taken back."""
 
+import os
 import pickle
 import threading
 import time
@@ -10,7 +11,17 @@ import scenetree as st
 from scenetree.cite.knowledge.contents import KnowledgeContents
 from scenetree.widgets.cite.knowledge import KnowledgePanel
 from tests.cite.blocks import RED, knowing
-from tests.learning.folders import blocks, concepts_of, in_another_kernel, mark, names, put, saved
+from tests.learning.folders import (
+    BOLT,
+    NUT,
+    blocks,
+    concepts_of,
+    in_another_kernel,
+    mark,
+    names,
+    put,
+    saved,
+)
 
 PIN = blocks(("pin", RED, (60, 9, 90, 40)))
 EDITS = [
@@ -145,3 +156,21 @@ def test_lessons_classes_and_edits_follow_a_renamed_folder(hardware, editor):
     assert not old.exists()
     assert "washer" in st.Dataset(new).vocabulary and st.load(new / "new.png").done
     assert len(st.cite.KnowledgeBase.load(new / "scenetree-knowledge.json").lessons) == 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+@pytest.mark.parametrize("split", [False, True])
+def test_a_lesson_is_no_more_open_than_its_photo(tmp_path, split):
+    def private_files(folder):
+        files = [path for path in folder.glob("*knowledge.json*/*") if path.is_file()]
+        return sorted(not path.stat().st_mode & 0o077 for path in files)
+
+    for name, thing in ("0.png", NUT), ("1.png", BOLT):
+        put(folder := tmp_path / "photos", name, blocks(thing), done=True)
+    (folder / "0.png").chmod(0o600)
+    (learner := st.Learner(folder)).learn(strategies="published", progress=False)
+    assert private_files(folder) == [False, True]
+
+    learner.knowledge.save(copy := tmp_path / "knowledge.json", split=split)
+    assert private_files(tmp_path) == [False, True] * split
+    assert bool(copy.stat().st_mode & 0o077) == split

@@ -179,6 +179,12 @@ def _set_permissions(
             path.chmod(mode)
 
 
+def most_private(files: Iterable[Path]) -> Path | None:
+    """The file that the fewest may read; of equals, the last."""
+    readers = {(s.st_mode & 0o044).bit_count(): file for file in files if (s := _status(file))}
+    return readers[min(readers)] if readers else None
+
+
 def is_shared(folder: Path) -> bool:
     """Whether others than its owner work in a folder."""
     return os.name == "posix" and bool(_shared_bits(folder.stat()))

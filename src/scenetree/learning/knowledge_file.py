@@ -133,7 +133,7 @@ class KnowledgeFile:
                 knowledge = self._knowledge = KnowledgeBase()
                 knowledge.keeper = self
             if (store := knowledge.stores.get(path := self.path)) is None:
-                store = knowledge.stores[path] = Store(path)
+                store = knowledge.stores[path] = Store(path, self.origins)
             contents = knowledge.contents
             if is_new := store.has_changed(lessons_too=verify):
                 contents = store.read() if self.path.exists() else store.emptied(contents)
@@ -177,6 +177,13 @@ class KnowledgeFile:
     def keep(self, contents: "KnowledgeContents", step: "UndoStep | None") -> None:
         with self._filing:
             self._store.write(contents, step)
+
+    def origins(self, key: str) -> list[Path]:
+        place, files = path_in(key), [self.annotation_of(key)]
+        for folder in list(self.folders.values()):
+            if place.startswith(way := self._way_to(folder)):
+                files.append(folder.root / place.removeprefix(way))
+        return files
 
     def last_action(self) -> str:
         return "".join(action for action, _ in self._store.steps()[-1:])

@@ -631,7 +631,8 @@ class KnowledgeBase:
         path = Path(path).expanduser().resolve()
         if path not in self.stores and not isinstance(self.keeper, InMemory):
             # A copy of a folder's knowledge base never feeds back into it.
-            return _holding(self._contents).save(path, split=split)
+            Store(path, self.keeper.origins).save(self._contents, split=split)
+            return
         store = self.stores.setdefault(path, Store(path))
         with self.keeper.exclusive():
             saved = store.save(self._contents, split=split)

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Protocol
 
 from scenetree.cite.knowledge.contents import KnowledgeContents, UndoStep
@@ -22,6 +23,9 @@ class Keeper(Protocol):
 
     def keep(self, contents: KnowledgeContents, step: UndoStep | None) -> None:
         """Take a change, or raise to refuse it. One with no step cannot be taken back by itself."""
+
+    def origins(self, key: str) -> list[Path]:
+        """The files that a lesson was made from, as far as they are known."""
 
     def last_action(self) -> str:
         """What the last step did; empty if there is none."""
@@ -50,6 +54,9 @@ class InMemory:
 
     def keep(self, contents: KnowledgeContents, step: UndoStep | None) -> None:
         self._steps.extend([step] if step else [])
+
+    def origins(self, key: str) -> list[Path]:
+        return []
 
     def last_action(self) -> str:
         return self._steps[-1].action if self._steps else ""

@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -20,6 +20,7 @@ from scenetree._support.files import (
     folder_lock,
     hidden_folder,
     make_folder,
+    most_private,
     write_atomically,
 )
 from scenetree._support.limits import MAX_FILE_BYTES
@@ -94,8 +95,8 @@ class Store:
         Why each lesson that was withdrawn on reading could not be used.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, origins: Callable[[str], list[Path]] = lambda key: []) -> None:
+        self.path, self._origins = path, origins
         self.seen: KnowledgeContents | None = None
         self.digest = ""
         self.damaged: dict[str, str] = {}
@@ -156,7 +157,9 @@ class Store:
             before = _Step(step.action, step.keys, step.renaming)
             self._keep(self._encode(step.before, split=split, before=before))
         text = self._encode(contents, split=split)
-        write_atomically(self.path, text)
+        # A lesson has a sample of its photo's pixels, so what holds it is no more open than that.
+        inside = () if split else (file for key in contents.lessons for file in self._origins(key))
+        write_atomically(self.path, text, like=most_private(inside))
         self.seen, self.digest, self._stamp = contents, _digest(text), file_stamp(self.path)
         self._files = {key: file for key, file in self._files.items() if key in contents.lessons}
         self.damaged = {}
@@ -263,7 +266,7 @@ class Store:
         if file is None or file.lesson.examples is not lesson.examples or not self._is_intact(file):
             text = msgspec.json.encode(_bare(lesson))
             path = make_folder(self._folder) / f"{_digest(text)}.json"
-            write_atomically(path, text, like=self.path)
+            write_atomically(path, text, like=most_private([*self._origins(key), self.path]))
             file = self._files[key] = _LessonFile(path.name, file_stamp(path), lesson)
         return file.name
 

@@ -16,7 +16,7 @@ import msgspec
 
 from scenetree._support.checkpoint import Checkpoint
 from scenetree._support.errors import FileError, SceneError
-from scenetree._support.files import make_folder, write_atomically
+from scenetree._support.files import make_folder, most_private, write_atomically
 from scenetree._support.jobs import failure_lines, run_jobs
 from scenetree.formats import bulk, registry
 from scenetree.formats.reading.class_tables import ListedClass
@@ -160,7 +160,7 @@ class Export:
         spelled = getattr(self.writer, "spelled", str)
         changed = sum(spelled(name) != name for name in self.options.classes)
         report.lose("class names respelled, since the format cannot hold them", changed)
-        private = _most_private({record.file for record in records if record.file})
+        private = most_private({record.file for record in records if record.file})
         if self.is_one_file:
             finished = {t.key: image for t, image in self._work(tasks, report, executor, progress)}
             (content,) = self._index(tasks, finished, report).values()
@@ -319,12 +319,3 @@ class Export:
 
 def _is_one_file(target: Path) -> bool:
     return target.suffix.lower() in _ONE_FILE and not target.is_dir()
-
-
-def _most_private(files: Iterable[Path]) -> Path | None:
-    """The file that the fewest may read. A file that lists all images is no more open."""
-    modes = {}
-    for file in files:
-        with suppress(OSError):
-            modes[(file.stat().st_mode & 0o044).bit_count()] = file
-    return modes[min(modes)] if modes else None
