@@ -1,10 +1,13 @@
 import json
 import threading
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
+from PIL import Image
 
+import scenetree as st
 from scenetree.scene import FileError, SceneError
 from scenetree.storage.class_list import Class
 from scenetree.storage.vocabulary import CLASSES_FILE, Vocabulary
@@ -124,3 +127,14 @@ def test_a_renamed_name_keeps_its_colour_and_its_place(tmp_path):
     a, b, c = vocabulary.colors("abc").values()
     vocabulary.follow({"b": "z"})
     assert list(vocabulary.colors("acz").items()) == [("a", a), ("z", b), ("c", c)]
+
+
+def test_a_class_has_one_colour_in_all_pictures_of_a_folder_that_no_editor_opened(tmp_path):
+    for image, names in ("a.png", ["door", "window"]), ("b.png", ["window"]):
+        Image.new("RGB", (20, 10)).save(tmp_path / image)
+        scene = st.Scene(tmp_path / image)
+        for name in names:
+            scene.add(name, st.Mask.from_crop(np.ones((10, 20)), (0, 0), scene.shape))
+        scene.save(tmp_path / f"{image}.scenetree.json")
+    first, second = (scene.draw().getpixel((10, 5)) for scene in st.Dataset(tmp_path))
+    assert first == second

@@ -100,17 +100,17 @@ class Vocabulary:
             return classes.having([as_class(asdict(old) | fields)])
 
         self.change(with_class)
-        self.colors(keep=True)
+        self.colors()
         return self[name]
 
     def remove(self, name: str) -> None:
         """Take a class off the list. Its regions stay, and no other class gets its number."""
         self.change(lambda classes: _check_listed(classes, name).without(name))
 
-    def colors(self, names: Iterable[str] = (), *, keep: bool = False) -> dict[str, str]:
+    def colors(self, names: Iterable[str] = (), *, keep: bool = True) -> dict[str, str]:
         """The colour of every listed class, and of these names.
 
-        With ``keep``, a name that had none is given its colour for good.
+        With ``keep``, a name that had none is given its colour for good, so all pictures agree.
 
         :meta private:
         """
@@ -151,7 +151,7 @@ class Vocabulary:
         :meta private:
         """
         classes = self.listed().including(natsorted(set(in_use))).numbered()
-        colors = self.colors(classes.by_name)
+        colors = self.colors(classes.by_name, keep=False)
         return classes.having(replace(each, color=colors[each.name]) for each in classes.classes)
 
     def fix_numbers(self, names: Iterable[str]) -> ClassList:

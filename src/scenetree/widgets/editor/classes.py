@@ -159,7 +159,7 @@ class Classes(EditorFeature):
 
     def _message(self) -> Outgoing:
         listed = self._vocabulary.listed().numbered()
-        colors, known = self._vocabulary.colors(self._met, keep=True), listed.by_name
+        colors, known = self._vocabulary.colors(self._met), listed.by_name
         fields = ("name", "number", "key", "wholes", "counted", "attributes")
         classes = [
             {field: getattr(known.get(name) or Class(name), field) for field in fields}
