@@ -9,18 +9,7 @@ from hypothesis import given, settings
 import scenetree as st
 from scenetree.dataset import table
 from scenetree.scene import SceneWarning
-from tests.formats.scenes import box, ragged_scene, save_photo, seeds, street_folder
-
-
-@pytest.fixture
-def data(tmp_path):
-    save_photo(tmp_path / "new.jpg")
-    street_folder(tmp_path, "night/c.jpg", done=False)
-    return street_folder(tmp_path, "a2.jpg", "a10.jpg")
-
-
-def names_in(data):
-    return data.regions["name"].value_counts().to_dict()
+from tests.formats.scenes import box, names_in, ragged_scene, seeds, street_folder
 
 
 def test_scenes_are_live_and_can_be_filtered(data):

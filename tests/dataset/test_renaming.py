@@ -12,18 +12,7 @@ from scenetree.learning.renaming_notes import note_paths
 from scenetree.scene import SceneWarning
 from scenetree.scene.tree import Origin
 from scenetree.storage import saving, scene_files
-from tests.formats.scenes import box, save_photo, street_folder
-
-
-@pytest.fixture
-def data(tmp_path):
-    save_photo(tmp_path / "new.jpg")
-    street_folder(tmp_path, "night/c.jpg", done=False)
-    return street_folder(tmp_path, "a2.jpg", "a10.jpg")
-
-
-def names_in(data):
-    return data.regions["name"].value_counts().to_dict()
+from tests.formats.scenes import box, names_in, street_folder
 
 
 def refusals(scene):

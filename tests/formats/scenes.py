@@ -109,3 +109,7 @@ def nodes_of(scene):
 
 def overlap(one, other):
     return (one & other).sum() / (one | other).sum()
+
+
+def names_in(data):
+    return data.regions["name"].value_counts().to_dict()

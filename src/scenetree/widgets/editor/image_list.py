@@ -2,7 +2,6 @@
 
 import hashlib
 import operator
-import os
 import threading
 from contextlib import suppress
 from os import PathLike
@@ -10,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import SupportsIndex
 from uuid import uuid4
 
-from scenetree._support.files import file_stamp
+from scenetree.images.fingerprint import is_same_file, quick_fingerprint
 from scenetree.images.reading import ImageSource, image_shape
 from scenetree.scene import FileError, Scene, SceneError
 from scenetree.storage.annotation import Annotation
@@ -20,7 +19,6 @@ from scenetree.storage.vocabulary import Vocabulary
 
 # Their undo history lasts while the user looks at other images.
 _SCENES_KEPT = 32
-_SAMPLE_BYTES = 2**16
 
 
 class ImageList:
@@ -118,9 +116,8 @@ class ImageList:
                 return name, True
         folder.refresh(thorough=True)
         for name in folder.names:
-            with suppress(OSError):
-                path = folder.image_path(name)
-                if photo.startswith(f"{path.stat().st_size}:") and photo_key(path) == photo:
+            with suppress(SceneError):
+                if is_same_file(photo, folder.image_path(name)):
                     self._found[photo] = name
                     return name, True
         return next((name for name in folder.names if shown_name(name) == image), None), False
@@ -149,12 +146,6 @@ def shown_name(name: str) -> str:
 
 def photo_key(path: Path | None) -> str:
     """Tells an image's file from the others, under any name, without reading it all."""
-    if path is None or not file_stamp(path):
-        return ""
-    with suppress(OSError), path.open("rb") as file:
-        size, digest = os.fstat(file.fileno()).st_size, hashlib.sha256()
-        for start in (0, size // 2, max(size - _SAMPLE_BYTES, 0)):
-            file.seek(start)
-            digest.update(file.read(_SAMPLE_BYTES))
-        return f"{size}:{digest.hexdigest()[:16]}"
+    with suppress(FileError):
+        return quick_fingerprint(path) if path else ""
     return ""
