@@ -1,5 +1,15 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
-import { areaOf, around, type Box, boxOf, centerOf, isEmpty, NOWHERE, overlap } from "../masks/box";
+import {
+  areaOf,
+  around,
+  type Box,
+  boxOf,
+  centerOf,
+  isEmpty,
+  NOWHERE,
+  overlap,
+  widen,
+} from "../masks/box";
 import { TOOLS } from "../tools";
 import type { Stroke } from "../tools/stroke";
 import type { Workspace } from "../workspace";
@@ -15,6 +25,8 @@ import { ToneFilter } from "./tone";
 /** How long the camera must hold still before what it sees is drawn anew. */
 const REST_MS = 100;
 const BACKDROP_DELAY_MS = 300;
+/** The side, in the image's pixels, that a speck is shown with: alone it cannot be judged. */
+const LEAST_REVEALED = 48;
 
 export interface Layers {
   frame: HTMLElement;
@@ -111,8 +123,10 @@ export class Stage {
         const box = outline.revealed.value.map(({ mask }) => mask.box).reduce(around, NOWHERE);
         untracked(() => {
           const canvas = camera.value?.canvas;
-          if (canvas && !isEmpty(box))
-            workspace.moveCamera(Camera.framing(visit, canvas, box, 0.6));
+          if (!canvas || isEmpty(box)) return;
+          const side = Math.max(box.right - box.left, box.bottom - box.top);
+          const margin = Math.max(0, LEAST_REVEALED - side) / 2;
+          workspace.moveCamera(Camera.framing(visit, canvas, widen(box, margin), 0.6));
         });
       }),
     ];

@@ -1,5 +1,6 @@
 """What a check has found, in a notebook: a click on a mistake opens the editor there."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
@@ -91,7 +92,8 @@ def _rows(mistakes: list[Mistake]) -> pandas.DataFrame:
 
 def _html(findings: "Findings") -> str:
     def line(text: str, kind: str = "") -> str:
-        return f"<div><b>{escape(kind)}</b> {escape(printable(text))}</div>"
+        shown = re.sub("`(scenetree [^`]*)`", r"<code>\1</code>", escape(printable(text)))
+        return f"<div><b>{escape(kind)}</b> {shown}</div>"
 
     lines = [line(text, f"{kind}:") for kind, text in findings.problems[:_MOST_PROBLEMS]]
     if more := len(findings.problems[_MOST_PROBLEMS:]):
