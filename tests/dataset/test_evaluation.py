@@ -77,15 +77,17 @@ def test_predictions_score_alike_in_any_form(data, results, tmp_path):
     (file := tmp_path / "RESULTS.JSON").write_text("\ufeff\n" + json.dumps(results))
     by_image = {n: [(m, c, s) for image, c, m, s in ROWS if image == n] for n in data.names}
     by_stem = [each | {"image_id": "ab"[each["image_id"] - 1]} for each in results]
+    as_floats = json.loads(json.dumps(results), parse_int=float)
+    as_text = json.loads(json.dumps(results), parse_int=str, parse_float=str)
     as_coco = json.loads((tmp_path / "truth.json").read_text()) | {"annotations": results}
-    (tmp_path / "scored.json").write_text(json.dumps(as_coco))
+    (scored := tmp_path / "scored.json").write_text(json.dumps(as_coco))
 
     def model(image):
         return next(by_image[name] for name in data.names if (data[name].image == image).all())
 
     expected = data.evaluate(results)
     data.import_from(results, as_proposals=True, nest=False)
-    for form in (file, by_image, by_stem, model, tmp_path / "scored.json", None):
+    for form in (file, by_image, by_stem, as_floats, as_text, model, scored, None):
         scores = data.evaluate(form)
         assert (scores.ap, scores.pq) == (expected.ap, expected.pq)
         assert scores.confusion.equals(expected.confusion)
@@ -136,6 +138,7 @@ def test_an_export_of_chosen_classes_numbers_the_results(data, tmp_path):
     [
         ({"image_id": 99}, "No image here has the id 99"),
         ({"category_id": 0}, "a.png: no class has the category id 0"),
+        ({"category_id": 1.5}, "no class has the category id 1.5"),
         ({"segmentation": {"size": [4, 4], "counts": "`0"}}, r"size \[4, 4\]"),
         ({"segmentation": {"size": list(SHAPE), "counts": "12"}}, "do not add up"),
         ({"segmentation": None}, "neither a segmentation nor a bbox"),

@@ -188,6 +188,24 @@ def read_records(folder):
     return len(st.Dataset(folder).classes) * "class " + len(waiting) * "proposal "
 
 
+def write_results(folder):
+    runs = {"segmentation": Mask.from_array(box(0, 0, 3, 20)).to_coco(), "score": 0.5}
+    others = [{"segmentation": [[1, 1, 9, 1, 9, 7]]}, {"bbox": [2, 2, 5, 4.5], "image_id": "a"}]
+    results = [{"image_id": 1, "category_id": 1} | each for each in [runs, runs, *others]]
+    save_json(folder / "one/results.json", results)
+
+
+def read_results(folder):
+    (photos := folder / "photos").mkdir()
+    scene = street()
+    scene.done = True
+    scene.save(photos / "a.jpg.scenetree.json")
+    (data := st.Dataset(photos)).export(folder / "truth.json", progress=False)
+    report = data.import_from(folder / "results.json", as_proposals=True, progress=False)
+    assert not data.evaluate(folder / "results.json", progress=False).pq > 1
+    return next(iter(report.failures.values()), "")
+
+
 def write_report(folder):
     from tests.bench.scenes import car_scene
 
@@ -255,6 +273,7 @@ TARGETS = {
     "journal": Target(write_journal, read_journal),
     "maps": Target(seeds.maps, read_map),
     "records": Target(write_records, read_records),
+    "results": Target(write_results, read_results),
     "report": Target(write_report, read_report),
     "messages": Target(seeds.editor_messages, read_messages),
 }

@@ -1,7 +1,8 @@
 """A plain COCO results list, whose ids are those of the folder's export."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Sized
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -12,7 +13,7 @@ import msgspec
 from scenetree.formats import bulk
 from scenetree.formats.coco_index import CocoCategory, CocoImage
 from scenetree.formats.predictions import ClassNames, Instance, as_score, polygon_mask
-from scenetree.formats.reading.parsing import read_json
+from scenetree.formats.reading.parsing import numbers, read_json
 from scenetree.formats.reading.paths import as_path
 from scenetree.formats.reading.source import PathArgument
 from scenetree.formats.report import Report
@@ -86,7 +87,7 @@ class CocoResults:
         for place, each in enumerate(results):
             if (type(each) is not dict and not isinstance(each, Mapping)) or "image_id" not in each:
                 raise SceneError(f"Result {place:,} has no image_id: {each!r:.60}")
-            groups[str(each["image_id"])].append(each)
+            groups[_id_text(each["image_id"])].append(each)
         self.by_image: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
         for id, group in groups.items():
             if (name := self._image_of(id, report)) in self._wanted:
@@ -149,15 +150,18 @@ class CocoResults:
         runs = [each for each in shapes if isinstance(each, dict)]
         if any("counts" not in each or "size" not in each for each in runs):
             raise SceneError("a segmentation is a list of polygons, or has a size and counts")
-        if other := next((each["size"] for each in runs if tuple(each["size"]) != shape), None):
-            raise SceneError(
-                f"a result's mask has size {list(other)}, not the image's {list(shape)}. {_ADVICE}"
-            )
+        for size in (each["size"] for each in runs):
+            if numbers(size, "a mask's size") != list(shape):
+                raise SceneError(
+                    f"a result's mask has size {list(size)}, not the image's {list(shape)}. "
+                    + _ADVICE
+                )
         counts = [each["counts"] for each in runs]
         texts = [each.decode("latin-1") if type(each) is bytes else each for each in counts]
         decoded, found = iter(bulk.read_counts(texts, shape)), []
-        names = {id: self._class(id) for id in {each.get("category_id") for each in results}}
-        for each, drawn in zip(results, shapes, strict=True):
+        ids = [_id_text(each.get("category_id")) for each in results]
+        names = {id: self._class(id) for id in set(ids)}
+        for each, drawn, id in zip(results, shapes, ids, strict=True):
             box = _box_of(each)
             if isinstance(drawn, dict):
                 mask = next(decoded)
@@ -166,20 +170,27 @@ class CocoResults:
             else:
                 raise SceneError("a result has neither a segmentation nor a bbox")
             area = box[2] * box[3] if self._by_box and box is not None else None
-            name, score = names[each.get("category_id")], as_score(each.get("score"))
-            found.append(Instance(name, mask, score, stated_area=area))
+            found.append(Instance(names[id], mask, as_score(each.get("score")), stated_area=area))
         return found
 
-    def _class(self, id: Any) -> str:
-        if id is None:
+    def _class(self, id: str) -> str:
+        if not id:
             return ""
-        if (name := self._classes(int(id))) is None:
-            raise SceneError(f"no class has the category id {id}. {_ADVICE}")
+        if not re.fullmatch(r"-?\d{1,18}", id) or (name := self._classes(int(id))) is None:
+            raise SceneError(f"no class has the category id {id:.60}. {_ADVICE}")
         return name
 
 
+def _id_text(id: Any) -> str:
+    """An id that went through a table or a tensor of floats is still that id."""
+    if id is None or isinstance(id, str):
+        return id or ""
+    return str(id.item() if hasattr(id, "item") else id).removesuffix(".0")
+
+
 def _box_of(result: Mapping[str, Any]) -> Sequence[float] | None:
-    return box if (box := result.get("bbox")) is not None and len(box) == 4 else None
+    box = result.get("bbox")
+    return numbers(box, "a bbox") if isinstance(box, Sized) and len(box) == 4 else None
 
 
 def _split_of(image: CocoImage) -> str:

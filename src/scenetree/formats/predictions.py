@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
@@ -185,9 +186,12 @@ def polygon_mask(polygons: Any, box: Sequence[float] | None, shape: Shape) -> Ma
     if not polygons and box is not None:
         left, top, width, height = box
         polygons = [box_polygon(left, top, left + width, top + height)]
-    elif polygons and np.isscalar(polygons[0]):
-        polygons = [polygons]
-    return fill_shapes([[np.ravel(each).astype(float).tolist() for each in polygons]], shape)[0]
+    try:
+        listed = [polygons] if polygons and np.isscalar(polygons[0]) else polygons
+        flat = [np.ravel(each).astype(float).tolist() for each in listed]
+    except (TypeError, ValueError, OverflowError):
+        raise SceneError(f"A polygon is a list of numbers, not {polygons!r:.60}.") from None
+    return fill_shapes([flat], shape)[0]
 
 
 def _name(given: Any, classes: ClassNames) -> str:
@@ -206,6 +210,9 @@ def _name(given: Any, classes: ClassNames) -> str:
 
 def as_score(given: Any) -> float:
     score = given if type(given) is float else 1.0 if given is None else _scalar(given)
+    if isinstance(score, str):
+        with suppress(ValueError):
+            score = float(score)
     if not isinstance(score, int | float) or not math.isfinite(score):
         raise SceneError(f"A score is a finite number, not {given!r:.60}.")
     return float(score)
