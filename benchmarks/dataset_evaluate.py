@@ -13,6 +13,7 @@ import multiprocessing
 import shutil
 import tempfile
 import time
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -69,9 +70,8 @@ def make_results(truth: Path, each_image: int | None) -> int:
 
 def ours(work: Path) -> tuple[list[float], list[float]]:
     """A first call; one after numba's loops have loaded; and that with every other score."""
-    import pandas  # noqa: F401
-
-    import scenetree.dataset.scoring  # noqa: F401
+    for module in ("pandas", "tqdm.auto", "scenetree.dataset.dataset", "scenetree.dataset.scoring"):
+        import_module(module)
     from scenetree.formats import bulk
 
     times = []

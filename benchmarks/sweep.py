@@ -1,10 +1,11 @@
 """Every feature through Python and the command line, at a usual size and at ten times it.
 
-    python benchmarks/sweep.py [FEATURE ...] [--inputs DIR]
+    python benchmarks/sweep.py [FEATURE ...] [--inputs DIR] [--processor]
 
 A FEATURE is a pattern such as 'scene*'. Each figure comes from a new process, with an empty cache
 and its own copy of the inputs. Python's is taken after the same job on a tiny input, as in a kernel
 that has been used; a command's runs from its start to its exit. Memory is the largest process's.
+The editor's side is in editor.py.
 """
 
 import argparse
@@ -39,6 +40,8 @@ SAM = "from scenetree.segmentation.prompts import ClickTool, sam; "
 DATA = "data = st.Dataset('photos'); data.regions; "
 EVALUATE = "report = st.bench.evaluate('ucms', 'photos')"
 PROPERTIES = ["perimeter", "eccentricity", "intensity_mean"]
+MODEL = "def model(image): return (image[..., 0] // 32 * (image[..., 1] > 200), 'bright')\n"
+SCORES = "scores = st.Dataset('photos').evaluate('results.json'); scores.by_class"
 PAINT = "for r in regions: scene.paint(r, (r.parent or r.children[0]).extent - r.extent)"
 
 FEATURES = {
@@ -56,6 +59,11 @@ FEATURES = {
     "scene: undo half the paints": Feature(
         "scene", SCENE + "\n" + PAINT, "for _ in regions[::2]: scene.undo()"
     ),
+    "scene: rename all": Feature(
+        "scene", SCENE, "with scene.batch():\n for r in regions: scene.rename(r, 'new')"
+    ),
+    "scene: shift all": Feature("scene", SCENE, "scene.shift(top, 1, 1)"),
+    "scene: smooth all": Feature("scene", SCENE, "scene.smooth(regions)"),
     "scene: render": Feature("scene", SCENE, "scene.render()"),
     "scene: depth_map": Feature("scene", SCENE, "scene.depth_map()"),
     "scene: ucm": Feature("scene", SCENE, "scene.ucm()"),
@@ -120,6 +128,31 @@ FEATURES = {
         "folder", "os.mkdir('back')", "st.Dataset('back').import_from('coco')", "import coco back"
     ),
     "export": Feature("folder", "", "st.Dataset('photos').export('out')", "export photos out"),
+    "review: list": Feature("folder", "", "len(st.Dataset('photos').filter(review='approved'))"),
+    "model: import results": Feature(
+        "folder",
+        "",
+        "st.Dataset('photos').import_from('results.json', as_proposals=True)",
+        "import results.json photos --as-proposals",
+    ),
+    "model: import COCO as proposals": Feature(
+        "folder",
+        "os.mkdir('back')",
+        "st.Dataset('back').import_from('coco', as_proposals=True)",
+        "import coco back --as-proposals",
+    ),
+    "model: propose": Feature(
+        "scene",
+        MODEL + "editor = st.annotate('photos'); editor.scene.remove(editor.scene.children)",
+        "editor.proposer = model; editor.accept(editor.propose())",
+    ),
+    "model: evaluate": Feature("folder", "", SCORES),
+    "model: evaluate one scene": Feature(
+        "scene",
+        "found = {'0.jpg': st.load('other.json')}",
+        "st.Dataset('photos').evaluate(found, done_only=False).by_class",
+    ),
+    "model: show the scores": Feature("folder", SCORES, "scores._ipython_display_()"),
     "prepare": Feature("streets", "", "st.Dataset('new').prepare()", "prepare new"),
     "learn": Feature("streets", "", "st.Learner('photos').learn()", "learn photos"),
     "propose": Feature(
@@ -143,18 +176,19 @@ STARTS = {
 CHILD = """
 import os, sys, time, scenetree as st
 from pathlib import Path
+clock = (lambda: sum(os.times()[2:4]) + time.process_time()) if {} else time.perf_counter
 for folder in sys.argv[3:]:
     os.chdir(folder)
     os.environ["SCENETREE_CACHE"] = os.path.join(folder, ".cache")
     exec(sys.argv[1])
-    started = time.perf_counter()
+    started = clock()
     exec(sys.argv[2])
-    seconds = time.perf_counter() - started
-print(f"\\n{seconds}")
+    seconds = clock() - started
+print("\\n", seconds)
 """
 
 
-def run(arguments: list, folder: Path) -> tuple[float, float, str]:
+def run(arguments: list, folder: Path, processor: bool) -> tuple[float, float, str]:
     """Run Python, and give its seconds, its peak megabytes and what it printed."""
     environment = os.environ | {"SCENETREE_CACHE": str(folder / ".cache")}
     with tempfile.TemporaryFile("w+") as log:
@@ -163,7 +197,7 @@ def run(arguments: list, folder: Path) -> tuple[float, float, str]:
             [sys.executable, *arguments], cwd=folder, env=environment, stdout=log, stderr=log
         )
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
+        seconds = usage.ru_utime + usage.ru_stime if processor else time.perf_counter() - started
         log.seek(0)
         if status:
             sys.exit(log.read())
@@ -179,16 +213,18 @@ def copy_of(kind: str, scale: float, inputs: Path, scratch: str) -> Path:
     return shutil.copytree(made, Path(tempfile.mkdtemp(dir=scratch), "copy"), copy_function=os.link)
 
 
-def measure(feature: Feature, inputs: Path) -> list[str]:
+def measure(feature: Feature, inputs: Path, processor: bool) -> list[str]:
     python, command, peak = [], [], 0.0
     for scale in SCALES:
         with tempfile.TemporaryDirectory(dir=inputs) as scratch:
             folders = [copy_of(feature.inputs, each, inputs, scratch) for each in (TINY, scale)]
-            _, peak, log = run(["-c", CHILD, feature.setup, feature.python, *folders], folders[0])
+            code = CHILD.format(processor), feature.setup, feature.python
+            _, peak, log = run(["-c", *code, *folders], folders[0], processor)
             python.append(float(log.split()[-1]))
             if feature.command:
                 folder = copy_of(feature.inputs, scale, inputs, scratch)
-                seconds, used, _ = run(["-m", "scenetree", *feature.command.split()], folder)
+                words = ["-m", "scenetree", *feature.command.split()]
+                seconds, used, _ = run(words, folder, processor)
                 command.append(seconds)
                 peak = max(peak, used)
     times = [*map(duration, python), f"{python[1] / python[0]:.1f}×", *map(duration, command)]
@@ -207,6 +243,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("features", metavar="FEATURE", nargs="*", default=["*"])
     parser.add_argument("--inputs", metavar="DIR", type=Path, help="keep the inputs here")
+    parser.add_argument("--processor", action="store_true", help="count processor time, not wall")
     args = parser.parse_args()
     names = [n for n in STARTS | FEATURES if any(fnmatch(n, each) for each in args.features)]
     if not names:
@@ -218,10 +255,10 @@ def main() -> None:
         inputs.mkdir(parents=True, exist_ok=True)
         for name in names:
             if name in STARTS:
-                seconds = min(run(STARTS[name], inputs)[0] for _ in range(3))
+                seconds = min(run(STARTS[name], inputs, args.processor)[0] for _ in range(3))
                 print_row(name, "", "", "", duration(seconds), "", "")
             else:
-                print_row(name, *measure(FEATURES[name], inputs))
+                print_row(name, *measure(FEATURES[name], inputs, args.processor))
 
 
 if __name__ == "__main__":

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 import numpy as np
+from dataset_evaluate import make_results
 from editor_scenes import fill, mosaic
 from PIL import Image
 
 import scenetree as st
 from scenetree.scene.native import SUFFIX
 
-SEED = 8128
+SEED = 33550
 
 
 def scene(folder: Path, scale: float, rng: np.random.Generator) -> None:
@@ -29,7 +30,7 @@ def scene(folder: Path, scale: float, rng: np.random.Generator) -> None:
 
 
 def folder(folder: Path, scale: float, rng: np.random.Generator) -> None:
-    """200 finished photos of 640 × 480 with 20 regions each, and their export as COCO."""
+    """200 finished photos of 640 × 480 with 20 regions each, their COCO export, and results."""
     photos = [mosaic((480, 640), rng) for _ in range(10)]
     drawings = [st.Scene(shape=(480, 640)) for _ in range(20)]
     for drawn in drawings:
@@ -38,6 +39,8 @@ def folder(folder: Path, scale: float, rng: np.random.Generator) -> None:
     for number in range(round(200 * scale)):
         _save(photos[number % 10], drawings[number % 20], folder / "photos" / f"{number}.jpg")
     st.Dataset(folder / "photos").export(folder / "coco", progress=False)
+    st.Dataset(folder / "photos").export(folder / "truth.json", polygons=False, progress=False)
+    make_results(folder / "truth.json", None)
 
 
 def streets(folder: Path, scale: float, rng: np.random.Generator) -> None:
