@@ -6,7 +6,8 @@ from tests.browser.editor import EditorPage
 from tests.dataset.test_mistakes import box, houses
 
 
-def test_from_a_finding_to_an_approved_image(lab):
+def test_from_a_finding_to_an_approved_image(lab, monkeypatch):
+    monkeypatch.setenv("SCENETREE_USER", "second shift")
     data = houses(lab.folder / "photos", 5, with_sky=True)
     data["1.png"].erase(8, box(0, 0, 20, 30))
     data["2.png"].rename(3, "")
@@ -31,7 +32,7 @@ def test_from_a_finding_to_an_approved_image(lab):
     editor.ready("2.png", segments=False)
     verdict = editor.root.locator(".st-review")
     editor.root.locator("[data-command=approve]").click()
-    expect(verdict).to_contain_text("Approved (")
+    expect(verdict).to_have_text("Approved (you) · Edited by second shift")
     editor.root.get_by_label("Note", exact=True).fill("<b>A window?</b>")
     editor.press("Enter")
     editor.saved()

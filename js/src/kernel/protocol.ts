@@ -206,6 +206,7 @@ export interface Status {
   moreCopies: number;
   /** Who else has the image on screen. */
   others: string[];
+  user: string | null;
   /** As of the last save. */
   editedBy: string | null;
   reviewedBy: string | null;

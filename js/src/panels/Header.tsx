@@ -50,10 +50,11 @@ const REVIEWS = {
 
 function Review({ workspace }: Props) {
   const { review } = workspace.scene;
-  const { editedBy, reviewedBy, state } = workspace.session.status.value ?? {};
+  const { editedBy, reviewedBy, state, user } = workspace.session.status.value ?? {};
+  const called = (name: string) => (name === user ? "you" : name);
   const by = review !== "changed" && state === "saved" && reviewedBy;
-  const verdict = review && REVIEWS[review] + (by ? ` (${by})` : "");
-  const edited = editedBy && `Edited by ${editedBy}`;
+  const verdict = review && REVIEWS[review] + (by ? ` (${called(by)})` : "");
+  const edited = editedBy && `Edited by ${called(editedBy)}`;
   const title = [verdict, edited].filter(Boolean).join(". ");
   return (
     <span class="st-review st-spacer st-name st-muted" title={title}>

@@ -70,8 +70,11 @@ class RegionMap(theme.Panel):
         self._zoom_out = ipywidgets.Button(description="Show all")
         self._zoom_out.on_click(lambda _: self._zoom(np.ones_like(self._chosen)))
         self._key, self._status = ipywidgets.HTML(), ipywidgets.HTML()
+        self._key.add_class("scenetree-dots")
         self._below = ipywidgets.VBox()
-        bar = ipywidgets.HBox([self._zoom_in, self._zoom_out, self._status])
+        bar = ipywidgets.HBox(
+            [self._zoom_in, self._zoom_out, self._status], layout={"align_items": "center"}
+        )
         super().__init__(theme.chart(self.figure), self._key, bar, self._below)
         self._zoom(self._in_view)
 

@@ -17,6 +17,7 @@ from scenetree.scene.review import ReviewState
 from scenetree.scene.tree import Node
 from scenetree.storage.annotation import Annotation, Committed, SaveStatus
 from scenetree.storage.annotation_file import AnnotationFile
+from scenetree.storage.saving import user_name
 from scenetree.storage.unsaved import UnsavedCopy
 from scenetree.widgets.editor.image_list import photo_key, shown_name
 from scenetree.widgets.editor.media import Media
@@ -84,6 +85,7 @@ class Visit:
             "copy": copy and {"name": printable(copy.path.name), "reason": copy.reason},
             "moreCopies": len(self.copies[1:]),
             "others": self.others,
+            "user": user_name(),
             "editedBy": saved and saved.edited_by,
             "reviewedBy": saved and saved.reviewed_by,
             "imageChange": None
