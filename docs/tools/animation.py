@@ -87,12 +87,15 @@ def find_coins(film: Film):
     film.drag((305, 16), (365, 73))
     editor.saved()
     film.hold(900)
-    editor.press("t")
     expect(editor.root.locator(".st-proposals")).to_contain_text("proposed")
     film.say("Get the rest")
     film.hold(2000)
     editor.press("Shift+A")
     editor.saved()
+    editor.root.locator("[data-command=suggest]").click()
+    expect(editor.root.locator(".st-proposals")).to_be_hidden()
+    editor.canvas.focus()
+    film.move((372, 80), steps=1)
     film.hold(1800)
     editor.press("v", "Escape", "Escape", "d")
     expect(editor.root).to_contain_text("motorcycle_left")
@@ -146,7 +149,7 @@ if __name__ == "__main__":
         jupyter_server(Path(home)) as server,
         chromium() as browser,
     ):
-        lab = Lab(server, browser, viewport={"width": 1180, "height": 900})
+        lab = Lab(server, browser, suggesting=True, viewport={"width": 1180, "height": 900})
         st.samples.copy_photos(
             lab.folder / "photos", "coins", "motorcycle_left", "motorcycle_right"
         )
