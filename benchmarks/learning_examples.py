@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from learning_data import WHOLES, photos
 from scipy import ndimage
 
-from scenetree.bench.annotator import deepest_error
 from scenetree.cite import KnowledgeBase
 from scenetree.cite.photos.clicks import knowing_class
 from scenetree.cite.photos.likeness import find_like
@@ -74,14 +74,46 @@ def more_like_this(data: Path, split: str) -> Iterator[Row]:
     yield "More like this, calibration error", "≤ 0.1", float(np.abs(gaps).sum() / len(hits))
 
 
+class Aim(NamedTuple):
+    """A region to click on, and another of its class if there is one.
+
+    One pixel is deepest inside what is seen of it, and one anywhere at least 60% as deep.
+    """
+
+    region: Region
+    example: list[Mask]
+    deepest: tuple[int, int]
+    careless: tuple[int, int]
+
+
+def aims(scene: Scene, count: int, seed: int) -> Iterator[Aim]:
+    random = np.random.default_rng(seed)
+    parts = [each for each in scene.regions if each.name not in WHOLES and each.visible_extent]
+    examples: dict[str, Region] = {}
+    for at in random.permutation(len(parts)):
+        examples.setdefault(parts[at].name, parts[at])
+    clicked = [parts[at] for at in random.permutation(len(parts))[:count]]
+    for region in sorted(clicked, key=lambda region: region.name):
+        seen, example = region.visible_extent, examples[region.name]
+        depths = ndimage.distance_transform_edt(np.pad(seen.crop(), 1))[1:-1, 1:-1]
+        deepest = np.argwhere(depths == depths.max())[0]
+        careless = random.choice(np.argwhere(depths >= 0.6 * depths.max()))
+        pixels = (tuple((each + seen.box[:2]).tolist()) for each in (deepest, careless))
+        yield Aim(region, [example.extent] * (example is not region), *pixels)
+
+
+def seen_iou(mask: Mask, region: Region) -> float:
+    return (mask - (region.extent - region.visible_extent)).iou(region.visible_extent)
+
+
 def first_clicks(data: Path, split: str, taught: Callable[..., KnowledgeBase]) -> Iterator[Row]:
-    """How often one click, deepest inside what is seen of a region, reaches IoU 0.7."""
+    """How often one click reaches IoU 0.7."""
     shares = defaultdict(list)
     for kind in ("facades", "nuclei", "cars"):
         _, lessons, trials = photos(data, kind, split)
         reached = defaultdict(list)
         for number, scene in enumerate(trials[:CLICKED_PHOTOS]):
-            for way, iou in _clicks(scene, taught(*lessons), np.random.default_rng(number)):
+            for way, iou in _clicks(scene, taught(*lessons), number):
                 reached[way].append(iou >= 0.7)
         for way, each in reached.items():
             shares[way].append(float(np.mean(each)))
@@ -90,26 +122,21 @@ def first_clicks(data: Path, split: str, taught: Callable[..., KnowledgeBase]) -
         yield f"First click, mean, {way}", "" if way == "no class" else 0.8, float(np.mean(each))
 
 
-def _clicks(
-    scene: Scene, knowledge: KnowledgeBase, random: np.random.Generator
-) -> Iterator[tuple[str, float]]:
+def _clicks(scene: Scene, knowledge: KnowledgeBase, seed: int) -> Iterator[tuple[str, float]]:
     tool, untaught = ClickTool(cached_encoding(scene.image)), KnowledgeBase()
-    parts = [each for each in scene.regions if each.name not in WHOLES and each.visible_extent]
-    examples: dict[str, Region] = {}
-    for at in random.permutation(len(parts)):
-        examples.setdefault(parts[at].name, parts[at])
-    clicked = [parts[at] for at in random.permutation(len(parts))[:CLICKS_IN_EACH]]
-    for region in sorted(clicked, key=lambda region: region.name):
-        seen = region.visible_extent.to_array()
-        pixel = deepest_error(np.zeros_like(seen), seen)[:2]
-        plain, hidden = tool.start().click(*pixel), region.extent - region.visible_extent
-        ways = {"class taught": (knowledge, [])}
-        if (example := examples[region.name]) is not region:
-            ways["one example here"] = untaught, [example.extent]
-        masks = {"no class": plain.mask}
-        for way, (known, own) in ways.items():
-            masks[way] = knowing_class(plain, known, scene.image, region.name, own).mask
-        yield from ((way, (m - hidden).iou(region.visible_extent)) for way, m in masks.items())
+    for region, example, deepest, careless in aims(scene, CLICKS_IN_EACH, seed):
+        plain = tool.start().click(*deepest)
+        yield "no class", seen_iou(plain.mask, region)
+        ways = {
+            "class taught": (plain, knowledge, []),
+            "class taught, careless aim": (tool.start().click(*careless), knowledge, []),
+        }
+        if example:
+            ways["one example here"] = plain, untaught, example
+            ways["both"] = plain, knowledge, example
+        for way, (clicked, known, own) in ways.items():
+            mask = knowing_class(clicked, known, scene.image, region.name, own).mask
+            yield way, seen_iou(mask, region)
 
 
 def scribbles(region: Mask, random: np.random.Generator) -> Mask:

@@ -32,6 +32,7 @@ class Click(NamedTuple):
 
 class _Answer(NamedTuple):
     logits: np.ndarray
+    score: float
     mask: Mask | None = None
     """Its exact pixels, if it did not come from SAM."""
 
@@ -87,11 +88,16 @@ class ClickOutline:
         """The answer that is shown, at the image's size."""
         if not self._answers:
             return Mask.empty(self.tool.encoding.shape)
-        logits, mask = self._answers[self.index]
+        logits, _, mask = self._answers[self.index]
         if mask is None:
             window, shape = self.tool.encoding.window, self.tool.encoding.shape
             mask = level_set(without_specks(logits, self._clicked_cells()), window, shape)
         return mask if self.allowed is None else mask & self.allowed
+
+    @property
+    def score(self) -> float:
+        """The IoU that SAM expects of the answer that is shown."""
+        return self._answers[self.index].score if self._answers else 0.0
 
     def click(self, row: float, column: float, positive: bool = True) -> "ClickOutline":
         """Include the thing at a pixel or, if not `positive`, leave it out."""
@@ -122,7 +128,7 @@ class ClickOutline:
             if outline.mask == mask:
                 return outline
         logits = np.where(self._cells(mask), _SURE, -_SURE).astype(np.float32)
-        answers = [*self._answers, _Answer(logits, mask)]
+        answers = [*self._answers, _Answer(logits, 1, mask)]
         order = np.argsort([np.count_nonzero(each.logits > 0) for each in answers]).tolist()
         by_size = tuple(answers[at] for at in order)
         return replace(self, _answers=by_size, index=order.index(len(answers) - 1))
@@ -148,7 +154,7 @@ class ClickOutline:
         is_parent = sizes > SAME_ANSWER * allowed.sum()
         ranking = _distinct(shown, np.lexsort((-scores, is_parent, -obeyed)))
         by_size = sorted(ranking, key=sizes.__getitem__)
-        answers = tuple(map(_Answer, logits[by_size]))
+        answers = tuple(map(_Answer, logits[by_size], scores[by_size].tolist()))
         return replace(self, _answers=answers, index=by_size.index(ranking[0]))
 
     def _allowed_cells(self) -> np.ndarray:

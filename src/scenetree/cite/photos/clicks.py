@@ -1,74 +1,77 @@
-"""A click that knows the class: the outline that this user would draw around a pixel."""
+"""A click that knows the class: the outline that this user would draw around a pixel.
 
-import math
+The lessons and the examples here know what is meant, and SAM knows where things end. Both offer
+outlines, each outline is measured against both, and the likeliest ones vote on every pixel.
+"""
+
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import softmax
 
-from scenetree.cite.photos.forms import in_form
-from scenetree.cite.photos.likeness import outlines_like
+from scenetree.cite.photos.click_outlines import evidence, offers
+from scenetree.cite.photos.expectation import Expectation
+from scenetree.cite.photos.forms import GEOMETRIC, in_form
+from scenetree.cite.photos.likeness import expectation_from
 from scenetree.cite.photos.memory import PhotoMemory
-from scenetree.cite.photos.search import outlines_at
+from scenetree.cite.photos.search import taught_expectation
 from scenetree.scene import Mask
+from scenetree.scene.matching import ious
+from scenetree.segmentation.prompts import ClickOutline
 
 if TYPE_CHECKING:
     from scenetree.cite.knowledge.base import KnowledgeBase
-    from scenetree.segmentation.prompts import ClickOutline
 
-_MOST_OUTLINES = 6
-_VOTERS = 3
-# People click near the middle of a thing.
-_OFF_CENTRE = 3
-_LATER_ANSWER = 0.7
-_BOX_VOTES = 1.6
-_LEAST_SUPPORT = 0.02
+# What each measure adds to an outline's score. training/click_weights.py prints these.
+WEIGHTS = {
+    "class inside": 2.23,
+    "class stands out": 0.43,
+    "click is deep": 2.97,
+    "click is off centre": -0.65,
+    "roughness": -0.32,
+    "larger than usual": -0.17,
+    "in line with peers": 0.44,
+    "score as class": 0.23,
+    "like a class": 1.75,
+    "like every class": -0.46,
+    "score as click": 0.35,
+    "like a click": 1.71,
+    "like every click": 0.39,
+    "score as box": 0.4,
+    "like a box": 0.08,
+    "like every box": 0.59,
+}
+_SHARPNESS = 4
+_SAME_THING, _LEAST_SAY = 0.4, 0.02
 
 
 def knowing_class(
-    clicked: "ClickOutline",
+    clicked: ClickOutline,
     knowledge: "KnowledgeBase",
     pixels: np.ndarray,
     name: str,
     examples: Sequence[Mask],
-) -> "ClickOutline":
-    """A first click's outline, showing the instance of a class if that is known.
-
-    The lessons and the examples here know what is meant, and SAM where things end. So their
-    outlines vote, and the one that agrees best with the others wins.
-    """
+) -> ClickOutline:
+    """A first click's outline, showing the instance of a class if that is known."""
     pixel = clicked.clicks[0][:2]
-    found = _outlines(knowledge, pixels, name, examples, pixel)
-    support = {mask: expit(odds / 2) * _centred(mask, pixel) for mask, odds in found if mask}
-    own = sorted(support, key=support.__getitem__, reverse=True)[:_VOTERS]
-    if not own or support[own[0]] < _LEAST_SUPPORT:
+    known = list(expectations(knowledge, pixels, name, examples, pixel))
+    found = [offer for each in known for offer in offers(clicked, each)]
+    if not found:
         return clicked
-    form = "box" if own[0].crop().all() else "free outline"
-    votes = [(mask, support[mask]) for mask in own]
-    for at, answer in enumerate(_answers(clicked)):
-        mask = in_form(answer, form)
-        trust = _centred(mask, pixel) * (_LATER_ANSWER if at else 1)
-        votes.append((mask, trust * math.sqrt(max(map(mask.iou, own)))))
-    if form != "box":
-        boxed = _answers(clicked.tool.start().with_box(own[0].box))
-        votes += [(mask, _BOX_VOTES * support[own[0]] / len(boxed)) for mask in boxed]
-    agreements = [sum(vote * mask.iou(other) for other, vote in votes) for mask, _ in votes]
-    return clicked.offering(votes[np.argmax(agreements)][0])
+    tables = [evidence(found, each, pixel) for each in known]
+    scores = np.mean([sum(by * each[key] for key, by in WEIGHTS.items()) for each in tables], 0)
+    return clicked.offering(voted([each.mask for each in found], scores, known[-1].form))
 
 
-def _answers(outline: "ClickOutline") -> list[Mask]:
-    return [mask for steps in range(outline.count) if (mask := outline.step(steps).mask)]
-
-
-def _outlines(
+def expectations(
     knowledge: "KnowledgeBase",
     pixels: np.ndarray,
     name: str,
     examples: Sequence[Mask],
     pixel: tuple[int, int],
-) -> Iterator[tuple[Mask, float]]:
+) -> Iterator[Expectation]:
+    """That of the lessons if the class was taught, then that of its examples here if it has any."""
     memory = knowledge.memory
     if not isinstance(memory, PhotoMemory):
         return
@@ -76,20 +79,29 @@ def _outlines(
     families = {memory.family_of[each] for each in concepts if each in memory.family_of}
     if families and (segmenter := memory.segmenter):
         knowledge.train()
-        viewport = knowledge.strategies.viewport(pixels, memory)
-        row, column = (np.multiply(pixel, viewport.picture.shape) // viewport.shape).tolist()
-        for family in families:
-            found = outlines_at(viewport.picture, segmenter, family, row, column)
-            yield from (
-                (viewport.leave(mask), odds) for mask, odds in islice(found, _MOST_OUTLINES)
-            )
+        photo = knowledge.strategies.viewport(pixels, memory)
+        kinds = [kind for kind in segmenter.kinds if kind.family in families and not kind.scattered]
+        # A class that was taught in several wholes is taken as the one that is seen here.
+        if each_kind := [taught_expectation(photo, segmenter, kind, pixel) for kind in kinds]:
+            yield max(each_kind, key=lambda each: each.chances_at(*np.c_[list(pixel)]).item())
     if any(examples):
-        picture = knowledge.strategies.viewport(pixels).picture
-        yield from islice(outlines_like(picture, examples, pixel), _MOST_OUTLINES)
+        yield expectation_from(knowledge.strategies.viewport(pixels).picture, examples, pixel)
 
 
-def _centred(mask: Mask, pixel: tuple[int, int]) -> float:
-    """1 for a pixel in the middle of a mask's box, and nearly 0 for one on its side."""
-    corners = np.reshape(mask.box, (2, 2))
-    offsets = (2 * np.add(pixel, 0.5) - corners.sum(axis=0)) / (corners[1] - corners[0])
-    return math.exp(-_OFF_CENTRE * offsets @ offsets)
+def voted(masks: Sequence[Mask], scores: np.ndarray, form: str) -> Mask:
+    """The mean of the outline that most agree with and of those like it, each by its score."""
+    overlaps, says = ious(masks, masks), softmax(_SHARPNESS * scores)
+    best = (overlaps @ says).argmax()
+    says *= overlaps[best] > _SAME_THING
+    voters = np.flatnonzero(says >= _LEAST_SAY * says.max()).tolist()
+    says, boxes = says[voters] / says[voters].sum(), np.array([masks[at].box for at in voters])
+    if form == "box":
+        top, left, bottom, right = (says @ boxes).round().astype(int).tolist()
+        votes = np.ones((bottom - top, right - left), np.float32)
+    else:
+        (top, left), far_corner = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+        votes = np.zeros(far_corner - (top, left), np.float32)
+        for at, say, box in zip(voters, says.tolist(), boxes - (top, left) * 2, strict=True):
+            votes[box[0] : box[2], box[1] : box[3]][masks[at].crop()] += say
+    mask = Mask.from_crop(votes > 0.45, (top, left), masks[best].shape) or masks[best]
+    return in_form(mask, form) if form in GEOMETRIC else mask

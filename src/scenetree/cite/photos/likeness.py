@@ -6,14 +6,14 @@ it learns again, which carries it from how these few look to how the class does.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
-from scipy.special import logit
 
+from scenetree.cite.photos.expectation import MOST_OUTLINES, Expectation
 from scenetree.cite.photos.forms import form_fits, usual_form
 from scenetree.cite.photos.head import Head
 from scenetree.cite.photos.lookalikes import (
@@ -98,15 +98,22 @@ def prepare(picture: Picture) -> None:
     ReducedTiles.of(picture).tile(0)
 
 
-def outlines_like(
+def expectation_from(
     picture: Picture, examples: Sequence[Mask], pixel: tuple[int, int]
-) -> Iterator[tuple[Mask, float]]:
-    """Outlines like the examples around a (row, column), best first, each with its log odds."""
+) -> Expectation:
+    """What some examples lead one to expect around a (row, column)."""
     search = Search.latest(picture, examples, (), ())
     lookalikes = search.lookalikes(search.tiles.holding((*pixel, pixel[0] + 1, pixel[1] + 1)))
-    around = lookalikes.holding(*lookalikes.tile.cell(pixel))
-    for at in sorted(around, key=lambda at: -lookalikes.odds[at]):
-        yield lookalikes.mask(at, lookalikes.crop(at)), float(logit(lookalikes.chances[at]))
+    tile, shown = lookalikes.tile, _thinned_out([each for each in examples if each])
+    around = sorted(lookalikes.holding(*tile.cell(pixel)), key=lambda at: -lookalikes.odds[at])
+    outlines = [
+        (lookalikes.mask(at, lookalikes.crop(at)), float(lookalikes.odds[at]))
+        for at in around[:MOST_OUTLINES]
+    ]
+    peers = np.vstack(([each.box for each in shown], lookalikes.likely_boxes))
+    area = float(np.median([each.area for each in shown]))
+    box, chances = tile.viewport.box, lookalikes.pixel_chances
+    return Expectation(outlines, chances, box, area, peers, search.form)
 
 
 @dataclass
@@ -126,6 +133,8 @@ class Search:
     Attributes
     ----------
     tiles : ReducedTiles
+    form : str
+        That of the examples.
     """
 
     def __init__(
@@ -138,7 +147,7 @@ class Search:
         examples = [each for each in examples if each]
         areas = np.array([each.area for each in examples])
         self.tiles = ReducedTiles.of(picture, examples)
-        self._form = usual_form(np.array([*map(form_fits, _thinned_out(examples, 5))]))
+        self.form = usual_form(np.array([*map(form_fits, _thinned_out(examples, 5))]))
         # A much larger region may be the whole that holds the instances.
         against = [*rejected, *(each for each in others if each.area < 4 * areas.max())]
         homes = defaultdict(list)
@@ -247,7 +256,7 @@ class Search:
 
     def _cut(self, tile: Tile, cuts: Cuts) -> Lookalikes:
         likeness = self._maps.get(tile) or self._map(tile)
-        return Lookalikes(likeness, cuts, self._examples, self._rejected, self._form)
+        return Lookalikes(likeness, cuts, self._examples, self._rejected, self.form)
 
 
 def _inside_and_rim(crop: Crop, instances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage, sparse
@@ -53,6 +54,7 @@ CALIBRATION = 1.26, 0.98
 _AREAS = 0.12, 6
 _MOST_OVERLAP = 0.2
 _SAME_SIDE = 0.2
+_SHARPNESS = 4
 
 
 @dataclass(frozen=True)
@@ -168,11 +170,11 @@ class Lookalikes:
     ) -> None:
         self.tile, self._heights = likeness.tile, likeness.heights
         self._form, self._as_boxes = form, form == "box"
-        self._step = _step(examples)
+        self._step, self._level = _step(examples), float(examples.level.mean())
         self._outlines: list[tuple[np.ndarray, int, tuple[slice, ...], float]] = []
         parts = []
         for distance, steps in cuts:
-            levels = examples.level.mean() + self._step * np.array(steps)
+            levels = self._level + self._step * np.array(steps)
             basins = _basins(likeness, distance, levels[0])
             for level in levels.tolist():
                 labels = _pieces(basins * (likeness.heights > level), examples.area)
@@ -192,6 +194,17 @@ class Lookalikes:
     def chances(self) -> np.ndarray:
         """That each is an instance, if it is chosen."""
         return np.asarray(expit(CALIBRATION[0] * self.odds + CALIBRATION[1]))
+
+    @cached_property
+    def pixel_chances(self) -> np.ndarray:
+        """Roughly, that each pixel of the grid is in an instance."""
+        return np.asarray(expit(_SHARPNESS * (self._heights - self._level) / self._step))
+
+    @cached_property
+    def likely_boxes(self) -> np.ndarray:
+        """(instances, 4), in the photo's own pixels."""
+        chosen = self.choose(np.zeros(self.tile.shape, bool), 0.5)
+        return np.reshape([self.tile.place(self._box(at)) for at in chosen], (-1, 4))
 
     def choose(self, taken: np.ndarray, least: float) -> dict[int, Crop]:
         """The likeliest outlines that keep clear of ``taken`` pixels and of each other."""

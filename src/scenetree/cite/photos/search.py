@@ -9,6 +9,7 @@ import numpy as np
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.photos.candidates import offer
 from scenetree.cite.photos.choice import Contest
+from scenetree.cite.photos.expectation import MOST_OUTLINES, Expectation, boxes_around
 from scenetree.cite.photos.findings import Finding, findings
 from scenetree.cite.photos.forms import in_form
 from scenetree.cite.photos.kinds import Kind
@@ -23,6 +24,9 @@ from scenetree.scene import Mask
 _LEAST_ZOOM = 1.5
 _MARGIN = 1.1
 _SMALLEST_CLOSE_UP = 24
+_LIKELY_PEER = -1.0
+"""In log odds."""
+_NONE = np.empty(0, int)
 
 
 class TileSearch:
@@ -129,26 +133,37 @@ def close_up(picture: Picture, mask: Mask, kind: Kind) -> Viewport | None:
     return Viewport.cropped(picture, (top, left, bottom, right), TILE_PIXELS)
 
 
-def outlines_at(
-    picture: Picture, segmenter: TrainedSegmenter, family: str, row: int, column: int
-) -> Iterator[tuple[Mask, float]]:
-    """The candidates of one family that hold a pixel, best first, each with its log odds."""
-    viewport = tile(picture, picture.tile_at(row, column))
-    seen = viewport.picture
+def taught_expectation(
+    photo: Viewport, segmenter: TrainedSegmenter, kind: Kind, pixel: tuple[int, int]
+) -> Expectation:
+    """What the lessons expect of a kind around a (row, column) of the photo."""
+    row, column = (np.multiply(pixel, photo.picture.shape) // photo.shape).tolist()
+    inner = tile(photo.picture, photo.picture.tile_at(row, column))
+    seen = inner.picture
+    viewport = Viewport(seen, photo.leave_box(inner.box), photo.shape)
 
-    def decided() -> Contest:
-        return Contest(offer(seen, segmenter.field(seen), segmenter.kinds), Parameters())
+    def decided() -> tuple[Contest, np.ndarray]:
+        contest = Contest(offer(seen, segmenter.field(seen), segmenter.kinds), Parameters())
+        return contest, contest.winners(contest.scores) if len(contest.candidates) else _NONE
 
-    contest = seen.keep_latest("contest", segmenter, decided)
-    candidates, (top, left, bottom, right) = contest.candidates, viewport.box
-    height, width = candidates.grid
-    cell = (row - top) * height // (bottom - top) * width + (column - left) * width // (
-        right - left
+    contest, winners = seen.keep_latest("contest", segmenter, decided)
+    candidates, (corner, far_corner) = contest.candidates, np.reshape(viewport.box, (2, 2))
+    cell_size = (far_corner - corner) / candidates.grid
+    cell = np.ravel_multi_index(
+        ((pixel - corner) // cell_size).astype(int), candidates.grid, "clip"
     )
-    holders = candidates.pixels.indptr.searchsorted(
-        np.flatnonzero(candidates.pixels.indices == cell), side="right"
-    )
-    for index in sorted(holders - 1, key=lambda index: -contest.scores[index]):
-        if (kind := candidates.kinds[candidates.kind[index]]).family == family:
-            mask = in_form(candidates.mask([index]), kind.form)
-            yield viewport.leave(mask), float(contest.scores[index])
+    is_own = candidates.kind == candidates.kinds.index(kind)
+    entries = np.flatnonzero(candidates.pixels.indices == cell)
+    holders = candidates.pixels.indptr.searchsorted(entries, side="right") - 1
+    best = sorted(holders[is_own[holders]], key=lambda at: -contest.scores[at])[:MOST_OUTLINES]
+    outlines = [
+        (viewport.leave(in_form(candidates.mask([at]), kind.form)), float(contest.scores[at]))
+        for at in best
+    ]
+    peers = np.empty((0, 4))
+    if likely := [at for at in winners[is_own[winners]] if contest.scores[at] > _LIKELY_PEER]:
+        centres = corner + (candidates.centers[likely] + 0.5) * cell_size
+        peers = boxes_around(centres, np.sqrt(3 * candidates.spreads[:2, likely].T) * cell_size)
+    area = math.exp(np.median(kind.shapes[:, 0])) * float((far_corner - corner).prod())
+    chances = candidates.field.seen(kind)
+    return Expectation(outlines, chances, viewport.box, area, peers, kind.form)
