@@ -60,6 +60,7 @@ def measure(lab: Lab, *, busy: bool) -> dict[str, float]:
     def pause() -> None:
         """A person takes longer over a photo than the work ahead does."""
         editor.saved()
+        time.sleep(1)
         (marker := lab.folder / "pause").touch()
         while marker.exists():
             time.sleep(0.1)

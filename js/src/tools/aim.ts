@@ -32,6 +32,10 @@ export function regionFor({ scene }: Workspace, { selected, drawn }: Aim, erasin
   return [...scene.regions.values()].find(({ id, name }) => id && name === drawn.name) ?? region;
 }
 
+/** The class of what a gesture draws or changes; empty if it has none. */
+export const nameFor = (workspace: Workspace, aim: Aim) =>
+  aim.drawn?.name ?? regionFor(workspace, aim, false)?.name ?? "";
+
 export const regionsNamed = ({ scene }: Workspace, names: string[]) =>
   [...scene.regions.values()].filter(({ id, name }) => id && names.includes(name));
 

@@ -1,4 +1,4 @@
-import { batch, effect } from "@preact/signals";
+import { batch, computed, effect } from "@preact/signals";
 import { boxGuide, type Guide } from "../canvas/guides";
 import type { PromptStep } from "../kernel/protocol";
 import {
@@ -13,7 +13,7 @@ import {
 } from "../masks/box";
 import type { Mask } from "../masks/mask";
 import type { Workspace } from "../workspace";
-import { type Aim, aimOf } from "./aim";
+import { type Aim, aimOf, latestOf, nameFor } from "./aim";
 import type { Prompt } from "./prompts";
 import { mayDraw, Stroke } from "./stroke";
 import { SteppedTool, type Touch } from "./tool";
@@ -43,8 +43,11 @@ export class ClickToSegment extends SteppedTool<PromptStep> {
   constructor(workspace: Workspace) {
     super(workspace);
     let delay = 0;
+    const name = computed(() => nameFor(workspace, aimOf(workspace)));
+    // A class's first example brings in another network, which should not wait for a click.
+    const hasExample = computed(() => !!name.value && !!latestOf(workspace, name.value));
     this.dispose = effect(() => {
-      void workspace.classes.current.value;
+      void [name.value, hasExample.value];
       if (!workspace.camera.value) return;
       const timer = setTimeout(() => workspace.prompts.announceView(), delay);
       delay = SETTLE_MS;

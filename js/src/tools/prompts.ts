@@ -3,7 +3,7 @@ import type { PromptStep } from "../kernel/protocol";
 import { boxOf, sidesOf } from "../masks/box";
 import { Mask } from "../masks/mask";
 import type { Workspace } from "../workspace";
-import { type Aim, aimOf, regionFor } from "./aim";
+import { type Aim, aimOf, nameFor, regionFor } from "./aim";
 import type { Awaited } from "./waiting";
 
 let serials = 0;
@@ -91,7 +91,7 @@ export class Prompts {
       serial,
       view: sidesOf(camera.peek()?.visible ?? boxOf(visit)),
       within: visit.kernelId(whole?.id ?? 0),
-      name: aim.drawn?.name ?? regionFor(workspace, aim, false)?.name ?? "",
+      name: nameFor(workspace, aim),
       steps,
     };
   }

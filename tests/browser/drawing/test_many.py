@@ -7,11 +7,29 @@ from playwright.sync_api import expect
 FACADE = "facade = scene.add('facade', box(20, 25, 290, 355))\n"
 ROW = FACADE + "for x in (50, 100, 150): scene.add('window', box(40, x, 64, x + 28), facade)\n"
 WINDOW = "classes.add('window', key='1', attributes={'state': ['open', 'shut']})\n"
+LOOKS = """
+import time
+from scenetree.widgets.editor.clicks import Prompt
+looks = []
+editor._controller.on(Prompt, lambda look, _: looks.append((look.name, len(scene.regions))))
+def wait_for(look):
+    deadline = time.monotonic() + 20
+    while look not in looks and time.monotonic() < deadline:
+        time.sleep(0.05)
+"""
 
 
 def corners(box, margin=0):
     top, left, bottom, right = box
     return (left - margin, top - margin), (right - 1 + margin, bottom - 1 + margin)
+
+
+def test_the_click_tool_gets_ready_for_a_class_once_it_has_an_example(facades):
+    editor = facades(LOOKS, WINDOW)
+    editor.press("1", "c")
+    editor.lab.run("wait_for(('window', 0))")
+    editor.lab.run("scene.add('window', box(40, 50, 64, 78))")
+    assert editor.lab.run("wait_for(('window', 1))", "looks[-1]") == ["window", 1]
 
 
 def test_36_windows_by_box_take_38_actions(facades):
