@@ -32,6 +32,8 @@ OTHER_NAMES = [
     "scenetree.segmentation.objects.objects_first",
     "scenetree.segmentation.prompts.ClickTool",
     "scenetree.widgets.cite.elg_playground.ELGPlayground",
+    "scenetree.widgets.dataset.gallery.Gallery",
+    "scenetree.widgets.dataset.map.RegionMap",
 ]
 
 
