@@ -2,10 +2,12 @@ import numpy as np
 import pandas
 import pytest
 import tifffile
+from hypothesis import given
+from hypothesis import strategies as some
 from skimage.measure import regionprops_table
 
 import scenetree as st
-from scenetree.scene import SceneWarning
+from scenetree.scene import SceneWarning, measures
 
 ROWS, COLUMNS = np.indices((30, 40))
 VALUES = (1000 * ROWS + COLUMNS).astype(np.uint16)
@@ -34,6 +36,23 @@ def test_each_region_has_scikit_images_values(values, masks):
                 assert table.loc[region.id, column] == pytest.approx(value)
     assert np.isnan(table.perimeter[4])
     pandas.testing.assert_frame_equal(table[scene.to_dataframe().columns], scene.to_dataframe())
+
+
+@given(some.integers(0, 2**32))
+def test_what_is_measured_on_runs_is_what_scikit_image_gives(seed):
+    random = np.random.default_rng(seed)
+    shape, channels = random.integers(1, 12, 2), [[], [3]][random.integers(2)]
+    values = random.integers(0, 250, (*shape, *channels)).astype(random.choice(["u1", "u2", "f4"]))
+    mask = random.random(shape) < random.uniform(0, 1.2)
+    mask[*random.integers(shape)] = True
+    spacing = [None, (0.5, 0.5), (2.0, 0.3)][random.integers(3)]
+    names = sorted(measures.NAMES - ({"perimeter"} if spacing == (2.0, 0.3) else set()))
+    (scene := st.Scene(values)).add("cell", mask)
+    table = scene.to_dataframe(names, spacing=spacing)
+    expected = regionprops_table(mask.astype(int), values, names, spacing=spacing)
+    assert list(table.columns[-len(expected) :]) == list(expected)
+    for column, (value,) in expected.items():
+        assert table.loc[1, column] == pytest.approx(value, rel=1e-5, abs=1e-5), column
 
 
 def test_functions_spacing_and_a_scene_without_regions():

@@ -9,6 +9,7 @@ import numpy as np
 import pandas
 
 from scenetree._support.errors import SceneError
+from scenetree.scene import measures
 from scenetree.scene.layers import layers_of
 from scenetree.scene.mask import Mask
 from scenetree.scene.runs import stack
@@ -73,22 +74,40 @@ class Measurement:
                 masks = {
                     i: rendering.visible(i) if visible else rendering.tree[i].mask for i in ids
                 }
-                tables += self._measure(masks, values if needs_values else None, wanted)
+                masks = {id: mask for id, mask in masks.items() if mask}
+                if masks and (own := [each for each in wanted if each in measures.NAMES]):
+                    tables.append(self._from_runs(masks, values, own))
+                if masks and (others := [each for each in wanted if each not in measures.NAMES]):
+                    tables.append(
+                        self._from_labels(masks, values if needs_values else None, others)
+                    )
         table, names = pandas.concat(tables, axis=1), list(map(_name, self.properties))
         return table[sorted(table.columns, key=lambda name: names.index(name.partition("-")[0]))]
 
-    def _measure(
+    def _from_runs(
         self, masks: Mapping[int, Mask], values: np.ndarray | None, wanted: Sequence[Property]
-    ) -> list[pandas.DataFrame]:
+    ) -> pandas.DataFrame:
+        spacing, names = self.spacing or (1.0, 1.0), list(map(_name, wanted))
+        regions = (measures.Measures(mask, values, spacing) for mask in masks.values())
+        rows = [[getattr(region, name) for name in names] for region in regions]
+        columns = {}
+        for name, column in zip(names, map(np.array, zip(*rows, strict=True)), strict=True):
+            for place in np.ndindex(column.shape[1:]):
+                columns["-".join([name, *map(str, place)])] = column[:, *place]
+        return pandas.DataFrame(columns, list(masks), dtype=float)
+
+    def _from_labels(
+        self, masks: Mapping[int, Mask], values: np.ndarray | None, wanted: Sequence[Property]
+    ) -> pandas.DataFrame:
         """Regions that do not overlap are measured together, as one label image."""
-        ids = np.array([id for id, mask in masks.items() if mask], int)
-        layers, tables = layers_of([masks[id] for id in ids]), []
+        ids = np.array(list(masks))
+        layers, tables = layers_of(list(masks.values())), []
         for layer in np.unique(layers):
             together = ids[layers == layer]
             labels = stack([masks[id] for id in together], masks[ids[0]].shape).to_array()
             table = pandas.DataFrame(self._columns(labels, values, wanted), together)
             tables.append(table.assign(label=together) if "label" in table else table)
-        return [pandas.concat(tables)] if tables else []
+        return pandas.concat(tables)
 
     def _columns(
         self, labels: np.ndarray, values: np.ndarray | None, wanted: Sequence[Property]

@@ -23,14 +23,14 @@ def shifted(mask: Mask, rows: int, columns: int, shape: Shape | None = None) -> 
     if not shape and -top <= rows <= height - bottom and -left <= columns <= width - right:
         return Mask(mask.edges + (int(columns) * height + int(rows)), mask.shape) if mask else mask
     rows, columns = (max(-MAX_PIXELS, min(int(each), MAX_PIXELS)) for each in (rows, columns))
-    at, tops, bottoms = _strips(mask)
+    at, tops, bottoms = strips(mask)
     return _from_strips(at + columns, tops + rows, bottoms + rows, shape or mask.shape)
 
 
 def grown(mask: Mask, pixels: int) -> Mask:
     """With the pixels up to ``pixels`` and a half away, so that growing by 1 keeps corners."""
     radius = min(_checked(pixels), sum(mask.shape))
-    at, tops, bottoms = _strips(mask)
+    at, tops, bottoms = strips(mask)
     across = np.arange(-radius, radius + 1)[:, None]
     reach = np.sqrt((radius + 0.5) ** 2 - across**2).astype(np.int64)
     step = _STRIPS_AT_ONCE // (len(at) + 1) + 1
@@ -99,7 +99,7 @@ def _checked(pixels: int) -> int:
     return pixels
 
 
-def _strips(mask: Mask) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def strips(mask: Mask) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The column, top and bottom of each run, once those that span columns are divided."""
     height = mask.shape[0]
     starts, stops = mask.edges.reshape(-1, 2).T.astype(np.int64)
