@@ -53,6 +53,7 @@ FEATURES = {
     "scene: paint each": Feature("scene", SCENE, PAINT),
     "scene: paint each, autosaved": Feature("scene", LIVE, PAINT + "\nscene.save()"),
     "scene: move each": Feature("scene", SCENE, "for r in regions: scene.move(r, index=0)"),
+    "scene: reverse the order": Feature("scene", SCENE, "scene.move(regions[::-1], index=0)"),
     "scene: link each object": Feature(
         "scene", SCENE, "for r in top[1:]: scene.link(r.children[0], top[0])"
     ),

@@ -110,6 +110,21 @@ def test_containment_raises_unless_asked_to_clip_or_grow(figure_2):
     assert all(r[name].mask[9, 11] for name in ("glove", "forearm", "arm", "man"))
 
 
+def test_several_regions_move_as_one_step():
+    scene = st.Scene(shape=(2, 2))
+    a, b, c, d = (scene.add(name, np.ones((2, 2)), index=-1) for name in "abcd")
+    scene.move([d, a], index=1)
+    assert scene.children == [b, d, a, c]
+    scene.move([c, b], a)
+    assert (scene.children, a.children) == ([d, a], [c, b])
+    scene.move([b, a], index=0)
+    assert (scene.children, a.children) == ([a, d], [b, c])
+    with pytest.raises(st.SceneError, match="part of itself"):
+        scene.move([d, a], b)
+    scene.undo()
+    assert (scene.children, a.children) == ([d, a], [c, b])
+
+
 def test_move_remove_group_and_merge(figure_2):
     scene, r = figure_2
     scene.move(r["head"], index=-1)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence, Sized
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -189,8 +189,8 @@ def _id_text(id: Any) -> str:
 
 
 def _box_of(result: Mapping[str, Any]) -> Sequence[float] | None:
-    box = result.get("bbox")
-    return numbers(box, "a bbox") if isinstance(box, Sized) and len(box) == 4 else None
+    box: Any = result.get("bbox")
+    return numbers(box, "a bbox") if hasattr(box, "__len__") and len(box) == 4 else None
 
 
 def _split_of(image: CocoImage) -> str:

@@ -63,10 +63,10 @@ def read_counts(counts: Sequence[str | list[int]], shape: Shape) -> list[Mask]:
             if len(texts) == len(counts) > 1 and (masks := _read_together(texts, shape)):
                 return masks
         return [Mask.from_coco({"size": shape, "counts": each}) for each in counts]
-    texts = [each.encode(errors="replace") if isinstance(each, str) else b"" for each in counts]
+    encoded = [each.encode(errors="replace") if isinstance(each, str) else b"" for each in counts]
     edges, ends, regular = kernels.decode(
-        np.frombuffer(b"".join(texts), np.uint8),
-        _ends(texts),
+        np.frombuffer(b"".join(encoded), np.uint8),
+        _ends(encoded),
         shape[0] * shape[1],
     )
     masks = [Mask(edges[start:end], shape) for start, end in pairwise([0, *ends.tolist()])]

@@ -1,6 +1,6 @@
 """The edits, as changes to a tree. :class:`Scene` wraps each in a transaction that checks it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -109,7 +109,7 @@ def _copy(tree: Tree, node: Node, parent: int, index: int, mask: Mask, *, whole:
         if whole:
             _copy(tree, part, new, -1, part.mask, whole=True)
         elif part.mask and part.mask <= mask:
-            move(tree, part.id, new, -1)
+            move(tree, [part.id], new, -1)
         elif shared := part.mask & mask:
             _copy(tree, part, new, -1, shared, whole=False)
     return new
@@ -132,13 +132,15 @@ def erase(tree: Tree, id: int, mask: Mask, *, clip: bool) -> None:
     tree.update(id, mask=tree[id].mask - mask)
 
 
-def move(tree: Tree, id: int, parent: int, index: int | None) -> None:
-    if parent == id or any(whole.id == id for whole in tree.ancestors(parent)):
-        raise SceneError(f"{tree[id].title} cannot become a part of itself.")
-    if index is None and parent == tree[id].parent:
-        return
-    _detach(tree, id)
-    _attach(tree, [id], parent, index or 0)
+def move(tree: Tree, ids: Sequence[int], parent: int, index: int) -> None:
+    """Put regions at a place among a whole's other parts. Each list of parts is copied once."""
+    moved = dict.fromkeys(ids)
+    for whole in (tree[parent], *tree.ancestors(parent)):
+        if whole.id in moved:
+            raise SceneError(f"{whole.title} cannot become a part of itself.")
+    for old in {tree[id].parent for id in moved} - {parent}:
+        _detach_all(tree, old, moved)
+    _attach(tree, list(moved), parent, index, _other_parts(tree, parent, moved))
 
 
 def remove(tree: Tree, id: int, *, keep_parts: bool) -> None:
@@ -216,17 +218,30 @@ def _detach(tree: Tree, id: int) -> int:
     return index
 
 
-def _detach_all(tree: Tree, parent: int, ids: Container[int]) -> None:
-    tree.update(parent, children=tuple(id for id in tree[parent].children if id not in ids))
+def _detach_all(tree: Tree, parent: int, ids: Collection[int]) -> None:
+    tree.update(parent, children=tuple(_other_parts(tree, parent, ids)))
 
 
-def _attach(tree: Tree, ids: Sequence[int], parent: int, index: int) -> None:
-    siblings = tree[parent].children
+def _other_parts(tree: Tree, parent: int, ids: Collection[int]) -> list[int]:
+    if len(ids) > 1:
+        return [id for id in tree[parent].children if id not in ids]
+    others = list(tree[parent].children)
+    for id in ids:
+        if tree[id].parent == parent:
+            others.remove(id)
+    return others
+
+
+def _attach(
+    tree: Tree, ids: Sequence[int], parent: int, index: int, others: list[int] | None = None
+) -> None:
+    siblings = list(tree[parent].children) if others is None else others
     if not isinstance(index, Integral):
         raise SceneError(f"An index is a whole number, not {index!r}.")
     if index < 0:
         index = max(len(siblings) + 1 + index, 0)
-    tree.update(parent, children=siblings[:index] + tuple(ids) + siblings[index:])
+    siblings[index:index] = ids
+    tree.update(parent, children=tuple(siblings))
     for id in ids:
         if tree[id].parent != parent:
             tree.update(id, parent=parent)

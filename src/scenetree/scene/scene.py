@@ -411,23 +411,30 @@ class Scene:
 
     def move(
         self,
-        region: RegionOrId,
+        region: Regions,
         parent: RegionOrId | EllipsisType | None = ...,
         *,
         index: int | None = None,
         clip: bool = False,
         grow: bool = False,
     ) -> None:
-        """Reorder a region, or make it a part of another.
+        """Reorder one region or several, or make them parts of another.
 
-        Without ``parent`` it keeps its parent; None is the top level. ``index``, ``clip``
-        and ``grow`` are as in :meth:`add`. A link that becomes invalid is removed with a warning.
+        Without ``parent`` each keeps its parent; None is the top level. Several end up side by
+        side, in the order given. ``index``, ``clip`` and ``grow`` are as in :meth:`add`. A link
+        that becomes invalid is removed with a warning.
         """
         with self.history.edit("move") as change:
-            id = self._id(region)
-            whole = self.tree[id].parent if parent is ... else self._parent_id(parent)
-            edits.move(self.tree, id, whole, index)
-            edits.fit(self.tree, id, clip=clip, grow=grow)
+            ids = self._ids(region if isinstance(region, Iterable) else [region])
+            by_whole: dict[int, list[int]] = {}
+            for id in ids:
+                whole = self.tree[id].parent if parent is ... else self._parent_id(parent)
+                if index is not None or whole != self.tree[id].parent:
+                    by_whole.setdefault(whole, []).append(id)
+            for whole, parts in by_whole.items():
+                edits.move(self.tree, parts, whole, index or 0)
+            for id in ids:
+                edits.fit(self.tree, id, clip=clip, grow=grow)
             change.notes += edits.drop_broken_links(self.tree)
 
     def remove(self, region: RegionOrId, *, keep_parts: bool = False) -> None:

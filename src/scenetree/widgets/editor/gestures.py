@@ -176,19 +176,9 @@ class Performer:
         return self._tree[parent].children.index(id)
 
     def _move(self, ids: list[int], gesture: Gesture) -> None:
-        """All at once, since each alone would copy the lists of siblings."""
-        tree, parent, moved = self._tree, self._id(gesture.parent), dict.fromkeys(ids)
-        for whole in (tree[parent], *tree.ancestors(parent)):
-            if whole.id in moved:
-                raise SceneError(f"{whole.title} cannot become a part of itself.")
-        for old in {tree[id].parent for id in moved}:
-            tree.update(old, children=tuple(id for id in tree[old].children if id not in moved))
-        others, target = tree[parent].children, self.find(gesture.target)
-        index = others.index(target) if target in others else len(others)
-        tree.update(parent, children=(*others[:index], *moved, *others[index:]))
-        for id in moved:
-            if tree[id].parent != parent:
-                tree.update(id, parent=parent)
+        parent, target, moved = self._id(gesture.parent), self.find(gesture.target), set(ids)
+        others = [id for id in self._tree[parent].children if id not in moved]
+        edits.move(self._tree, ids, parent, others.index(target) if target in others else -1)
 
     def _put(self, gesture: Gesture, mask: Mask) -> None:
         """Make a region as a screen showed it, whether or not the scene still has it."""
