@@ -18,6 +18,7 @@ def test_from_a_finding_to_an_approved_image(lab, monkeypatch):
     page = lab.open("import scenetree as st\ndata = st.Dataset('photos')\ndata.check()")
     expect(page.locator(".st-gallery-picture[src]")).to_have_count(2)
     unnamed, gap = (page.locator(".st-gallery-cell", has_text=k) for k in ("Unnamed,", "Gap,"))
+    expect(gap.locator(".st-gallery-name")).to_have_text("unlabelled")
     gap.locator(".st-gallery-tile").click()
     editor = EditorPage(lab).ready("1.png", segments=False)
     selected = editor.root.locator("[role=treeitem][aria-selected=true]")

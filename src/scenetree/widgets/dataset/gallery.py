@@ -53,6 +53,10 @@ class _Tile(NamedTuple):
     source: str = ""
     whole: int = ROOT
 
+    @property
+    def title(self) -> str:
+        return self.name or ("" if self.id else "unlabelled")
+
 
 class _Grid(anywidget.AnyWidget):
     """The pages of tiles. Pictures travel in messages, so a saved notebook stays small."""
@@ -212,7 +216,7 @@ class Gallery(Still, ipywidgets.VBox):
     def _show_page(self) -> None:
         tiles = self._tiles_on_page()
         captions = [
-            {"index": index, "name": tile.name, "image": printable(tile.image)}
+            {"index": index, "name": tile.title, "image": printable(tile.image)}
             | {"caption": printable(tile.caption), "dismissed": index in self._dismissed}
             for index, tile in tiles.items()
         ]
@@ -257,7 +261,7 @@ class Gallery(Still, ipywidgets.VBox):
                 scene = read_scene(folder.image_path(image), path, folder.photos_to_search)
             colors = region_colors(scene.tree, folder.vocabulary.colors)
             pictures = outlined_crops(scene, [(t.id, t.mask) for t in tiles], colors, size)
-            names = [scene[tile.id].name if tile.id in scene else tile.name for tile in tiles]
+            names = [scene[tile.id].name if tile.id in scene else tile.title for tile in tiles]
             return list(zip(names, pictures, strict=True))
         return [(tile.name, None) for tile in tiles]
 

@@ -57,16 +57,16 @@ class ImageList:
         self.vocabulary = self.folder.vocabulary if self.folder else Vocabulary()
 
     def _list(self, names: list[str]) -> None:
-        shown = list(map(shown_name, names))
+        shown = list(map(valid_unicode, names))
         self._index = {name: index for index, name in enumerate(shown)}
         self.names, self.shown_names = names, shown
 
     def position(self, name: str) -> int:
-        return self._index[shown_name(name)]
+        return self._index[valid_unicode(name)]
 
     def include(self, name: str, index: int) -> None:
         """List an image that is on screen, even if its file has gone."""
-        if shown_name(name) not in self._index:
+        if valid_unicode(name) not in self._index:
             self._list([*self.names[:index], name, *self.names[index:]])
 
     def refresh(self, shown: Annotation, name: str, index: int) -> str:
@@ -120,7 +120,7 @@ class ImageList:
                 if is_same_file(photo, folder.image_path(name)):
                     self._found[photo] = name
                     return name, True
-        return next((name for name in folder.names if shown_name(name) == image), None), False
+        return next((name for name in folder.names if valid_unicode(name) == image), None), False
 
     def open(self, name: str) -> Annotation:
         """An image's annotation, brought up to date with its file. It is read-only if damaged."""
@@ -139,7 +139,7 @@ class ImageList:
         return self._recent
 
 
-def shown_name(name: str) -> str:
+def valid_unicode(name: str) -> str:
     """A file name need not be valid Unicode, but a message must be."""
     return name.encode(errors="backslashreplace").decode()
 

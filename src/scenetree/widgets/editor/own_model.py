@@ -23,7 +23,7 @@ from scenetree.scene import SceneError
 from scenetree.storage.annotation import Annotation
 from scenetree.widgets.editor.explanations import explain_source
 from scenetree.widgets.editor.feature import EditorFeature
-from scenetree.widgets.editor.image_list import shown_name
+from scenetree.widgets.editor.image_list import valid_unicode
 from scenetree.widgets.editor.messages import ImageRequest, Outgoing
 from scenetree.widgets.editor.visit import Visit
 from scenetree.widgets.editor.workers import Urgency, is_exiting, workers
@@ -185,7 +185,7 @@ class OwnModel(EditorFeature):
 
     def _propose(self, call: _Call, annotation: Annotation) -> int | None:
         proposer, source = Proposer(annotation, self._knowledge), source_of(call.function)
-        scene, where = proposer.scene(), f"{source} on {shown_name(call.image)}"
+        scene, where = proposer.scene(), f"{source} on {valid_unicode(call.image)}"
         outcome = self._await(call, partial(call.function, picture_of(scene)))
         if not self._wants(call):
             call.began = None
@@ -233,14 +233,15 @@ class OwnModel(EditorFeature):
         if is_overdue := bool(self.function and running and running.is_overdue and not trouble):
             assert running is not None
             trouble = (
-                f"{source_of(running.function)} has been at {shown_name(running.image)} for over "
-                f"{PATIENCE_SECONDS:.0f} s. You can work on; its proposals are shown if they come."
+                f"{source_of(running.function)} has been at {valid_unicode(running.image)} for "
+                f"over {PATIENCE_SECONDS:.0f} s. You can work on; its proposals are shown if they "
+                "come."
             )
         state = {
             "type": "model",
             "name": source_of(self.function) if self.function else "",
             "busy": is_busy,
-            "trouble": shown_name(trouble),
+            "trouble": valid_unicode(trouble),
             "overdue": is_overdue,
         }
         if state != self._told:

@@ -15,7 +15,7 @@ from scenetree.storage.folder import Folder, Survey
 from scenetree.storage.scene_files import saved_annotations
 from scenetree.widgets.editor import messages
 from scenetree.widgets.editor.feature import EditorFeature
-from scenetree.widgets.editor.image_list import shown_name
+from scenetree.widgets.editor.image_list import valid_unicode
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.workers import Urgency, workers
 
@@ -106,7 +106,7 @@ class Progress(EditorFeature):
                 "type": "progress",
                 "letters": "".join(letters),
                 "reviews": {
-                    shown_name(name): {
+                    valid_unicode(name): {
                         "review": survey.review,
                         "editedBy": survey.edited_by and printable(survey.edited_by),
                         "notes": survey.notes,

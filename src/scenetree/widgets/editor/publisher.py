@@ -13,7 +13,7 @@ from scenetree.learning.proposals import LiveProposals
 from scenetree.scene.review import state_of
 from scenetree.scene.values import PALETTE
 from scenetree.storage.annotation import Committed
-from scenetree.widgets.editor.image_list import ImageList, shown_name
+from scenetree.widgets.editor.image_list import ImageList, valid_unicode
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Outgoing
 from scenetree.widgets.editor.visit import Visit
@@ -88,7 +88,7 @@ class Publisher:
         self.wake()
 
     def notify(self, text: str, **details: Any) -> None:
-        self.post(Outgoing({"type": "notice", "text": shown_name(text), **details}))
+        self.post(Outgoing({"type": "notice", "text": valid_unicode(text), **details}))
 
     def wake(self) -> None:
         self._woken.set()
@@ -175,7 +175,7 @@ class Publisher:
                     held = min(receipt.edit, known[author].edit)
                     safe[author] = max(held, safe.get(author, 0))
         elsewhere = [
-            shown_name(name)
+            valid_unicode(name)
             for name, other in (recent | {visit.name: visit.annotation}).items()
             if other is not visit.annotation and other.status.state in ("failed", "conflict")
         ]

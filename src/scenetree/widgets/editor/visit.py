@@ -19,7 +19,7 @@ from scenetree.storage.annotation import Annotation, Committed, SaveStatus
 from scenetree.storage.annotation_file import AnnotationFile
 from scenetree.storage.saving import user_name
 from scenetree.storage.unsaved import UnsavedCopy
-from scenetree.widgets.editor.image_list import photo_key, shown_name
+from scenetree.widgets.editor.image_list import photo_key, valid_unicode
 from scenetree.widgets.editor.media import Media
 from scenetree.widgets.editor.messages import Outgoing
 
@@ -54,7 +54,7 @@ class Visit:
     @property
     def image(self) -> str:
         """Its name as the page knows it."""
-        return shown_name(self.name)
+        return valid_unicode(self.name)
 
     def move_to(self, index: int, name: str) -> None:
         if photo_key(path := self.annotation.scene.image_path) == self.photo:
@@ -78,7 +78,7 @@ class Visit:
         return {
             "type": "status",
             "state": status.state,
-            "message": shown_name(status.message),
+            "message": valid_unicode(status.message),
             "revision": shown.revision,
             "canSetAside": isinstance(annotation, AnnotationFile) and annotation.can_be_set_aside,
             "wrongPhoto": isinstance(annotation, AnnotationFile) and annotation.wrong_photo,
