@@ -200,9 +200,11 @@ def run(arguments: list, folder: Path, processor: bool) -> tuple[float, float, s
         _, status, usage = os.wait4(process.pid, 0)
         seconds = usage.ru_utime + usage.ru_stime if processor else time.perf_counter() - started
         log.seek(0)
-        if status:
-            sys.exit(log.read())
-        return seconds, usage.ru_maxrss / 1024, log.read()
+        printed = log.read()
+        # `check` fails when it has found mistakes.
+        if status and "probable mistake" not in printed:
+            sys.exit(printed)
+        return seconds, usage.ru_maxrss / 1024, printed
 
 
 def copy_of(kind: str, scale: float, inputs: Path, scratch: str) -> Path:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from scenetree._support.errors import SceneError
 from scenetree.bench.boundaries.settings import TOLERANCE, Settings
+from scenetree.scene.runs import label_runs
 from scenetree.scene.scene import Scene
 
 
@@ -91,11 +92,10 @@ def figure_ground(
     kinship, reach = Kinship(truth), int(Settings(tolerance).pixels(truth.shape))
     right = wrong = total = 0
     for ids, true_depths, predicted in (maps, [each.T for each in maps]):
-        rows, columns = np.nonzero(ids[:-1] != ids[1:])
+        rows, columns = np.divmod(np.flatnonzero(ids[:-1] != ids[1:]), ids.shape[1])
         occludes = kinship.unrelated(ids[rows, columns], ids[rows + 1, columns])
         rows, columns = rows[occludes], columns[occludes]
-        above = predicted[_step_back(true_depths, rows, columns, -1, reach), columns]
-        below = predicted[_step_back(true_depths, rows + 1, columns, 1, reach), columns]
+        above, below = predicted[_step_back(true_depths, rows, columns, reach), columns]
         above_is_nearer = true_depths[rows, columns] > true_depths[rows + 1, columns]
         right += int(np.where(above_is_nearer, above > below, above < below).sum())
         wrong += int(np.where(above_is_nearer, above < below, above > below).sum())
@@ -104,12 +104,14 @@ def figure_ground(
 
 
 def _step_back(
-    layers: np.ndarray, rows: np.ndarray, columns: np.ndarray, direction: int, reach: int
-) -> np.ndarray:
-    """Go up to ``reach`` rows into each pixel's layer, but not past the middle of a thin one."""
-    own, far, steps = layers[rows, columns], rows, np.zeros(len(rows), int)
-    for _ in range(2 * reach):
-        ahead = np.clip(far + direction, 0, len(layers) - 1)
-        moves = (layers[ahead, columns] == own) & (ahead != far)
-        far, steps = np.where(moves, ahead, far), steps + moves
-    return rows + direction * (steps // 2)
+    layers: np.ndarray, rows: np.ndarray, columns: np.ndarray, reach: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows up to ``reach`` above and below the edge under each pixel, in the two layers.
+
+    Neither is past the middle of a thin layer.
+    """
+    starts = np.append(label_runs(layers).starts, layers.size)
+    edges = columns * len(layers) + rows + 1
+    up = np.minimum(edges - starts[starts.searchsorted(edges) - 1], rows + 1)
+    down = np.minimum(starts[starts.searchsorted(edges, "right")] - edges, len(layers) - rows - 1)
+    return rows - np.minimum((up - 1) // 2, reach), rows + 1 + np.minimum((down - 1) // 2, reach)

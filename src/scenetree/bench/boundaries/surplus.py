@@ -23,8 +23,10 @@ def contested(machine: Pixels, truth: Pixels, reach: Reach, stop: np.ndarray) ->
     depths, true_depths = np.empty_like(mates), np.empty_like(true_mates)
     queue, ends = np.empty_like(true_mates), np.empty_like(mates)
     path, steps = np.empty_like(mates), np.empty_like(mates)
+    # Each machine pixel that has a depth points on towards the next that has none.
+    onward = np.empty(len(mates) + 1, np.uint64)
     while True:
-        depths[:], true_depths[:] = -1, -1
+        depths[:], true_depths[:], onward[:] = -1, -1, np.arange(len(onward))
         queued = taken = end_count = 0
         for pixel in range(len(true_mates)):
             if true_mates[pixel] < 0:
@@ -37,9 +39,14 @@ def contested(machine: Pixels, truth: Pixels, reach: Reach, stop: np.ndarray) ->
             first_band, end_band = bands_near(row, machine, reach)
             for band in range(first_band, end_band):
                 first, last = stretch_of(row, column, band, machine, reach)
-                for near in range(first, last):
-                    if depths[near] < 0 and _is_within(row, column, near, machine, reach):
-                        depths[near] = true_depths[at]
+                while first < last:
+                    near = first
+                    if onward[near] != near:
+                        first = onward[near] = onward[onward[near]]
+                        continue
+                    first = near + np.uint64(1)
+                    if _is_within(row, column, near, machine, reach):
+                        depths[near], onward[near] = true_depths[at], first
                         if mates[near] < 0:
                             ends[end_count] = near
                             end_count += 1
