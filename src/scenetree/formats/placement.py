@@ -136,11 +136,11 @@ def _follow_moved_parts(drafts: list[Draft], report: Report) -> None:
         whole = by_id.get(part.parent) if part.parent else None
         if whole is None or not part.mask or part.mask <= whole.mask:
             continue
-        if 2 * (part.mask & whole.mask).area < part.mask.area:
+        if 2 * part.mask.shared_area(whole.mask) < part.mask.area:
             report.lose("parts that were moved off their whole elsewhere")
             alike = (each for each in drafts if each.name == whole.name and each is not part)
             holders = (
-                e for e in alike if (part.mask & e.mask).area >= NESTED_SHARE * part.mask.area
+                e for e in alike if part.mask.shared_area(e.mask) >= NESTED_SHARE * part.mask.area
             )
             holder = min(holders, key=lambda each: each.mask.area, default=None)
             part.parent, part.link = holder.id if holder else None, None

@@ -69,7 +69,7 @@ def wholes_for(
             if kin is None or keys[other.place] in kin
             # A slightly larger namesake is another outline of the same thing.
             if other.mask.area > mask.area * (2 if keys[other.place] == keys[place] else 1)
-            if (share := (mask & other.mask).area / mask.area) > 0.5
+            if (share := mask.shared_area(other.mask) / mask.area) > 0.5
             if kin or share >= NESTED_SHARE
         ]
         return max(holders)[2] if holders else None

@@ -47,7 +47,9 @@ class MaskIndex(Generic[Item]):
 
     def same_as(self, mask: Mask, parts: Iterable[Mask] = ()) -> Item | None:
         """The one that outlines the same thing as ``mask``, and not rather one of its parts."""
-        best = max(self.near(mask), key=lambda each: mask.iou(each.mask), default=None)
+        least, most = SAME_THING * mask.area, mask.area / SAME_THING
+        alike = (each for each in self.near(mask) if least < each.mask.area < most)
+        best = max(alike, key=lambda each: mask.iou(each.mask), default=None)
         if best is None or (likeness := mask.iou(best.mask)) <= SAME_THING:
             return None
         return None if any(part.iou(best.mask) > likeness for part in parts) else best

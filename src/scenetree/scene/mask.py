@@ -172,10 +172,21 @@ class Mask:
     def iou(self, other: "Mask") -> float:
         """Intersection over union; 0 if either is empty."""
         other = as_mask(other, self.shape)
+        shared = self.shared_area(other)
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def shared_area(self, other: "Mask") -> int:
+        """``(self & other).area``, without making that mask.
+
+        :meta private:
+        """
         if not self.may_touch(other):
-            return 0.0
-        shared = (self & other).area
-        return shared / (self.area + other.area - shared)
+            return 0
+        # How many of its pixels come before each of its edges, and so before each of the other's.
+        before = np.zeros(len(self.edges))
+        before[1::2] = self.edges[1::2] - self.edges[0::2]
+        reached = np.interp(other.edges, self.edges, before.cumsum())
+        return int((reached[1::2] - reached[0::2]).sum())
 
     def may_touch(self, other: "Mask") -> bool:
         """Whether the two boxes overlap.
@@ -189,7 +200,8 @@ class Mask:
         other = as_mask(other, self.shape)
         points = np.sort(np.concatenate((self.edges, other.edges)))
         on = keep(self._holds(points), other._holds(points))
-        return Mask(points[np.diff(on, prepend=False)], self.shape)
+        on[1:] ^= on[:-1].copy()
+        return Mask(points[on], self.shape)
 
     def _holds(self, pixels: np.ndarray) -> np.ndarray:
         return self.edges.searchsorted(pixels, side="right") & 1 == 1

@@ -150,7 +150,7 @@ def _nest(drafts: dict[int, Draft]) -> None:
                 parents[other] == parents[place]
                 and whole.mask.area > part.mask.area
                 and not whole.attributes.get("crowd")
-                and (part.mask & whole.mask).area >= needed
+                and part.mask.shared_area(whole.mask) >= needed
                 and _keeps_order(part, whole, drafts.values())
             ):
                 part.parent = ids[other]
@@ -164,7 +164,7 @@ def _keeps_order(part: Draft, whole: Draft, drafts: Iterable[Draft]) -> bool:
     return part.depth < whole.depth and not any(
         part.depth < other.depth < whole.depth
         and part.mask & other.mask
-        and (other.mask & whole.mask).area < NESTED_SHARE * other.mask.area
+        and other.mask.shared_area(whole.mask) < NESTED_SHARE * other.mask.area
         for other in drafts
         if other.depth is not None
     )
