@@ -37,7 +37,7 @@ def test_every_edit_is_saved_and_images_do_not_collide(folder):
     scene.undo()
     folder.open("a.png").scene.add("other")
     assert names(st.load(folder.image_path("a.jpg"))) == ["kept"]
-    assert folder.survey("a.png") == ("started", ["other"])
+    assert folder.survey("a.png")[:2] == ("started", ["other"])
 
 
 def test_a_moved_folder_opens(folder, tmp_path):
