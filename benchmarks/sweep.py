@@ -144,7 +144,7 @@ FEATURES = {
     ),
     "model: propose": Feature(
         "scene",
-        MODEL + "editor = st.annotate('photos'); editor.scene.remove(editor.scene.children)",
+        MODEL + "editor = st.annotate('photos'); editor.scene.replace(st.Scene('photos/0.jpg'))",
         "editor.proposer = model; editor.accept(editor.propose())",
     ),
     "model: evaluate": Feature("folder", "", SCORES),

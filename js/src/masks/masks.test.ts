@@ -114,6 +114,9 @@ test("growing and shrinking look at the pixels within reach", () => {
       const all = box(0, 0, 9, 12);
       expect(grown(mask, radius, SIZE).edges).toEqual(maskOf(near).edges);
       expect(shrunk(all.minus(mask), radius, SIZE).edges).toEqual(all.minus(maskOf(near)).edges);
+      const island = box(1, 2, 9, 11).minus(mask.and(box(0, 0, 9, 5)));
+      const inner = all.minus(grown(all.minus(island), radius, SIZE));
+      expect(shrunk(island, radius, SIZE).edges).toEqual(inner.edges);
     }),
   );
 });

@@ -1,6 +1,6 @@
 /** Moving, growing, smoothing and dividing masks. All work on runs, so large regions cost little. */
 
-import { type Box, centerOf, holds, type Point, type Size, widen } from "./box";
+import { type Box, centerOf, holds, type Point, type Size } from "./box";
 import { Mask, MaskBuilder } from "./mask";
 import { capsule, rectangle } from "./shapes";
 
@@ -24,11 +24,10 @@ export function shifted(mask: Mask, { x, y }: Point, size: Size): Mask {
   return builder.build();
 }
 
-/** Add the pixels within `radius` and a half of the mask. A radius of 1 keeps corners square. */
-export function grown(mask: Mask, radius: number, size: Size): Mask {
+/** Each run's top and bottom, and where in that list each column of the mask's box begins. */
+function columnsOf(mask: Mask) {
   // With `| 0`, the loops run on integers, which is twice as fast.
   const [left, right] = [mask.box.left | 0, mask.box.right | 0];
-  // Each run's top and bottom, and where in that list each column begins.
   const runs: number[] = [];
   const starts: number[] = [];
   mask.forEachRun((column, top, bottom) => {
@@ -36,17 +35,44 @@ export function grown(mask: Mask, radius: number, size: Size): Mask {
     runs.push(top | 0, bottom | 0);
   });
   starts.push(runs.length);
+  return { left, right, runs, starts };
+}
+
+/** How far a disc reaches up and down, in each column from its middle. */
+function reachesOf(radius: number): number[] {
   const reaches: number[] = [];
   for (let x = 0; x <= radius; x++) reaches.push(Math.sqrt((radius + 0.5) ** 2 - x * x) | 0);
+  return reaches;
+}
 
+/** Add the pixels within `radius` and a half of the mask. A radius of 1 keeps corners square. */
+export function grown(mask: Mask, radius: number, size: Size): Mask {
+  const { left, right, runs, starts } = columnsOf(mask);
+  const reaches = reachesOf(radius);
   const farthest = reaches.length - 1;
   const width = Math.min(right + farthest, size.width) | 0;
   const builder = new MaskBuilder(size.height);
   const spans: number[] = [];
   for (let x = Math.max(left - farthest, 0); x < width; x++) {
-    let count = 0;
     const stop = Math.min(x + farthest + 1, right);
-    for (let from = Math.max(x - farthest, left); from < stop; from++) {
+    let from = Math.max(x - farthest, left);
+    // Mostly each column has one run, and all of them make one span.
+    let first = 0;
+    let last = 0;
+    let count = 0;
+    for (let i = starts[from - left]; from < stop; from++, i += 2) {
+      if (starts[from - left + 1] !== i + 2) break;
+      const reach = reaches[from < x ? x - from : from - x];
+      const top = runs[i] - reach;
+      const bottom = runs[i + 1] + reach;
+      if (count && (top > last || bottom < first)) break;
+      first = count && first < top ? first : top;
+      last = count && last > bottom ? last : bottom;
+      count = 2;
+    }
+    spans[0] = first;
+    spans[1] = last;
+    for (; from < stop; from++) {
       const reach = reaches[from < x ? x - from : from - x];
       const end = starts[from - left + 1];
       // The column's runs are in order, so one pass joins them to the spans so far.
@@ -80,8 +106,40 @@ function join(spans: number[], count: number, at: number, top: number, bottom: n
 
 /** The opposite of `grown`. The edge of the image is no outline, so nothing retreats from it. */
 export function shrunk(mask: Mask, radius: number, size: Size): Mask {
-  const outside = rectangle(widen(mask.box, 1), size).minus(mask);
-  return mask.minus(grown(outside, radius, size));
+  const { left, right, runs, starts } = columnsOf(mask);
+  const reaches = reachesOf(radius);
+  const farthest = reaches.length - 1;
+  const [height, width] = [size.height | 0, size.width | 0];
+  const builder = new MaskBuilder(height);
+
+  /** Keep the rows of a span in column `x` that the columns from `next` to `stop` cover too. */
+  function keep(x: number, top: number, bottom: number, next: number, stop: number) {
+    let first = top;
+    let last = bottom;
+    for (let from = next; from < stop; from++) {
+      const reach = reaches[from < x ? x - from : from - x];
+      const end = starts[from - left + 1];
+      let keptFirst = 0;
+      let keptLast = 0;
+      for (let i = starts[from - left]; i < end; i += 2) {
+        const start = Math.max(first, runs[i] ? runs[i] + reach : 0);
+        const finish = Math.min(last, runs[i + 1] < height ? runs[i + 1] - reach : height);
+        if (start >= finish) continue;
+        if (keptLast) keep(x, keptFirst, keptLast, from + 1, stop);
+        keptFirst = start;
+        keptLast = finish;
+      }
+      if (!keptLast) return;
+      first = keptFirst;
+      last = keptLast;
+    }
+    builder.add(x, first, last);
+  }
+
+  const end = right < width ? right - farthest : right;
+  for (let x = left ? left + farthest : 0; x < end; x++)
+    keep(x, 0, height, Math.max(x - farthest, 0), Math.min(x + farthest + 1, width));
+  return builder.build();
 }
 
 /** Fill the notches, then trim the spurs, that a disc of `radius` does not fit. */

@@ -224,7 +224,8 @@ class Mask:
         if not isinstance(other, Mask):
             return NotImplemented
         return self is other or (
-            self.shape == other.shape and np.array_equal(self.edges, other.edges)
+            (self.shape, len(self.edges)) == (other.shape, len(other.edges))
+            and self.edges.tobytes() == other.edges.tobytes()
         )
 
     def __hash__(self) -> int:

@@ -29,7 +29,7 @@ _histories: WeakKeyDictionary[Annotation, str] = WeakKeyDictionary()
 
 def history_of(annotation: Annotation) -> str:
     """A name for one live scene in one kernel. Revisions mean nothing without it."""
-    return _histories.setdefault(annotation, uuid4().hex[:12])
+    return _histories.get(annotation) or _histories.setdefault(annotation, uuid4().hex[:12])
 
 
 @dataclass(eq=False)
@@ -133,7 +133,7 @@ class Visit:
         }
         if any(node.id not in old or _place(old[node.id]) != _place(node) for node in changed):
             content["order"] = np.ravel(paint_order(now.tree)).tolist()
-        return Outgoing(content, [b"".join(edges.data for edges in reshaped.values())])
+        return Outgoing(content, [b"".join(map(np.ndarray.tobytes, reshaped.values()))])
 
 
 def _place(node: Node) -> tuple[Any, ...]:
