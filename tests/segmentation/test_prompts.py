@@ -103,6 +103,19 @@ def test_an_offered_outline_is_shown_exactly_and_can_be_corrected_or_stepped_fro
     assert overlap(offered.click(70, 100), HOUSE) > 0.9
 
 
+def test_an_offered_box_stays_a_box_and_a_click_moves_one_side(tool):
+    pixels = np.zeros(SHAPE, bool)
+    pixels[78:182, 218:290] = True
+    short = tool.start().click(130, 260).offering(Mask.from_array(pixels))
+    wider = short.click(130, 305)
+    assert wider.mask.crop().all() and wider.mask.box[:3] == (78, 218, 182)
+    assert wider.mask.box[3] == pytest.approx(Mask.from_array(BALL).box[3], abs=2)
+    lower = wider.click(90, 270, positive=False).mask
+    assert lower.crop().all() and lower.box[1:] == wider.mask.box[1:] and 90 < lower.box[0] <= 130
+    for idle in (wider.click(100, 240), wider.click(20, 20, positive=False)):
+        assert idle.mask == wider.mask
+
+
 @given(sides, sides, margins, margins, seeds)
 def test_a_level_set_is_that_of_the_enlarged_logits(height, width, before, after, seed):
     logits = np.random.default_rng(seed).normal(size=(6, 7)).astype(np.float32)

@@ -105,7 +105,14 @@ class ClickOutline:
         if not (top <= row < bottom and left <= column < right):
             raise SceneError(f"Row {row}, column {column} is outside the part that was encoded.")
         clicks = (*self.clicks, Click(int(row), int(column), bool(positive)))
-        return replace(self, clicks=clicks)._answered(refine=True)
+        answered = replace(self, clicks=clicks)._answered(refine=True)
+        offered = self._answers[self.index].mask if self._answers else None
+        if offered and offered.crop().all():
+            hints = [m.box for m in (answered.step(n).mask for n in range(answered.count)) if m]
+            top, left, bottom, right = _corrected_box(offered.box, clicks, hints)
+            pixels = np.ones((bottom - top, right - left), bool)
+            return answered.offering(Mask.from_crop(pixels, (top, left), offered.shape))
+        return answered
 
     def with_box(self, box: Box) -> "ClickOutline":
         """Outline what fills a box, (top, left, bottom, right). It replaces any earlier box."""
@@ -122,7 +129,7 @@ class ClickOutline:
         return replace(self, index=(self.index + steps) % max(self.count, 1))
 
     def offering(self, mask: Mask) -> "ClickOutline":
-        """With `mask` among the answers, and shown. The next click corrects it."""
+        """With `mask` among the answers, and shown. Clicks correct it, and keep a box a box."""
         mask = as_mask(mask, self.tool.encoding.shape)
         for outline in map(self.step, range(self.count)):
             if outline.mask == mask:
@@ -176,6 +183,29 @@ class ClickOutline:
         pixels = np.reshape([click[:2] for click in self.clicks], (-1, 2))
         cells = self.tool.encoding.fractions(pixels + 0.5) * sam.LOGIT_SIDE
         return tuple(cells.astype(int).T)
+
+
+def _corrected_box(box: Box, clicks: tuple[Click, ...], hints: list[Box]) -> list[int]:
+    """The box with a side moved to obey the last click: on to a hint's side, if one is near."""
+    # With the top and the left negated, every side grows outward.
+    outward = np.array([-1, -1, 1, 1])
+    sides, (*earlier, last) = outward * box, clicks
+    needs = [outward * (row, column, row + 1, column + 1) for row, column, _ in clicks]
+    if last.positive:
+        targets, moving = needs[-1], np.flatnonzero(needs[-1] > sides)
+    else:
+        kept = [need for need, click in zip(needs, earlier, strict=False) if click.positive]
+        least = np.max(kept, axis=0) if kept else 1 - np.roll(sides, 2)
+        targets = needs[-1] - 1
+        cuts = np.flatnonzero((targets >= least) & (targets < sides).all())
+        moving = cuts[np.argsort((sides - targets)[cuts])[:1]]
+    for side in moving:
+        way, moved = np.sign(targets[side] - sides[side]), targets[side]
+        beyond = [way * (outward[side] * hint[side] - moved) for hint in hints]
+        room = 2 * abs(moved - sides[side]) + 4
+        room = room if last.positive else min(room, moved - least[side])
+        sides[side] = moved + way * min((gap for gap in beyond if 0 <= gap <= room), default=0)
+    return list(map(int, outward * sides))
 
 
 def _distinct(shown: np.ndarray, ranking: np.ndarray) -> list[int]:
