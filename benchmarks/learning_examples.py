@@ -3,6 +3,7 @@
 These are rows of `python benchmarks/learning.py DATA --only examples`.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
@@ -13,6 +14,7 @@ import numpy as np
 from learning_data import WHOLES, photos
 from scipy import ndimage
 
+import scenetree as st
 from scenetree.cite import KnowledgeBase
 from scenetree.cite.photos.clicks import knowing_class
 from scenetree.cite.photos.likeness import find_like
@@ -26,6 +28,7 @@ Row = tuple[str, object, float]
 SOUGHT = {"facades": ("window", 0.82, 0.92), "nuclei": (None, 0.62, 0.78)}
 CLICKED_PHOTOS, CLICKS_IN_EACH = 10, 10
 DRAWS = 2
+SIDE_OR_NUMBER = re.compile(r"_\d+$|^[lr](?=[a-z]*(eye|ear|hand|leg|arm|foot|horn|wing|ebrow)$)")
 STROKES, STROKE_PIXELS, STROKE_WIDTH = 3, 60, 5
 
 
@@ -54,6 +57,22 @@ def best_ious(masks: Sequence[Mask], truths: Sequence[Mask]) -> np.ndarray:
     return np.array(ious)
 
 
+def everyday(data: Path) -> Iterator[tuple[np.ndarray, str, Mask, list[Mask]]]:
+    """Photos of people, animals, rooms and streets: a class, one of it, and the others.
+
+    Of each photo come the five largest classes that it has twice. The sets have no split.
+    """
+    for source in ("pascal-part", "ade20k", "cocoa"):
+        for scene in st.formats.read(data / source):
+            groups, least = defaultdict(list), max(150, scene.shape[0] * scene.shape[1] / 2000)
+            for region in (each for each in scene.regions if each.visible_extent.area >= least):
+                groups[SIDE_OR_NUMBER.sub("", region.name)].append(region.visible_extent)
+            repeated = [name for name, masks in groups.items() if len(masks) > 1]
+            for name in sorted(repeated, key=lambda n: -sum(m.area for m in groups[n]))[:5]:
+                masks = sorted(groups[name], key=lambda mask: -mask.area)
+                yield scene.image, name, masks.pop((len(masks) - 1) // 3), masks
+
+
 def more_like_this(data: Path, split: str) -> Iterator[Row]:
     """F at IoU 0.5 of all that is found, and how far the weights are from the share of hits."""
     weights, hits = [], []
@@ -70,8 +89,19 @@ def more_like_this(data: Path, split: str) -> Iterator[Row]:
                 hits += is_hit.tolist()
         for (count, (twice_the_hits, both)), target in zip(totals.items(), targets, strict=True):
             yield f"More like this, {kind}, F from {count}", target, twice_the_hits / both
+    yield "More like this, calibration error", "≤ 0.1", calibration_error(weights, hits)
+    yield from in_everyday_photos(data)
+
+
+def calibration_error(weights: Sequence[float], hits: Sequence[bool]) -> float:
     gaps = np.bincount(np.multiply(weights, 10).astype(int), np.subtract(weights, hits))
-    yield "More like this, calibration error", "≤ 0.1", float(np.abs(gaps).sum() / len(hits))
+    return float(np.abs(gaps).sum() / len(hits))
+
+
+def well_inside(mask: Mask, share: float) -> np.ndarray:
+    """The pixels that lie at least that share as deep as the deepest."""
+    depths = ndimage.distance_transform_edt(np.pad(mask.crop(), 1))[1:-1, 1:-1]
+    return np.argwhere(depths >= share * depths.max()) + mask.box[:2]
 
 
 class Aim(NamedTuple):
@@ -95,15 +125,30 @@ def aims(scene: Scene, count: int, seed: int) -> Iterator[Aim]:
     clicked = [parts[at] for at in random.permutation(len(parts))[:count]]
     for region in sorted(clicked, key=lambda region: region.name):
         seen, example = region.visible_extent, examples[region.name]
-        depths = ndimage.distance_transform_edt(np.pad(seen.crop(), 1))[1:-1, 1:-1]
-        deepest = np.argwhere(depths == depths.max())[0]
-        careless = random.choice(np.argwhere(depths >= 0.6 * depths.max()))
-        pixels = (tuple((each + seen.box[:2]).tolist()) for each in (deepest, careless))
+        deepest, careless = well_inside(seen, 1)[0], random.choice(well_inside(seen, 0.6))
+        pixels = (tuple(each.tolist()) for each in (deepest, careless))
         yield Aim(region, [example.extent] * (example is not region), *pixels)
 
 
 def seen_iou(mask: Mask, region: Region) -> float:
     return (mask - (region.extent - region.visible_extent)).iou(region.visible_extent)
+
+
+def in_everyday_photos(data: Path) -> Iterator[Row]:
+    knowledge, weights, hits, true, clicks = KnowledgeBase(), [], [], 0, []
+    for pixels, name, example, rest in everyday(data):
+        found = find_like(knowledge.strategies.viewport(pixels).picture, [example])
+        hits += (best_ious([mask for mask, _ in found], rest) > 0.5).tolist()
+        weights += [weight for _, weight in found]
+        true += len(rest)
+        for mask in rest[:3]:
+            plain = ClickTool(cached_encoding(pixels)).start().click(*well_inside(mask, 1)[0])
+            guided = knowing_class(plain, knowledge, pixels, name, [example])
+            clicks.append([each.mask.iou(mask) >= 0.7 for each in (plain, guided)])
+    yield "More like this, everyday photos, F from 1", "", 2 * sum(hits) / (len(hits) + true)
+    yield "  calibration error", "≤ 0.1", calibration_error(weights, hits)
+    for way, share in zip(("no class", "one example here"), np.mean(clicks, axis=0), strict=True):
+        yield f"First click, everyday photos, {way} ({len(clicks)} regions)", "", float(share)
 
 
 def first_clicks(data: Path, split: str, taught: Callable[..., KnowledgeBase]) -> Iterator[Row]:

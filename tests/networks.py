@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from scenetree.cite.photos import maps, second_opinion, segmenter
+from scenetree.cite.photos import kindred, maps, second_opinion, segmenter
 from scenetree.models import dino, sam
 
 
@@ -48,6 +48,7 @@ def stand_in_networks():
         patch.setattr(dino, "patch_features", patch_features)
         patch.setattr(maps, "cached", lambda content, model, compute: compute())
         patch.setattr(second_opinion, "readings", lambda _, boxes: [[]] * (np.size(boxes) // 4))
+        patch.setattr(kindred, "_MOST_PROMPTS", 0)
         patch.setattr(segmenter, "_STEPS", 150)
         patch.setattr(segmenter, "_SAMPLES", 6000)
         yield

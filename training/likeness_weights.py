@@ -2,7 +2,8 @@
 
 python training/likeness_weights.py DATA
 
-It prints WEIGHTS and CALIBRATION for cite/photos/lookalikes.py. Only lessons and `val` are used.
+It prints WEIGHTS and CALIBRATION for cite/photos/lookalikes.py, from lessons and `val`, and WEIGHTS
+for kindred.py, from `val` and the everyday photos.
 The search itself uses the weights that it has, so run it again after changing them much.
 """
 
@@ -15,14 +16,15 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from scenetree.cite.photos import lookalikes
+from scenetree.cite import KnowledgeBase
+from scenetree.cite.photos import kindred, lookalikes
 from scenetree.cite.photos.likeness import Search, find_like
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask
 
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 from learning_data import photos
-from learning_examples import best_ious, draw_examples, instances
+from learning_examples import best_ious, draw_examples, everyday, instances
 
 
 class Case(NamedTuple):
@@ -107,6 +109,30 @@ def _are_free(searched: Case) -> np.ndarray:
     return np.array([searched.taken[crop.slices][crop.pixels].mean() < 0.2 for crop in crops])
 
 
+def sparse_cases(data: Path) -> Iterator[tuple[np.ndarray, list[Mask], list[Mask]]]:
+    """Photos, each with an example and the few other instances."""
+    yield from ((pixels, [example], rest) for pixels, _, example, rest in everyday(data))
+    for kind, names in (("facades", ("window", "balcony", "shop")), ("cars", ("wheel",))):
+        for number, scene in enumerate(photos(data, kind, "val").trials):
+            for truths in (instances(scene, name) for name in names):
+                if 1 < len(truths) < 12:
+                    yield scene.image, *draw_examples(truths, 1, number)
+
+
+def fit_kindred(data: Path) -> None:
+    rows, hits, strategies = [], [], KnowledgeBase().strategies
+    for pixels, examples, rest in sparse_cases(data):
+        picture = strategies.viewport(pixels).picture
+        found = [mask for mask, _ in find_like(picture, examples)][:3]
+        for each in kindred.Kindred(picture, examples, []).outlines(examples[0], found):
+            rows.append([each.evidence[name] for name in kindred.WEIGHTS])
+            hits.append(max(map(each.mask.iou, rest)) > 0.5)
+    model = LogisticRegression(C=30, fit_intercept=False, solver="newton-cholesky").fit(rows, hits)
+    kindred.WEIGHTS |= dict(zip(kindred.WEIGHTS, model.coef_[0].round(2).tolist(), strict=True))
+
+
 if __name__ == "__main__":
     fit(list(cases(Path(sys.argv[1]))))
     print(f"WEIGHTS = {lookalikes.WEIGHTS}\nCALIBRATION = {lookalikes.CALIBRATION}")
+    fit_kindred(Path(sys.argv[1]))
+    print(f"kindred.WEIGHTS = {kindred.WEIGHTS}")

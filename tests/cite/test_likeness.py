@@ -130,3 +130,14 @@ def test_one_coin_gives_the_others_and_a_click_follows_its_form():
     guided = knowing_class(clicked, KnowledgeBase(), pixels, "coin", [square])
     assert guided.mask.crop().all()
     assert guided.mask.iou(clicked.mask) > 0.7
+
+
+@pytest.mark.slow
+def test_one_wheel_gives_the_other_as_sam_draws_it_and_nothing_else():
+    pixels = data.stereo_motorcycle()[0]
+    start = ClickTool(cached_encoding(pixels)).start()
+    front, back = (start.with_box(box).mask for box in ((272, 512, 452, 686), (232, 120, 402, 295)))
+    picture = KnowledgeBase().strategies.viewport(pixels).picture
+    [(found, _)] = find_like(picture, [front])
+    assert found.iou(back) > 0.75
+    assert not find_like(picture, [front], rejected=[found])

@@ -16,6 +16,7 @@ from scipy import ndimage
 from scenetree.cite.photos.expectation import MOST_OUTLINES, Expectation
 from scenetree.cite.photos.forms import form_fits, usual_form
 from scenetree.cite.photos.head import Head
+from scenetree.cite.photos.kindred import Kindred
 from scenetree.cite.photos.lookalikes import (
     CUTS,
     ROUGH_CUTS,
@@ -82,11 +83,23 @@ def find_like(
         taken = known & filled(tile.viewport.box, tiles.shape)
         for at, crop in lookalikes.choose(tile.enter(taken).to_array(), LEAST_WEIGHT).items():
             mask = lookalikes.mask(at, crop) - taken
-            is_new = mask and is_at_home(mask, core)
-            if is_new and not any(mask.may_touch(r) and mask.iou(r) > 0.5 for r in rejected):
-                own.append(_Find(mask, round(float(chances[at]), 4)))
+            if mask and is_at_home(mask, core):
+                own.append(_Find(mask, float(chances[at])))
         found = stitched(found, own, core, lambda each: ("", each.weight), _merged)
-    return sorted(((mask, weight) for mask, weight in found), key=lambda each: -each[1])
+    pairs: Sequence[tuple[Mask, float]] = found
+    # In a photo of many tiles, one patch of the whole would hold several instances.
+    if len(tiles.cores) == 1:
+        kindred = Kindred(
+            picture,
+            _thinned_out([*filter(None, examples)]),
+            _thinned_out([*filter(None, rejected)]),
+        )
+        pairs = kindred.revised(found, known, search.form, LEAST_WEIGHT)
+    return [
+        (mask, round(weight, 4))
+        for mask, weight in sorted(pairs, key=lambda each: -each[1])
+        if not any(mask.may_touch(each) and mask.iou(each) > 0.5 for each in rejected)
+    ]
 
 
 def _merged(better: _Find, _: _Find, mask: Mask) -> _Find:
