@@ -3,7 +3,8 @@
 python benchmarks/clicks.py DATA [--split val] [--kinds KIND ...] [--rows PATTERN]
 
 Clicks are counted to IoU 0.9, and capped at 20. The regions of BSDS500 are the largest in every
-eighth photo. Of each other kind, 90 regions of 100 pixels or more are drawn at random.
+eighth photo. Of each other kind, 90 regions of 100 pixels or more are drawn at random. Where
+the class is taught, it is by that kind's lessons, and BSDS500 has none.
 """
 
 import argparse
@@ -12,8 +13,10 @@ from collections.abc import Callable, Iterator
 from fnmatch import fnmatch
 from functools import cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+from learning import taught
 from learning_data import KINDS, photos
 from skimage.measure import label
 from skimage.segmentation import felzenszwalb, slic
@@ -21,6 +24,8 @@ from tqdm import tqdm
 
 import scenetree as st
 from scenetree.bench.annotator import Attempt, Effort, simulate, target_regions
+from scenetree.cite import KnowledgeBase
+from scenetree.cite.photos.clicks import knowing_class
 from scenetree.formats.bsds import read_annotations
 from scenetree.scene import Mask
 from scenetree.segmentation.cache import cached_encoding, cached_hierarchy
@@ -28,24 +33,42 @@ from scenetree.segmentation.prompts import ClickTool
 
 SCALES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
 REGIONS, PHOTOS, LEAST_AREA = 90, 10, 100
+Target = tuple[str, np.ndarray]
+"""A region's class and its pixels."""
+read_photos = cache(photos)
 
 
-def regions(data: Path, kind: str, split: str) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
+class KnowingTool(ClickTool):
+    """The click tool as the editor has it, with a current class."""
+
+    def __init__(self, image: np.ndarray, knowledge: KnowledgeBase, name: str) -> None:
+        super().__init__(cached_encoding(image))
+        self.guide = partial(knowing_class, knowledge=knowledge, pixels=image, name=name)
+
+    def start(self) -> SimpleNamespace:
+        plain = super().start()
+        return SimpleNamespace(click=lambda *click: self.guide(plain.click(*click), examples=[]))
+
+
+def regions(data: Path, kind: str, split: str) -> Iterator[tuple[np.ndarray, list[Target]]]:
     """Photos, each with some regions to outline."""
     if kind == "bsds":
         for photo in sorted((data / "bsds500/data/images" / split).glob("*.jpg"))[::8]:
             people = read_annotations(data / f"bsds500/data/groundTruth/{split}/{photo.stem}.mat")
-            yield st.read_image(photo), target_regions(people[0].segmentation)
+            yield (
+                st.read_image(photo),
+                [("", each) for each in target_regions(people[0].segmentation)],
+            )
         return
-    trials = photos(data, kind, split)
+    trials = read_photos(data, kind, split)
     scenes = trials.trials[: 2 * PHOTOS if kind == "cars" else PHOTOS]
     for number, scene in enumerate(scenes):
-        masks = [each.visible_extent for each in scene.regions if not each.children]
+        masks = [(each.name, each.visible_extent) for each in scene.regions if not each.children]
         if trials.are_painted:
-            masks = [piece for mask in masks for piece in pieces(mask)]
-        masks = [mask for mask in masks if mask.area >= LEAST_AREA]
+            masks = [(name, piece) for name, mask in masks for piece in pieces(mask)]
+        masks = [(name, mask) for name, mask in masks if mask.area >= LEAST_AREA]
         drawn = np.random.default_rng(number).permutation(len(masks))[: -(-REGIONS // len(scenes))]
-        yield scene.image, [masks[at].to_array() for at in drawn]
+        yield scene.image, [(masks[at][0], masks[at][1].to_array()) for at in drawn]
 
 
 def pieces(mask: Mask) -> list[Mask]:
@@ -55,7 +78,7 @@ def pieces(mask: Mask) -> list[Mask]:
     return [Mask.from_array(labels == at + 1) for at in large]
 
 
-def methods(image: np.ndarray) -> Iterator[tuple[str, Callable[[], dict]]]:
+def methods(image: np.ndarray, lessons: list[st.Scene]) -> Iterator[tuple[str, Callable[[], dict]]]:
     """Each row's name and the annotator's arguments. Of rows with one name, the best is shown."""
 
     def flat(segmenter: Callable[..., np.ndarray], *options: float) -> dict:
@@ -79,6 +102,17 @@ def methods(image: np.ndarray) -> Iterator[tuple[str, Callable[[], dict]]]:
     yield "Click tool, first answer", lambda: tool() | {"step": False}
     yield "Click tool, stepping", tool
     yield "Both tools, stepping", lambda: brush() | tool()
+    yield "Click tool, class taught", lambda: {"knowledge": taught(*lessons)}
+    yield "Both tools, class taught", lambda: brush() | {"knowledge": taught(*lessons)}
+
+
+def attempt(
+    image: np.ndarray, target: Target, knowledge: KnowledgeBase | None = None, **tools
+) -> Attempt:
+    name, truth = target
+    if knowledge is not None:
+        tools["tool"] = KnowingTool(image, knowledge, name)
+    return simulate(truth, **tools)
 
 
 def main() -> None:
@@ -91,19 +125,22 @@ def main() -> None:
     attempts: dict[str, dict[int, list[Attempt]]] = defaultdict(lambda: defaultdict(list))
     kinds = []
     for kind in args.kinds:
+        lessons = [] if kind == "bsds" else read_photos(args.data, kind, args.split).lessons
         for image, truths in tqdm(regions(args.data, kind, args.split), kind, disable=None):
             kinds += [kind] * len(truths)
-            for setting, (name, tools) in enumerate(methods(image)):
+            for setting, (name, tools) in enumerate(methods(image, lessons)):
                 if fnmatch(name, args.rows):
                     arguments = tools()
-                    attempts[name][setting] += [simulate(truth, **arguments) for truth in truths]
+                    attempts[name][setting] += [
+                        attempt(image, truth, **arguments) for truth in truths
+                    ]
 
     print(f"{len(kinds)} regions of {args.split} photos\n")
     heads = ["Tool", "Clicks", "±", "Changes of scale", "Never reached", "To IoU 0.7", *args.kinds]
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     for name, settings in attempts.items():
         best = min(settings.values(), key=Effort.of)
-        clicks, effort = np.array([attempt.clicks for attempt in best]), Effort.of(best)
+        clicks, effort = np.array([each.clicks for each in best]), Effort.of(best)
         rough = [next((n for n, iou in enumerate(a.ious, 1) if iou >= 0.7), 20) for a in best]
         cells = [
             f"{effort.clicks:.2f} | {clicks.std() / len(best) ** 0.5:.2f}",

@@ -80,7 +80,7 @@ def expectations(
     if families and (segmenter := memory.segmenter):
         knowledge.train()
         photo = knowledge.strategies.viewport(pixels, memory)
-        kinds = [kind for kind in segmenter.kinds if kind.family in families and not kind.scattered]
+        kinds = [kind for kind in segmenter.kinds if kind.family in families]
         # A class that was taught in several wholes is taken as the one that is seen here.
         if each_kind := [taught_expectation(photo, segmenter, kind, pixel) for kind in kinds]:
             yield max(each_kind, key=lambda each: each.chances_at(*np.c_[list(pixel)]).item())

@@ -115,9 +115,12 @@ def expectation_from(
     picture: Picture, examples: Sequence[Mask], pixel: tuple[int, int]
 ) -> Expectation:
     """What some examples lead one to expect around a (row, column)."""
-    search = Search.latest(picture, examples, (), ())
+    examples = [each for each in examples if each]
+    # Clicking one after another, the head is trained again only when their number has doubled.
+    learned = examples[: 2 ** int(math.log2(len(examples)))]
+    search = Search.latest(picture, learned, (), ())
     lookalikes = search.lookalikes(search.tiles.holding((*pixel, pixel[0] + 1, pixel[1] + 1)))
-    tile, shown = lookalikes.tile, _thinned_out([each for each in examples if each])
+    tile, shown = lookalikes.tile, _thinned_out(examples)
     around = sorted(lookalikes.holding(*tile.cell(pixel)), key=lambda at: -lookalikes.odds[at])
     outlines = [
         (lookalikes.mask(at, lookalikes.crop(at)), float(lookalikes.odds[at]))
@@ -183,10 +186,12 @@ class Search:
         """The search from these examples, rejected masks and others, which is kept for a while."""
         kept: dict[object, Search] = picture.keep("search", dict)
         key = tuple(map(tuple, regions))
-        if (search := kept.get(key)) is None:
+        if (search := kept.pop(key, None)) is None:
             search = cls(picture, *regions)
-            kept.clear()
-            kept[key] = search
+            # One serves the clicks, and one the proposals.
+            for old in list(kept)[:-1]:
+                kept.pop(old, None)
+        kept[key] = search
         return search
 
     def lookalikes(self, index: int) -> Lookalikes:

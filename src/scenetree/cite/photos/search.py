@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from scenetree.cite.parameters import Parameters
 from scenetree.cite.photos.candidates import offer
@@ -13,6 +14,7 @@ from scenetree.cite.photos.expectation import MOST_OUTLINES, Expectation, boxes_
 from scenetree.cite.photos.findings import Finding, findings
 from scenetree.cite.photos.forms import in_form
 from scenetree.cite.photos.kinds import Kind
+from scenetree.cite.photos.maps import enlarged
 from scenetree.cite.photos.scale import TILE_PIXELS, tile
 from scenetree.cite.photos.seams import filled, is_at_home, is_cut, stitched
 from scenetree.cite.photos.segmenter import TrainedSegmenter
@@ -26,6 +28,7 @@ _MARGIN = 1.1
 _SMALLEST_CLOSE_UP = 24
 _LIKELY_PEER = -1.0
 """In log odds."""
+_PIECE_CUTS = (0.5, 0.7, 0.3)
 _NONE = np.empty(0, int)
 
 
@@ -142,6 +145,9 @@ def taught_expectation(
     seen = inner.picture
     viewport = Viewport(seen, photo.leave_box(inner.box), photo.shape)
 
+    if kind.scattered:
+        return _expected_piece(viewport, segmenter.field(seen).seen(kind), pixel)
+
     def decided() -> tuple[Contest, np.ndarray]:
         contest = Contest(offer(seen, segmenter.field(seen), segmenter.kinds), Parameters())
         return contest, contest.winners(contest.scores) if len(contest.candidates) else _NONE
@@ -167,3 +173,21 @@ def taught_expectation(
     area = math.exp(np.median(kind.shapes[:, 0])) * float((far_corner - corner).prod())
     chances = candidates.field.seen(kind)
     return Expectation(outlines, chances, viewport.box, area, peers, kind.form)
+
+
+def _expected_piece(viewport: Viewport, chances: np.ndarray, pixel: tuple[int, int]) -> Expectation:
+    """Of a class that is painted in many pieces, a click means the one that it is on."""
+    corner, far_corner = np.reshape(viewport.box, (2, 2))
+    cell = tuple(
+        ((pixel - corner) * chances.shape // (far_corner - corner)).clip(
+            0, np.subtract(chances.shape, 1)
+        )
+    )
+    outlines = []
+    for cut in (each for each in _PIECE_CUTS if chances[cell] > each):
+        pieces, _ = ndimage.label(chances > cut)
+        heights = np.where(pieces == pieces[cell], chances - cut, -np.abs(chances - cut))
+        if mask := viewport.leave(enlarged(heights, (0, 0), chances.shape, viewport.picture.shape)):
+            outlines.append((mask, 1.0))
+    area = outlines[0][0].area if outlines else (far_corner - corner).prod() / 100
+    return Expectation(outlines, chances, viewport.box, area, np.empty((0, 4)), "free outline")
