@@ -157,7 +157,7 @@ FEATURES = {
     "prepare": Feature("streets", "", "st.Dataset('new').prepare()", "prepare new"),
     "learn": Feature("streets", "", "st.Learner('photos').learn()", "learn photos"),
     "propose": Feature(
-        "streets",
+        "taught",
         "",
         "st.Learner('new', knowledge='taught.json').propose()",
         "propose new --knowledge taught.json",

@@ -53,6 +53,11 @@ def streets(folder: Path, scale: float, rng: np.random.Generator) -> None:
         _save(Image.fromarray(drawn.image), drawn, folder / "photos" / f"{number}.png")
         Image.fromarray(new.image).save(folder / "new" / f"{number}.png")
         np.save(folder / "ucms" / f"{number}.npy", st.segment(drawn.image).ucm(double=True))
+
+
+def taught(folder: Path, scale: float, rng: np.random.Generator) -> None:
+    """The streets, and a knowledge base of the finished ones."""
+    streets(folder, scale, rng)
     st.Learner(folder / "photos", knowledge=folder / "taught.json").learn(progress=False)
 
 
