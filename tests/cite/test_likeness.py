@@ -7,7 +7,7 @@ from skimage import data, draw
 from scenetree.cite import KnowledgeBase
 from scenetree.cite.photos import likeness
 from scenetree.cite.photos.clicks import knowing_class
-from scenetree.cite.photos.likeness import find_like
+from scenetree.cite.photos.likeness import find_like, likenesses
 from scenetree.cite.photos.scribbles import fill_from_scribbles
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask, SceneError
@@ -73,6 +73,11 @@ def test_what_is_known_is_not_found_and_a_rejection_takes_its_like_along(network
         return sum(weight for mask, weight in found if mask & BLUE[1])
 
     assert weight(after) < weight(before)
+
+
+def test_a_find_is_most_like_the_example_of_its_look(networks):
+    to_red, to_blue = likenesses(Picture(BERRIES), [RED[0], BLUE[0]], BLUE[1])
+    assert 0 <= to_red < 0.8 < to_blue <= 1
 
 
 def test_boxes_give_boxes(networks):

@@ -90,6 +90,10 @@ class Kindred:
                 known |= new
         return chosen
 
+    def cosines(self, mask: Mask) -> np.ndarray:
+        """Of a mask's look with each example's."""
+        return np.asarray(self._looks @ self._look(self._shares(mask)))
+
     def likeness(self, mask: Mask) -> float:
         """The cosine with the nearest example, and less where a rejected thing is nearer."""
         look = self._look(self._shares(mask))

@@ -111,6 +111,13 @@ def prepare(picture: Picture) -> None:
     ReducedTiles.of(picture).tile(0)
 
 
+def likenesses(picture: Picture, examples: Sequence[Mask], mask: Mask) -> list[float]:
+    """How like each example a mask is, from 0 to 1. In a photo of many tiles, that is by size."""
+    if len(ReducedTiles.of(picture, examples).cores) > 1:
+        return [min(each.area, mask.area) / max(each.area, mask.area) for each in examples]
+    return [max(float(each), 0) for each in Kindred(picture, examples, ()).cosines(mask)]
+
+
 def expectation_from(
     picture: Picture, examples: Sequence[Mask], pixel: tuple[int, int]
 ) -> Expectation:

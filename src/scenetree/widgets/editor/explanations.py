@@ -36,7 +36,7 @@ def explain(proposer: Proposer, search: ExampleSearch, id: int) -> dict[str, Any
         "hasWindows": proposal.within is not None,
     }
     if proposal.within is None:
-        return answer | _from_this_image(proposer.scene(), search, proposal)
+        return answer | _from_this_image(proposer, search, proposal)
     result, node = proposer.why(proposal)
     explanation = result.explain(node)
     sections = {
@@ -69,15 +69,29 @@ def explain_source(proposer: Proposer, id: int) -> dict[str, Any]:
     }
 
 
-def _from_this_image(scene: Scene, search: ExampleSearch, proposal: Proposal) -> dict[str, Any]:
+def _from_this_image(
+    proposer: Proposer, search: ExampleSearch, proposal: Proposal
+) -> dict[str, Any]:
+    from scenetree.cite.knowledge.teaching import pixels_of
+    from scenetree.cite.photos.likeness import likenesses
+
+    scene, strategies = proposer.scene(), proposer.knowledge.current().strategies
     examples, rejected = search.evidence(proposal.name)
     kind = "scribble" if proposal.extends else "example"
     counts = ((len(examples), kind), (len(rejected), "rejection"))
     words = " and ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts if count)
-    examples.sort(key=lambda each: abs(np.log(each.mask.area / proposal.mask.area)))
+    masks, captions = [each.mask for each in examples], [each.name for each in examples]
+    if masks and strategies.name == "photos":
+        picture = strategies.viewport(pixels_of(scene)).picture
+        shares = likenesses(picture, masks, proposal.mask)
+        nearest = np.argsort(shares)[::-1].tolist()
+        masks, captions = (
+            [masks[at] for at in nearest],
+            [f"{shares[at]:.0%} alike" for at in nearest],
+        )
     shown = [
-        {"picture": _picture(scene, each.mask), "caption": each.name, "detail": "In this image"}
-        for each in examples[:_MOST_PICTURES]
+        {"picture": _picture(scene, mask), "caption": caption, "detail": "In this image"}
+        for mask, caption in zip(masks[:_MOST_PICTURES], captions, strict=False)
     ]
     return {"summary": f"Learned from {words} in this image", "examples": shown, "sections": {}}
 
