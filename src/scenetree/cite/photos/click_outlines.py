@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.special import expit
 
 from scenetree.cite.photos.expectation import Expectation, boxes_around
-from scenetree.cite.photos.forms import GEOMETRIC, in_form
+from scenetree.cite.photos.forms import GEOMETRIC, drawn_around
 from scenetree.cite.photos.seams import filled
 from scenetree.models import sam_boxes
 from scenetree.models.sam import LOGIT_SIDE, Encoding
@@ -41,7 +41,7 @@ def offers(clicked: ClickOutline, expected: Expectation) -> list[Offer]:
     of_sam += _filling(encoding, _boxes_to_fill(expected, point))
     form = expected.form if expected.form in GEOMETRIC else "free outline"
     found = [Offer(mask, "class", float(expit(odds))) for mask, odds in expected.outlines]
-    found += [each._replace(mask=in_form(each.mask, form)) for each in of_sam]
+    found += [each._replace(mask=drawn_around(each.mask, form)) for each in of_sam]
     if form == "box":
         for box in _boxes_in_line(expected.peers, point):
             top, left, bottom, right = box.reshape(2, 2).round().clip(0, encoding.shape).ravel()

@@ -120,3 +120,8 @@ def holding(mask: Mask, form: str) -> Mask:
     if form != "box":
         return in_form(mask, form) | mask
     return Mask.from_crop(np.ones(mask.crop().shape, bool), mask.box[:2], mask.shape)
+
+
+def drawn_around(mask: Mask, form: str) -> Mask:
+    """The geometric form that people draw around a thing of this exact outline."""
+    return holding(mask, form) if mask and form == "box" else in_form(mask, form)

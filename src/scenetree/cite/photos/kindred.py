@@ -13,7 +13,7 @@ from scipy import ndimage
 from scipy.special import expit, logit
 
 from scenetree.cite.photos.features import coverage
-from scenetree.cite.photos.forms import GEOMETRIC, holding
+from scenetree.cite.photos.forms import GEOMETRIC, drawn_around
 from scenetree.cite.photos.maps import embeddings, encoding, unit
 from scenetree.cite.picture import Outline, Picture
 from scenetree.cite.viewport import Viewport
@@ -80,7 +80,7 @@ class Kindred:
             return found
         rivals = [(kin.mask, kin.chance) for kin in self.outlines(known, [m for m, _ in found])]
         if form in GEOMETRIC:
-            rivals = [(holding(mask, form), chance) for mask, chance in rivals]
+            rivals = [(drawn_around(mask, form), chance) for mask, chance in rivals]
         elif rivals:
             found = [_redrawn(mask, weight, rivals) for mask, weight in found]
         chosen = []
