@@ -4,7 +4,6 @@ import io
 from functools import cached_property
 from numbers import Integral, Real
 
-import higra
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
@@ -12,6 +11,7 @@ from PIL import Image
 from scenetree._support.errors import SceneError
 from scenetree.scene.mask import Box, Shape
 from scenetree.segmentation.labels import chain_ends, facing_pixels, relabel
+from scenetree.segmentation.libraries import higra
 from scenetree.segmentation.maps import Tree, tree_of_labels, tree_of_ucm
 
 PICTURE_SIDE = 640

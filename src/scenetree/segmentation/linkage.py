@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-import higra
 import numpy as np
 
 from scenetree.segmentation.graph import SegmentGraph
 from scenetree.segmentation.labels import components
+from scenetree.segmentation.libraries import higra
 
 EMBEDDING_SHARE = 0.25
 # A segment below this share of the picture merges sooner. That tidies away the slivers along

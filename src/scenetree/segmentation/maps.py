@@ -1,11 +1,11 @@
 """Trees of segments from a user's own label map or UCM."""
 
-import higra
 import numpy as np
 
 from scenetree._support.errors import SceneError
 from scenetree._support.limits import check_size
 from scenetree.segmentation.labels import connected_pieces, facing_pixels, relabel
+from scenetree.segmentation.libraries import higra
 
 Tree = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Leaves, parents and altitudes, as `Hierarchy` takes them."""

@@ -186,3 +186,16 @@ def test_a_script_that_ends_just_after_annotate_is_quiet(tmp_path):
     script = f"import scenetree as st; st.annotate({str(tmp_path)!r})"
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+def test_a_job_outlasts_a_cell_that_imports_the_same_package(tmp_path, monkeypatch):
+    (tmp_path / "clashing").mkdir()
+    (tmp_path / "clashing/part.py").write_text("import clashing\nVALUE = 7")
+    (tmp_path / "clashing/__init__.py").write_text(
+        "import time, clash_sign\nclash_sign.set()\ntime.sleep(0.2)\nfrom .part import VALUE"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "clash_sign", begun := threading.Event())
+    job = Workers().submit("segments", lambda: __import__("clashing").VALUE)
+    assert begun.wait(PATIENCE)
+    assert __import__("clashing.part").VALUE == job.result(PATIENCE) == 7

@@ -26,7 +26,7 @@ from scenetree.widgets.editor.feature import EditorFeature
 from scenetree.widgets.editor.image_list import valid_unicode
 from scenetree.widgets.editor.messages import ImageRequest, Outgoing
 from scenetree.widgets.editor.visit import Visit
-from scenetree.widgets.editor.workers import Urgency, is_exiting, workers
+from scenetree.widgets.editor.workers import Urgency, is_exiting, past_import_clashes, workers
 
 if TYPE_CHECKING:
     from scenetree.widgets.editor.assistant import Assistant
@@ -207,7 +207,7 @@ class OwnModel(EditorFeature):
 
         def run() -> None:
             try:
-                result = work()
+                result = past_import_clashes(work)
                 # A generator does its work only now.
                 outcome.set_result(list(result) if isinstance(result, Iterator) else result)
             except BaseException as error:

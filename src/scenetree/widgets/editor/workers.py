@@ -19,6 +19,8 @@ Lane = Literal["pictures", "segments", "encodings", "clicks", "learning", "folde
 
 _log = logging.getLogger("scenetree")
 _EXIT_CHECK_SECONDS = 0.1
+_CLASH_WORDS = ("partially initialized module", "deadlock detected by _ModuleLock")
+_CLASH_PAUSES = (0.2, 1.0)
 
 
 class Urgency(IntEnum):
@@ -124,7 +126,7 @@ class Workers:
             if is_exiting() or not job.wanted():
                 job.future.cancel()
             elif job.future.set_running_or_notify_cancel():
-                job.future.set_result(job.run())
+                job.future.set_result(past_import_clashes(job.run))
         except Exception as error:
             describe_failure(f"A job for {lane}", error)
             job.future.set_exception(error)
@@ -143,6 +145,18 @@ class Workers:
 
 
 workers = Workers()
+
+
+def past_import_clashes(work: Callable[[], Result]) -> Result:
+    """Try again if Python refused an import because another thread was at the same package."""
+    for pause in _CLASH_PAUSES:
+        try:
+            return work()
+        except (ImportError, AttributeError, RuntimeError) as error:
+            if not any(words in str(error) for words in _CLASH_WORDS):
+                raise
+        time.sleep(pause)
+    return work()
 
 
 def is_exiting() -> bool:
