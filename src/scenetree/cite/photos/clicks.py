@@ -25,22 +25,22 @@ if TYPE_CHECKING:
 
 # What each measure adds to an outline's score. training/click_weights.py prints these.
 WEIGHTS = {
-    "class inside": 2.23,
-    "class stands out": 0.43,
-    "click is deep": 2.97,
-    "click is off centre": -0.65,
-    "roughness": -0.32,
-    "larger than usual": -0.17,
-    "in line with peers": 0.44,
-    "score as class": 0.23,
-    "like a class": 1.75,
-    "like every class": -0.46,
-    "score as click": 0.35,
-    "like a click": 1.71,
-    "like every click": 0.39,
-    "score as box": 0.4,
-    "like a box": 0.08,
-    "like every box": 0.59,
+    "class inside": 2.43,
+    "class stands out": 0.42,
+    "click is deep": 3.04,
+    "click is off centre": -0.5,
+    "roughness": -0.29,
+    "larger than usual": -0.26,
+    "in line with peers": 0.37,
+    "score as class": 0.29,
+    "like a class": 1.68,
+    "like every class": -0.68,
+    "score as click": 0.32,
+    "like a click": 1.99,
+    "like every click": 0.32,
+    "score as box": 0.41,
+    "like a box": 0.1,
+    "like every box": 0.78,
 }
 _SHARPNESS = 4
 _SAME_THING, _LEAST_SAY = 0.4, 0.02
