@@ -107,7 +107,7 @@ class ClickOutline:
         clicks = (*self.clicks, Click(int(row), int(column), bool(positive)))
         answered = replace(self, clicks=clicks)._answered(refine=True)
         offered = self._answers[self.index].mask if self._answers else None
-        if offered and offered.crop().all():
+        if offered and offered.area == np.subtract(offered.box[2:], offered.box[:2]).prod():
             hints = [m.box for m in (answered.step(n).mask for n in range(answered.count)) if m]
             top, left, bottom, right = _corrected_box(offered.box, clicks, hints)
             pixels = np.ones((bottom - top, right - left), bool)

@@ -23,6 +23,8 @@ _BOX_SLACK = 1.15
 """A rounded thing's box is this much wider than the rectangle of the same spread."""
 _MOST_CELLS = 4096
 """What those boxes may attend to in all, which bounds the time."""
+_LEAST_CELLS = 6
+"""SAM cannot see a thing that covers fewer of its logits, as in a large image seen whole."""
 _SAMPLES, _RIM_SAMPLES = 16, 4
 
 
@@ -36,9 +38,12 @@ class Offer(NamedTuple):
 
 def offers(clicked: ClickOutline, expected: Expectation) -> list[Offer]:
     point, encoding = np.add(clicked.clicks[0][:2], 0.5), clicked.tool.encoding
-    answers = map(clicked.step, range(clicked.count))
-    of_sam = [Offer(each.mask, "click", each.score) for each in answers]
-    of_sam += _filling(encoding, _boxes_to_fill(expected, point))
+    cell = np.subtract(encoding.window[2:], encoding.window[:2]).prod() / LOGIT_SIDE**2
+    of_sam: list[Offer] = []
+    if expected.area >= _LEAST_CELLS * cell or not expected.outlines:
+        answers = map(clicked.step, range(clicked.count))
+        of_sam += [Offer(each.mask, "click", each.score) for each in answers]
+        of_sam += _filling(encoding, _boxes_to_fill(expected, point))
     form = expected.form if expected.form in GEOMETRIC else "free outline"
     found = [Offer(mask, "class", float(expit(odds))) for mask, odds in expected.outlines]
     found += [each._replace(mask=drawn_around(each.mask, form)) for each in of_sam]
