@@ -31,6 +31,7 @@ WEIGHTS = {
     "bias": -6.19,
 }
 _MOST_PROMPTS = 6
+_MOST_MISSES, _MISS = 2, 0.25
 _LEAST_PEAK = 0.45
 _COVERED = 0.3
 _MOST_TAKEN = 0.3
@@ -106,12 +107,17 @@ class Kindred:
         is_free = self._shares(Mask.union([known, *self._rejected], known.shape)) <= _COVERED
         heights = np.where(is_known, np.median(self._heights), self._heights)
         heights = ndimage.gaussian_filter(heights, 0.6)
+        misses = 0
         for _ in range(_MOST_PROMPTS):
             outline = ClickTool(encoding(self._viewport.picture)).start()
             row, column = divmod(int(np.where(is_free, heights, -2).argmax()), heights.shape[1])
             if boxes:
                 outline = outline.with_box(boxes.pop(0))
-            elif is_free[row, column] and heights[row, column] >= _LEAST_PEAK:
+            elif (
+                misses < _MOST_MISSES
+                and is_free[row, column]
+                and heights[row, column] >= _LEAST_PEAK
+            ):
                 is_free[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = False
                 outline = outline.click(*np.add((row, column), 0.5) / heights.shape * known.shape)
             else:
@@ -121,6 +127,7 @@ class Kindred:
                 for each in map(outline.step, range(outline.count))
                 if (mask := each.mask - known).area > (1 - _MOST_TAKEN) * each.mask.area
             ]
+            misses += bool(outline.clicks) and all(each.chance < _MISS for each in answers)
             if answers:
                 is_free &= self._shares(max(answers, key=lambda each: each.chance).mask) < _COVERED
                 yield from answers
