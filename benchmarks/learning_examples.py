@@ -4,6 +4,7 @@ These are rows of `python benchmarks/learning.py DATA --only examples`.
 """
 
 import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
@@ -17,7 +18,7 @@ from scipy import ndimage
 import scenetree as st
 from scenetree.cite import KnowledgeBase
 from scenetree.cite.photos.clicks import knowing_class
-from scenetree.cite.photos.likeness import find_like
+from scenetree.cite.photos.likeness import find_like, prepare
 from scenetree.cite.photos.scribbles import fill_from_scribbles
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask, Region, Scene
@@ -73,22 +74,34 @@ def everyday(data: Path) -> Iterator[tuple[np.ndarray, str, Mask, list[Mask]]]:
                 yield scene.image, name, masks.pop((len(masks) - 1) // 3), masks
 
 
+def timed_search(
+    picture: Picture, examples: list[Mask], seconds: list[float]
+) -> list[tuple[Mask, float]]:
+    """The editor prepares a photo while the first example is drawn."""
+    prepare(picture)
+    start = time.perf_counter()
+    found = find_like(picture, examples)
+    seconds.append(time.perf_counter() - start)
+    return found
+
+
 def more_like_this(data: Path, split: str) -> Iterator[Row]:
     """F at IoU 0.5 of all that is found, and how far the weights are from the share of hits."""
     weights, hits = [], []
     for kind, (name, *targets) in SOUGHT.items():
-        totals = {1: np.zeros(2), 3: np.zeros(2)}
+        totals, seconds = {1: np.zeros(2), 3: np.zeros(2)}, []
         for number, scene in enumerate(photos(data, kind, split).trials):
             picture, truths = Picture(scene.image), instances(scene, name)
             for count, draw in product(totals, range(DRAWS) if len(truths) >= 6 else ()):
                 examples, rest = draw_examples(truths, count, number * DRAWS + draw)
-                found = find_like(picture, examples)
+                found = timed_search(picture, examples, seconds)
                 is_hit = best_ious([mask for mask, _ in found], rest) > 0.5
                 totals[count] += 2 * is_hit.sum(), len(found) + len(rest)
                 weights += [weight for _, weight in found]
                 hits += is_hit.tolist()
         for (count, (twice_the_hits, both)), target in zip(totals.items(), targets, strict=True):
             yield f"More like this, {kind}, F from {count}", target, twice_the_hits / both
+        yield "  median seconds", "≤ 0.4", float(np.median(seconds))
     yield "More like this, calibration error", "≤ 0.1", calibration_error(weights, hits)
     yield from in_everyday_photos(data)
 
@@ -135,9 +148,9 @@ def seen_iou(mask: Mask, region: Region) -> float:
 
 
 def in_everyday_photos(data: Path) -> Iterator[Row]:
-    knowledge, weights, hits, true, clicks = KnowledgeBase(), [], [], 0, []
+    knowledge, weights, hits, true, clicks, seconds = KnowledgeBase(), [], [], 0, [], []
     for pixels, name, example, rest in everyday(data):
-        found = find_like(knowledge.strategies.viewport(pixels).picture, [example])
+        found = timed_search(knowledge.strategies.viewport(pixels).picture, [example], seconds)
         hits += (best_ious([mask for mask, _ in found], rest) > 0.5).tolist()
         weights += [weight for _, weight in found]
         true += len(rest)
@@ -146,6 +159,7 @@ def in_everyday_photos(data: Path) -> Iterator[Row]:
             guided = knowing_class(plain, knowledge, pixels, name, [example])
             clicks.append([each.mask.iou(mask) >= 0.7 for each in (plain, guided)])
     yield "More like this, everyday photos, F from 1", "", 2 * sum(hits) / (len(hits) + true)
+    yield "  median seconds", "≤ 0.4", float(np.median(seconds))
     yield "  calibration error", "≤ 0.1", calibration_error(weights, hits)
     for way, share in zip(("no class", "one example here"), np.mean(clicks, axis=0), strict=True):
         yield f"First click, everyday photos, {way} ({len(clicks)} regions)", "", float(share)
