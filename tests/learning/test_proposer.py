@@ -50,8 +50,9 @@ def test_a_replaced_photo_is_proposed_for_again(proposed):
 def test_a_folder_takes_its_proposals_along(proposed, tmp_path, carry):
     editor = editor_on(proposed, "new.png")
     editor.accept(named(editor, "nut"))
-    st.load(proposed / "new.png")
     waiting = editor.proposals
+    editor.close()  # An open one may be writing a file.
+    st.load(proposed / "new.png")
     carry(proposed, elsewhere := tmp_path / "elsewhere")
     assert waiting and editor_on(elsewhere, "new.png").proposals == waiting
     assert st.Learner(elsewhere).propose(progress=False).skipped == ["new.png"]
