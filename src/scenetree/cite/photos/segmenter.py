@@ -27,7 +27,7 @@ from scenetree.cite.picture import Picture, around
 from scenetree.scene import Mask
 from scenetree.segmentation.cache import cached_hierarchy
 
-_TRAINING = 3
+_TRAINING = 5
 """Changes with the way that the head is trained, so that cached ones go out of date."""
 _SAMPLES = 48_000
 _COMPONENTS = (128, 48, 32, 128, 12)
@@ -46,6 +46,19 @@ _LEAST_HIDDEN = 0.01
 _LOOKS_KEPT = 3000
 _FIELD_PIXELS = 320**2
 _WHOLE_REGIONS = 0.44
+
+
+class _Regimen(NamedTuple):
+    """How loud each map is beside the noise, how often it is left out, and the weights' decay."""
+
+    gains: tuple[float, ...]
+    dropped: float
+    decay: float
+
+
+_FOR_INSTANCES = _Regimen((1, 1, 1, 1, 1), 0, 0.1)
+_FOR_PAINTED = _Regimen((0.7, 1, 1.5, 1.4, 1.5), 0.2, 0.5)
+"""Painted classes differ by texture and look, and less by what SAM takes for an object."""
 
 
 class Label(NamedTuple):
@@ -105,9 +118,9 @@ class TrainedSegmenter:
         self.lessons, self._lineages = lessons, lineages(lessons, family_of)
         self.kinds = find_kinds(lessons, self._lineages)
         self._levels = max((len(kind.lineage) for kind in self.kinds), default=1)
-        self._mean_seen = _PICTURE_MEAN * (
-            2 * sum(k.scattered for k in self.kinds) > len(self.kinds)
-        )
+        painted = 2 * sum(kind.scattered for kind in self.kinds) > len(self.kinds)
+        self._mean_seen = _PICTURE_MEAN * painted
+        self._regimen = _FOR_PAINTED if painted else _FOR_INSTANCES
         # Each lesson has an equal say, but one that brings a new kind is heard in full.
         known: set[Lineage] = set()
         self._counts = []
@@ -174,7 +187,8 @@ class TrainedSegmenter:
         def train() -> Arrays:
             lesson_of = np.repeat(np.arange(len(self.lessons)), self._counts)
             barred = np.where(allowed, 0, -1e4).astype(np.float32)
-            head = _fit(self._features(), numbers, lesson_of, barred, depths, offsets)
+            features = self._features()
+            head = _fit(features, numbers, lesson_of, barred, depths, offsets, self._regimen)
             return {str(at): array for at, array in enumerate([*head.weights, *head.biases])}
 
         arrays = list(cached(digest.hexdigest(), f"segmenter {_TRAINING}", train).values())
@@ -229,6 +243,7 @@ def _fit(
     barred: np.ndarray,
     depths: np.ndarray,
     offsets: np.ndarray,
+    regimen: _Regimen,
 ) -> Head:
     """The outputs are a score for each label, the depths, and the offsets.
 
@@ -238,6 +253,7 @@ def _fit(
     mean = features.mean(axis=0)
     features -= mean
     projection = _principal_components(features[:: len(features) // 8000 + 1])
+    projection *= np.repeat(regimen.gains, _COMPONENTS)
     points = features @ projection
     numbers = np.hstack((depths, offsets)).astype(np.float32)
     says = np.array([_DEPTH_SAY] * depths.shape[1] + [_OFFSET_SAY] * 2, np.float32) * ~np.isnan(
@@ -255,10 +271,14 @@ def _fit(
             misses = says[chosen] * (outputs[:, count:] - numbers[chosen])
             return np.hstack((errors, misses)) / _BATCH
 
-        return points[chosen] + noise[start : start + _BATCH], slope
+        inputs = points[chosen]
+        if regimen.dropped:
+            kept = random.random((_BATCH, len(WIDTHS))) > regimen.dropped
+            inputs *= (kept / np.float32(1 - regimen.dropped)).repeat(_COMPONENTS, axis=1)
+        return inputs + noise[start : start + _BATCH], slope
 
     head = Head.untrained([points.shape[1], *_HIDDEN_UNITS, count + numbers.shape[1]], random)
-    head.train(draw, _STEPS, rate=_RATE)
+    head.train(draw, _STEPS, rate=_RATE, decay=regimen.decay)
     return head.after(mean, projection)
 
 
