@@ -210,7 +210,9 @@ def main() -> None:
         table(["Proposals", *columns], proposals(kinds))
     if "engine" in only:
         without = [f"without {stage}" for stage in STAGES]
-        table(["F", "Best single cut", "With the engine", *without], engine(kinds))
+        # A stage moves F little more than chance does, so it is chosen on twice the photos.
+        more = [each.swapped for each in kinds if split == "val" and not each.are_painted]
+        table(["F", "Best single cut", "With the engine", *without], engine([*kinds, *more]))
     if "peers" in only:
         names = ["scenetree", "ilastik", "Convpaint", "FeatureForest"]
         table(["Beside stand-ins", *names, "Share of the best one's error"], peers(kinds))

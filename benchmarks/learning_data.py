@@ -30,6 +30,11 @@ class Photos(NamedTuple):
         """Each class is one region, and unlabelled pixels do not count."""
         return self.kind in ("aerial", "streets")
 
+    @property
+    def swapped(self) -> "Photos":
+        """Taught from the trials, and tried on the lessons."""
+        return Photos(f"{self.kind}, swapped", self.trials, self.lessons)
+
 
 def photos(data: Path, kind: str, split: str) -> Photos:
     """For "val", cars and streets are tried on training photos that are held out."""

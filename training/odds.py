@@ -3,7 +3,8 @@
 python training/odds.py DATA
 
 It uses the lessons and the validation photos of benchmarks/learning_data.py, with each kind of
-photo weighing the same, and after few lessons as well as many.
+photo weighing the same, and after few lessons as well as many. Each of the two sets is taught
+in turn, and tried on the other.
 """
 
 import argparse
@@ -44,9 +45,9 @@ class Trial(NamedTuple):
 
 def trials(data: Path, kinds: Sequence[str] = KINDS) -> Iterator[Trial]:
     for kind in kinds:
-        _, lessons, truths = photos(data, kind, "val")
-        few = lessons[: max(len(lessons) // 5, 1)]
-        for taught, tried in ((few, truths[::2]), (lessons, truths)):
+        _, one, other = photos(data, kind, "val")
+        few = [(one[:1], other[::3]), (one[2:4], other[1::3]), (other[:1], one[::3])]
+        for taught, tried in (*few, (one, other), (other, one)):
             knowledge = KnowledgeBase()
             for scene in taught:
                 knowledge.learn(scene, refit=False)

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from scenetree.cite.engine.nodes import Reason
 from scenetree.cite.photos import second_opinion
 from scenetree.cite.photos.choice import Contest
-from scenetree.cite.photos.forms import GEOMETRIC, in_form
+from scenetree.cite.photos.forms import GEOMETRIC, drawn_around, in_form
 from scenetree.cite.photos.kinds import Kind
 from scenetree.cite.photos.maps import resized
 from scenetree.cite.photos.odds import fitted_odds
@@ -24,9 +24,11 @@ _HOPE = 0.4
 _PLAINLY_THERE = 0.8
 _CRUMB = 0.03
 """Of the smallest example."""
-_HIDDEN = 0.2
+_HIDDEN = 0.15
 _RIVALS_SHOWN = 4
 _SUITS_SAM, _SAME_THING, _INDIFFERENT = 0.7, 0.55, 1.5
+_DOUBT, _DOUBT_OF_FORMS = 1.5, 3.0
+"""SAM must be surer to move the side of a box, which is not the thing's own outline."""
 
 
 @dataclass(eq=False)
@@ -134,7 +136,7 @@ def _resegment(found: Sequence[Finding], picture: Picture) -> None:
         for each in found
         if each.kind.sam_fit >= _SUITS_SAM
         and each.kind.lineage not in wholes
-        and not (each.kind.scattered or each.kind.form in GEOMETRIC)
+        and not each.kind.scattered
     ]
     suited.sort(key=lambda each: -each.score)
     answers = second_opinion.nearest_readings(picture, [each.mask for each in suited])
@@ -146,7 +148,9 @@ def _resegment(found: Sequence[Finding], picture: Picture) -> None:
         taken = agreement >= _SAME_THING
         each.reasons.insert(1, Reason("SAM agrees", agreement, "its outline is used" * taken))
         if taken:
-            each.mask = each.extent = in_form(answer.fused(each.mask), each.kind.form) or each.mask
+            form = each.kind.form
+            fused = answer.fused(each.mask, _DOUBT_OF_FORMS if form in GEOMETRIC else _DOUBT)
+            each.mask = each.extent = drawn_around(fused, form) or each.mask
 
 
 def _complete(found: Sequence[Finding], contest: Contest) -> None:

@@ -18,8 +18,6 @@ from scenetree.scene import Mask
 _GRID = LOGIT_SIDE, LOGIT_SIDE
 _MOST_CELLS = 20_000
 """What the boxes of one picture may attend to in all, which bounds the time."""
-_OWN_SAY = 1.5
-"""In SAM's logits."""
 
 
 class Reading(NamedTuple):
@@ -30,11 +28,11 @@ class Reading(NamedTuple):
     logits: np.ndarray
     corner: tuple[int, int]
 
-    def fused(self, own: Mask) -> Mask:
-        """SAM's outline where it is sure, and ``own`` where it is not."""
+    def fused(self, own: Mask, doubt: float) -> Mask:
+        """SAM's outline, but ``own`` where its logits are within ``doubt`` of 0."""
         (top, left), (height, width) = self.corner, self.logits.shape
         inside = onto_grid(own, _GRID).to_array()[top : top + height, left : left + width]
-        say = ndimage.gaussian_filter(np.where(inside, _OWN_SAY, -_OWN_SAY), 1, output=np.float32)
+        say = ndimage.gaussian_filter(np.where(inside, doubt, -doubt), 1, output=np.float32)
         return maps.enlarged(self.logits + say, self.corner, _GRID, own.shape)
 
 
