@@ -146,7 +146,8 @@ def test_awkward_names_stay_text(lab):
     for name, file in zip(AWKWARD_NAMES, files, strict=True):
         editor.press("j")
         lab.page.keyboard.insert_text(file)
-        expect(editor.root.get_by_role("dialog").get_by_role("option")).to_have_text([file])
+        images = editor.root.get_by_role("dialog").get_by_role("listbox")
+        expect(images.get_by_role("option")).to_have_text([file])
         editor.press("Enter")
         expect(editor.ready(file).root.locator(".st-title")).to_have_text(file)
 

@@ -94,7 +94,7 @@ for report in (
     data.export(f"{folder}/export", "yolo", progress=False),
 ):
     assert not report.failures, report
-assert not data.check(progress=False)
+assert not data.check(progress=False).problems
 """
 ADD_AND_DIE = """
 import os, sys
