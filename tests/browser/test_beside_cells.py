@@ -75,6 +75,7 @@ def test_everything_works_during_a_loop_that_never_ends(lab):
     lab.wait_until_idle()
     editor_cell, training_cell = lab.page.locator(".jp-Cell-outputArea").all()[:2]
     expect(editor_cell).to_contain_text("it is done")
+    expect(training_cell).to_contain_text("trained")  # JupyterLab draws output after "idle".
     # The cell has what its own edits and its thread printed, and nothing of the page's.
     lines = set(training_cell.inner_text().strip().splitlines())
     assert lines == {"heard add", "heard set_attributes", "trained 0"}
