@@ -57,7 +57,7 @@ class ProposalScores:
             )
             one, other = (Mask.union(each.values(), truth.shape) for each in (found, true))
             if name:
-                self._shared[name] += (one & other).area
+                self._shared[name] += one.shared_area(other)
                 self._joint[name] += (one | other).area
             regions, twins, hits = [*found], [*true], [False] * len(found)
             for index, at, fit in match_masks([*found.values()], [*true.values()], _SAME_THING):

@@ -159,7 +159,7 @@ def _lacking(tree: Tree, sources: list[list[_Sighting]]) -> list[_Omission]:
     claimed = Mask.empty(tree.shape)
     # A whole that is missing stands for its parts.
     for each, whole in sorted(weighed, key=lambda pair: (bool(pair[0].wholes), -pair[0].weight)):
-        if (each.mask & claimed).area < SAME_THING * each.mask.area:
+        if each.mask.shared_area(claimed) < SAME_THING * each.mask.area:
             kept.append(_Omission(each.name, each.weight, whole, each.mask.counts_text))
             claimed |= each.mask
     return kept
@@ -172,7 +172,7 @@ def _room_for(thing: _Sighting, tree: Tree, near: list[Node]) -> tuple[int, floa
         node
         for node in near
         if any(same(without_types(node.name), without_types(name)) for name in thing.wholes)
-        and 2 * (node.mask & mask).area > mask.area
+        and 2 * node.mask.shared_area(mask) > mask.area
     )
     whole = min(holders, key=lambda node: node.mask.area, default=tree[ROOT])
     line = {whole.id, *(node.id for node in (tree.ancestors(whole.id) if whole.id else ()))}

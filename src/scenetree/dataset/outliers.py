@@ -249,7 +249,7 @@ def _far_pieces(image: str, id: int, tree: Tree) -> Iterator[Mistake]:
         return
     parts = [tree[part] for part in node.children]
     # A whole that is only its parts put together may well be in pieces.
-    has_own_body = 5 * (edits.uncovered(tree, id) & body).area > body.area
+    has_own_body = 5 * edits.uncovered(tree, id).shared_area(body) > body.area
     for part in parts if has_own_body else ():
         if any(piece.iou(part.mask) > 0.9 for piece in rest):
             message = f"It lies apart from the rest of its “{shown_name(node.name)}”."

@@ -165,7 +165,9 @@ def _named_by_boxes(files: _VocFiles, legend: Legend) -> dict[int, str]:
     covers = dict(zip(boxes, fill_shapes(list(boxes.values()), shape), strict=True))
     names = {}
     for value, mask in masks.items():
-        holders = [name for name, cover in covers.items() if (mask & cover).area > 0.7 * mask.area]
+        holders = [
+            name for name, cover in covers.items() if mask.shared_area(cover) > 0.7 * mask.area
+        ]
         if holders and value and (number := (numbers_of(value) or [0])[0] if are_colors else value):
             names[number] = max(holders, key=lambda name: mask.iou(covers[name]))
     return {number: name for number, name in names.items() if number != VOID or len(masks) == 2}
@@ -235,7 +237,9 @@ def _class_under(mask: Mask, classes: list[Draft]) -> str:
     for each in classes:
         if mask <= each.mask:
             return each.name
-    area, name = max([((mask & each.mask).area, each.name) for each in classes], default=(0, ""))
+    area, name = max(
+        [(mask.shared_area(each.mask), each.name) for each in classes], default=(0, "")
+    )
     return name if area else ""
 
 

@@ -150,7 +150,7 @@ class ExampleSearch:
             if taken.same_as(mask) or was_rejected(name, mask):
                 continue
             # Another wheel belongs to whichever car holds most of it.
-            held = [((mask & whole.mask).area, whole.id) for whole in wholes.near(mask)]
+            held = [(mask.shared_area(whole.mask), whole.id) for whole in wholes.near(mask)]
             area, parent = max(held, default=(0, ROOT))
             parent = parent if 2 * area > mask.area else ROOT
             proposal = propose(name, mask, weight, parent, None, taken=ids)

@@ -167,7 +167,7 @@ def _merged_node(base: Node | None, ours: Node | None, theirs: Node | None, by_p
 
 def _is_another(old: Node, new: Node) -> bool:
     """Without keys, an import or a script may have given the id to a thing that lies elsewhere."""
-    return not old.key and 2 * (old.mask & new.mask).area < min(old.mask.area, new.mask.area)
+    return not old.key and 2 * old.mask.shared_area(new.mask) < min(old.mask.area, new.mask.area)
 
 
 def _merged_set(base: list[Any], ours: list[Any], theirs: list[Any]) -> object:

@@ -90,7 +90,7 @@ def training_regions(
 def whole_around(mask: Mask, taught: Sequence[TrainingRegion]) -> Mask | None:
     """The innermost whole that holds most of a mask."""
     for each in taught:
-        if each.parts and 2 * (each.mask & mask).area > mask.area:
+        if each.parts and 2 * each.mask.shared_area(mask) > mask.area:
             return whole_around(mask, each.parts) or each.mask
     return None
 

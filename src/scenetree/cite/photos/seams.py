@@ -70,7 +70,7 @@ def stitched(
             if each.mask.iou(other.mask) > _SAME_OUTLINE:
                 better, worse = sorted((other, each), key=lambda one: -rate(one)[1])
                 each = merge(better, worse, better.mask)
-            elif 2 * (piece & mask).area > min(piece.area, mask.area):
+            elif 2 * piece.shared_area(mask) > min(piece.area, mask.area):
                 each = merge(larger, smaller, larger.mask)
             elif _goes_on(piece, mask, core):
                 each = merge(larger, smaller, each.mask | other.mask)

@@ -38,7 +38,7 @@ def nest(found: Sequence[Finding], parameters: Parameters, level: int = 1) -> li
             continue
         wholes = by_lineage[lineage[:-1]]
         for part in parts:
-            shares = [(whole.extent & part.mask).area / part.mask.area for whole in wholes]
+            shares = [whole.extent.shared_area(part.mask) / part.mask.area for whole in wholes]
             if max(shares, default=0) > (0.25 if parameters.cliques else 0.9):
                 wholes[int(np.argmax(shares))].parts.append(part)
             elif not parameters.cliques or expit(part.score) > _SURE:

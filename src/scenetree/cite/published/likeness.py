@@ -48,7 +48,7 @@ def find_like(
     for mask, weight in sorted(zip(masks, weights, strict=True), key=lambda each: -each[1]):
         if weight < _LEAST_LIKENESS:
             break
-        if 5 * ((full := viewport.leave(mask)) & known).area < full.area:
+        if 5 * (full := viewport.leave(mask)).shared_area(known) < full.area:
             found.append((full - known, round(weight, 4)))
             known |= full
     return found

@@ -113,7 +113,7 @@ class Sketch:
                 for leaf in earlier.leaves():
                     nearer = earlier.leaves()[earlier.leaves().index(leaf) + 1 :]
                     own = leaf.mask - Mask.union((part.mask for part in nearer), self.shape)
-                    if (own & cover).area > hidden * own.area:
+                    if own.shared_area(cover) > hidden * own.area:
                         return False
             cover = cover | earlier.mask
         return True
