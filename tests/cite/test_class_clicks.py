@@ -9,8 +9,8 @@ from scenetree.cite import KnowledgeBase
 from scenetree.cite.photos.click_outlines import offers
 from scenetree.cite.photos.clicks import expectations, voted
 from scenetree.cite.photos.expectation import Expectation
-from scenetree.cite.photos.seams import filled
 from scenetree.scene import Mask
+from scenetree.scene.shaping import filled
 from scenetree.segmentation.prompts import ClickTool
 from tests.cite.test_photos import SHAPE, TOUCHING, box, disc, oranges, painted
 from tests.models import still_life

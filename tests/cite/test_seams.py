@@ -8,9 +8,10 @@ from hypothesis import strategies as some
 from PIL import Image
 
 from scenetree.cite import viewport
-from scenetree.cite.photos.seams import filled, is_at_home, is_cut, stitched
+from scenetree.cite.photos.seams import is_at_home, is_cut, stitched
 from scenetree.cite.picture import Picture
 from scenetree.scene import Mask
+from scenetree.scene.shaping import filled
 
 SHAPE = (700, 900)
 PICTURE = Picture(np.empty((*SHAPE, 0)), span=256)

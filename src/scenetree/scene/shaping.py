@@ -7,12 +7,17 @@ import numpy as np
 
 from scenetree._support.errors import SceneError
 from scenetree._support.limits import MAX_PIXELS, check_size
-from scenetree.scene.mask import Mask, Shape
+from scenetree.scene.mask import Box, Mask, Shape
 from scenetree.scene.runs import masks_by_label
 
 # A cut leaves crumbs along its line. Pieces of fewer pixels than this are not regions.
 _CRUMB = 5
 _STRIPS_AT_ONCE = 10**6
+
+
+def filled(box: Box, shape: Shape) -> Mask:
+    top, left, bottom, right = box
+    return Mask.from_crop(np.ones((bottom - top, right - left), bool), (top, left), shape)
 
 
 def shifted(mask: Mask, rows: int, columns: int, shape: Shape | None = None) -> Mask:

@@ -13,6 +13,7 @@ from scenetree.models import sam
 from scenetree.models.pixels import box_edges
 from scenetree.models.sam import Encoding
 from scenetree.scene.mask import Box, Mask, Shape, as_mask
+from scenetree.scene.shaping import filled
 
 SAME_ANSWER = 0.95
 """Answers that overlap by more than this IoU are offered once."""
@@ -110,8 +111,7 @@ class ClickOutline:
         if offered and offered.area == np.subtract(offered.box[2:], offered.box[:2]).prod():
             hints = [m.box for m in (answered.step(n).mask for n in range(answered.count)) if m]
             top, left, bottom, right = _corrected_box(offered.box, clicks, hints)
-            pixels = np.ones((bottom - top, right - left), bool)
-            return answered.offering(Mask.from_crop(pixels, (top, left), offered.shape))
+            return answered.offering(filled((top, left, bottom, right), offered.shape))
         return answered
 
     def with_box(self, box: Box) -> "ClickOutline":

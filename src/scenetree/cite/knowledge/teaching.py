@@ -14,6 +14,7 @@ from scenetree.cite.strategies import Segmenter, Strategies
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask, Region, Scene, SceneError
 from scenetree.scene.runs import stack
+from scenetree.scene.shaping import filled
 
 _RELATED_SIBLINGS = 24
 _REST_SHARE = 0.2
@@ -206,4 +207,4 @@ def _surroundings(picture: Picture, region: TrainingRegion) -> Mask:
         top = outline.box[0] + row - _SAMPLE_SIDE // 2
         left = outline.box[1] + columns[len(columns) // 2] - _SAMPLE_SIDE // 2
         bottom, right = top + _SAMPLE_SIDE, left + _SAMPLE_SIDE
-    return Mask.from_crop(np.ones((bottom - top, right - left), bool), (top, left), picture.shape)
+    return filled((top, left, bottom, right), picture.shape)

@@ -10,11 +10,11 @@ from scipy.special import expit
 
 from scenetree.cite.photos.expectation import Expectation, boxes_around
 from scenetree.cite.photos.forms import GEOMETRIC, drawn_around
-from scenetree.cite.photos.seams import filled
 from scenetree.models import sam_boxes
 from scenetree.models.sam import LOGIT_SIDE, Encoding
 from scenetree.scene import Mask
 from scenetree.scene.matching import ious
+from scenetree.scene.shaping import filled
 from scenetree.segmentation.prompts import ClickOutline, level_set
 
 _SIZES = 1, 0.65, 1.5

@@ -18,6 +18,7 @@ from scenetree.cite.photos.odds import fitted_odds
 from scenetree.cite.picture import Picture, around
 from scenetree.cite.viewport import Viewport
 from scenetree.scene import Mask
+from scenetree.scene.shaping import filled
 
 _HOPE = 0.4
 """An outline goes on to be matched by its look if it has this share of the least weight."""
@@ -179,7 +180,7 @@ def _grown_box(mask: Mask, chances: np.ndarray) -> Mask:
     rows, columns = chances[:, left:right].mean(axis=1), chances[top:bottom].mean(axis=0)
     top, bottom = top - reach(rows[:top][::-1][:height]), bottom + reach(rows[bottom:][:height])
     left, right = left - reach(columns[:left][::-1][:width]), right + reach(columns[right:][:width])
-    return Mask.from_crop(np.ones((bottom - top, right - left), bool), (top, left), mask.shape)
+    return filled((top, left, bottom, right), mask.shape)
 
 
 def _grown_outline(mask: Mask, chances: np.ndarray) -> Mask:

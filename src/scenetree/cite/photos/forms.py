@@ -10,6 +10,7 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from scenetree.scene import Mask
+from scenetree.scene.shaping import filled
 
 _MOST_POINTS = 4096
 
@@ -119,7 +120,7 @@ def holding(mask: Mask, form: str) -> Mask:
     """A mask in a form, but with none of its pixels lost."""
     if form != "box":
         return in_form(mask, form) | mask
-    return Mask.from_crop(np.ones(mask.crop().shape, bool), mask.box[:2], mask.shape)
+    return filled(mask.box, mask.shape)
 
 
 def drawn_around(mask: Mask, form: str) -> Mask:

@@ -26,9 +26,10 @@ from scenetree.cite.photos.lookalikes import (
     Measures,
 )
 from scenetree.cite.photos.reduced import Crop, ReducedTiles, Tile, train_noisily
-from scenetree.cite.photos.seams import filled, is_at_home, stitched
+from scenetree.cite.photos.seams import is_at_home, stitched
 from scenetree.cite.picture import Picture
 from scenetree.scene.mask import Box, Mask
+from scenetree.scene.shaping import filled
 
 LEAST_WEIGHT = 0.35
 _HIDDEN_UNITS = 48

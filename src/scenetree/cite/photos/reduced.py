@@ -19,10 +19,10 @@ from scipy.special import expit, softmax
 from scenetree.cite.photos import scale
 from scenetree.cite.photos.head import Batch, Head
 from scenetree.cite.photos.maps import enlarged, feature_maps, resized
-from scenetree.cite.photos.seams import filled
 from scenetree.cite.picture import Picture
 from scenetree.cite.viewport import Viewport
 from scenetree.scene.mask import Box, Mask, Shape
+from scenetree.scene.shaping import filled
 
 COMPONENTS = (24, 16, 12, 6, 6)
 """How many are kept of each of :func:`feature_maps`."""

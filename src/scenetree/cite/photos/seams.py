@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from scenetree.cite.picture import TILE_MARGIN, TileBoxes
 from scenetree.scene.mask import Box, Mask
+from scenetree.scene.shaping import filled
 
 _SLACK = 1 / 100
 """Two tiles may each put a thing's middle on the other's side, by this share of a core."""
@@ -33,11 +34,6 @@ def is_at_home(mask: Mask, core: Box, slack: float = _SLACK) -> bool:
     middle, (first, last) = np.reshape(mask.box, (2, 2)).mean(axis=0), np.reshape(core, (2, 2))
     margin = slack * (last - first)
     return bool(((first - margin <= middle) & (middle < last + margin)).all())
-
-
-def filled(box: Box, shape: tuple[int, int]) -> Mask:
-    top, left, bottom, right = box
-    return Mask.from_crop(np.ones((bottom - top, right - left), bool), (top, left), shape)
 
 
 def stitched(

@@ -16,12 +16,13 @@ from scenetree.cite.photos.forms import in_form
 from scenetree.cite.photos.kinds import Kind
 from scenetree.cite.photos.maps import enlarged
 from scenetree.cite.photos.scale import TILE_PIXELS, tile
-from scenetree.cite.photos.seams import filled, is_at_home, is_cut, stitched
+from scenetree.cite.photos.seams import is_at_home, is_cut, stitched
 from scenetree.cite.photos.segmenter import TrainedSegmenter
 from scenetree.cite.photos.wholes import nest
 from scenetree.cite.picture import Picture, TileBoxes
 from scenetree.cite.viewport import Viewport, onto_grid
 from scenetree.scene import Mask
+from scenetree.scene.shaping import filled
 
 _LEAST_ZOOM = 1.5
 _MARGIN = 1.1
